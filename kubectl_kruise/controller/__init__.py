@@ -1,0 +1,1 @@
+"""Carries plans out: cache, event routing, work queue, leases and writes."""

@@ -1,0 +1,1 @@
+"""Talks to the API server: kubeconfig, credentials, requests, retries, list and watch."""

@@ -1,0 +1,1 @@
+"""Decides what to write and what to wait for. Pure: no I/O, no clock and no randomness of its own."""
