@@ -1,0 +1,94 @@
+"""The root command, and the one place where a failure becomes a line on stderr."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import click
+
+from kubectl_kruise import __version__
+from kubectl_kruise.cli.session import KruiseGroup, session_of
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.text import counted, printable
+
+PROGRAM = "kubectl kruise"
+
+# A command's module is imported only when it runs. One with no summary is left out of --help.
+COMMANDS = {
+    "status": ("kubectl_kruise.cli.status:command", "Show how workloads are doing, and why one is stuck."),
+    "reconcile": ("kubectl_kruise.cli.reconcile:command", "Act as the controller, from this machine."),
+    "history": ("kubectl_kruise.cli.history:command", "List, show, compare and truncate revisions."),
+    "install-crds": ("kubectl_kruise.cli.install_crds:command", "Install the CRDs in a cluster that has none."),
+    "sandbox": ("kubectl_kruise.cli.sandbox:command", "Start or stop a throwaway local control plane."),
+    "demo": ("kubectl_kruise.cli.demo:command", "Take a guided tour in a sandbox."),
+}
+
+
+class _Root(KruiseGroup):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, _, attribute = COMMANDS[cmd_name][0].partition(":")
+        command: click.Command = getattr(import_module(module), attribute)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items() if summary])
+
+
+@click.group(PROGRAM, cls=_Root)
+@click.version_option(__version__, message="kubectl-kruise %(version)s")
+def root() -> None:
+    """Explain, forecast and reconcile OpenKruise workloads from your own machine."""
+
+
+def run(args: Sequence[str], command: click.Command = root) -> int:
+    """Runs one command line and returns its exit status."""
+    try:
+        status = _invoke(command, list(args))
+        if sys.stdout:
+            sys.stdout.flush()
+        return status
+    except UserError as error:
+        return _fail(str(error))
+    except click.ClickException as error:
+        return _fail(_describe(error))
+    except click.Abort:
+        return _fail("cancelled")
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
+
+
+def _invoke(command: click.Command, args: list[str]) -> int:
+    try:
+        with command.make_context(PROGRAM, args) as ctx:
+            command.invoke(ctx)
+            session = session_of(ctx)
+            if session.warnings and session.is_on("--warnings-as-errors"):
+                raise UserError(f"{counted(len(session.warnings), 'warning')} received")
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.exceptions.NoArgsIsHelpError as bare:
+        click.echo(bare.format_message())
+    return 0
+
+
+def _describe(error: click.ClickException) -> str:
+    message = " ".join(error.format_message().split()).removesuffix(".")
+    if not isinstance(error, click.UsageError):
+        return message
+    # click capitalises its sentences, and kubectl does not.
+    if message[1:2].islower():
+        message = message[0].lower() + message[1:]
+    return f"{message}; see '{error.ctx.command_path if error.ctx else PROGRAM} --help'"
+
+
+def _fail(message: str) -> int:
+    click.echo(f"error: {printable(message)}", err=True)
+    return 1

@@ -1,0 +1,22 @@
+"""Parameter types that several commands share."""
+
+from typing import Any
+
+import click
+
+from kubectl_kruise.model.times import parse_duration
+
+
+class _Duration(click.ParamType):  # type: ignore[type-arg]
+    """`90s`, `1m30s` or bare seconds, as a float of seconds."""
+
+    name = "duration"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        try:
+            return parse_duration(value) if isinstance(value, str) else float(value)
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
+
+
+DURATION = _Duration()

@@ -1,0 +1,352 @@
+"""The API's verbs, on plain JSON."""
+
+import re
+import socket
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+from urllib.parse import quote, urlencode
+
+import orjson
+from urllib3 import BaseHTTPResponse
+
+from kubectl_kruise.kube.errors import ApiError, Expired, KubeError, NotFound, UnknownOutcome, Unreachable
+from kubectl_kruise.kube.kubeconfig import ConnectionFlags, resolve
+from kubectl_kruise.kube.pool import is_loopback
+from kubectl_kruise.kube.refusals import CHECK_SERVER, LOOK_IT_UP
+from kubectl_kruise.kube.retries import Policy, RateLimit, perform
+from kubectl_kruise.kube.transport import Request, Transport
+from kubectl_kruise.model.resources import Json, Resource
+
+PAGE_SIZE = 500
+PatchType = Literal["merge", "strategic", "json"]
+Body = Json | list[Json] | bytes
+Query = Mapping[str, str | int]
+# Inside Client, `list` is the method.
+_Items = list[Json]
+
+_PATCH_TYPES = {
+    "merge": "application/merge-patch+json",
+    "strategic": "application/strategic-merge-patch+json",
+    "json": "application/json-patch+json",
+}
+# The last walk is unpaged, so it has no token that could expire.
+_PAGED_WALKS = 2
+
+
+class Listing(NamedTuple):
+    items: list[Json]
+    resource_version: str
+
+
+def connect(
+    flags: ConnectionFlags, *, pool_size: int = 8, qps: float = 0, on_warning: Callable[[str], None] | None = None
+) -> "Client":
+    """Reads the configuration and makes no request. `pool_size` should cover all workers and watches."""
+    connection = resolve(flags)
+    policy = Policy(rate_limit=RateLimit(qps) if qps > 0 else None)
+    if flags.request_timeout > 0:
+        timeout = min(flags.request_timeout, 86400)
+        policy = replace(policy, timeout=timeout, patience=min(timeout, policy.patience))
+    endpoint = connection.endpoint
+    return Client(
+        namespace=connection.namespace,
+        namespace_is_explicit=bool(flags.namespace),
+        server=endpoint.server,
+        _transport=Transport(connection, pool_size, on_warning),
+        _policy=policy,
+        _compress=not endpoint.disable_compression and not is_loopback(endpoint.server),
+    )
+
+
+def is_built_in(resource: Resource) -> bool:
+    return "." not in resource.group or resource.group.endswith(".k8s.io")
+
+
+@dataclass(frozen=True, eq=False)
+class Client:
+    """Thread-safe. Every failure is a KubeError, and only UnknownOutcome leaves it open whether a write landed."""
+
+    namespace: str
+    namespace_is_explicit: bool
+    server: str
+    _transport: Transport
+    _policy: Policy
+    _compress: bool
+    _guards: tuple[Callable[[], None], ...] = ()
+
+    def with_timeout(self, seconds: float) -> "Client":
+        """The same connections with a short timeout, no retries and no rate limit: for Lease renewals and probes."""
+        return replace(self, _policy=Policy(timeout=max(seconds, 0.001), retries=False))
+
+    def with_write_guard(self, guard: Callable[[], None]) -> "Client":
+        """The same connections, calling `guard` right before each attempt at a write goes out. It may raise."""
+        return replace(self, _guards=(*self._guards, guard))
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def now(self) -> float:
+        """The API server's time, in seconds since the epoch."""
+        if (now := self._transport.clock.now()) is not None:
+            return now
+        # Even a refusal carries the date.
+        with suppress(ApiError):
+            self.request("GET", "/version")
+        if (now := self._transport.clock.now()) is None:
+            raise Unreachable(f"the API server at {self.server} did not tell its time", remedy="check its health")
+        return now
+
+    def server_version(self) -> tuple[int, int]:
+        version = re.match(r"v(\d{1,5})\.(\d{1,5})", str(self.request("GET", "/version").get("gitVersion")))
+        if not version:
+            raise self._not_an_api_server()
+        return int(version[1]), int(version[2])
+
+    def get(self, resource: Resource, namespace: str | None, name: str, *, subresource: str = "") -> Json | None:
+        """None when the object is absent."""
+        if not _is_segment(name):
+            return None
+        try:
+            return self._on_object("GET", "get", resource, namespace, name, subresource)
+        except NotFound as absence:
+            # A gateway's bare 404 proves nothing about a pod. For a custom resource, it is how a missing CRD answers.
+            if is_built_in(resource) and not absence.reason:
+                raise
+            return None
+
+    def list(
+        self,
+        resource: Resource,
+        namespace: str | None,
+        *,
+        selector: str = "",
+        field_selector: str = "",
+        trim: Callable[[Json], Json] | None = None,
+        page_size: int = PAGE_SIZE,
+    ) -> Listing:
+        """One consistent snapshot, of all namespaces when `namespace` is None. `trim` shrinks items as they arrive."""
+        items: _Items = []
+        for page, is_first in self._walk(resource, namespace, selector, field_selector, page_size):
+            if is_first:
+                items = []
+            items.extend(map(trim, page.items) if trim else page.items)
+        return Listing(items, page.resource_version)
+
+    def pages(
+        self,
+        resource: Resource,
+        namespace: str | None,
+        *,
+        selector: str = "",
+        field_selector: str = "",
+        page_size: int = PAGE_SIZE,
+    ) -> Iterator[Listing]:
+        """Like `list`, a page at a time. If the snapshot expires midway, a newer one supplies the objects not yet
+        seen; every page names the first resource version, so that a watch from it misses nothing."""
+        seen: set[tuple[str, str]] = set()
+        version = ""
+        for page, _ in self._walk(resource, namespace, selector, field_selector, page_size):
+            version = version or page.resource_version
+            fresh = [item for item in page.items if _key(item) not in seen]
+            seen.update(map(_key, fresh))
+            yield Listing(fresh, version)
+
+    def create(self, resource: Resource, namespace: str | None, body: Json | bytes, *, dry_run: bool = False) -> Json:
+        action = _action("create", resource, namespace)
+        return self.request("POST", _path(resource, namespace), body=body, query=_dry_run(dry_run), action=action)
+
+    def update(
+        self,
+        resource: Resource,
+        namespace: str | None,
+        name: str,
+        body: Json | bytes,
+        *,
+        subresource: str = "",
+        dry_run: bool = False,
+    ) -> Json:
+        query = _dry_run(dry_run)
+        return self._on_object("PUT", "update", resource, namespace, name, subresource, body=body, query=query)
+
+    def patch(
+        self,
+        resource: Resource,
+        namespace: str | None,
+        name: str,
+        body: Body,
+        *,
+        patch_type: PatchType = "merge",
+        subresource: str = "",
+        dry_run: bool = False,
+    ) -> Json:
+        options = {"body": body, "query": _dry_run(dry_run), "content_type": _PATCH_TYPES[patch_type]}
+        return self._on_object("PATCH", "patch", resource, namespace, name, subresource, **options)
+
+    def delete(
+        self,
+        resource: Resource,
+        namespace: str | None,
+        name: str,
+        *,
+        uid: str,
+        resource_version: str | None = None,
+        grace_seconds: int | None = None,
+        dry_run: bool = False,
+    ) -> Json:
+        """Deletes that very object, never a successor of the same name. Returns the object or a `Status`."""
+        if not uid:
+            raise KubeError(f"cannot {_action('delete', resource, namespace, name)}: its UID is unknown")
+        options: Json = {"propagationPolicy": "Background", "preconditions": {"uid": uid}}
+        if resource_version is not None:
+            options["preconditions"]["resourceVersion"] = resource_version
+        if grace_seconds is not None:
+            options["gracePeriodSeconds"] = grace_seconds
+        if dry_run:
+            # The server ignores the query of a delete that has a body.
+            options["dryRun"] = ["All"]
+        return self._on_object("DELETE", "delete", resource, namespace, name, "", body=options)
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        body: Body | None = None,
+        query: Query | None = None,
+        content_type: str = "application/json",
+        accept: str = "",
+        action: str = "",
+    ) -> Json:
+        """Any request that is answered with a JSON object. `path` is already escaped; bytes are sent verbatim."""
+        request = self._prepare(method, path, body, query, content_type, accept, action)
+        data = perform(self._transport, request, self._policy).data
+        with suppress(orjson.JSONDecodeError):
+            if isinstance(reply := orjson.loads(data), dict):
+                return reply
+        if request.is_write:
+            raise UnknownOutcome(f"the reply to the request to {request.action} is not JSON", remedy=LOOK_IT_UP)
+        raise self._not_an_api_server()
+
+    def read_bytes(self, path: str, *, accept: str = "*/*", query: Query | None = None) -> bytes:
+        """A GET whose answer is not JSON, such as /readyz or protobuf."""
+        return perform(self._transport, self._prepare("GET", path, None, query, "", accept, ""), self._policy).data
+
+    def open_watch(
+        self,
+        resource: Resource,
+        namespace: str | None,
+        query: Query,
+        *,
+        timeout: float,
+        on_socket: Callable[[socket.socket], None],
+    ) -> BaseHTTPResponse:
+        """The unread stream of events; `watch.Watch` is the way to use it."""
+        target = _target(_path(resource, namespace), {**query, "watch": "true"})
+        request = Request("GET", target, _action("watch", resource, namespace), streamed=True, before_sending=on_socket)
+        return perform(self._transport, request, Policy(timeout=timeout, retries=False))
+
+    def _prepare(
+        self,
+        method: str,
+        path: str,
+        body: Body | None,
+        query: Query | None,
+        content_type: str,
+        accept: str,
+        action: str,
+    ) -> Request:
+        headers = {"Accept": accept} if accept else {}
+        request = Request(method.upper(), _target(path, query), action or f"{method} {path}", headers=headers)
+        if body is not None:
+            headers["Content-Type"] = content_type
+            try:
+                request.body = body if isinstance(body, bytes) else orjson.dumps(body)
+            except orjson.JSONEncodeError as error:
+                raise KubeError(f"cannot {request.action}: {error}", remedy="correct that value") from None
+        if not request.is_write and self._compress:
+            headers["Accept-Encoding"] = "gzip"
+        if request.is_write and self._guards:
+            request.before_sending = self._check_guards
+        return request
+
+    def _check_guards(self, _: socket.socket) -> None:
+        for guard in self._guards:
+            guard()
+
+    def _on_object(
+        self,
+        method: str,
+        verb: str,
+        resource: Resource,
+        namespace: str | None,
+        name: str,
+        subresource: str,
+        **options: Any,
+    ) -> Json:
+        action = _action(verb, resource, namespace, name)
+        # Without a name the path would be the collection's, and a delete would take all of it.
+        if not name or (resource.namespaced and not namespace):
+            raise KubeError(f"cannot {action}: a name and a namespace are needed")
+        return self.request(method, _path(resource, namespace, name, subresource), action=action, **options)
+
+    def _walk(
+        self, resource: Resource, namespace: str | None, selector: str, field_selector: str, page_size: int
+    ) -> Iterator[tuple[Listing, bool]]:
+        """Each page, and whether it starts a snapshot."""
+        path, action = _path(resource, namespace), _action("list", resource, namespace)
+        type_fields = {"apiVersion": resource.api_version, "kind": resource.kind}
+        token, expiries = "", 0
+        while True:
+            limit = page_size if expiries < _PAGED_WALKS else ""
+            query: Query = {"labelSelector": selector, "fieldSelector": field_selector, "limit": limit}
+            try:
+                reply = self.request("GET", path, query={**query, "continue": token}, action=action)
+            except Expired:
+                if not token:
+                    raise
+                token, expiries = "", expiries + 1
+                continue
+            if "items" not in reply or not isinstance(metadata := reply.get("metadata"), dict):
+                raise self._not_an_api_server()
+            items = reply["items"] or []
+            for item in items:
+                item.update(type_fields)
+            yield Listing(items, metadata.get("resourceVersion", "")), not token
+            if not (token := metadata.get("continue", "")):
+                return
+
+    def _not_an_api_server(self) -> Unreachable:
+        return Unreachable(f"{self.server} does not answer like a Kubernetes API server", remedy=CHECK_SERVER)
+
+
+def _key(item: Json) -> tuple[str, str]:
+    return item["metadata"].get("namespace", ""), item["metadata"]["name"]
+
+
+def _dry_run(wanted: bool) -> Query | None:
+    return {"dryRun": "All"} if wanted else None
+
+
+def _is_segment(text: str) -> bool:
+    """The server unescapes a path before it splits it, so no escaping makes these safe."""
+    return text not in ("", ".", "..") and "/" not in text and "%" not in text
+
+
+def _path(resource: Resource, namespace: str | None, name: str = "", subresource: str = "") -> str:
+    segments = resource.path(namespace, name, subresource)
+    for segment in segments:
+        if not _is_segment(segment):
+            raise KubeError(f'"{segment}" is not a valid name', remedy="a name cannot be . or .., nor hold / or %")
+    return "/" + "/".join([quote(segment, safe="", errors="replace") for segment in segments])
+
+
+def _target(path: str, query: Query | None) -> str:
+    given = {key: value for key, value in query.items() if value != ""} if query else None
+    return f"{path}?{urlencode(given, errors='replace')}" if given else path
+
+
+def _action(verb: str, resource: Resource, namespace: str | None, name: str = "") -> str:
+    what = f"{resource.kind.lower()}/{name}" if name else resource.full_name
+    return f"{verb} {what} in namespace {namespace}" if namespace and resource.namespaced else f"{verb} {what}"

@@ -1,0 +1,126 @@
+"""Builds the connection pool with the official client: TLS, proxies and keep-alive."""
+
+import gc
+import ipaddress
+import os
+import ssl
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import urllib3
+
+from kubectl_kruise.kube.credentials import Credential
+from kubectl_kruise.kube.errors import KubeError
+from kubectl_kruise.kube.kubeconfig import Endpoint, is_url
+
+
+def is_loopback(server: str) -> bool:
+    host = urlsplit(server).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def open_pool(endpoint: Endpoint, credential: Credential, size: int) -> urllib3.HTTPConnectionPool:
+    client = _official_client()
+    settings = client.Configuration(host=endpoint.server)
+    settings.verify_ssl = not endpoint.insecure
+    settings.tls_server_name = endpoint.tls_server_name or None
+    settings.connection_pool_maxsize = size
+    settings.keep_alive = True
+    settings.retries = False
+    _choose_proxy(settings, endpoint)
+    try:
+        manager: urllib3.PoolManager = client.rest.RESTClientObject(settings).pool_manager
+        if endpoint.server.startswith("https:"):
+            # One context for all connections: certificates are parsed once, and the key needs no file.
+            manager.connection_pool_kw["ssl_context"] = _tls_context(endpoint, credential)
+        return manager.connection_from_url(endpoint.server)
+    except ImportError:
+        raise KubeError("a SOCKS proxy needs the PySocks package", remedy="install it beside this plugin") from None
+    except (urllib3.exceptions.HTTPError, ValueError):
+        raise KubeError("the server or proxy address is not a valid URL", remedy="check the kubeconfig") from None
+
+
+def _official_client() -> Any:
+    # The import makes hundreds of modules and no garbage, so collecting during it is wasted time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        import kubernetes.client.rest
+    finally:
+        if was_collecting:
+            gc.enable()
+    return kubernetes.client
+
+
+def _choose_proxy(settings: Any, endpoint: Endpoint) -> None:
+    """kubectl's rules: `proxy-url` always applies; the environment's proxy spares loopback and NO_PROXY."""
+    proxy, settings.no_proxy = endpoint.proxy_url, ""
+    if not proxy and not is_loopback(endpoint.server):
+        variable = f"{urlsplit(endpoint.server).scheme.upper()}_PROXY"
+        proxy, settings.no_proxy = _environment(variable), _environment("NO_PROXY").replace("*.", ".")
+        if proxy and "://" not in proxy:
+            proxy = f"http://{proxy}"
+        if proxy and not is_url(proxy, ("http", "https", "socks5", "socks5h")):
+            raise KubeError(f"{variable} is not a valid proxy URL", remedy="correct or unset it")
+    url = urlsplit(proxy)
+    if url.scheme.startswith("socks5"):
+        # kubectl has the proxy resolve the server's name, which is often known only on the far side.
+        proxy = f"socks5h://{url.netloc}"
+        warnings.filterwarnings("ignore", category=urllib3.exceptions.DependencyWarning)
+    elif url.username:
+        login = f"{unquote(url.username)}:{unquote(url.password or '')}"
+        settings.proxy_headers = urllib3.make_headers(proxy_basic_auth=login.encode().decode("latin-1"))
+        proxy = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
+    settings.proxy = proxy or None
+
+
+def _environment(name: str) -> str:
+    return os.environ.get(name) or os.environ.get(name.lower(), "")
+
+
+def _tls_context(endpoint: Endpoint, credential: Credential) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if endpoint.insecure:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        warnings.filterwarnings("ignore", category=urllib3.exceptions.InsecureRequestWarning)
+    elif endpoint.authority:
+        # kubectl trusts whatever it is given, even an intermediate authority.
+        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+        try:
+            context.load_verify_locations(cadata=endpoint.authority.decode("ascii", errors="ignore"))
+        except (ssl.SSLError, ValueError):
+            raise KubeError("the certificate authority is not in PEM form", remedy="check the kubeconfig") from None
+    else:
+        context.load_default_certs()
+    if credential.certificate:
+        try:
+            with _briefly_as_file(credential.certificate + b"\n" + credential.key) as path:
+                # Without a password, OpenSSL would prompt for an encrypted key.
+                context.load_cert_chain(path, password="")
+        except ssl.SSLError:
+            raise KubeError(
+                "the client certificate and key are not a matching, unencrypted PEM pair", remedy="check the kubeconfig"
+            ) from None
+    return context
+
+
+@contextmanager
+def _briefly_as_file(secret: bytes) -> Iterator[str]:
+    """Python loads keys only by path. On Linux the file is in memory, so even SIGKILL leaves nothing behind."""
+    if hasattr(os, "memfd_create") and Path("/proc/self/fd").is_dir():
+        with os.fdopen(os.memfd_create("key"), "wb") as file:
+            file.write(secret)
+            file.flush()
+            yield f"/proc/self/fd/{file.fileno()}"
+    else:
+        with tempfile.TemporaryDirectory() as directory:
+            Path(directory, "key").write_bytes(secret)
+            yield str(Path(directory, "key"))
