@@ -6,6 +6,8 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
+from kubectl_kruise.model.go_json import float_text
+
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _DECIMAL_SUFFIX = {power: suffix for suffix, power in _DECIMAL.items()}
 _BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
@@ -46,14 +48,7 @@ def _text(value: object) -> str:
         return value.strip(" ")
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise ValueError(_PROBLEM)
-    if isinstance(value, int) or not math.isfinite(value):
-        return str(value)
-    # The server prints a stored float with an exponent only outside this range, and the text picks the family.
-    if value == 0 or 1e-6 <= abs(value) < 1e21:
-        from decimal import Decimal
-
-        return format(Decimal(repr(value)), "f").removesuffix(".0")
-    return repr(value).replace("e-0", "e-")
+    return str(value) if isinstance(value, int) or not math.isfinite(value) else float_text(value)
 
 
 @lru_cache(maxsize=1024)

@@ -9,6 +9,7 @@ from kubectl_kruise.model.errors import InvalidField, UserError
 from kubectl_kruise.model.names import LABEL_KEY_RULE, LABEL_VALUE_RULE, is_label_key, is_label_value
 
 _API_OPERATORS = {"In": "in", "NotIn": "notin", "Exists": "exists", "DoesNotExist": "!"}
+_TYPE_NAMES: dict[type, str] = {dict: "a map", list: "a list", str: "a string"}
 _INTEGER = re.compile(r"[-+]?[0-9]{1,19}")
 _TERM = re.compile(r"(?:[^,(]|\([^)]*\)?)*")
 _WORD = r"[^\s!=<>(),]"
@@ -101,8 +102,7 @@ def _typed(value: object, kind: type, path: str) -> Any:
     if value is None:
         return kind()
     if not isinstance(value, kind):
-        wanted = {dict: "a map", list: "a list", str: "a string"}[kind]
-        raise InvalidField(path, f"must be {wanted}", remedy="put it in quotes" if kind is str else "")
+        raise InvalidField(path, f"must be {_TYPE_NAMES[kind]}", remedy="put it in quotes" if kind is str else "")
     return value
 
 

@@ -12,7 +12,8 @@ _WORDS: dict[str, Scalar] = {
     for meaning, words in ((True, "y yes true on"), (False, "n no false off"), (None, "null ~"))
     for word in words.split()
     for spelling in (word, word.title(), word.upper())
-} | {"": None}
+}
+_WORDS[""] = None
 _NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
 _INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|(0[0-7]*)|[1-9][0-9]{0,19})")
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")

@@ -1,0 +1,40 @@
+"""Places in a template: where two differ, and how to name one."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.text import printable
+
+FieldPath = tuple[str | int, ...]
+
+_PLAIN_KEY = re.compile(r"[\w-]+", re.ASCII)
+_ABSENT = object()
+
+
+def format_path(path: Sequence[str | int]) -> str:
+    """Such as `spec.containers[0].image` or `metadata.labels[app.kubernetes.io/name]`."""
+    steps = (f".{step}" if isinstance(step, str) and _PLAIN_KEY.fullmatch(step) else f"[{step}]" for step in path)
+    return printable("".join(steps).removeprefix("."))
+
+
+def differences(old: Json, new: Json) -> list[FieldPath]:
+    """Where two canonical templates differ, in key order.
+
+    Lists are compared by position. A key or an item that only one side has is one difference, whatever it holds.
+    """
+    return list(_differences(old, new, ()))
+
+
+def _differences(old: object, new: object, path: FieldPath) -> Iterator[FieldPath]:
+    if old == new:
+        return
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in sorted(old.keys() | new.keys()):
+            yield from _differences(old.get(key, _ABSENT), new.get(key, _ABSENT), (*path, key))
+    elif isinstance(old, list) and isinstance(new, list):
+        for index, (before, after) in enumerate(zip_longest(old, new, fillvalue=_ABSENT)):
+            yield from _differences(before, after, (*path, index))
+    else:
+        yield path

@@ -1,0 +1,45 @@
+"""What is recorded about a template: a revision's bytes, and the hashes in annotations."""
+
+from kubectl_kruise.model.go_json import go_json
+from kubectl_kruise.model.hashes import byte_list_hash
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.template.canonical import canonical, canonical_template
+from kubectl_kruise.model.template.schema import Release
+
+
+def revision_data(template: object, release: Release) -> bytes:
+    """The exact `data` of the ControllerRevision that this release makes of the template."""
+    recorded = {"$patch": "replace", **canonical_template(template, release)}
+    return go_json({"spec": {"template": recorded}}, release=release)
+
+
+def template_of(data: object) -> Json | None:
+    """The template in a ControllerRevision's decoded `data`, or None if it holds none."""
+    spec = data.get("spec") if isinstance(data, dict) else None
+    template = spec.get("template") if isinstance(spec, dict) else None
+    if not isinstance(template, dict):
+        return None
+    return {key: value for key, value in template.items() if key != "$patch"}
+
+
+def claim_templates_hash(claim_templates: list[Json], release: Release) -> str:
+    """The value of a CloneSet revision's claim-template annotation. Only names and specs count."""
+    claims = [
+        canonical(claim, "ClaimTemplate", release, f"spec.volumeClaimTemplates[{index}]")
+        for index, claim in enumerate(claim_templates)
+    ]
+    for claim in claims:
+        name = {"name": claim["metadata"]["name"]} if "name" in claim["metadata"] else {}
+        claim.update(metadata={**name, "creationTimestamp": None}, status={})
+    claims.sort(key=lambda claim: claim["metadata"].get("name", ""))
+    return str(_hash(claims, release)) if claims else ""
+
+
+def container_hashes(container: Json, release: Release) -> set[int]:
+    """The `plainHash` values that mean "runs this spec": of name and image (kubelet 1.31 on), or of all of it."""
+    whole = canonical(container, "Container", release, "container")
+    return {_hash({"image": whole.get("image", ""), "name": whole["name"]}, release), _hash(whole, release)}
+
+
+def _hash(value: object, release: Release) -> int:
+    return byte_list_hash(go_json(value, sort_keys=False, release=release))
