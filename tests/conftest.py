@@ -1,0 +1,86 @@
+import os
+from pathlib import Path
+
+import pytest
+
+# Sandbox modules are imported inside the fixtures, so tests that need no cluster start quickly.
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+CONTROLLERS = ("deployment", "replicaset", "statefulset", "daemonset", "resourcequota")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cluster: needs a real control plane; set for every user of `sandbox`")
+    config.addinivalue_line("markers", "crds(*releases): run on these releases' official CRDs instead of ours")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "sandbox" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.cluster)
+
+
+def _is_ambient(name):
+    """Whether a variable could point a test at a real cluster, or send its traffic elsewhere."""
+    return name.startswith("KUBERNETES_") or name.lower().endswith("_proxy")
+
+
+@pytest.fixture(autouse=True)
+def own_kubeconfig(tmp_path_factory, monkeypatch):
+    """An empty kubeconfig, so that no test can reach the developer's cluster. `cluster` replaces it."""
+    path = tmp_path_factory.mktemp("kubeconfig") / "config"
+    path.touch()
+    monkeypatch.setenv("KUBECONFIG", str(path))
+    for name in filter(_is_ambient, list(os.environ)):
+        monkeypatch.delenv(name)
+    return path
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of official CRDs and recordings, which do not ship with the project."""
+    path = Path(os.environ.get("KUBECTL_KRUISE_REFERENCE") or CHECKOUT / "../shared").resolve()
+    if not (path / "crds").is_dir():
+        pytest.skip("no reference material; set KUBECTL_KRUISE_REFERENCE to its folder")
+    return path
+
+
+@pytest.fixture(scope="session")
+def programs():
+    """The control plane's programs, fetched while the proxy settings are still in place."""
+    from kubectl_kruise.sandbox.programs import find_programs
+
+    return find_programs()
+
+
+@pytest.fixture(scope="session")
+def sandbox(programs, tmp_path_factory):
+    from kubectl_kruise.sandbox.control_plane import Sandbox
+
+    with Sandbox(tmp_path_factory.mktemp("sandbox"), controllers=CONTROLLERS, crds=True) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def installed_crds(sandbox):
+    from tests.support.crds import InstalledCrds
+
+    return InstalledCrds(sandbox.client())
+
+
+@pytest.fixture
+def cluster(request, sandbox, installed_crds, own_kubeconfig, tmp_path_factory):
+    """A fresh namespace on the shared sandbox, with KUBECONFIG pointing at it.
+
+    It has our CRDs, unless the test is marked `crds("kruise-1.9.0", ...)` or parametrized with
+    `parametrize("cluster", ["ours", "kruise-1.9.0"], indirect=True)`.
+    """
+    from tests.support.cluster import Cluster
+
+    marker = request.node.get_closest_marker("crds")
+    chosen = getattr(request, "param", marker.args if marker else ())
+    releases = [name for name in ([chosen] if isinstance(chosen, str) else chosen) if name != "ours"]
+    installed_crds.use([request.getfixturevalue("reference") / "crds" / name for name in releases])
+    with Cluster(sandbox, installed_crds, own_kubeconfig, tmp_path_factory.mktemp("cwd")) as fresh:
+        yield fresh
