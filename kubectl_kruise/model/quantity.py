@@ -57,6 +57,9 @@ def _parse(text: str) -> _Quantity:
     if not match:
         raise ValueError(_PROBLEM)
     sign, whole, fraction, suffix, exponent = match.groups("")
+    # The API reads a bare suffix as zero, except at the extremes.
+    if not whole + fraction and (suffix in ("Pi", "Ei") or int(exponent or 0) < -9):
+        raise ValueError(_PROBLEM)
     digits = (whole.lstrip("0") or "0") + fraction
     number = Fraction(int(sign + digits), 10 ** len(fraction))
     if suffix.endswith("i"):

@@ -52,6 +52,9 @@ def load_yaml(data: bytes) -> list[Any]:
 
 def _syntax_fault(error: yaml.MarkedYAMLError, data: bytes) -> Malformed:
     line = error.problem_mark.line + 1 if error.problem_mark else None
+    # Newer libyaml has a limit of its own, which its look-ahead can reach before we reach ours.
+    if "nesting depth" in (error.problem or ""):
+        return Malformed(limits.TOO_DEEP, line)
     cause = _QUOTED_INPUT.sub("", error.problem or "") or "an escape names no character"
     if error.context and error.context_mark and error.context_mark.line + 1 != line:
         cause += f" ({error.context} that starts on line {error.context_mark.line + 1})"
