@@ -90,6 +90,8 @@ class Sandbox:
 
     def start(self, *, detach: bool = False) -> bool:
         """Returns False if it was running already. The remains of a dead sandbox are cleared first."""
+        if os.pathsep in str(self.directory):
+            raise UserError(f"KUBECONFIG cannot name a path with '{os.pathsep}' in it", remedy="choose another folder")
         self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         with locked(self.directory):
             if self.is_running:
@@ -195,7 +197,7 @@ class Sandbox:
     def _controllers_have_started(self) -> bool:
         # The manager serves no port here, so its log is the only sign that it accepted its flags.
         manager_log = (self.state / "kube-controller-manager.log").read_text(errors="replace")
-        return "garbage" in manager_log.lower() and (self.state / "nodes.ready").exists()
+        return "Started controller" in manager_log and (self.state / "nodes.ready").exists()
 
     def _access(self) -> Json:
         access: Json = json.loads((self.state / "access.json").read_text())

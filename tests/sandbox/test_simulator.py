@@ -123,6 +123,8 @@ def test_a_lost_node_holds_its_pods_until_it_is_restored(cluster):
 
 
 def test_pods_still_run_after_the_api_server_restarts(cluster):
+    cluster.stop_api_server()
+    assert cluster.kubectl("get pods", check=False).returncode == 1
     cluster.sandbox.restart_api_server()
     cluster.create(pod("web"))
     assert wait_ready(cluster)["status"]["phase"] == "Running"

@@ -123,6 +123,11 @@ class Cluster:
     def restore_node(self, name):
         set_lost(self.client, name, False)
 
+    def stop_api_server(self):
+        """Until `sandbox.restart_api_server()`, or the end of the test."""
+        self._undo.callback(lambda: self.sandbox.is_running or self.sandbox.restart_api_server())
+        self.sandbox.stop_api_server()
+
     def remove_crds(self, *resources):
         """Remove these CRDs, or all of them. The next test has them back."""
         self._crds.remove(*(resource.full_name for resource in resources or self._crds.resources()))

@@ -18,6 +18,7 @@ def words(arguments):
 
 
 def environment(kubectl, kubeconfig, extra=None):
+    assert Path(sys.executable).with_name("kubectl-kruise").exists(), "install the project in this environment first"
     path = os.pathsep.join([str(Path(sys.executable).parent), str(kubectl.parent), os.environ["PATH"]])
     return {**os.environ, "PATH": path, "KUBECONFIG": str(kubeconfig), **(extra or {})}
 
