@@ -57,7 +57,7 @@ def test_a_file_reads_the_same_however_it_was_saved(text, encoding, newline):
 @pytest.mark.parametrize(
     ("text", "value"),
     [
-        *[(text, text) for text in ("2024-01-01", "2024-13-45", "=", "22:22", "1.2.3", "1e999", "0x", "yEs", "<<")],
+        *[(text, text) for text in ("2024-01-01", "2024-13-45", "=", "22:22", "1.2.3", "1e999", "0x", "yEs", ".1_", "<<")],
         *[("0644", 420), ("0o644", 420), ("08", 8), ("1e3", 1000), ("1.0", 1), ("1_000", 1000), ("0x1F", 31)],
         *[("y", True), ("N", False), ("on", True), ("~", None), ("", None), (".5", 0.5), ("'1'", "1")],
         *[("!!str 1", "1"), ("!!int '1'", 1), ("!!binary aGk=", "hi"), ("!!python/name:os.system x", "x")],
@@ -81,6 +81,10 @@ def test_scalars_mean_what_they_mean_to_kubectl(text, value):
 )
 def test_documents_follow_each_other(data):
     assert repr(load(data)) == repr([{"a": 1}, {"b": 2}])
+
+
+def test_a_block_on_an_unfinished_last_line_still_ends_with_a_newline():
+    assert load("script: |\n  run") == [{"script": "run\n"}]
 
 
 def test_uses_of_an_anchor_are_separate_copies():

@@ -72,7 +72,8 @@ def _parse(data: bytes) -> list[Any]:
 def _load_yaml(data: bytes) -> list[Any]:
     from kubectl_kruise.model.manifests.yaml_reader import load_yaml
 
-    return load_yaml(data)
+    # kubectl ends the last line itself, which shows in a `|` block at the end of a file.
+    return load_yaml(data if data.endswith(b"\n") else data + b"\n")
 
 
 def _load_json(data: bytes) -> list[Any]:

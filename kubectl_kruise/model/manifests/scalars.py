@@ -16,6 +16,8 @@ _WORDS: dict[str, Scalar] = {
 _WORDS[""] = None
 _NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
 _INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|(0[0-7]*)|[1-9][0-9]{0,19})")
+_STRAY_UNDERSCORE = re.compile(r"(?<![0-9])_|_(?![0-9])")
+_SIGN_AFTER_PREFIX = re.compile(r"^0b([-+])")
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 
 
@@ -27,7 +29,9 @@ def resolve(text: str) -> Scalar:
         return text
     if _NOT_FINITE.fullmatch(text):
         return float(text.replace(".", ""))
-    digits = text.replace("_", "")
+    if text[0] == "." and _STRAY_UNDERSCORE.search(text):
+        return text
+    digits = _SIGN_AFTER_PREFIX.sub(r"\g<1>0b", text.replace("_", ""))
     if match := _INTEGER.fullmatch(digits):
         number = int(digits, 8 if match[1] else 0)
         if -(2**63) <= number < 2**64:
