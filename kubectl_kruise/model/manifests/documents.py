@@ -1,6 +1,7 @@
 """Bytes to documents: which encoding, and whether JSON or YAML."""
 
 import codecs
+import gc
 import json
 import re
 from typing import Any
@@ -25,12 +26,18 @@ _SPACE = re.compile(r"[ \t\r\n]*")
 
 def load_documents(data: bytes, source: str) -> list[Any]:
     """The documents that are not empty. Raises UserError, naming `source`, the line and the cause."""
+    # A dump is millions of containers and no cycle: looking for cycles meanwhile doubles the time to decode it.
+    collecting = gc.isenabled()
+    gc.disable()
     try:
         if len(data) > limits.MAX_BYTES:
             raise limits.too_large()
         return [document for document in _parse(_as_utf8(data)) if document is not None]
     except Malformed as fault:
         raise fault.in_source(source) from None
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _as_utf8(data: bytes) -> bytes:

@@ -44,7 +44,7 @@ _DEFAULTS_BEFORE_1_9: dict[str, Json] = {
     "volumes azureDisk": {"cachingMode": "ReadWrite", "kind": "Shared", "fsType": "ext4", "readOnly": False},
     "volumes scaleIO": {"storageMode": "ThinProvisioned", "fsType": "xfs"},
 }
-_REPOSITORY = re.compile(r"[a-z0-9][-a-z0-9._/]*(?<![-._/])")
+_REPOSITORY = re.compile(r"[a-z0-9]+(?:(?:[./]|__?|-+)[a-z0-9]+)*")
 
 
 def with_webhook_defaults(template: Json, release: Release) -> Json:
