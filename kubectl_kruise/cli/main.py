@@ -49,10 +49,7 @@ def root() -> None:
 def run(args: Sequence[str], command: click.Command = root) -> int:
     """Runs one command line and returns its exit status."""
     try:
-        status = _invoke(command, list(args))
-        if sys.stdout:
-            sys.stdout.flush()
-        return status
+        return _invoke(command, list(args))
     except UserError as error:
         return _fail(str(error))
     except click.ClickException as error:
@@ -76,6 +73,10 @@ def _invoke(command: click.Command, args: list[str]) -> int:
         return stop.exit_code
     except click.exceptions.NoArgsIsHelpError as bare:
         click.echo(bare.format_message())
+    finally:
+        # Here a closed pipe or a full disk can still decide the exit status.
+        if sys.stdout:
+            sys.stdout.flush()
     return 0
 
 

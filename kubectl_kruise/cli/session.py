@@ -2,7 +2,8 @@
 accept them anywhere on the line."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
@@ -115,6 +116,16 @@ def pass_session(command: Callable[Concatenate[Session, P], R]) -> Callable[P, R
     return with_session
 
 
+@contextmanager
+def _blaming(ctx: click.Context) -> Iterator[None]:
+    """So that a usage error points to the right command's help."""
+    try:
+        yield
+    except click.UsageError as error:
+        error.ctx = error.ctx or ctx
+        raise
+
+
 class KruiseCommand(click.Command):
     """A command that reads its line as kubectl would. `examples` is a block of text, or its lines, for --help.
 
@@ -127,7 +138,8 @@ class KruiseCommand(click.Command):
         self.context_settings.setdefault("help_option_names", ["-h", "--help"])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        words, switches = self._for_click(ctx, args)
+        with _blaming(ctx):
+            words, switches = self._for_click(ctx, args)
         rest = super().parse_args(ctx, words)
         for name in switches.keys() & ctx.params.keys():
             ctx.params[name] = switches[name]
@@ -176,7 +188,8 @@ class KruiseGroup(KruiseCommand, click.Group):
         self.default_command = default_command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        position = self._first_operand(ctx, args)
+        with _blaming(ctx):
+            position = self._first_operand(ctx, args)
         if position is not None and (args[position] in self.list_commands(ctx) or not self.default_command):
             name, rest = args[position], args[:position] + args[position + 1 :]
         elif self.default_command and (position is not None or not set(args) & set(ctx.help_option_names)):

@@ -2,7 +2,7 @@
 
 import re
 import socket
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
@@ -211,7 +211,7 @@ class Client:
     def request(
         self,
         method: str,
-        path: str,
+        path: str | Sequence[str],
         *,
         body: Body | None = None,
         query: Query | None = None,
@@ -219,7 +219,8 @@ class Client:
         accept: str = "",
         action: str = "",
     ) -> Json:
-        """Any request that is answered with a JSON object. `path` is already escaped; bytes are sent verbatim."""
+        """Any request that is answered with a JSON object. `path` is escaped text, or unescaped segments."""
+        path = path if isinstance(path, str) else _joined(path)
         request = self._prepare(method, path, body, query, content_type, accept, action)
         data = perform(self._transport, request, self._policy).data
         with suppress(orjson.JSONDecodeError):
@@ -335,7 +336,10 @@ def _is_segment(text: str) -> bool:
 
 
 def _path(resource: Resource, namespace: str | None, name: str = "", subresource: str = "") -> str:
-    segments = resource.path(namespace, name, subresource)
+    return _joined(resource.path(namespace, name, subresource))
+
+
+def _joined(segments: Sequence[str]) -> str:
     for segment in segments:
         if not _is_segment(segment):
             raise KubeError(f'"{segment}" is not a valid name', remedy="a name cannot be . or .., nor hold / or %")

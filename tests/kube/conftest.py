@@ -1,0 +1,45 @@
+from contextlib import closing
+
+import pytest
+
+from kubectl_kruise.kube.client import connect
+from kubectl_kruise.kube.kubeconfig import ConnectionFlags
+from kubectl_kruise.model.resources import Resource
+from tests.support.proxy import FaultProxy
+
+
+@pytest.fixture
+def proxy(cluster, tmp_path):
+    with FaultProxy(cluster.kubeconfig, tmp_path / "proxied") as running:
+        yield running
+
+
+@pytest.fixture
+def client(proxy):
+    """A client that goes through the proxy."""
+    with closing(connect(ConnectionFlags(kubeconfig=str(proxy.kubeconfig)))) as connected:
+        yield connected
+
+
+class ConfigMaps:
+    """The plainest objects, made and read behind the proxy's back."""
+
+    resource = Resource("", "v1", "configmaps", "ConfigMap")
+
+    def __init__(self, cluster):
+        self._cluster = cluster
+        self.where = self.resource, cluster.namespace
+
+    def add(self, name, **labels):
+        return self._cluster.client.create(*self.where, {"metadata": {"name": name, "labels": labels}})
+
+    def remove(self, name):
+        self._cluster.client.delete(*self.where, name, uid=self.get(name)["metadata"]["uid"])
+
+    def get(self, name):
+        return self._cluster.client.get(*self.where, name)
+
+
+@pytest.fixture
+def maps(cluster):
+    return ConfigMaps(cluster)
