@@ -57,7 +57,10 @@ def test_a_file_reads_the_same_however_it_was_saved(text, encoding, newline):
 @pytest.mark.parametrize(
     ("text", "value"),
     [
-        *[(text, text) for text in ("2024-01-01", "2024-13-45", "=", "22:22", "1.2.3", "1e999", "0x", "yEs", ".1_", "<<")],
+        *[
+            (text, text)
+            for text in ("2024-01-01", "2024-13-45", "=", "22:22", "1.2.3", "1e999", "0x", "yEs", ".1_", "<<")
+        ],
         *[("0644", 420), ("0o644", 420), ("08", 8), ("1e3", 1000), ("1.0", 1), ("1_000", 1000), ("0x1F", 31)],
         *[("y", True), ("N", False), ("on", True), ("~", None), ("", None), (".5", 0.5), ("'1'", "1")],
         *[("!!str 1", "1"), ("!!int '1'", 1), ("!!binary aGk=", "hi"), ("!!python/name:os.system x", "x")],
@@ -100,6 +103,8 @@ def test_uses_of_an_anchor_are_separate_copies():
         ("a: 1\n---\nb: hunter2: c\n", "line 3: not valid YAML: mapping values"),
         ("a:\n\tb: hunter2\n", "line 2: not valid YAML: indented with a tab"),
         ('a: "hunter2\nb: 1\n', "that starts on line 1"),
+        ("```yaml\na: 1\n```\n", "line 1: not valid YAML: a Markdown fence"),
+        ("a:\u00a0hunter2\nb: 1\n", "no-break space"),
         ("a: *hunter2\n", "line 1: an alias has no anchor"),
         ("a: !hunter2!x 1\n", "line 1: not valid YAML"),
         ("a: !!int hunter2\n", "line 1: a value does not fit"),

@@ -25,6 +25,12 @@ _VALUE_WEIGHT = 8
 _MAX_REMEMBERED = 100_000
 # Without libyaml, PyYAML quotes what it found.
 _QUOTED_INPUT = re.compile(r",? but (?:found|got) .*|(?<=character) ['\"].*['\"]|(?<=handle) ['\"].*|'utf-8' codec.*")
+# The parser describes these obscurely. They are looked for on the line of its error and the one before.
+_COMMON_SLIPS = (
+    (rb"(?:^|\n) *\t.*\Z", "indented with a tab", "indent with spaces"),
+    (rb"(?:^|\n)```.*\Z", "a Markdown fence", "remove the lines that start with ```"),
+    (rb"(?:^|[\n:-]) *\xc2\xa0", "a no-break space, on this line or the one before", "type a plain space"),
+)
 
 
 @dataclass(slots=True)
@@ -58,8 +64,11 @@ def _syntax_fault(error: yaml.MarkedYAMLError, data: bytes) -> Malformed:
     cause = _QUOTED_INPUT.sub("", error.problem or "") or "an escape names no character"
     if error.context and error.context_mark and error.context_mark.line + 1 != line:
         cause += f" ({error.context} that starts on line {error.context_mark.line + 1})"
-    if line and re.match(rb" *\t", b"".join(data.split(b"\n", line)[line - 1 : line])):
-        return Malformed("not valid YAML: indented with a tab", line, "indent with spaces")
+    if line:
+        nearby = b"\n".join(data.split(b"\n", line)[max(line - 2, 0) : line])
+        for pattern, slip, remedy in _COMMON_SLIPS:
+            if re.search(pattern, nearby):
+                return Malformed(f"not valid YAML: {slip}", line, remedy)
     return Malformed(f"not valid YAML: {cause}", line)
 
 

@@ -15,7 +15,7 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template.canonical import canonical_template
 from kubectl_kruise.model.template.paths import format_path
 
-# Every release knows the fields checked here, and the oldest refuses no value that a later one accepts.
+# Every release knows the fields checked here; newer fields are ignored, and so never refused.
 _OLDEST = (1, 6)
 
 
