@@ -1,0 +1,31 @@
+"""A PersistentVolumeClaim."""
+
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.resources import CLAIMS
+
+# Holds the UID of the pod that is being retired with this claim, so that any later pass can finish or undo the job.
+RETIRED_WITH_ANNOTATION = "kubectl-kruise.io/retired-with"
+
+
+class Claim(Object):
+    resource = CLAIMS
+
+    @property
+    def retired_with(self) -> str:
+        return self.annotations.get(RETIRED_WITH_ANNOTATION, "")
+
+    @property
+    def phase(self) -> str:
+        return self.status.get("phase") or "Pending"
+
+    @property
+    def requested_size(self) -> str:
+        return str(((self.spec.get("resources") or {}).get("requests") or {}).get("storage") or "")
+
+    @property
+    def storage_class(self) -> str:
+        return self.spec.get("storageClassName") or ""
+
+    @property
+    def volume_name(self) -> str:
+        return self.spec.get("volumeName") or ""

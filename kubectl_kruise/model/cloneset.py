@@ -1,0 +1,186 @@
+"""A CloneSet, in `v1alpha1` or `v1beta1`, with the defaults and rules of the official webhook applied in memory."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from kubectl_kruise.model.amount import Amount
+from kubectl_kruise.model.budget import UnavailableBudget
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.fields import Fields
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.node import Node
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import REVISION_LABEL, SPECIFIED_DELETE_LABEL, Pod
+from kubectl_kruise.model.priority import Priority
+from kubectl_kruise.model.resources import CLONESETS
+from kubectl_kruise.model.revision import CLAIMS_HASH_ANNOTATION, Revision, short_hash
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.template import claim_templates_hash
+from kubectl_kruise.model.update_policy import POLICIES, UpdatePolicy, read_grace_seconds
+from kubectl_kruise.model.workload import Workload
+
+INSTANCE_LABEL = "apps.kruise.io/cloneset-instance-id"
+TEMPLATE_HASH_LABEL = "pod-template-hash"
+_EXCLUDE_PREPARING_DELETE_LABEL = "apps.kruise.io/cloneset-scaling-exclude-preparing-delete"
+_NO_DEADLINE = 2**31 - 1
+
+_SPEC_FIELDS = (
+    *("replicas", "selector", "template", "volumeClaimTemplates", "scaleStrategy", "updateStrategy"),
+    *("revisionHistoryLimit", "minReadySeconds", "progressDeadlineSeconds", "lifecycle"),
+)
+_ROLLING_FIELDS = (
+    *("partition", "maxUnavailable", "maxSurge", "paused"),
+    *("priorityStrategy", "scatterStrategy", "inPlaceUpdateStrategy"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class UpdateStrategy:
+    path: str
+    policy: UpdatePolicy
+    on_delete: bool
+    paused: bool
+    partition: Amount
+    max_unavailable: Amount
+    max_surge: Amount
+    grace_seconds: int
+    priority: Priority
+    scatter: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ScaleStrategy:
+    pods_to_delete: tuple[str, ...]
+    max_unavailable: Amount | None
+    reuses_claims: bool
+    excludes_preparing_delete: bool
+
+
+class CloneSet(Workload):
+    resource = CLONESETS
+    spellings = ("cloneset", "clonesets", "clone")
+    event_source = "cloneset-controller"
+    scale_failure_condition = "FailedScale"
+    update_failure_condition = "FailedUpdate"
+
+    @classmethod
+    def needs(cls, manager: Manager) -> tuple[type[Object], ...]:
+        budgets = (UnavailableBudget,) if manager.has("PodUnavailableBudgetUpdateGate") else ()
+        return *super().needs(manager), *budgets
+
+    @classmethod
+    def consults(cls, manager: Manager) -> tuple[type[Object], ...]:
+        return (Node,)
+
+    @property
+    def is_alpha(self) -> bool:
+        return self.served.version == "v1alpha1"
+
+    @cached_property
+    def replicas(self) -> int:
+        return self.fields.count("replicas", 1)
+
+    @property
+    def progress_deadline(self) -> int | None:
+        seconds = self.fields.count("progressDeadlineSeconds", _NO_DEADLINE)
+        return None if seconds == _NO_DEADLINE else seconds
+
+    @cached_property
+    def scale_strategy(self) -> ScaleStrategy:
+        own_fields = ("disablePVCReuse",) if self.is_alpha else ("enablePVCReuse", "excludePreparingDelete")
+        fields = self.fields.section("scaleStrategy", known=("podsToDelete", "maxUnavailable", *own_fields))
+        labelled = self.labels.get(_EXCLUDE_PREPARING_DELETE_LABEL) == "true"
+        return ScaleStrategy(
+            pods_to_delete=fields.texts("podsToDelete"),
+            max_unavailable=fields.amount("maxUnavailable") if fields.has("maxUnavailable") else None,
+            # The two versions have opposite defaults.
+            reuses_claims=not fields.flag("disablePVCReuse") if self.is_alpha else fields.flag("enablePVCReuse"),
+            excludes_preparing_delete=labelled if self.is_alpha else fields.flag("excludePreparingDelete"),
+        )
+
+    @cached_property
+    def update_strategy(self) -> UpdateStrategy:
+        if self.is_alpha:
+            rolling = self.fields.section("updateStrategy", known=("type", *_ROLLING_FIELDS))
+            kind = rolling.choice("type", *POLICIES, "OnDelete")
+            policy = POLICIES[0] if kind == "OnDelete" else kind
+        else:
+            strategy = self.fields.section("updateStrategy", known=("type", "rollingUpdate"))
+            rolling = strategy.section("rollingUpdate", known=("podUpdatePolicy", *_ROLLING_FIELDS))
+            kind = strategy.choice("type", "RollingUpdate", "OnDelete")
+            policy = rolling.choice("podUpdatePolicy", *POLICIES)
+        return UpdateStrategy(
+            path=rolling.path,
+            policy=UpdatePolicy(policy),
+            on_delete=kind == "OnDelete",
+            paused=rolling.flag("paused"),
+            partition=rolling.amount("partition"),
+            max_unavailable=rolling.amount("maxUnavailable", "20%"),
+            max_surge=rolling.amount("maxSurge"),
+            grace_seconds=read_grace_seconds(rolling),
+            priority=Priority.read(rolling),
+            scatter=_scatter_terms(rolling),
+        )
+
+    @cached_property
+    def _names_to_delete(self) -> frozenset[str]:
+        return frozenset(self.scale_strategy.pods_to_delete)
+
+    def is_marked_for_deletion(self, pod: Pod) -> bool:
+        return SPECIFIED_DELETE_LABEL in pod.labels or pod.name in self._names_to_delete
+
+    def pod_name(self, instance: str) -> str:
+        return f"{self.name}-{instance}"
+
+    def normal_needs_node(self, manager: Manager) -> bool:
+        return manager.release > (1, 6)
+
+    def claims(self, snapshot: Snapshot) -> list[Claim]:
+        handed_over = (claim for pod in snapshot.owned_by(Pod, self) for claim in snapshot.owned_by(Claim, pod))
+        claims = [*snapshot.owned_by(Claim, self), *(claim for claim in handed_over if instance_of(claim))]
+        return list({claim.name: claim for claim in claims}.values())
+
+    def revision_annotations(self, manager: Manager) -> dict[str, str]:
+        if manager.release < (1, 7):
+            return {}
+        return {CLAIMS_HASH_ANNOTATION: claim_templates_hash(self.claim_templates, manager.release)}
+
+    def revision_key(self, revision: Revision) -> str:
+        return short_hash(revision.name)
+
+    def pod_revision_key(self, pod: Pod) -> str:
+        return short_hash(pod.revision_label)
+
+    def revision_labels(self, revision: Revision, manager: Manager) -> dict[str, str]:
+        key = self.revision_key(revision)
+        return {REVISION_LABEL: key if manager.has("CloneSetShortHash") else revision.name, TEMPLATE_HASH_LABEL: key}
+
+    def validate(self, manager: Manager) -> None:
+        Fields(self.fields.raw, "spec", known=_SPEC_FIELDS)
+        super().validate(manager)
+        if len(self._names_to_delete) < len(self.scale_strategy.pods_to_delete):
+            raise InvalidField("spec.scaleStrategy.podsToDelete", "names a pod twice")
+        if self.progress_deadline is not None and self.progress_deadline <= self.min_ready_seconds:
+            raise InvalidField("spec.progressDeadlineSeconds", "must be greater than spec.minReadySeconds")
+        strategy = self.update_strategy
+        surge = strategy.max_surge.rounded_up(self.replicas)
+        if surge and strategy.policy is UpdatePolicy.IN_PLACE_ONLY:
+            raise InvalidField(f"{strategy.path}.maxSurge", "must be 0 under InPlaceOnly")
+        if self.replicas and not surge and not strategy.max_unavailable.rounded_up(self.replicas):
+            raise InvalidField(f"{strategy.path}.maxUnavailable", "must not be 0 while maxSurge is 0")
+
+
+def instance_of(item: Object) -> str:
+    """The id that ties a pod to its claims. Empty when the label is missing, which ties it to nothing."""
+    return item.labels.get(INSTANCE_LABEL, "")
+
+
+def _scatter_terms(rolling: Fields) -> tuple[tuple[str, str], ...]:
+    terms: list[tuple[str, str]] = []
+    for fields in rolling.sections("scatterStrategy", known=("key", "value")):
+        term = fields.text("key"), fields.text("value")
+        if not term[0] or term in terms:
+            raise InvalidField(fields.path, "needs a key, and must not repeat an earlier term")
+        terms.append(term)
+    return tuple(terms)

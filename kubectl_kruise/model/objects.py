@@ -1,0 +1,96 @@
+"""What every API object has. A view wraps the JSON as it was read, and nobody changes that JSON."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import ClassVar
+
+from kubectl_kruise.model.resources import Json, Resource
+from kubectl_kruise.model.times import parse_time
+
+OWNER = "owner"
+ORPHAN = "orphan"
+
+
+class Object:
+    resource: ClassVar[Resource]
+
+    def __init__(self, raw: Json) -> None:
+        self.raw = raw
+        self.metadata: Json = raw["metadata"]
+        self.name: str = self.metadata["name"]
+        self.namespace: str = self.metadata.get("namespace") or ""
+        self.uid: str = self.metadata.get("uid") or ""
+        self.labels: Mapping[str, str] = self.metadata.get("labels") or {}
+        self.is_deleting = bool(self.metadata.get("deletionTimestamp"))
+        self.controller_uid: str | None = next((ref.get("uid") for ref in self.owners if ref.get("controller")), None)
+
+    def __repr__(self) -> str:
+        return f"{self.resource.kind.lower()}/{self.name}"
+
+    @property
+    def served(self) -> Resource:
+        """The resource in the version that this object was read in."""
+        return self.resource.at(self.raw.get("apiVersion") or self.resource.version)
+
+    @property
+    def spec(self) -> Json:
+        return self.raw.get("spec") or {}
+
+    @property
+    def status(self) -> Json:
+        return self.raw.get("status") or {}
+
+    @property
+    def annotations(self) -> Mapping[str, str]:
+        return self.metadata.get("annotations") or {}
+
+    @property
+    def finalizers(self) -> list[str]:
+        return self.metadata.get("finalizers") or []
+
+    @property
+    def owners(self) -> list[Json]:
+        return self.metadata.get("ownerReferences") or []
+
+    @property
+    def resource_version(self) -> str:
+        return self.metadata.get("resourceVersion") or ""
+
+    @property
+    def generation(self) -> int:
+        return self.metadata.get("generation") or 0
+
+    @property
+    def created_at(self) -> float | None:
+        return parse_time(self.metadata.get("creationTimestamp"))
+
+    @property
+    def deleted_at(self) -> float | None:
+        """When the object should be gone: for a pod, this already includes the grace period."""
+        return parse_time(self.metadata.get("deletionTimestamp"))
+
+    def owner_reference(self) -> Json:
+        """The reference by which another object names this one as its controller."""
+        return {
+            "apiVersion": self.served.api_version,
+            "kind": self.resource.kind,
+            "name": self.name,
+            "uid": self.uid,
+            "controller": True,
+            "blockOwnerDeletion": True,
+        }
+
+    def owners_without(self, uid: str) -> list[Json]:
+        return [ref for ref in self.owners if ref.get("uid") != uid]
+
+    def index_keys(self) -> Iterator[Hashable]:
+        """The keys under which a snapshot files this object, besides its name."""
+        for ref in self.owners:
+            yield OWNER, ref.get("uid")
+        if self.controller_uid is None:
+            yield ORPHAN, self.namespace
+
+    @classmethod
+    def trim(cls, raw: Json) -> Json:
+        """Drop, from JSON that was just decoded, what no planner reads and a cache should not pay for."""
+        raw["metadata"].pop("managedFields", None)
+        return raw

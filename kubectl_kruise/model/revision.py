@@ -1,0 +1,53 @@
+"""A ControllerRevision: one pod template that a workload has had."""
+
+from functools import cached_property
+
+from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.go_json import go_json
+from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.resources import REVISIONS, Json
+from kubectl_kruise.model.template import revision_data, template_of
+
+HASH_LABEL = "controller.kubernetes.io/hash"
+CLAIMS_HASH_ANNOTATION = "kruise.io/cloneset-volumeclaimtemplate-hash"
+
+
+class Revision(Object):
+    resource = REVISIONS
+
+    def __init__(self, raw: Json) -> None:
+        super().__init__(raw)
+        self._encodings: dict[Release, tuple[bytes, bytes | None]] = {}
+
+    @property
+    def number(self) -> int:
+        return self.raw.get("revision") or 0
+
+    @property
+    def age_order(self) -> tuple[int, float, str]:
+        return self.number, self.created_at or 0, self.name
+
+    @cached_property
+    def template(self) -> Json | None:
+        return template_of(self.raw.get("data"))
+
+    def holds_exactly(self, data: bytes, release: Release) -> bool:
+        return self._encoded(release)[0] == data
+
+    def holds(self, data: bytes, release: Release) -> bool:
+        """Whether it holds the same template, perhaps as another release spelt it."""
+        return data in self._encoded(release)
+
+    def _encoded(self, release: Release) -> tuple[bytes, bytes | None]:
+        if release not in self._encodings:
+            try:
+                normalised = self.template and revision_data(self.template, release)
+            except InvalidField:
+                normalised = None
+            self._encodings[release] = go_json(self.raw.get("data"), release=release), normalised or None
+        return self._encodings[release]
+
+
+def short_hash(name: str) -> str:
+    return name.rpartition("-")[2]

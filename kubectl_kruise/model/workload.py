@@ -1,0 +1,186 @@
+"""What all kinds that we plan for have in common, and what those that run pods add."""
+
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+from typing import ClassVar
+
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.fields import Fields
+from kubectl_kruise.model.lifecycle import Lifecycle
+from kubectl_kruise.model.manager import Manager, Release
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import REVISION_LABEL, Pod
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.revision import HASH_LABEL, Revision
+from kubectl_kruise.model.selectors import Selector
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.template import canonical_template, revision_data, validate_template
+
+UID = "uid"
+
+
+class Managed(Object):
+    """An object that has a planner.
+
+    A view is built from any JSON. A property raises InvalidField when its own field is wrong, so whatever is
+    sound in an invalid object can still be shown.
+    """
+
+    # How a target may name the kind, besides its plural or kind with the group. The first is the one that we print.
+    spellings: ClassVar[tuple[str, ...]]
+    official_controller: ClassVar[str] = "kruise-manager"
+    event_source: ClassVar[str]
+    # Whether its planner has cleaning up to do once it is being deleted.
+    is_finalized_by_planner: ClassVar[bool] = False
+
+    def __repr__(self) -> str:
+        return f"{self.spellings[0]}/{self.name}"
+
+    @classmethod
+    def needs(cls, manager: Manager) -> tuple[type[Object], ...]:
+        """The other objects that its planner cannot do without."""
+        return ()
+
+    @classmethod
+    def consults(cls, manager: Manager) -> tuple[type[Object], ...]:
+        """Those that its planner reads if they are installed and may be read."""
+        return ()
+
+    @classmethod
+    def is_affected_by(cls, old: Object | None, new: Object | None) -> bool:
+        """Whether a change to an object that has no namespace, such as a node, calls for a new plan."""
+        return False
+
+    @classmethod
+    def trim(cls, raw: Json) -> Json:
+        # Its managedFields tell through which API version the spec came.
+        return raw
+
+    def index_keys(self) -> Iterator[Hashable]:
+        yield from super().index_keys()
+        yield UID, self.uid
+
+    @property
+    def is_observed(self) -> bool:
+        """Whether a controller has acted on the present spec."""
+        return self.status.get("observedGeneration") == self.generation
+
+    @property
+    def spec_versions(self) -> set[str]:
+        """The API versions through which the spec was written."""
+        entries = self.metadata.get("managedFields") or ()
+        writers = (entry for entry in entries if "f:spec" in (entry.get("fieldsV1") or ()))
+        return {entry.get("apiVersion", "").rpartition("/")[2] for entry in writers if not entry.get("subresource")}
+
+    def validate(self, manager: Manager) -> None:
+        """Raise InvalidField for whatever the official webhook would refuse, or we cannot honour."""
+
+
+class Workload(Managed):
+    """Runs pods from a template, and keeps each template that it has had as a revision."""
+
+    revision_hash_label: ClassVar[str] = HASH_LABEL
+    # Whether an old revision that a pod still uses counts against revisionHistoryLimit.
+    limit_counts_used_revisions: ClassVar[bool] = False
+    # The status condition that reports a failed update of a pod, if the kind has one.
+    update_failure_condition: ClassVar[str] = ""
+
+    @classmethod
+    def needs(cls, manager: Manager) -> tuple[type[Object], ...]:
+        # Claims are read before pods, so that a claim never looks unused just because its pod is newer than the list.
+        return Revision, Claim, Pod
+
+    @cached_property
+    def fields(self) -> Fields:
+        return Fields(self.raw.get("spec"), "spec")
+
+    @cached_property
+    def selector(self) -> Selector:
+        selector = Selector.from_json(self.fields.section("selector").raw, "spec.selector")
+        if selector.is_empty:
+            raise InvalidField("spec.selector", "must have at least one label or expression")
+        return selector
+
+    @property
+    def template(self) -> Json:
+        return self.fields.section("template").raw
+
+    @cached_property
+    def claim_templates(self) -> list[Json]:
+        templates = list(self.fields.sections("volumeClaimTemplates"))
+        for template in templates:
+            metadata = template.section("metadata")
+            if not metadata.text("name"):
+                raise InvalidField(metadata.path_of("name"), "is required")
+            metadata.text_map("labels")
+            metadata.text_map("annotations")
+            metadata.items("ownerReferences")
+        return [template.raw for template in templates]
+
+    @cached_property
+    def lifecycle(self) -> Lifecycle:
+        return Lifecycle.read(self.fields)
+
+    @property
+    def history_limit(self) -> int:
+        return self.fields.count("revisionHistoryLimit", 10)
+
+    @property
+    def min_ready_seconds(self) -> int:
+        return self.fields.count("minReadySeconds")
+
+    @property
+    def collision_count(self) -> int:
+        return self.status.get("collisionCount") or 0
+
+    @property
+    def stated_update_revision(self) -> str:
+        return self.status.get("updateRevision") or ""
+
+    @property
+    def stated_current_revision(self) -> str:
+        return self.status.get("currentRevision") or ""
+
+    def revision_data(self, release: Release) -> bytes:
+        return revision_data(self.template, release)
+
+    def revision_annotations(self, manager: Manager) -> dict[str, str]:
+        """What a revision records besides the template. It is refreshed when the revision is promoted again."""
+        return {}
+
+    def revision_key(self, revision: Revision) -> str:
+        """Equals `pod_revision_key` for the pods that are at this revision."""
+        return revision.name
+
+    def pod_revision_key(self, pod: Pod) -> str:
+        return pod.revision_label
+
+    def is_at(self, pod: Pod, revision: Revision) -> bool:
+        return self.pod_revision_key(pod) == self.revision_key(revision)
+
+    def name_for(self, revision: Revision) -> str:
+        """What the status and a pod's in-place record call this revision."""
+        return revision.name
+
+    def is_named(self, revision: Revision, name_in_status: str) -> bool:
+        return self.name_for(revision) == name_in_status
+
+    def revision_labels(self, revision: Revision, manager: Manager) -> dict[str, str]:
+        """The labels that put a pod at this revision."""
+        return {REVISION_LABEL: self.revision_key(revision)}
+
+    def normal_needs_node(self, manager: Manager) -> bool:
+        """Whether a pod with no preNormal hook stays in PreparingNormal until it is scheduled."""
+        return False
+
+    def claims(self, snapshot: Snapshot) -> list[Claim]:
+        """The claims that were made from its claim templates, whoever owns them now."""
+        return []
+
+    def validate(self, manager: Manager) -> None:
+        template = canonical_template(self.template, manager.release)
+        validate_template(template, [each["metadata"]["name"] for each in self.claim_templates], "spec.template")
+        if not self.selector.matches(template["metadata"].get("labels") or {}):
+            raise InvalidField("spec.selector", "does not match spec.template.metadata.labels")
+        _ = self.lifecycle, self.history_limit, self.min_ready_seconds
