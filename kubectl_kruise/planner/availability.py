@@ -1,0 +1,54 @@
+"""Says what each pod that is not available is waiting for, in one wait per cause."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.text import counted, some_of
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.planner.draft import Draft
+from kubectl_kruise.planner.in_place.completion import unsettled
+from kubectl_kruise.planner.lifecycle import hook_wait
+from kubectl_kruise.planner.plan import Cause
+from kubectl_kruise.planner.upkeep import corruption
+
+# Availability begins strictly after minReadySeconds, so waking on the dot would find nothing to do.
+_MOMENT = 0.05
+
+
+def wait_for_pods(draft: Draft, workload: Workload, pods: Iterable[Pod], available: frozenset[str]) -> None:
+    groups: dict[tuple[Cause, str], list[Pod]] = defaultdict(list)
+    for pod in pods:
+        if error := corruption(pod):
+            groups[Cause.CORRUPT_POD, f"left alone, because {error.path} {error.problem}"].append(pod)
+        elif pod.name not in available and not draft.touches(pod):
+            groups[_obstacle(draft, workload, pod)].append(pod)
+    for (cause, text), group in groups.items():
+        draft.wait(cause, f"{name_pods(group)}: {text}", group)
+
+
+def name_pods(pods: list[Pod]) -> str:
+    names = some_of([pod.name for pod in pods])
+    return f"pod {names}" if len(pods) == 1 else f"{counted(len(pods), 'pod')} ({names})"
+
+
+def _obstacle(draft: Draft, workload: Workload, pod: Pod) -> tuple[Cause, str]:
+    if text := hook_wait(pod, workload.lifecycle):
+        return Cause.HOOK, text
+    state, grace = pod.in_place.state, pod.in_place.grace
+    if grace:
+        return Cause.GRACE_PERIOD, f"in a grace period of {grace.grace_seconds}s before an in-place update"
+    if state and not pod.is_serving and (text := unsettled(pod, state, draft.manager)):
+        return Cause.IN_PLACE, f"updating in place; {text}"
+    if state and state.remaining.names:
+        return Cause.IN_PLACE, f"updating in place; container {some_of(state.required_ready)} must be ready first"
+    if pod.state == State.PREPARING_UPDATE:
+        return Cause.NOT_READY, f"in {pod.state}, and not yet chosen for the update"
+    if not pod.node_name:
+        return Cause.NOT_READY, "not scheduled"
+    since = pod.condition_since("Ready")
+    if pod.is_serving and since is not None:
+        draft.wake_at(since + workload.min_ready_seconds + _MOMENT)
+        return Cause.MIN_READY, f"ready for less than minReadySeconds ({workload.min_ready_seconds})"
+    return Cause.NOT_READY, "not ready"

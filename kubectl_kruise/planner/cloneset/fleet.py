@@ -1,0 +1,76 @@
+"""A CloneSet's pods as one pass sees them."""
+
+from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.planner.cloneset.arithmetic import Headcount, Limits, Quota, compute_quota
+from kubectl_kruise.planner.draft import Draft
+from kubectl_kruise.planner.plan import History, Standing
+
+
+class Fleet:
+    """`pods` are active, controlled by the CloneSet, match its selector and are in name order. Sets hold names."""
+
+    def __init__(self, draft: Draft, cloneset: CloneSet, history: History, pods: list[Pod]) -> None:
+        self.cloneset = cloneset
+        self.history = history
+        self.pods = pods
+        self.limits = Limits.of(cloneset)
+        self._manager = draft.manager
+        min_ready, update_key = cloneset.min_ready_seconds, cloneset.revision_key(history.update)
+        self.available = frozenset(pod.name for pod in pods if pod.is_available(min_ready, draft.now))
+        self.updated = frozenset(pod.name for pod in pods if cloneset.pod_revision_key(pod) == update_key)
+        self.marked = frozenset(pod.name for pod in pods if cloneset.is_marked_for_deletion(pod))
+        self.pre_deleting = frozenset(pod.name for pod in pods if pod.state == State.PREPARING_DELETE)
+        self.update_quota = self._quota(self.updated)
+        self.new_for_scaling, self.scale_quota = self.updated, self.update_quota
+        if self._manager.has("PreparingUpdateAsUpdate"):
+            self.new_for_scaling |= {pod.name for pod in pods if pod.state == State.PREPARING_UPDATE}
+            self.scale_quota = self._quota(self.new_for_scaling)
+
+    @property
+    def standing(self) -> Standing:
+        limits = self.limits
+        return Standing(
+            history=self.history,
+            desired=limits.replicas,
+            expected_updated=limits.replicas - limits.partition,
+            max_unavailable=limits.max_unavailable,
+            max_surge=limits.max_surge,
+            pods=tuple(self.pods),
+            updated=self.updated,
+            available=self.available,
+        )
+
+    def named(self, names: frozenset[str]) -> list[Pod]:
+        return [pod for pod in self.pods if pod.name in names]
+
+    @property
+    def unavailable(self) -> list[Pod]:
+        return [pod for pod in self.pods if pod.name not in self.available]
+
+    def describe_budget(self) -> str:
+        """Such as `maxUnavailable 20% of 10 allows 2, and 8 of 10 pods are available`."""
+        written, limits = self.cloneset.update_strategy.max_unavailable, self.limits
+        allows = f" allows {limits.max_unavailable}" if written.is_percentage else ""
+        return (
+            f"maxUnavailable {written.describe(limits.replicas)}{allows}, "
+            f"and {len(self.available)} of {limits.replicas} pods are available"
+        )
+
+    def _quota(self, new: frozenset[str]) -> Quota:
+        def headcount(names: frozenset[str]) -> Headcount:
+            return Headcount.of(
+                (name in self.pre_deleting, name in self.marked, name in self.available) for name in names
+            )
+
+        in_rollout = self.history.current.name != self.history.update.name
+        return compute_quota(
+            self.limits,
+            headcount(frozenset(pod.name for pod in self.pods) - new),
+            headcount(new),
+            may_roll_back=in_rollout and self._manager.has("CloneSetPartitionRollback"),
+            excludes_pre_deleting=(
+                self.cloneset.scale_strategy.excludes_preparing_delete or self._manager.excludes_preparing_delete
+            ),
+        )

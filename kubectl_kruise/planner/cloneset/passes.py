@@ -1,0 +1,85 @@
+"""One pass over a CloneSet: members, revisions, scaling, then updates, upkeep, claims, history and status."""
+
+from kubectl_kruise.model.cloneset import TEMPLATE_HASH_LABEL, CloneSet
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.planner.actions import Step, merge_patch
+from kubectl_kruise.planner.availability import wait_for_pods
+from kubectl_kruise.planner.cloneset import scale_in
+from kubectl_kruise.planner.cloneset.claims import Claims
+from kubectl_kruise.planner.cloneset.fleet import Fleet
+from kubectl_kruise.planner.cloneset.scale_out import scale_out
+from kubectl_kruise.planner.cloneset.status import cloneset_status
+from kubectl_kruise.planner.cloneset.update import report_holds, update_pods
+from kubectl_kruise.planner.draft import Draft
+from kubectl_kruise.planner.membership import claim_members
+from kubectl_kruise.planner.revisions import listed_revisions, resolve_history
+from kubectl_kruise.planner.truncation import truncate_history
+from kubectl_kruise.planner.upkeep import tend
+
+
+def plan_cloneset(draft: Draft, cloneset: CloneSet) -> None:
+    _warn_of_differences(draft, cloneset)
+    history = resolve_history(draft, cloneset, listed_revisions(cloneset, draft.snapshot))
+    if history is None:
+        return
+    active = (pod for pod in draft.snapshot.owned_by(Pod, cloneset) if pod.is_active)
+    pods = claim_members(draft, cloneset, active, lambda pod: cloneset.selector.matches(pod.labels))
+    fleet = Fleet(draft, cloneset, history, pods)
+    draft.standing = fleet.standing
+    claims = Claims(draft, cloneset)
+
+    may_create = _tidy_spec(draft, fleet)
+    is_scaling = _scale(draft, fleet, claims, may_create=may_create)
+    # Scaling and updating draw on one budget, so a pass does only one of them.
+    if not report_holds(draft, fleet) and not is_scaling:
+        update_pods(draft, fleet)
+    for pod in pods:
+        is_labelled = TEMPLATE_HASH_LABEL in pod.labels or not pod.revision_label
+        labels = None if is_labelled else {TEMPLATE_HASH_LABEL: cloneset.pod_revision_key(pod)}
+        tend(draft, cloneset, pod, history.update, labels)
+    wait_for_pods(draft, cloneset, pods, fleet.available)
+    claims.settle()
+    truncate_history(draft, cloneset, history)
+    draft.set_status(cloneset_status(draft, fleet))
+
+
+def _scale(draft: Draft, fleet: Fleet, claims: Claims, *, may_create: bool) -> bool:
+    """Plan the first kind of scaling that has something to do. True if there is one."""
+    if scale_in.reprieve(draft, fleet):
+        return True
+    if fleet.scale_quota.create:
+        creation = scale_out(draft, fleet, claims) if may_create else None
+        if creation and creation.planned:
+            return True
+        if not (creation and creation.is_only_held):
+            # With no replacements to be had, only pods that are out of service already may go.
+            return scale_in.retire_pre_deleting(draft, fleet, claims)
+    return (
+        scale_in.retire_pre_deleting(draft, fleet, claims)
+        or scale_in.retire_marked(draft, fleet, claims)
+        or scale_in.retire_surplus(draft, fleet, claims)
+    )
+
+
+def _tidy_spec(draft: Draft, fleet: Fleet) -> bool:
+    """False while podsToDelete still has a stale name, which would doom a new pod of that name and its claims."""
+    cloneset = fleet.cloneset
+    if not cloneset.fields.has("replicas"):
+        reason = "write the default of 1 replica, without which kruise-manager crashes"
+        draft.add(Step("default replicas", (merge_patch(cloneset, {"spec": {"replicas": 1}}, reason),)), first=True)
+    listed = cloneset.scale_strategy.pods_to_delete
+    kept = [name for name in listed if name in fleet.marked]
+    if len(kept) == len(listed):
+        return True
+    patch = {"spec": {"scaleStrategy": {"podsToDelete": kept or None}}}
+    action = merge_patch(cloneset, patch, "drop pods that are gone from podsToDelete")
+    return draft.add(Step("prune podsToDelete", (action,)), first=True)
+
+
+def _warn_of_differences(draft: Draft, cloneset: CloneSet) -> None:
+    strategy = cloneset.update_strategy
+    for name, amount in (("maxUnavailable", strategy.max_unavailable), ("maxSurge", strategy.max_surge)):
+        if amount.is_percentage and "." in str(amount):
+            draft.warn(f"{strategy.path}.{name}: {amount} is honoured here, but kruise-manager reads a fraction as 0")
+    if strategy.on_delete and cloneset.is_alpha:
+        draft.warn("spec.updateStrategy.type: OnDelete is honoured here, but kruise-manager refuses it in v1alpha1")

@@ -1,0 +1,112 @@
+"""Creates a CloneSet's missing pods, giving them the claims that wait for one."""
+
+from dataclasses import dataclass
+
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.cloneset import INSTANCE_LABEL, CloneSet, instance_of
+from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import IN_PLACE_GATE, KRUISE_GATE, Pod
+from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.text import counted, some_of
+from kubectl_kruise.planner.actions import Step, create
+from kubectl_kruise.planner.cloneset.claims import Claims
+from kubectl_kruise.planner.cloneset.fleet import Fleet
+from kubectl_kruise.planner.draft import Draft
+from kubectl_kruise.planner.lifecycle import state_metadata
+from kubectl_kruise.planner.new_pods import claim_name, new_claim, new_pod
+from kubectl_kruise.planner.plan import Cause
+
+
+@dataclass(frozen=True, slots=True)
+class Creation:
+    planned: int
+    # True when all that is missing is held up by its own slot, which must not stop work on the other slots.
+    is_only_held: bool
+
+
+def scale_out(draft: Draft, fleet: Fleet, claims: Claims) -> Creation:
+    cloneset, quota = fleet.cloneset, fleet.scale_quota
+    blockers = {each: _blocker(draft, cloneset, claims, each) for each in claims.reusable_instances(fleet.pods)}
+    reused = [instance for instance, blocker in blockers.items() if blocker is None][: quota.create]
+    # A fresh id in place of a blocked one would strand that id's data.
+    held = [blocker for blocker in blockers.values() if blocker][: quota.create - len(reused)]
+    _wait_for_slots(draft, held)
+    wanted = quota.create - len(held)
+    count = min(wanted, quota.create_now)
+    if count < wanted:
+        _wait_for_scale_limit(draft, fleet, wanted - count)
+
+    instances = sorted(reused[:count] + _fresh_instances(draft, fleet, claims, count - len(reused)))
+    planned = 0
+    for position, instance in enumerate(instances):
+        revision = fleet.history.current if position < quota.create_old else fleet.history.update
+        planned += draft.add(_creation(draft, fleet, claims, instance, revision))
+    return Creation(planned, is_only_held=not wanted)
+
+
+def _blocker(draft: Draft, cloneset: CloneSet, claims: Claims, instance: str) -> Object | None:
+    """The object that holds a name which this instance needs."""
+    name = cloneset.pod_name(instance)
+    wanted = (claim_name(template, name) for template in cloneset.claim_templates)
+    existing = (draft.snapshot.get(Claim, cloneset.namespace, each) for each in wanted)
+    unusable = (claim for claim in existing if claim and claim not in claims.of(instance))
+    return draft.snapshot.get(Pod, cloneset.namespace, name) or next(unusable, None)
+
+
+def _wait_for_slots(draft: Draft, blockers: list[Object]) -> None:
+    if pods := [each for each in blockers if isinstance(each, Pod)]:
+        names = some_of([f"{pod.name} ({_why_it_lingers(pod)})" for pod in pods])
+        reason = f"{counted(len(pods), 'replica')} waiting to reuse the name and claims of {names}"
+        draft.wait(Cause.NAME_HELD, f"{reason}; clear that pod, or turn claim reuse off and lose its data", pods)
+    if claims := [each for each in blockers if not isinstance(each, Pod)]:
+        names = some_of([claim.name for claim in claims])
+        reason = f"{counted(len(claims), 'replica')} waiting for claim {names}, which is being deleted or is not ours"
+        draft.wait(Cause.CLAIM_GOING, reason, claims)
+
+
+def _why_it_lingers(pod: Pod) -> str:
+    if pod.is_deleting:
+        return "Terminating"
+    return pod.phase if pod.is_finished else "released"
+
+
+def _wait_for_scale_limit(draft: Draft, fleet: Fleet, held_back: int) -> None:
+    written = fleet.cloneset.scale_strategy.max_unavailable
+    limit = f"scaleStrategy.maxUnavailable {written.describe(fleet.limits.replicas) if written else ''}"
+    allows = f"allows {counted(fleet.limits.scale_limit or 0, 'unavailable pod')}"
+    reason = f"{counted(held_back, 'more pod')} to create, but {limit} {allows}"
+    draft.wait(Cause.SCALE_LIMIT, reason, fleet.unavailable)
+    draft.warn(reason, event="ScaleUpLimited")
+
+
+def _fresh_instances(draft: Draft, fleet: Fleet, claims: Claims, count: int) -> list[str]:
+    cloneset, snapshot = fleet.cloneset, draft.snapshot
+    taken = {instance_of(pod) for pod in fleet.pods}
+    fresh: list[str] = []
+    while len(fresh) < count:
+        instance = draft.random_suffix()
+        name = cloneset.pod_name(instance)
+        is_used = instance in taken or claims.of(instance) or name in cloneset.scale_strategy.pods_to_delete
+        if not (is_used or snapshot.get(Pod, cloneset.namespace, name) or _blocker(draft, cloneset, claims, instance)):
+            fresh.append(instance)
+        taken.add(instance)
+    return fresh
+
+
+def _creation(draft: Draft, fleet: Fleet, claims: Claims, instance: str, revision: Revision) -> Step:
+    cloneset = fleet.cloneset
+    name, labels = cloneset.pod_name(instance), {INSTANCE_LABEL: instance}
+    existing = {claim.name for claim in claims.of(instance)}
+    missing = [template for template in cloneset.claim_templates if claim_name(template, name) not in existing]
+    new_claims = [new_claim(cloneset, template, name, labels, [cloneset.owner_reference()]) for template in missing]
+
+    metadata = state_metadata(State.PREPARING_NORMAL, draft.now)
+    metadata["labels"] |= labels
+    # The official pod webhook adds KruisePodReady. It may be absent, and a gate cannot be added later.
+    pod = new_pod(draft, cloneset, revision, name, metadata=metadata, gates=(IN_PLACE_GATE, KRUISE_GATE))
+    surge = f" and a surge of {fleet.scale_quota.surge}" if fleet.scale_quota.surge else ""
+    reuse = f", reusing {some_of(sorted(existing))}" if existing else ""
+    reason = f"{len(fleet.pods)} of {counted(cloneset.replicas, 'replica')}{surge} exist; at {revision.name}{reuse}"
+    actions = (*(create(claim, f"for {pod}") for claim in new_claims), create(pod, reason))
+    return Step("create pods", actions, "Create", failure_condition=cloneset.scale_failure_condition)

@@ -1,0 +1,34 @@
+"""All that a planner may know besides the snapshot."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.objects import Object
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    count: int
+    last_at: float
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """What this process has lately seen of one workload. It only paces work, so losing it is harmless."""
+
+    # The server's words, by the subject of each step that failed and is backing off.
+    refusals: Mapping[str, str] = field(default_factory=dict)
+    tallies: Mapping[str, Tally] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    now: float
+    manager: Manager = field(default_factory=Manager)
+    memory: Memory = field(default_factory=Memory)
+    # New names are drawn from this.
+    seed: int = 0
+    server_version: tuple[int, int] = (1, 34)
+    # The versions that a kind's CRD serves with no conversion to its storage version.
+    unconverted_versions: Mapping[type[Object], tuple[str, ...]] = field(default_factory=dict)

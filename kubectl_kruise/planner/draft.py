@@ -1,0 +1,99 @@
+"""A plan in the making. The parts of a planner each add their steps and waits to it."""
+
+from collections.abc import Iterable
+from random import Random
+
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.patches import merge_diff
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.text import some_of
+from kubectl_kruise.model.workload import Managed
+from kubectl_kruise.planner.actions import Step, merge_patch
+from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.plan import Cause, Notice, Plan, Standing, Wait
+
+# No vowels, so that no name spells a word.
+_NAME_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
+
+
+class Draft:
+    def __init__(self, workload: Managed, snapshot: Snapshot, context: Context) -> None:
+        self.snapshot = snapshot
+        self.context = context
+        self.now = context.now
+        self.manager = context.manager
+        self.standing: Standing | None = None
+        # By failure condition: the refusal that it should report, and whether such work is being tried now.
+        self.failures: dict[str, str] = {}
+        self.attempts: set[str] = set()
+        self._workload = workload
+        self._random = Random(f"{context.seed} {workload.uid}")
+        self._first: list[Step] = []
+        self._steps: list[Step] = []
+        self._status: Step | None = None
+        self._waits: list[Wait] = []
+        self._refused: dict[str, list[Object]] = {}
+        self._notices: list[Notice] = []
+        self._touched: set[int] = set()
+        self._wake_at: float | None = None
+        self._needs_fresh_read = False
+
+    def add(self, step: Step, *, first: bool = False, needs_fresh_read: bool = False) -> bool:
+        """Plan a step. One that is backing off from a failure becomes a wait instead, and False is returned."""
+        if not self._accepts(step):
+            return False
+        (self._first if first else self._steps).append(step)
+        self._touched.update(id(action.target) for action in step.actions)
+        self._needs_fresh_read |= needs_fresh_read
+        return True
+
+    def is_refused(self, step: Step) -> bool:
+        return step.subject in self.context.memory.refusals
+
+    def touches(self, item: Object) -> bool:
+        return id(item) in self._touched
+
+    def set_status(self, status: Json) -> None:
+        """Write the fields that differ. A field that is None is removed, and one that is left out is left alone."""
+        stored = {key: value for key, value in self._workload.status.items() if key in status}
+        changes = merge_diff(stored, {key: value for key, value in status.items() if value is not None})
+        if changes:
+            reason = f"status: {some_of(sorted(changes))}"
+            step = Step("status", (merge_patch(self._workload, {"status": changes}, reason, subresource="status"),))
+            self._status = step if self._accepts(step) else None
+
+    def wait(self, cause: Cause, reason: str, objects: Iterable[Object] = ()) -> None:
+        self._waits.append(Wait(cause, reason, tuple(objects)))
+
+    def warn(self, message: str, *, event: str = "") -> None:
+        self._notices.append(Notice(message, event))
+
+    def wake_at(self, instant: float) -> None:
+        self._wake_at = instant if self._wake_at is None else min(self._wake_at, instant)
+
+    def random_suffix(self) -> str:
+        return "".join(self._random.choices(_NAME_ALPHABET, k=5))
+
+    def finish(self) -> Plan:
+        refusals = [Wait(Cause.REFUSED, message, tuple(targets)) for message, targets in self._refused.items()]
+        return Plan(
+            self._workload,
+            first=tuple(self._first),
+            steps=tuple(self._steps),
+            status=self._status,
+            waits=(*refusals, *self._waits),
+            notices=tuple(self._notices),
+            wake_at=self._wake_at,
+            needs_fresh_read=self._needs_fresh_read,
+            standing=self.standing,
+        )
+
+    def _accepts(self, step: Step) -> bool:
+        refusal = self.context.memory.refusals.get(step.subject)
+        if refusal is None:
+            self.attempts.add(step.failure_condition)
+            return True
+        self._refused.setdefault(refusal, []).append(step.actions[-1].target)
+        self.failures.setdefault(step.failure_condition, refusal)
+        return False

@@ -1,0 +1,92 @@
+"""Whether the node has carried out what an in-place update asked of it."""
+
+from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.go_json import go_json
+from kubectl_kruise.model.hashes import byte_list_hash
+from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, InPlaceState, annotation_fields
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.quantity import parse_quantity
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.template import container_hashes
+from kubectl_kruise.planner.in_place.qualify import metadata_variables
+
+UNREADABLE_REPORT = "kruise-daemon's report on it cannot be read"
+ENV_PENDING = "kruise-daemon has not confirmed the new env"
+RESIZE_PENDING = "the node has not confirmed the new resources"
+IMAGE_PENDING = "a container still runs the old image"
+
+
+def is_complete(pod: Pod, manager: Manager) -> bool:
+    """Raises InvalidField when the pod's record is corrupt."""
+    state = pod.in_place.state
+    if pod.in_place.grace:
+        return False
+    return state is None or not (state.remaining.names or unsettled(pod, state, manager))
+
+
+def unsettled(pod: Pod, state: InPlaceState, manager: Manager) -> str:
+    """What is outstanding of the batches applied so far. Empty once they have taken effect, ready or not."""
+    try:
+        reported = _daemon_hashes(pod)
+    except InvalidField:
+        return UNREADABLE_REPORT
+    if state.updates_env and not all(
+        reported.get(each["name"], {}).get("extractedEnvFromMetadataHash") == _env_hash(pod, each)
+        for each in pod.containers
+    ):
+        return ENV_PENDING
+    if state.updates_resources and manager.has("InPlaceWorkloadVerticalScaling") and not _is_resized(pod):
+        return RESIZE_PENDING
+    if reported and all(
+        reported.get(each["name"], {}).get("plainHash") in container_hashes(each, manager.release)
+        for each in pod.containers
+    ):
+        return ""
+    return IMAGE_PENDING if containers_on_old_image(pod, state) else ""
+
+
+def containers_on_old_image(pod: Pod, state: InPlaceState) -> list[str]:
+    statuses = pod.container_statuses
+    wanted = {container["name"]: container.get("image", "") for container in pod.containers}
+
+    def has_moved(name: str, image_id_before: str) -> bool:
+        if name not in statuses:
+            return False
+        image = wanted.get(name, "")
+        is_wanted = statuses[name].get("image") in (image, image if ":" in image else f"{image}:latest")
+        return is_wanted or statuses[name].get("imageID", "") != image_id_before
+
+    return [name for name, image_id in state.image_ids_before.items() if not has_moved(name, image_id)]
+
+
+def _daemon_hashes(pod: Pod) -> dict[str, Json]:
+    """What kruise-daemon reports by container, leaving out reports on a container that has since been replaced."""
+    report = annotation_fields(pod.annotations, RUNTIME_ANNOTATION)
+    if report is None:
+        return {}
+    statuses = pod.container_statuses
+    return {
+        entry.text("name"): {key: hashes.count(key, maximum=2**64) for key in hashes.raw}
+        for entry in report.sections("containers")
+        if entry.text("containerID") == statuses.get(entry.text("name"), {}).get("containerID")
+        for hashes in [entry.section("hashes")]
+    }
+
+
+def _env_hash(pod: Pod, container: Json) -> int:
+    variables = []
+    for name, section, key in sorted(metadata_variables(container)):
+        value = (pod.metadata.get(section) or {}).get(key)
+        variables.append({"name": name, "value": value} if value else {"name": name})
+    return byte_list_hash(go_json(variables or None))
+
+
+def _is_resized(pod: Pod) -> bool:
+    def amounts(holder: Json) -> dict[tuple[str, str], object]:
+        resources = holder.get("resources") or {}
+        bounds = ((bound, resources.get(bound) or {}) for bound in ("limits", "requests"))
+        return {(bound, name): parse_quantity(value) for bound, values in bounds for name, value in values.items()}
+
+    statuses = pod.container_statuses
+    return all(amounts(container) == amounts(statuses.get(container["name"], {})) for container in pod.containers)

@@ -1,0 +1,169 @@
+"""Whether the difference between two revisions can be applied to a running pod."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, ContainerChanges, InPlaceChange
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.patches import merge_diff
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.quantity import parse_quantity
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.revision import CLAIMS_HASH_ANNOTATION, Revision
+from kubectl_kruise.model.template import canonical_template, differences, format_path
+from kubectl_kruise.model.update_policy import UpdatePolicy
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.planner.plan import History
+
+_METADATA_FIELD = re.compile(r"metadata\.(labels|annotations)\['(.*)'\]")
+_SIDECAR_VARIABLES = ("SIDECARSET_VERSION", "SIDECARSET_VERSION_ALT")
+_RESIZABLE = ("cpu", "memory")
+
+
+@dataclass(frozen=True, slots=True)
+class Obstacle:
+    reason: str
+    # The fields that differ and cannot be changed in place, as paths in the workload.
+    paths: tuple[str, ...] = ()
+
+
+class Routes:
+    """How each pod can get to one target revision. Revisions are compared once, however many pods run them."""
+
+    def __init__(
+        self, workload: Workload, history: History, target: Revision, policy: UpdatePolicy, manager: Manager
+    ) -> None:
+        self._workload = workload
+        self._target = target
+        self._policy = policy
+        self._manager = manager
+        self._revisions = {workload.revision_key(revision): revision for revision in history.revisions}
+        self._known: dict[str, InPlaceChange | Obstacle] = {}
+
+    def of(self, pod: Pod) -> InPlaceChange | Obstacle:
+        key = self._workload.pod_revision_key(pod)
+        if key not in self._known:
+            self._known[key] = self._from(self._revisions.get(key))
+        route = self._known[key]
+        if isinstance(route, InPlaceChange) and route.containers.metadata and RUNTIME_ANNOTATION not in pod.annotations:
+            # Only kruise-daemon restarts a container for its env, and it writes this annotation wherever it runs.
+            paths = {
+                f"spec.template.metadata.{section}[{key}]"
+                for maps in route.containers.metadata.values()
+                for section, values in maps.items()
+                for key in values
+            }
+            return Obstacle("its env reads changed metadata, and no kruise-daemon reports on it", tuple(sorted(paths)))
+        return route
+
+    def _from(self, source: Revision | None) -> InPlaceChange | Obstacle:
+        if source is None or source.template is None or self._target.template is None:
+            return Obstacle("its revision is gone")
+        try:
+            old, new = (canonical_template(each.template, self._manager.release) for each in (source, self._target))
+        except InvalidField:
+            return Obstacle("its revision cannot be read")
+        changed = [path for path in differences(old, new) if path[0] != "metadata"]
+        if self._policy is UpdatePolicy.RECREATE:
+            return Obstacle("the update strategy is ReCreate", _in_workload(differences(old, new)))
+        resizable = self._manager.has("InPlaceWorkloadVerticalScaling") and _qos(old["spec"]) == _qos(new["spec"])
+        if stray := [path for path in changed if not (_is_image(path) or (resizable and _is_resize(path, old, new)))]:
+            return Obstacle("a field changed that cannot be updated in place", _in_workload(stray))
+        if self._claim_templates_differ(source):
+            return Obstacle("the claim templates changed", ("spec.volumeClaimTemplates",))
+        name = self._workload.name_for(self._target)
+        change = InPlaceChange(
+            name, _container_changes(changed, new), _metadata_patch(old["metadata"], new["metadata"])
+        )
+        return _with_env_restarts(change, old, new) if self._manager.has("InPlaceUpdateEnvFromMetadata") else change
+
+    def _claim_templates_differ(self, source: Revision) -> bool:
+        hashes = {each.annotations.get(CLAIMS_HASH_ANNOTATION) for each in (source, self._target)}
+        is_checked = self._manager.has("RecreatePodWhenChangeVCTInCloneSetGate")
+        return is_checked and self._policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE and len(hashes - {None}) == 2
+
+
+def metadata_variables(container: Json) -> Iterator[tuple[str, str, str]]:
+    """The env variables that read the pod's metadata, each as its name, `labels` or `annotations`, and the key."""
+    for variable in container.get("env") or ():
+        field_path = ((variable.get("valueFrom") or {}).get("fieldRef") or {}).get("fieldPath") or ""
+        match = _METADATA_FIELD.fullmatch(field_path)
+        if match and not variable.get("value") and variable.get("name") not in _SIDECAR_VARIABLES:
+            yield variable.get("name", ""), match[1], match[2]
+
+
+def _in_workload(paths: list[tuple[str | int, ...]]) -> tuple[str, ...]:
+    return tuple(f"spec.template.{format_path(path)}" for path in paths)
+
+
+def _is_image(path: tuple[str | int, ...]) -> bool:
+    return path[:2] == ("spec", "containers") and path[3:] == ("image",)
+
+
+def _is_resize(path: tuple[str | int, ...], *templates: Json) -> bool:
+    match path:
+        case (
+            "spec",
+            "containers",
+            int(position),
+            "resources",
+            "limits" | "requests" as bound,
+            "cpu" | "memory" as name,
+        ):
+            return all(name in each["spec"]["containers"][position]["resources"].get(bound, ()) for each in templates)
+    return False
+
+
+def _qos(spec: Json) -> str:
+    pairs = []
+    for container in (*(spec.get("containers") or ()), *spec.get("initContainers", ())):
+        limits, requests = (container["resources"].get(bound, {}) for bound in ("limits", "requests"))
+        for name in _RESIZABLE:
+            limit = parse_quantity(limits.get(name, 0))
+            pairs.append((limit, parse_quantity(requests[name]) if name in requests else limit))
+    if not any(limit or request for limit, request in pairs):
+        return "BestEffort"
+    return "Guaranteed" if all(limit and limit == request for limit, request in pairs) else "Burstable"
+
+
+def _container_changes(paths: list[tuple[str | int, ...]], new: Json) -> ContainerChanges:
+    images: dict[str, str] = {}
+    resources: dict[str, Json] = {}
+    for path in paths:
+        container = new["spec"]["containers"][path[2]]
+        if _is_image(path):
+            images[container["name"]] = container.get("image", "")
+        else:
+            bound, name = map(str, path[4:])
+            resources.setdefault(container["name"], {}).setdefault(bound, {})[name] = container["resources"][bound][
+                name
+            ]
+    return ContainerChanges(images=images, resources=resources)
+
+
+def _metadata_patch(old: Json, new: Json) -> Json:
+    # One null per removed key: a null for the whole map would also wipe what others have put on the pod.
+    patch: Json = {key: merge_diff(old.get(key, {}), new.get(key, {})) for key in ("labels", "annotations")}
+    before, after = old.get("finalizers", []), new.get("finalizers", [])
+    patch["finalizers"] = [name for name in after if name not in before]
+    patch["$deleteFromPrimitiveList/finalizers"] = [name for name in before if name not in after]
+    return {key: value for key, value in patch.items() if value}
+
+
+def _with_env_restarts(change: InPlaceChange, old: Json, new: Json) -> InPlaceChange:
+    """Move the metadata that a container's env reads out of the general patch, to go with that container's batch."""
+    by_container: dict[str, Json] = {}
+    moved = set()
+    for container in new["spec"]["containers"]:
+        for _, section, key in metadata_variables(container):
+            value = change.metadata_patch.get(section, {}).get(key)
+            if value is not None and section in old["metadata"]:
+                by_container.setdefault(container["name"], {}).setdefault(section, {})[key] = value
+                moved.add((section, key))
+    rest = dict(change.metadata_patch)
+    for section in {section for section, _ in moved}:
+        rest[section] = {key: value for key, value in rest[section].items() if (section, key) not in moved}
+    patch = {key: value for key, value in rest.items() if value}
+    return replace(change, containers=replace(change.containers, metadata=by_container), metadata_patch=patch)

@@ -1,0 +1,54 @@
+"""Which revisions may be deleted."""
+
+from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.planner.actions import Action, Step, delete
+from kubectl_kruise.planner.draft import Draft
+from kubectl_kruise.planner.plan import History
+from kubectl_kruise.planner.revisions import VOUCHED_ANNOTATION
+
+
+def reasons_to_keep(workload: Workload, snapshot: Snapshot, release: Release) -> dict[Revision, str]:
+    """Each revision that the workload controls, oldest first, with what needs it. Empty for an unused one."""
+    data = workload.revision_data(release)
+    vouched = workload.annotations.get(VOUCHED_ANNOTATION, "").partition(" ")[0]
+    running = {workload.pod_revision_key(pod) for pod in snapshot.owned_by(Pod, workload)}
+
+    def reason(revision: Revision) -> str:
+        key = workload.revision_key(revision)
+        if workload.is_named(revision, workload.stated_update_revision):
+            return "update revision"
+        if workload.is_named(revision, workload.stated_current_revision):
+            return "current revision"
+        if revision.holds(data, release) or (revision.name == vouched and not workload.is_observed):
+            return "matches the template"
+        # A released pod no longer has an owner, but it still runs its revision.
+        if key in running or any(snapshot.pods_labelled(workload.namespace, label) for label in (key, revision.name)):
+            return "used by pods"
+        return ""
+
+    revisions = sorted(snapshot.controlled_by(Revision, workload), key=lambda revision: revision.age_order)
+    return {revision: reason(revision) for revision in revisions if not revision.is_deleting}
+
+
+def excess_revisions(workload: Workload, snapshot: Snapshot, release: Release, keep: int) -> list[Action]:
+    """Deletions of the oldest unused revisions beyond `keep`. The snapshot must hold every pod of the namespace."""
+    reasons = reasons_to_keep(workload, snapshot, release)
+    unused = [revision for revision, reason in reasons.items() if not reason]
+    used = sum(reason == "used by pods" for reason in reasons.values()) if workload.limit_counts_used_revisions else 0
+    excess = unused[: max(len(unused) + used - keep, 0)]
+    # Guarded, since a rollback renumbers the revision that it returns to.
+    return [
+        delete(each, f"revision {each.number} is unused and beyond the {keep} to keep", guarded=True) for each in excess
+    ]
+
+
+def truncate_history(draft: Draft, workload: Workload, history: History) -> None:
+    if len(history.revisions) <= workload.history_limit:
+        return
+    for action in excess_revisions(workload, draft.snapshot, draft.manager.release, workload.history_limit):
+        if action.target not in (history.update, history.current):
+            draft.add(Step(f"delete {action.target}", (action,)), needs_fresh_read=True)
