@@ -13,6 +13,7 @@ from kubectl_kruise.kube.kubeconfig import Endpoint, Identity
 from kubectl_kruise.kube.kubeconfig_files import read_file
 
 _TOKEN_FILE_LIFETIME = 60
+_FAILURE_LIFETIME = 2
 _TOKEN = re.compile(r"[ -~]+")
 
 
@@ -33,6 +34,8 @@ class Credentials:
         self._lock = threading.Lock()
         self._current = Credential()
         self._stale_at = -math.inf
+        self._failure: KubeError | None = None
+        self._failed_at = -math.inf
 
     def current(self) -> Credential:
         with self._lock:
@@ -48,7 +51,14 @@ class Credentials:
             return self._current != rejected
 
     def _refresh(self) -> None:
-        self._current, lifetime = self._fetch()
+        # Threads that queued behind a failed login share its error, rather than each prompting again.
+        if self._failure and self._clock() < self._failed_at + _FAILURE_LIFETIME:
+            raise KubeError(self._failure.message, remedy=self._failure.remedy)
+        try:
+            self._current, lifetime = self._fetch()
+        except KubeError as failure:
+            self._failure, self._failed_at = failure, self._clock()
+            raise
         self._stale_at = self._clock() + lifetime
 
     def _fetch(self) -> tuple[Credential, float]:

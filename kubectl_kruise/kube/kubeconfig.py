@@ -151,7 +151,7 @@ def _endpoint(flags: ConnectionFlags, cluster: Entry) -> Endpoint:
         raise cluster.invalid("proxy-url", "must be an http, https or socks5 URL")
     extensions = {item.text("name"): item.fields.get("extension") for item in cluster.children("extensions")}
     return Endpoint(
-        server=_server_url(flags.server or cluster.text("server"), has_tls_settings=insecure or bool(authority)),
+        server=_server_url(flags.server or cluster.text("server")),
         authority=authority,
         insecure=insecure,
         tls_server_name=flags.tls_server_name or ("" if flags.server else cluster.text("tls-server-name")),
@@ -169,9 +169,10 @@ def is_url(text: str, schemes: tuple[str, ...]) -> bool:
         return False
 
 
-def _server_url(server: str, *, has_tls_settings: bool) -> str:
+def _server_url(server: str) -> str:
     if "://" not in server:
-        server = f"{'https' if has_tls_settings else 'http'}://{server}"
+        # As in kubectl, where `-s localhost:8001` is the way to reach `kubectl proxy`.
+        server = f"http://{server}"
     if not is_url(server, ("http", "https")):
         raise KubeError("the server address is not a valid URL", remedy="write it like https://host:6443")
     url = urlsplit(server)
@@ -192,6 +193,7 @@ def _identity(flags: ConnectionFlags, user: Entry) -> Identity:
     certificate = _pem(user, "client-certificate", flags.client_certificate)
     identity = Identity(
         token=flags.token or user.text("token") or _provider_token(user),
+        # kubectl lets the file beat even --token. Acting as someone other than the user asked for is worse.
         token_file="" if flags.token else user.path("tokenFile"),
         username=flags.username or user.text("username"),
         password=flags.password or user.text("password"),

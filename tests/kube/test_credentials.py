@@ -149,6 +149,18 @@ def test_a_plugin_runs_again_when_its_credential_expires(sign_in, tmp_path):
     assert credentials.current().authorization == "Bearer 2"
 
 
+def test_a_failed_login_is_not_repeated_for_each_waiting_request(sign_in, tmp_path):
+    plugin = Plugin(tmp_path, {}, {"token": "2"})
+    sign_in({"exec": plugin.entry})
+    connection, now = resolve(ConnectionFlags()), 0
+    credentials = Credentials(connection.identity, connection.endpoint, clock=lambda: now)
+    for _ in range(2):
+        with pytest.raises(errors.KubeError, match="neither a token"):
+            credentials.current()
+    now = 5
+    assert credentials.current().authorization == "Bearer 2"
+
+
 def test_a_token_flag_spares_the_plugin(sign_in, sandbox, tmp_path):
     plugin = Plugin(tmp_path, {"token": "unused"})
     assert who(sign_in({"exec": plugin.entry}, token=sandbox.token))["username"] == "admin"

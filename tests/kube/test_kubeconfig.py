@@ -148,6 +148,11 @@ def test_credentials_are_not_sent_over_plain_http(use):
     assert authorization(use(config(user={"token": SECRET}), server="http://one.invalid")) == ""
 
 
+def test_a_server_without_a_scheme_is_plain_http(use):
+    file = config(cluster={"certificate-authority-data": encoded("ca")})
+    assert use(file, server="one.invalid:8001").endpoint.server == "http://one.invalid:8001"
+
+
 def test_a_token_file_beats_a_token_and_the_flag_beats_both(use, tmp_path):
     (tmp_path / "token").write_text(" filed\n")
     file = config(user={"token": "inline", "tokenFile": "../token"})
