@@ -18,9 +18,12 @@ COMMANDS = {
     "status": ("kubectl_kruise.cli.status:command", "Show how workloads are doing, and why one is stuck."),
     "reconcile": ("kubectl_kruise.cli.reconcile:command", "Act as the controller, from this machine."),
     "history": ("kubectl_kruise.cli.history:command", "List, show, compare and truncate revisions."),
+    "dump": ("kubectl_kruise.cli.dump:command", "Save what status reads, to look at elsewhere."),
     "install-crds": ("kubectl_kruise.cli.install_crds:command", "Install the CRDs in a cluster that has none."),
     "sandbox": ("kubectl_kruise.cli.sandbox:command", "Start or stop a throwaway local control plane."),
     "demo": ("kubectl_kruise.cli.demo:command", "Take a guided tour in a sandbox."),
+    "completion": ("kubectl_kruise.cli.completion:command", "Print a shell completion script."),
+    "__complete": ("kubectl_kruise.cli.completion:complete", ""),
 }
 
 

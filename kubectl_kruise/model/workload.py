@@ -10,6 +10,7 @@ from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.lifecycle import Lifecycle
 from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.official import KRUISE_MANAGER, Official
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import HASH_LABEL, Revision
@@ -29,8 +30,10 @@ class Managed(Object):
 
     # How a target may name the kind, besides its plural or kind with the group. The first is the one that we print.
     spellings: ClassVar[tuple[str, ...]]
-    official_controller: ClassVar[str] = "kruise-manager"
+    official_controller: ClassVar[Official] = KRUISE_MANAGER
     event_source: ClassVar[str]
+    # A kind that another controller always runs: it is shown only when named, and never reconciled.
+    is_read_only: ClassVar[bool] = False
     # Whether its planner has cleaning up to do once it is being deleted.
     is_finalized_by_planner: ClassVar[bool] = False
 

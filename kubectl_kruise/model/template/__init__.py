@@ -4,12 +4,10 @@ from kubectl_kruise.model.template.canonical import canonical_template, dropped_
 from kubectl_kruise.model.template.defaults import with_webhook_defaults
 from kubectl_kruise.model.template.paths import FieldPath, differences, format_path
 from kubectl_kruise.model.template.recorded import claim_templates_hash, container_hashes, revision_data, template_of
-from kubectl_kruise.model.template.schema import Release
 from kubectl_kruise.model.template.validation import validate_template
 
 __all__ = [
     "FieldPath",
-    "Release",
     "canonical_template",
     "claim_templates_hash",
     "container_hashes",

@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.quantity import canonical_quantity
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template.paths import FieldPath, format_path
-from kubectl_kruise.model.template.schema import Field, Release, fields_of
+from kubectl_kruise.model.template.schema import Field, fields_of
 from kubectl_kruise.model.template.table import SHAPES
 from kubectl_kruise.model.times import parse_time
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.quantity import rounded_up_to_milli
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template.canonical import canonical_template
-from kubectl_kruise.model.template.schema import Release
 
 _CONTAINER = {"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File"}
 _ANY_CONTAINER = "initContainers|containers|ephemeralContainers"

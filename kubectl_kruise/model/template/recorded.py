@@ -2,9 +2,9 @@
 
 from kubectl_kruise.model.go_json import go_json
 from kubectl_kruise.model.hashes import byte_list_hash
+from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template.canonical import canonical, canonical_template
-from kubectl_kruise.model.template.schema import Release
 
 
 def revision_data(template: object, release: Release) -> bytes:

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
+from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.template.table import SHAPES
-
-Release = tuple[int, int]
 
 _ENTRY = re.compile(r"(\w+)(?::([\[{]?)(\w+)[\]}]?)?(\??)(!?)(?:([<>])=(\d+)\.(\d+))?")
 _COLLECTIONS: dict[str, type | None] = {"[": list, "{": dict, "": None}

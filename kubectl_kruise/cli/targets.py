@@ -1,0 +1,100 @@
+"""The operands and flags by which a command chooses workloads, and the manager whose behaviour it follows."""
+
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from kubectl_kruise.cli.session import Session
+from kubectl_kruise.model.manager import GATES, Manager, Release, parse_gates, parse_release
+
+if TYPE_CHECKING:
+    from kubectl_kruise.kube.reading import Reader
+    from kubectl_kruise.model.selection import Selection
+    from kubectl_kruise.planner.context import Context
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def target_options(command: Command) -> Command:
+    """Adds `target`, `all_namespaces` and `selector`, for `selection_of`."""
+    command = click.option("-l", "--selector", default="", help="Only workloads with these labels.")(command)
+    command = click.option("-A", "--all-namespaces", is_flag=True, help="Look in every namespace.")(command)
+    return click.argument("target", nargs=-1, metavar="[TARGET]")(command)
+
+
+def manager_options(command: Command) -> Command:
+    """Adds `kruise_version` and `feature_gates`, for `manager_of` and `context_of`."""
+    command = click.option(
+        "--feature-gates",
+        multiple=True,
+        metavar="A=true,...",
+        callback=_parsed(_gates),
+        help="The manager's feature gates. Default: those of its Deployment, else the release's.",
+    )(command)
+    return click.option(
+        "--kruise-version",
+        metavar="1.N",
+        callback=_parsed(lambda text: text and parse_release(text)),
+        help="The kruise-manager release to behave as. Default: that of its Deployment, else the newest.",
+    )(command)
+
+
+def _parsed(parse: Callable[[Any], object]) -> Callable[[click.Context, click.Parameter, Any], object]:
+    def callback(ctx: click.Context, param: click.Parameter, value: Any) -> object:
+        try:
+            return parse(value)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return callback
+
+
+def _gates(texts: Sequence[str]) -> dict[str, bool]:
+    gates = parse_gates(texts)
+    # The manager has many gates that mean nothing here, so only a near miss is taken for a mistake.
+    for name in gates.keys() - GATES:
+        if close := get_close_matches(name, GATES, n=1, cutoff=0.9):
+            raise ValueError(f"there is no gate {name!r} (is it {close[0]}?)")
+    return gates
+
+
+def selection_of(
+    session: Session, target: Sequence[str], all_namespaces: bool = False, selector: str = ""
+) -> "Selection":
+    from kubectl_kruise.model.selection import select
+    from kubectl_kruise.planner.kinds import PLANNERS
+
+    return select(target, list(PLANNERS), None if all_namespaces else session.namespace, selector)
+
+
+def overridden(manager: Manager, kruise_version: Release | None, feature_gates: Mapping[str, bool]) -> Manager:
+    return replace(manager, release=kruise_version or manager.release, gates={**manager.gates, **feature_gates})
+
+
+def manager_of(reader: "Reader", kruise_version: Release | None, feature_gates: Mapping[str, bool]) -> Manager:
+    from kubectl_kruise.kube.errors import Forbidden
+    from kubectl_kruise.kube.official import find_deployment
+    from kubectl_kruise.model.official import KRUISE_MANAGER
+
+    deployment = None
+    with suppress(Forbidden):
+        deployment = find_deployment(reader.client, KRUISE_MANAGER)
+    return overridden(deployment.as_manager() if deployment else Manager(), kruise_version, feature_gates)
+
+
+def context_of(reader: "Reader", manager: Manager) -> "Context":
+    """Call it once the workloads have been located, so that it knows how their CRDs convert."""
+    from kubectl_kruise.planner.context import Context
+
+    return Context(
+        server_version=reader.client.server_version(),
+        now=reader.client.now(),
+        manager=manager,
+        seed=secrets.randbits(64),
+        unconverted_versions=reader.unconverted_versions,
+    )

@@ -1,0 +1,94 @@
+"""Reads objects as views, each kind in the version that the cluster stores."""
+
+from collections.abc import Iterable
+
+from kubectl_kruise.kube.client import Client
+from kubectl_kruise.kube.discovery import Served, locate
+from kubectl_kruise.kube.errors import Forbidden, KubeError
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.resources import Resource
+from kubectl_kruise.model.selection import Selection
+from kubectl_kruise.model.snapshot import Snapshot, View
+from kubectl_kruise.model.workload import Managed
+
+
+class Reader:
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self._served: dict[type[Object], Served | None] = {}
+
+    def served(self, view: type[Object]) -> Served | None:
+        if view not in self._served:
+            self._served[view] = locate(self.client, view.resource)
+        return self._served[view]
+
+    def resource(self, view: type[Object]) -> Resource:
+        served = self.served(view)
+        if served is None:
+            raise _not_installed([view])
+        return served.resource
+
+    @property
+    def unconverted_versions(self) -> dict[type[Object], tuple[str, ...]]:
+        return {view: served.unconverted_versions for view, served in self._served.items() if served}
+
+    def get(self, view: type[View], namespace: str, name: str) -> View | None:
+        raw = self.client.get(self.resource(view), namespace, name)
+        return view(view.trim(raw)) if raw else None
+
+    def every(self, view: type[View], namespace: str | None, *, selector: str = "") -> list[View]:
+        """Empty when the kind is not installed."""
+        served = self.served(view)
+        listing = self.client.list(served.resource, namespace, selector=selector, trim=view.trim) if served else None
+        return [view(raw) for raw in listing.items] if listing else []
+
+    def installed(self, selection: Selection) -> list[type[Managed]]:
+        kinds = [kind for kind in selection.kinds if self.served(kind)]
+        if not kinds:
+            raise _not_installed(selection.kinds)
+        return kinds
+
+    def workloads(self, selection: Selection, snapshot: Snapshot) -> list[Managed]:
+        """Read the selected workloads into the snapshot. A kind that may not be listed is unknown, unless all are."""
+        kinds = self.installed(selection)
+        found: list[Managed] = []
+        refusals = []
+        for kind in kinds:
+            try:
+                found += self._selected(kind, selection)
+            except Forbidden as refusal:
+                refusals.append(refusal)
+                snapshot.unknown[kind] = str(refusal)
+        if len(refusals) == len(kinds):
+            raise refusals[0]
+        for workload in found:
+            snapshot.put(workload)
+        return sorted(found, key=lambda each: (each.namespace, kinds.index(type(each)), each.name))
+
+    def fill(
+        self, snapshot: Snapshot, views: Iterable[type[Object]], namespace: str | None, *, tolerant: bool = False
+    ) -> None:
+        """Add every object of these kinds, in this order. If `tolerant`, what cannot be read is recorded as unknown."""
+        for view in dict.fromkeys(views):
+            try:
+                for item in self.every(view, namespace):
+                    snapshot.put(item)
+            except KubeError as error:
+                if not tolerant:
+                    raise
+                snapshot.unknown[view] = str(error)
+
+    def _selected(self, kind: type[Managed], selection: Selection) -> list[Managed]:
+        if not (selection.name and selection.namespace):
+            return self.every(kind, selection.namespace, selector=str(selection.selector or ""))
+        workload = self.get(kind, selection.namespace, selection.name)
+        if workload is None:
+            raise selection.not_found()
+        return [workload]
+
+
+def _not_installed(views: Iterable[type[Object]]) -> UserError:
+    names = " or ".join(view.resource.full_name for view in views)
+    remedy = "check --context, install OpenKruise, or run 'kubectl kruise install-crds'"
+    return UserError(f"the cluster has no CRD for {names}", remedy=remedy)

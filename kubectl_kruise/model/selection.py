@@ -1,0 +1,66 @@
+"""Which workloads a command line means."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.selectors import Selector
+from kubectl_kruise.model.workload import Managed
+
+_FORMS = "write it as NAME, KIND/NAME or KIND NAME"
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    kinds: tuple[type[Managed], ...]
+    # None means all namespaces.
+    namespace: str | None
+    name: str = ""
+    selector: Selector | None = None
+    # Whether the user chose the kind, so that its absence is an error.
+    names_kind: bool = False
+
+    def includes(self, item: Managed) -> bool:
+        in_place = self.namespace in (None, item.namespace) and self.name in ("", item.name)
+        return type(item) in self.kinds and in_place and (self.selector is None or self.selector.matches(item.labels))
+
+    @property
+    def where(self) -> str:
+        return "any namespace" if self.namespace is None else f"namespace {self.namespace}"
+
+    def not_found(self) -> UserError:
+        kind = self.kinds[0]
+        listing = f"kubectl get {kind.resource.full_name} -A"
+        message = f'{kind.spellings[0]} "{self.name}" not found in {self.where}'
+        return UserError(message, remedy=f"see which exist with '{listing}'")
+
+
+def select(
+    words: Sequence[str], kinds: Sequence[type[Managed]], namespace: str | None, selector: str = ""
+) -> Selection:
+    """Read a target. A bare name is of the first kind; no target means every kind that we may control."""
+    if len(words) > 2 or (len(words) == 2 and "/" in "".join(words)) or not all(words):
+        raise UserError(f'"{" ".join(words)}" is not one target', remedy=_FORMS)
+    labels = Selector.parse(selector) if selector else None
+    if not words:
+        return Selection(tuple(kind for kind in kinds if not kind.is_read_only), namespace, selector=labels)
+    spelling, _, name = "/".join(words).rpartition("/")
+    if not name:
+        raise UserError(f'"{words[0]}" names no workload', remedy=_FORMS)
+    if namespace is None or labels:
+        raise UserError("a workload cannot be named together with -A or -l", remedy="drop the name or the flag")
+    return Selection((kind_spelt(spelling, kinds) if spelling else kinds[0],), namespace, name, names_kind=True)
+
+
+def kind_spelt(spelling: str, kinds: Iterable[type[Managed]]) -> type[Managed]:
+    """Find a kind by a short name, `plural.group`, `kind.group` or `Kind.version.group`, in any letter case."""
+    word, _, qualifier = spelling.lower().partition(".")
+    group = re.sub(r"^v\d+((alpha|beta)\d+)?\.", "", qualifier)
+    known = list(kinds)
+    for kind in known:
+        full_words = (kind.resource.plural, kind.resource.kind.lower())
+        if word in (*kind.spellings, *(full_words if group else ())) and group in ("", kind.resource.group):
+            return kind
+    supported = ", ".join(kind.spellings[0] for kind in known)
+    raise UserError(f'"{spelling}" is not a kind that this command supports', remedy=f"use one of {supported}")
