@@ -1,0 +1,108 @@
+"""What the scheduler, the nodes and the built-in controllers do about a change. Nothing else is looked at."""
+
+from collections.abc import Callable, Iterator
+from itertools import cycle
+
+from kubectl_kruise.insight.playback.store import CLAIM_PROTECTION, GRACE_SECONDS, Store
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.kubelet import next_status, stopped_status
+from kubectl_kruise.model.node import Node
+from kubectl_kruise.model.objects import OWNER, Object
+from kubectl_kruise.model.pod import Pod
+
+
+class Reactions:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._nodes: Iterator[str] | None = None
+
+    def run(self, chosen: Callable[[Object], bool] | None = None) -> bool:
+        """React until nothing is left to react to, or only to the `chosen` objects. True if anything was written."""
+        store = self._store
+        self._nodes = None
+        postponed: dict[str, Object] = {}
+        has_written = False
+        while store.changed:
+            batch, store.changed = store.changed, {}
+            for uid, item in batch.items():
+                if chosen is None or chosen(item):
+                    self._react(item)
+                else:
+                    postponed[uid] = item
+            has_written |= bool(store.changed)
+        store.changed = postponed
+        return has_written
+
+    def _react(self, changed: Object) -> None:
+        item = self._store.current(changed)
+        if item is None:
+            self._after_removal(changed)
+        elif self._is_garbage(item) and not item.is_deleting:
+            self._store.delete(item)
+        elif isinstance(item, Pod):
+            self._run_pod(item)
+        elif isinstance(item, Claim):
+            self._tend_claim(item)
+
+    def _is_garbage(self, item: Object) -> bool:
+        # An owner that was never in the snapshot is unknown, not gone.
+        return bool(item.owners) and all(ref.get("uid") in self._store.gone for ref in item.owners)
+
+    def _after_removal(self, item: Object) -> None:
+        store = self._store
+        for view in sorted(store.views, key=lambda view: view.__name__):
+            for dependent in store.snapshot.filed_under(view, (OWNER, item.uid)):
+                if self._is_garbage(dependent):
+                    store.delete(dependent)
+                else:
+                    store.patch(dependent, {"metadata": {"ownerReferences": dependent.owners_without(item.uid)}})
+        for name in item.claim_names if isinstance(item, Pod) else ():
+            if claim := store.snapshot.get(Claim, item.namespace, name):
+                self._tend_claim(claim)
+
+    def _run_pod(self, pod: Pod) -> None:
+        store = self._store
+        node = store.snapshot.get(Node, "", pod.node_name)
+        if node and not node.is_ready:
+            return
+        if pod.is_deleting:
+            status = (pod.node_name and stopped_status(pod.raw, store.now)) or pod.status
+            store.replace(pod, pod.raw | {"metadata": pod.metadata | {GRACE_SECONDS: 0}, "status": status})
+            # A pod that was already past its grace period has changed in nothing, and nothing may hold it.
+            if not pod.finalizers and (left := store.current(pod)):
+                store.remove(left)
+        elif not pod.node_name:
+            self._bind(pod)
+        elif reported := next_status(pod.raw, store.now):
+            store.replace(pod, pod.raw | {"status": reported})
+
+    def _bind(self, pod: Pod) -> None:
+        claims = (self._store.snapshot.get(Claim, pod.namespace, name) for name in pod.claim_names)
+        if not (pod.is_finished or any(claim and claim.is_deleting for claim in claims)):
+            self._store.patch(pod, {"spec": {"nodeName": _pinned_node(pod) or self._next_node()}})
+
+    def _next_node(self) -> str:
+        if self._nodes is None:
+            names = sorted(node.name for node in self._store.snapshot.all(Node) if node.is_ready)
+            self._nodes = cycle(names or ["node"])
+        return next(self._nodes)
+
+    def _tend_claim(self, claim: Claim) -> None:
+        store = self._store
+        pods = store.snapshot.pods_mounting(claim)
+        if not claim.is_deleting:
+            if claim.phase == "Pending":
+                store.patch(claim, {"status": {"phase": "Bound"}})
+                store.changed.update({pod.uid: pod for pod in pods if not pod.node_name})
+        elif not any(pod.node_name for pod in pods):
+            kept = [name for name in claim.finalizers if name != CLAIM_PROTECTION]
+            store.patch(claim, {"metadata": {"finalizers": kept}})
+
+
+def _pinned_node(pod: Pod) -> str:
+    """The one node that a DaemonSet's pod is meant for."""
+    affinity = (pod.spec.get("affinity") or {}).get("nodeAffinity") or {}
+    terms = (affinity.get("requiredDuringSchedulingIgnoredDuringExecution") or {}).get("nodeSelectorTerms") or ()
+    fields = (field for term in terms for field in term.get("matchFields") or ())
+    pins = (each.get("values") for each in fields if (each.get("key"), each.get("operator")) == ("metadata.name", "In"))
+    return next((str(names[0]) for names in pins if names), "")

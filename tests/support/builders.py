@@ -1,0 +1,58 @@
+"""Views of objects, built from manifests and recordings."""
+
+import json
+
+from kubectl_kruise.model.budget import UnavailableBudget
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.node import Node
+from kubectl_kruise.model.patches import merge_patch
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.planner.kinds import PLANNERS
+
+NAMESPACE = "default"
+
+
+def view_of(manifest):
+    """The view for a manifest, in the default namespace unless it names one. None for a kind that has no view."""
+    group = manifest["apiVersion"].rpartition("/")[0]
+    for view in (*PLANNERS, Pod, Claim, Revision, Node, UnavailableBudget):
+        if (view.resource.group, view.resource.kind) == (group, manifest["kind"]):
+            scope = {"namespace": NAMESPACE} if view.resource.namespaced else {}
+            return view(manifest | {"metadata": scope | manifest["metadata"]})
+    return None
+
+
+def recorded(path):
+    """The objects in a `v1` List."""
+    return [view for view in map(view_of, json.loads(path.read_text())["items"]) if view]
+
+
+def node(name, *, ready=True, labels=None, **spec):
+    status = {"conditions": [{"type": "Ready", "status": "True" if ready else "Unknown"}]}
+    metadata = {"name": name, "labels": {"kubernetes.io/hostname": name, **(labels or {})}}
+    return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": spec, "status": status}
+
+
+def pod(name, *, mounts=(), **metadata):
+    """A pod that no workload made."""
+    volumes = [{"name": claim, "persistentVolumeClaim": {"claimName": claim}} for claim in mounts]
+    spec = {"containers": [{"name": "app", "image": "tool:1"}], "volumes": volumes}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, **metadata}, "spec": spec}
+
+
+def claim(name, **metadata):
+    return {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name, **metadata}, "spec": {}}
+
+
+def budget(name, *, allowed, desired=1, **metadata):
+    return {
+        "apiVersion": "policy.kruise.io/v1alpha1",
+        "kind": "PodUnavailableBudget",
+        "metadata": {"name": name, **metadata},
+        "status": {"unavailableAllowed": allowed, "desiredAvailable": desired},
+    }
+
+
+def patched(manifest, **patch):
+    return merge_patch(manifest, patch)

@@ -1,0 +1,198 @@
+"""A cluster in memory with one workload in focus, for testing what planners decide."""
+
+from collections import Counter
+from itertools import islice
+
+from kubectl_kruise.insight.playback import Playback, Rejected
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.workload import Managed
+from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.kinds import PLANNERS
+from tests.support.builders import view_of
+
+START = 1_800_000_000.0
+MOST_PASSES = 500
+
+
+class World(Playback):
+    """`World(manifest, ...)` creates the manifests; the first workload among them is the one in focus.
+
+    `objects` are views that exist already, such as a recording's. Other keywords are fields of the Context.
+    """
+
+    def __init__(self, *manifests, objects=(), gates=(), release=NEWEST_RELEASE, now=START, **context):
+        """`gates` are the names of those to turn on, or a map from name to setting."""
+        settings = gates if isinstance(gates, dict) else dict.fromkeys(gates, True)
+        super().__init__(objects, Context(now, **{"manager": Manager(release, settings), **context}))
+        # Every write that was made, oldest first.
+        self.log = []
+        self._refusals = []
+        for manifest in manifests:
+            self.add(manifest)
+        self._focus = next((item for item in self.snapshot if isinstance(item, Managed)), None)
+
+    @classmethod
+    def running(cls, *manifests, **options):
+        """A world that has settled, and has an empty log."""
+        world = cls(*manifests, **options)
+        world.settle()
+        world.log.clear()
+        return world
+
+    @property
+    def now(self):
+        return self.store.now
+
+    @property
+    def workload(self):
+        return self.store.current(self._focus)
+
+    @property
+    def status(self):
+        return self.workload.status
+
+    @property
+    def all_pods(self):
+        return self._by_name(Pod)
+
+    @property
+    def pods(self):
+        """The workload's active pods, by name."""
+        return [pod for pod in self.all_pods if pod.is_active and pod.controller_uid == self._focus.uid]
+
+    @property
+    def claims(self):
+        return self._by_name(Claim)
+
+    @property
+    def revisions(self):
+        return sorted(self.snapshot.all(Revision), key=lambda revision: revision.age_order)
+
+    def images(self):
+        return dict(Counter(pod.containers[0]["image"] for pod in self.pods))
+
+    def ready_images(self):
+        return dict(Counter(pod.containers[0]["image"] for pod in self.pods if pod.is_ready))
+
+    def condition(self, name):
+        return next((each for each in self.status.get("conditions") or () if each["type"] == name), None)
+
+    def get(self, item):
+        """The same object as it is now, or None once it is gone."""
+        return self.store.current(item)
+
+    def add(self, manifest):
+        return self.store.create(view_of(manifest))
+
+    def edit(self, patch=None, **spec):
+        """Merge-patch the workload. Keywords are fields of its spec."""
+        return self.patch(self.patch(self.workload, patch or {}), {"spec": spec})
+
+    def patch(self, item, patch):
+        return self.store.patch(self.get(item), patch)
+
+    def label(self, item, labels):
+        return self.patch(item, {"metadata": {"labels": labels}})
+
+    def annotate(self, item, annotations):
+        return self.patch(item, {"metadata": {"annotations": annotations}})
+
+    def set_finalizers(self, item, *finalizers):
+        return self.patch(item, {"metadata": {"finalizers": list(finalizers)}})
+
+    def delete(self, item):
+        return self.store.delete(self.get(item))
+
+    def hang(self, pod):
+        """Delete the pod while a finalizer holds it. `set_finalizers(pod)` lets it go."""
+        return self.delete(self.set_finalizers(pod, *self.get(pod).finalizers, "example.com/stuck"))
+
+    def fail(self, pod):
+        conditions = [each | {"status": "False"} for each in self.get(pod).status.get("conditions") or ()]
+        return self.patch(pod, {"status": {"phase": "Failed", "conditions": conditions}})
+
+    def set_ready(self, pod, is_ready):
+        """Make the pod's probes pass or fail, and let its node report that."""
+        statuses = [each | {"ready": is_ready} for each in self.get(pod).container_statuses.values()]
+        self.patch(pod, {"status": {"containerStatuses": statuses}})
+        self.react(lambda item: item.uid == pod.uid)
+        return self.get(pod)
+
+    def refuse(self, matches, message="denied by policy"):
+        """From now on, admission refuses the actions that `matches`."""
+        self._refusals.append((matches, message))
+
+    def stop_refusing(self):
+        self._refusals.clear()
+        self.restart()
+
+    def restart(self):
+        self.memories.clear()
+
+    def advance(self, seconds):
+        self.store.now += seconds
+
+    def admit(self, action):
+        for matches, message in self._refusals:
+            if matches(action):
+                raise Rejected(message)
+
+    def plan(self, workload=None):
+        return super().plan(workload or self.workload)
+
+    def writes(self, planned, choose=None):
+        for outcome in super().writes(planned, choose):
+            if not outcome.error:
+                self.log.append(outcome.action)
+            yield outcome
+
+    def step(self, *, killed_after=None, react=True):
+        """Make one pass, or only its first few writes. Returns its plan."""
+        planned = self.plan()
+        list(islice(self.writes(planned), killed_after))
+        if react:
+            self.react()
+        return planned
+
+    def settle(self, seconds=float("inf"), *, check=None):
+        """Run every workload until nothing more happens within that time. Returns the last plan of the one in focus.
+
+        `check(plan)` is called ahead of each pass.
+        """
+        plans = self.play(self._workloads, until=self.now + seconds)
+        for count, planned in enumerate(plans):
+            assert count < MOST_PASSES, f"still busy: {[action.reason for action in planned.actions]}"
+            if check:
+                check(planned)
+        return self.workload and self.plan()
+
+    def _workloads(self):
+        return [item for kind in PLANNERS if not kind.is_read_only for item in self._by_name(kind)]
+
+    def _by_name(self, view):
+        return sorted(self.snapshot.all(view), key=lambda item: item.name)
+
+
+def names(items):
+    return [item.name for item in items]
+
+
+def uids(items):
+    return {item.uid for item in items}
+
+
+def causes(plan):
+    return {wait.cause for wait in plan.waits}
+
+
+def reasons(plan):
+    return [wait.reason for wait in plan.waits]
+
+
+def written(actions, verb=None, kind=None):
+    """The names of the targets of these actions, or of a plan's: `written(plan, "delete", Pod)`."""
+    chosen = (each for each in getattr(actions, "actions", actions) if verb in (None, each.verb.value))
+    return [each.target.name for each in chosen if kind is None or isinstance(each.target, kind)]
