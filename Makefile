@@ -1,9 +1,11 @@
 PYTHON ?= python3
+# Where the archive will be published. Without it, the manifest is for `krew install --archive` only.
+ARCHIVE_URL ?=
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-fast lint
+.PHONY: demo test test-fast lint dist pins
 
 demo: $(VENV)/.demo
 	"$(BIN)/kubectl-kruise" demo
@@ -12,13 +14,21 @@ test: $(VENV)/.dev
 	"$(BIN)/pytest" -n 2 --dist loadfile
 
 test-fast: $(VENV)/.dev
-	"$(BIN)/pytest" -m "not cluster"
+	"$(BIN)/pytest" -m "not cluster and not packaging"
 
 lint: $(VENV)/.dev
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
+
+dist:
+	$(PYTHON) distribution/krew.py --url "$(ARCHIVE_URL)"
+
+# One set of pins for every platform and every Python that we support. Needs uv.
+pins:
+	uv pip compile setup.cfg --quiet --extra sandbox --universal --python-version 3.10 --no-annotate \
+		--custom-compile-command "make pins" --output-file plugin/requirements.txt
 
 $(VENV)/.demo: setup.cfg
 	$(PYTHON) -m venv $(VENV)
