@@ -1,0 +1,108 @@
+"""The three ways to run the loop: a single shot, until everything is settled, and until interrupted."""
+
+import time
+
+from kubectl_kruise.controller.loop import Loop
+from kubectl_kruise.controller.official_watch import Objection
+from kubectl_kruise.controller.work import Work
+from kubectl_kruise.kube.errors import Forbidden, KubeError, WebhookUnreachable
+from kubectl_kruise.model.errors import UserError
+
+# A single shot looks again after its writes, for what the cluster did in the meantime, at most this often.
+_SECOND_LOOKS = 3
+# Long enough for the Lease of a controller that was killed to lapse.
+_SINGLE_SHOT_PATIENCE = 40.0
+
+
+def start(loop: Loop) -> list[str]:
+    """Read the workloads, and refuse to go on if there is nothing that we may run. Returns warnings."""
+    feeds = {kind: loop.feeds.of(kind) for kind in loop.kinds}
+    if not loop.run_until(lambda: all(feed.is_listed or feed.error for feed in feeds.values())):
+        return []
+    errors = [feed.error for feed in feeds.values() if feed.error and not feed.is_listed]
+    if len(errors) == len(feeds):
+        raise errors[0]
+    if loop.selection.name and not loop.work:
+        raise loop.selection.not_found()
+    present = {type(work.workload) for work in loop.work.values()}
+    objections = {
+        kind: loop.authority.official_objection(kind) for kind in loop.kinds if kind in present or not present
+    }
+    final = [objection for objection in objections.values() if objection and objection.is_final]
+    if final and (len(final) == len(objections) or not present):
+        raise UserError(final[0].message, remedy=final[0].remedy)
+    return [str(error) for error in errors]
+
+
+def run_once(loop: Loop) -> None:
+    for _ in range(_SECOND_LOOKS + 1):
+        passes = {key: work.passes for key, work in loop.work.items()}
+        if not _come_to_rest(loop):
+            return
+        active = [work for key, work in loop.work.items() if work.passes != passes.get(key, 0) and not work.objection]
+        if not active:
+            return
+        for work in active:
+            loop.read_again(work)
+    _come_to_rest(loop)
+
+
+def _come_to_rest(loop: Loop) -> bool:
+    """Gives up when, for a good while, nothing could be done for a reason that was expected to pass."""
+    while not loop.run_until(lambda: is_at_rest(loop), time.monotonic() + _SINGLE_SHOT_PATIENCE):
+        if loop.is_interrupted or all(work.is_at_rest or work.objection for work in loop.work.values()):
+            return False
+    return True
+
+
+def run_until_settled(loop: Loop, timeout: float | None) -> bool:
+    """False on a timeout or an interruption."""
+
+    def is_over(work: Work) -> bool:
+        return work.is_at_rest and bool(is_settled(work) or work.objection or dead_end(loop, work))
+
+    deadline = time.monotonic() + timeout if timeout else None
+    return loop.run_until(lambda: all(map(is_over, loop.work.values())), deadline)
+
+
+def run_forever(loop: Loop) -> None:
+    """A missing right or a dead Kruise webhook ends it at the start. Later on they are waited out, like any fault."""
+    if loop.selection.namespace:
+        loop.authority.claim(loop.kinds[0], loop.selection.namespace)
+    if loop.run_until(lambda: is_at_rest(loop)):
+        unsettled = [work for work in loop.work.values() if not (is_settled(work) or (work.plan and work.plan.invalid))]
+        errors = [_lasting_objection(work.objection) or dead_end(loop, work) for work in unsettled]
+        if errors and all(errors) and errors[0]:
+            raise errors[0]
+        loop.run_until(lambda: False)
+
+
+def is_at_rest(loop: Loop) -> bool:
+    return all(work.is_at_rest for work in loop.work.values())
+
+
+def is_settled(work: Work) -> bool:
+    return work.objection is None and work.plan is not None and work.plan.is_settled
+
+
+def refusals(loop: Loop, work: Work) -> list[KubeError]:
+    return [setback.error for setback in work.setbacks.active(loop.now()).values()]
+
+
+def dead_end(loop: Loop, work: Work) -> UserError | None:
+    """What no waiting will mend: an invalid spec, a missing right, or the webhook of a manager that is down."""
+    if work.plan and work.plan.invalid:
+        return work.plan.invalid
+    for error in refusals(loop, work):
+        if isinstance(error, Forbidden) and error.is_missing_right:
+            return error
+        if isinstance(error, WebhookUnreachable) and '.kb.io"' in error.server_message:
+            remedy = "restore kruise-manager, or open this namespace with 'kubectl kruise rescue start'"
+            return UserError(error.message, remedy=remedy)
+    return None
+
+
+def _lasting_objection(objection: Objection | None) -> UserError | None:
+    if objection is None or objection.is_from_controller:
+        return None
+    return UserError(objection.message, remedy=objection.remedy)
