@@ -1,0 +1,60 @@
+"""Reads into one snapshot, side by side. What cannot be read is recorded as unknown, and stops nothing else."""
+
+from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from types import TracebackType
+
+from kubectl_kruise.kube.errors import KubeError
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.snapshot import Snapshot
+
+# Evidence that is only good to have must not keep the answer waiting.
+OPTIONAL_SECONDS = 5
+# Beyond this many objects, one list costs less than a request for each.
+MOST_LOOKUPS = 24
+_WORKERS = 8
+
+
+class Reads:
+    """Requests start at once. Their results reach the snapshot in `wait`, on the caller's thread."""
+
+    def __init__(self, reader: Reader, snapshot: Snapshot) -> None:
+        self.reader = reader
+        self.quick = Reader(reader.client.with_timeout(OPTIONAL_SECONDS))
+        self.snapshot = snapshot
+        self._pool = ThreadPoolExecutor(_WORKERS)
+        self._pending: list[tuple[type[Object], Future[list[Object]]]] = []
+
+    def __enter__(self) -> "Reads":
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def start(self, view: type[Object], read: Callable[[], Iterable[Object | None]]) -> None:
+        self._pending.append((view, self._pool.submit(lambda: [item for item in read() if item])))
+
+    def every(self, view: type[Object], namespace: str | None, selector: str = "", *, optional: bool = False) -> None:
+        reader = self.quick if optional else self.reader
+        self.start(view, lambda: reader.every(view, namespace, selector=selector))
+
+    def one(self, view: type[Object], namespace: str, name: str) -> None:
+        self.start(view, lambda: [self.quick.get(view, namespace, name)])
+
+    def named(self, view: type[Object], names: Collection[str]) -> None:
+        """These objects of a kind that has no namespace."""
+        if len(names) > MOST_LOOKUPS:
+            self.start(view, lambda: [item for item in self.quick.every(view, None) if item.name in names])
+        else:
+            for name in names:
+                self.one(view, "", name)
+
+    def wait(self) -> None:
+        pending, self._pending = self._pending, []
+        for view, future in pending:
+            try:
+                for item in future.result():
+                    self.snapshot.put(item)
+            except KubeError as error:
+                self.snapshot.unknown.setdefault(view, str(error))

@@ -1,0 +1,46 @@
+"""What findings read besides the workloads that `planner.kinds` registers."""
+
+from kubectl_kruise.model.budget import UnavailableBudget
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.definition import Definition
+from kubectl_kruise.model.event import Event
+from kubectl_kruise.model.lease import Lease
+from kubectl_kruise.model.namespace import Namespace
+from kubectl_kruise.model.node import Node
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.official import ControllerDeployment, Official
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.volume import Volume
+from kubectl_kruise.model.webhooks import CONFIGURATIONS, EndpointSlice
+
+EVIDENCE_VIEWS: tuple[type[Object], ...] = (
+    Revision,
+    Pod,
+    Claim,
+    Volume,
+    Node,
+    Event,
+    UnavailableBudget,
+    Lease,
+    ControllerDeployment,
+    Definition,
+    Namespace,
+    *CONFIGURATIONS,
+    EndpointSlice,
+)
+
+
+def deployment_of(official: Official, snapshot: Snapshot) -> ControllerDeployment | None:
+    return next((each for each in snapshot.all(ControllerDeployment) if each.name == official.deployment), None)
+
+
+def lease_of(official: Official, snapshot: Snapshot) -> tuple[str, str]:
+    """The namespace and name of the Lease that this controller's leader holds."""
+    deployment = deployment_of(official, snapshot)
+    if deployment is None:
+        return official.namespace, official.lease
+    namespaces = deployment.namespace, *deployment.flag_values("leader-election-namespace")
+    names = official.lease, *deployment.flag_values("leader-election-id")
+    return namespaces[-1], names[-1]

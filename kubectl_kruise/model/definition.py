@@ -1,0 +1,8 @@
+"""A CustomResourceDefinition, of which only the metadata is read."""
+
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.resources import CRDS
+
+
+class Definition(Object):
+    resource = CRDS

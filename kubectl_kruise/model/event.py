@@ -1,0 +1,65 @@
+"""An Event. Events expire, so one can support a conclusion, while the lack of one proves nothing."""
+
+from collections.abc import Hashable, Iterator
+
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.resources import EVENTS, Json
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.times import format_time, parse_time
+
+_ABOUT = "about"
+
+DRY_RUN_ACCEPTED = "DryRunAccepted"
+DRY_RUN_REFUSED = "DryRunRefused"
+DRY_RUN_TIMED_OUT = "DryRunTimedOut"
+
+
+class Event(Object):
+    resource = EVENTS
+
+    @property
+    def reason(self) -> str:
+        return self.raw.get("reason") or ""
+
+    @property
+    def message(self) -> str:
+        return self.raw.get("message") or ""
+
+    @property
+    def is_warning(self) -> bool:
+        return self.raw.get("type") == "Warning"
+
+    @property
+    def last_seen_at(self) -> float:
+        stamps = (self.raw.get("series") or {}).get("lastObservedTime"), self.raw.get("lastTimestamp")
+        return parse_time(stamps[0] or stamps[1] or self.raw.get("eventTime")) or self.created_at or 0
+
+    def index_keys(self) -> Iterator[Hashable]:
+        yield _ABOUT, (self.raw.get("involvedObject") or {}).get("uid")
+
+
+def events_about(item: Object, snapshot: Snapshot) -> list[Event]:
+    """Newest first."""
+    events = snapshot.filed_under(Event, (_ABOUT, item.uid))
+    return sorted(events, key=lambda event: (event.last_seen_at, event.name), reverse=True)
+
+
+def dry_run_event(workload: Object, reason: str, message: str, now: float) -> Event:
+    """What the server said to a dry run of the workload's next pod.
+
+    It is never sent to the cluster. It takes this form so that a dump can carry it like any other evidence.
+    """
+    involved: Json = {"kind": workload.resource.kind, "name": workload.name, "uid": workload.uid}
+    return Event(
+        {
+            "apiVersion": "v1",
+            "kind": "Event",
+            "metadata": {"name": f"{workload.name}.dry-run.{workload.uid}", "namespace": workload.namespace},
+            "involvedObject": involved | {"namespace": workload.namespace},
+            "source": {"component": "kubectl-kruise"},
+            "type": "Normal" if reason == DRY_RUN_ACCEPTED else "Warning",
+            "reason": reason,
+            "message": message,
+            "lastTimestamp": format_time(now),
+        }
+    )

@@ -1,0 +1,19 @@
+"""A namespace, whose labels decide which webhooks apply in it."""
+
+from collections.abc import Mapping
+
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.resources import NAMESPACES
+from kubectl_kruise.model.snapshot import Snapshot
+
+NAME_LABEL = "kubernetes.io/metadata.name"
+
+
+class Namespace(Object):
+    resource = NAMESPACES
+
+
+def namespace_labels(name: str, snapshot: Snapshot) -> Mapping[str, str]:
+    """If the namespace was not read, the one label that it is sure to have."""
+    namespace = snapshot.get(Namespace, "", name)
+    return {NAME_LABEL: name, **(namespace.labels if namespace else {})}
