@@ -90,7 +90,7 @@ def load_dump(documents: list[Any], source: str, views: Collection[type[Object]]
                 newest_time = max(newest_time, check_shape(raw, view.resource))
                 if not view.resource.namespaced:
                     raw["metadata"].pop("namespace", None)
-                item = view(view.trim(raw))
+                item = view(raw)
                 if snapshot.get(view, item.namespace, item.name):
                     raise InvalidField("metadata.name", "is in the file twice", remedy="remove one of the two")
             snapshot.put(item)

@@ -107,6 +107,8 @@ _BUILT_IN: dict[str, Json] = {
     "Lease": {"spec": {"holderIdentity": str, "leaseDurationSeconds": int, **_all(TIME, "renewTime acquireTime")}},
     "Deployment": {"spec": {"replicas": int, "template": {"spec": _POD_SPEC}}},
     "Event": {
+        # The outcome of a dry run is kept as an event that no server has stored.
+        "metadata": {key.replace("uid!", "uid"): shape for key, shape in _METADATA.items()},
         **_all(str, "type reason message"),
         **_all(TIME, "firstTimestamp lastTimestamp eventTime"),
         "count": int,
