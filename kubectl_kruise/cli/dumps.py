@@ -69,12 +69,12 @@ def open_dump(
 
 def stored_views() -> list[type["Object"]]:
     """Every kind that a dump may hold, whichever gates the manager has."""
-    from kubectl_kruise.model.official import ControllerDeployment
+    from kubectl_kruise.insight.evidence import EVIDENCE_VIEWS
     from kubectl_kruise.planner.kinds import PLANNERS
 
     manager = Manager(gates=dict.fromkeys(GATES, True))
     related = [view for kind in PLANNERS for view in (*kind.needs(manager), *kind.consults(manager))]
-    return list(dict.fromkeys([*PLANNERS, *related, ControllerDeployment]))
+    return list(dict.fromkeys([*PLANNERS, *related, *EVIDENCE_VIEWS]))
 
 
 def _selection(namespace: str | None, target: Sequence[str], all_namespaces: bool, selector: str) -> "Selection":

@@ -48,6 +48,9 @@ def _objects(value: object, place: str) -> Iterator[Json]:
     if isinstance(kind, str) and (kind == "List" or (kind.endswith("List") and "items" in value)):
         yield from _items(value, place)
         return
+    if kind is None and "items" in value:
+        # kubectl sorts keys, so the kind of a List comes after its items.
+        raise UserError(f"{place}: has items but no kind, as if it was cut short", remedy="save the whole file again")
     for field in ("kind", "apiVersion"):
         if not isinstance(value.get(field), str) or not value[field]:
             problem = "must be a string" if value.get(field) else "is missing"
