@@ -159,6 +159,8 @@ class CloneSet(Workload):
     def validate(self, manager: Manager) -> None:
         Fields(self.fields.raw, "spec", known=_SPEC_FIELDS)
         super().validate(manager)
+        # Hashing decodes every field of the claim templates, as the manager must before it can do anything.
+        claim_templates_hash(self.claim_templates, manager.release)
         if len(self._names_to_delete) < len(self.scale_strategy.pods_to_delete):
             raise InvalidField("spec.scaleStrategy.podsToDelete", "names a pod twice")
         if self.progress_deadline is not None and self.progress_deadline <= self.min_ready_seconds:

@@ -9,6 +9,7 @@ import orjson
 
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
+from kubectl_kruise.model.go_json import go_json
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.times import format_time, parse_time
 
@@ -17,6 +18,8 @@ GRACE_ANNOTATION = "apps.kruise.io/inplace-update-grace"
 RUNTIME_ANNOTATION = "apps.kruise.io/runtime-containers-meta"
 # Early releases wrote these; they are still read, and removed.
 LEGACY_ANNOTATIONS = {STATE_ANNOTATION: "inplace-update-state", GRACE_ANNOTATION: "inplace-update-grace"}
+# The end of the year 9999. A zone offset can name a later instant, which could not be written back.
+_LAST_INSTANT = 253402300799
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +40,11 @@ class ContainerChanges:
         )
 
     def encode(self, images: str, metadata: str, resources: str) -> Json:
-        stamped = {name: {"creationTimestamp": None, **maps} for name, maps in self.metadata.items()}
-        return {images: self.images, metadata: stamped, resources: self.resources}
+        stamped = {
+            name: {"creationTimestamp": None, **{key: maps[key] for key in ("labels", "annotations") if key in maps}}
+            for name, maps in _sorted(self.metadata).items()
+        }
+        return {images: _sorted(self.images), metadata: stamped, resources: _sorted(self.resources)}
 
     @property
     def names(self) -> set[str]:
@@ -53,6 +59,7 @@ class ContainerChanges:
 
 
 _PLANNED_KEYS = ("containerImages", "containerRefMetadata", "containerResources")
+_FINALIZER_KEYS = ("finalizers", "$deleteFromPrimitiveList/finalizers")
 _REMAINING_KEYS = ("nextContainerImages", "nextContainerRefMetadata", "nextContainerResources")
 
 
@@ -72,15 +79,16 @@ class InPlaceChange:
         except (binascii.Error, ValueError) as error:
             raise InvalidField(fields.path_of("metaDataPatch"), "is not base64 of JSON") from error
         metadata = Fields(patch, fields.path_of("metaDataPatch")).section("metadata")
-        for key in ("labels", "annotations"):
-            metadata.text_map(key)
+        _maps(metadata, "labels", "annotations")
+        for key in _FINALIZER_KEYS:
+            metadata.texts(key)
         # A null map would wipe every label or annotation of the pod, this record included.
-        kept = {key: value for key, value in metadata.raw.items() if value is not None}
+        kept = {key: metadata.raw[key] for key in ("labels", "annotations", *_FINALIZER_KEYS) if metadata.has(key)}
         containers = ContainerChanges.read(fields, *_PLANNED_KEYS)
         return cls(fields.text("revision"), containers, kept, fields.count("graceSeconds"))
 
     def encode(self) -> str:
-        patch = orjson.dumps({"metadata": self.metadata_patch}, option=orjson.OPT_SORT_KEYS)
+        patch = go_json({"metadata": self.metadata_patch})
         optional = {
             **self.containers.encode(*_PLANNED_KEYS),
             "metaDataPatch": self.metadata_patch and base64.b64encode(patch).decode(),
@@ -109,14 +117,17 @@ class InPlaceState:
         before = fields.section("lastContainerStatuses")
         return cls(
             revision=fields.text("revision"),
-            started_at=parse_time(fields.text("updateTimestamp")) or 0,
+            started_at=min(max(parse_time(fields.text("updateTimestamp")) or 0, 0), _LAST_INSTANT),
             image_ids_before={name: before.section(name).text("imageID") for name in before.raw},
             updates_env=fields.flag("updateEnvFromMetadata"),
             updates_resources=fields.flag("updateResources"),
             updates_images=fields.flag("updateImages"),
             remaining=ContainerChanges.read(fields, *_REMAINING_KEYS),
             required_ready=fields.section("preCheckBeforeNext").texts("containersRequiredReady"),
-            batches=tuple(batch.raw for batch in fields.sections("containerBatchesRecord")),
+            batches=tuple(
+                {"timestamp": batch.text("timestamp") or None, "containers": list(batch.texts("containers"))}
+                for batch in fields.sections("containerBatchesRecord")
+            ),
         )
 
     def encode(self) -> str:
@@ -124,15 +135,15 @@ class InPlaceState:
         required = {
             "revision": self.revision,
             "updateTimestamp": format_time(self.started_at),
-            "lastContainerStatuses": before or None,
+            "lastContainerStatuses": _sorted(before) or None,
         }
         optional = {
             "updateEnvFromMetadata": self.updates_env,
             "updateResources": self.updates_resources,
             "updateImages": self.updates_images,
             **self.remaining.encode(*_REMAINING_KEYS),
-            "preCheckBeforeNext": self.required_ready and {"containersRequiredReady": self.required_ready},
-            "containerBatchesRecord": self.batches,
+            "preCheckBeforeNext": self.required_ready and {"containersRequiredReady": list(self.required_ready)},
+            "containerBatchesRecord": list(self.batches),
         }
         return _encoded(required, optional)
 
@@ -164,5 +175,10 @@ def _maps(fields: Fields, *keys: str) -> Json:
     return {key: fields.text_map(key) for key in keys if fields.has(key)}
 
 
+def _sorted(mapping: Mapping[str, object]) -> Json:
+    """The manager writes a map's keys in order, and a structure's as they are declared."""
+    return {key: _sorted(value) if isinstance(value, dict) else value for key, value in sorted(mapping.items())}
+
+
 def _encoded(required: Json, optional: Json) -> str:
-    return orjson.dumps(required | {key: value for key, value in optional.items() if value}).decode()
+    return go_json(required | {key: value for key, value in optional.items() if value}, sort_keys=False).decode()

@@ -4,10 +4,10 @@ from functools import cached_property
 
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.go_json import go_json
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import OLDEST_RELEASE, Release
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import REVISIONS, Json
-from kubectl_kruise.model.template import revision_data, template_of
+from kubectl_kruise.model.template import canonical_template, revision_data, template_of
 
 HASH_LABEL = "controller.kubernetes.io/hash"
 CLAIMS_HASH_ANNOTATION = "kruise.io/cloneset-volumeclaimtemplate-hash"
@@ -30,7 +30,13 @@ class Revision(Object):
 
     @cached_property
     def template(self) -> Json | None:
-        return template_of(self.raw.get("data"))
+        """None unless it can be read as one: anyone can write a revision, and the server never looks at its data."""
+        template = template_of(self.raw.get("data"))
+        try:
+            canonical_template(template, OLDEST_RELEASE)
+        except InvalidField:
+            return None
+        return template
 
     def holds_exactly(self, data: bytes, release: Release) -> bool:
         return self._encoded(release)[0] == data

@@ -9,6 +9,7 @@ from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.lifecycle import Lifecycle
 from kubectl_kruise.model.manager import Manager, Release
+from kubectl_kruise.model.names import DNS_LABEL_RULE, is_dns_label
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_MANAGER, Official
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
@@ -100,7 +101,8 @@ class Workload(Managed):
 
     @cached_property
     def selector(self) -> Selector:
-        selector = Selector.from_json(self.fields.section("selector").raw, "spec.selector")
+        fields = self.fields.section("selector", known=("matchLabels", "matchExpressions"))
+        selector = Selector.from_json(fields.raw, fields.path)
         if selector.is_empty:
             raise InvalidField("spec.selector", "must have at least one label or expression")
         return selector
@@ -112,13 +114,24 @@ class Workload(Managed):
     @cached_property
     def claim_templates(self) -> list[Json]:
         templates = list(self.fields.sections("volumeClaimTemplates"))
+        taken: set[str] = set()
         for template in templates:
             metadata = template.section("metadata")
-            if not metadata.text("name"):
-                raise InvalidField(metadata.path_of("name"), "is required")
+            name, path = metadata.text("name"), metadata.path_of("name")
+            if not is_dns_label(name):
+                raise InvalidField(
+                    path, "is not a volume name" if name else "is required", remedy=f"use {DNS_LABEL_RULE}"
+                )
+            if name in taken:
+                raise InvalidField(path, f"{name!r} is used twice")
+            taken.add(name)
             metadata.text_map("labels")
             metadata.text_map("annotations")
-            metadata.items("ownerReferences")
+            metadata.texts("finalizers")
+            template.section("spec")
+            for owner in metadata.sections("ownerReferences"):
+                if not owner.text("uid"):
+                    raise InvalidField(owner.path_of("uid"), "is required")
         return [template.raw for template in templates]
 
     @cached_property

@@ -42,9 +42,12 @@ def _obstacle(draft: Draft, workload: Workload, pod: Pod) -> tuple[Cause, str]:
     if state and not pod.is_serving and (text := unsettled(pod, state, draft.manager)):
         return Cause.IN_PLACE, f"updating in place; {text}"
     if state and state.remaining.names:
-        return Cause.IN_PLACE, f"updating in place; container {some_of(state.required_ready)} must be ready first"
+        return (
+            Cause.IN_PLACE,
+            f"updating in place; the next containers wait for {some_of(state.required_ready)} to be ready",
+        )
     if pod.state == State.PREPARING_UPDATE:
-        return Cause.NOT_READY, f"in {pod.state}, and not yet chosen for the update"
+        return Cause.NOT_READY, f"out of service in {pod.state} until the update goes on"
     if not pod.node_name:
         return Cause.NOT_READY, "not scheduled"
     since = pod.condition_since("Ready")

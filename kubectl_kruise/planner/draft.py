@@ -59,7 +59,7 @@ class Draft:
         stored = {key: value for key, value in self._workload.status.items() if key in status}
         changes = merge_diff(stored, {key: value for key, value in status.items() if value is not None})
         if changes:
-            reason = f"status: {some_of(sorted(changes))}"
+            reason = f"report {some_of(sorted(changes))} in the status"
             step = Step("status", (merge_patch(self._workload, {"status": changes}, reason, subresource="status"),))
             self._status = step if self._accepts(step) else None
 

@@ -58,4 +58,5 @@ def _holders(pod: Pod) -> list[Json]:
         holders = orjson.loads(pod.conditions.get(KRUISE_GATE, {}).get("message") or "[]")
     except orjson.JSONDecodeError:
         return []
-    return [holder for holder in holders if isinstance(holder, dict)] if isinstance(holders, list) else []
+    entries = [holder for holder in holders if isinstance(holder, dict)] if isinstance(holders, list) else []
+    return [{key: value for key, value in entry.items() if isinstance(value, str)} for entry in entries]

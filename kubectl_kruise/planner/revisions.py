@@ -134,5 +134,7 @@ def promote(draft: Draft, workload: Workload, revision: Revision, number: int) -
 
 def template_in(revision: Revision) -> Json:
     if revision.template is None:
-        raise InvalidField(f"{revision} data", "holds no pod template", remedy="restore that revision, or delete it")
+        raise InvalidField(
+            f"{revision} data", "holds no readable pod template", remedy="restore that revision, or delete it"
+        )
     return revision.template

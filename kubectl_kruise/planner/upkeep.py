@@ -54,7 +54,9 @@ def _gates_and_state(
     conditions = _due_conditions(draft, pod, state)
     if not (conditions or labels or state != pod.state):
         return ()
-    reasons = [f"set {each['type']} to {each['status']}" for each in conditions]
+    opened = [each["type"] for each in conditions if each["status"] == "True"]
+    reasons = [f"open readiness {'gate' if len(opened) == 1 else 'gates'} {' and '.join(opened)}"] if opened else []
+    reasons += [f"lift the hook's hold on {each['type']}" for each in conditions if each["status"] != "True"]
     reasons += [f"add label {key}" for key in labels or ()]
     metadata: Json = {"labels": labels} if labels else {}
     if state != pod.state:

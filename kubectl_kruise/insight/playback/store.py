@@ -53,7 +53,8 @@ class Store:
             return self.delete(stored)
         patched = (strategic_patch if action.is_strategic else merge_patch)(stored.raw, action.patch or {})
         if action.subresource != "status":
-            return self.replace(stored, patched | ({"status": stored.status} if stored.status else {}))
+            rest = {key: value for key, value in patched.items() if key != "status"}
+            return self.replace(stored, rest | ({"status": stored.status} if "status" in stored.raw else {}))
         # Only a pod's status endpoint lets metadata through.
         metadata = patched["metadata"] if isinstance(stored, Pod) else stored.metadata
         return self.replace(stored, stored.raw | {"metadata": metadata, "status": patched.get("status") or {}})

@@ -5,8 +5,8 @@ from collections import defaultdict
 from kubectl_kruise.model.claim import RETIRED_WITH_ANNOTATION, Claim
 from kubectl_kruise.model.cloneset import CloneSet, instance_of
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import some_of
 from kubectl_kruise.planner.actions import Action, Step, delete, merge_patch
+from kubectl_kruise.planner.availability import name_pods
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause
 
@@ -32,7 +32,10 @@ class Claims:
         """The ids whose claims are waiting for a pod, in ascending order."""
         if not self._cloneset.scale_strategy.reuses_claims:
             return []
-        vacant = self._live.keys() - {instance_of(pod) for pod in pods}
+        # A pod that has lost its id label still has the name and the claims.
+        names = {pod.name for pod in pods}
+        unlabelled = self._live.keys() - {instance_of(pod) for pod in pods}
+        vacant = (instance for instance in unlabelled if self._cloneset.pod_name(instance) not in names)
         return sorted(instance for instance in vacant if not self._is_retired(instance))
 
     def marks_for(self, pod: Pod) -> tuple[Action, ...]:
@@ -87,8 +90,8 @@ class Claims:
             return
         for claim in claims:
             if strangers := self._strangers(claim, pod.uid if pod else ""):
-                names = some_of(sorted(stranger.name for stranger in strangers))
-                self._draft.wait(Cause.CLAIM_IN_USE, f"claim {claim.name} is kept while {names} mounts it", strangers)
+                users = name_pods(sorted(strangers, key=lambda stranger: stranger.name))
+                self._draft.wait(Cause.CLAIM_IN_USE, f"claim {claim.name} is kept while in use by {users}", strangers)
             elif pod is None:
                 self._delete(claim, "it has no pod, and claim reuse is off")
             else:

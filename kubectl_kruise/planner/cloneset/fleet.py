@@ -3,6 +3,8 @@
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.text import counted
 from kubectl_kruise.planner.cloneset.arithmetic import Headcount, Limits, Quota, compute_quota
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import History, Standing
@@ -42,6 +44,11 @@ class Fleet:
             available=self.available,
         )
 
+    @property
+    def target(self) -> Revision:
+        """Where pods are moving: back to the current revision when a raised partition rolls them back."""
+        return self.history.current if self.update_quota.update < 0 else self.history.update
+
     def named(self, names: frozenset[str]) -> list[Pod]:
         return [pod for pod in self.pods if pod.name in names]
 
@@ -49,13 +56,15 @@ class Fleet:
     def unavailable(self) -> list[Pod]:
         return [pod for pod in self.pods if pod.name not in self.available]
 
-    def describe_budget(self) -> str:
-        """Such as `maxUnavailable 20% of 10 allows 2, and 8 of 10 pods are available`."""
+    def describe_budget(self, going: list[Pod]) -> str:
+        """Such as `maxUnavailable 20% of 10 allows 2, and 8 of 10 pods are available`. `going` are about to go."""
         written, limits = self.cloneset.update_strategy.max_unavailable, self.limits
         allows = f" allows {limits.max_unavailable}" if written.is_percentage else ""
+        left = len(self.available - {pod.name for pod in going})
+        verb = "will be" if left < len(self.available) else "is" if 1 in (left, limits.replicas) else "are"
         return (
             f"maxUnavailable {written.describe(limits.replicas)}{allows}, "
-            f"and {len(self.available)} of {limits.replicas} pods are available"
+            f"and {left} of {counted(limits.replicas, 'pod')} {verb} available"
         )
 
     def _quota(self, new: frozenset[str]) -> Quota:

@@ -36,7 +36,7 @@ def plan_cloneset(draft: Draft, cloneset: CloneSet) -> None:
     for pod in pods:
         is_labelled = TEMPLATE_HASH_LABEL in pod.labels or not pod.revision_label
         labels = None if is_labelled else {TEMPLATE_HASH_LABEL: cloneset.pod_revision_key(pod)}
-        tend(draft, cloneset, pod, history.update, labels)
+        tend(draft, cloneset, pod, fleet.target, labels)
     wait_for_pods(draft, cloneset, pods, fleet.available)
     claims.settle()
     truncate_history(draft, cloneset, history)

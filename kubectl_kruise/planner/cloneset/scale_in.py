@@ -36,6 +36,8 @@ def retire_marked(draft: Draft, fleet: Fleet, claims: Claims) -> bool:
     marked = fleet.named(fleet.marked - fleet.pre_deleting)
     # The budget leaves out marked pods that are already down, yet they are just as unavailable as any other.
     budget = fleet.scale_quota.delete_budget - sum(not pod.is_serving for pod in marked)
+    # Those still within minReadySeconds are left out too, so they must be the first to draw on it.
+    marked.sort(key=lambda pod: pod.name in fleet.available)
     return _retire(draft, fleet, claims, _within(draft, fleet, marked, budget), "it is marked for deletion")
 
 
@@ -53,7 +55,7 @@ def retire_surplus(draft: Draft, fleet: Fleet, claims: Claims) -> bool:
     old = [pod for pod in fleet.pods if pod.name not in fleet.new_for_scaling]
     chosen = removal_order(draft, fleet, old)[:from_old] if from_old else []
     chosen += removal_order(draft, fleet, fleet.named(fleet.new_for_scaling))[: quota.remove - from_old]
-    reason = f"scale in: {len(fleet.pods)} pods for {counted(fleet.limits.replicas, 'replica')}"
+    reason = f"scale in: {counted(len(fleet.pods), 'pod')} for {counted(fleet.limits.replicas, 'replica')}"
     return _retire(draft, fleet, claims, _within(draft, fleet, chosen, quota.delete_budget), reason)
 
 
@@ -66,11 +68,12 @@ def _counted_as_surplus(draft: Draft, fleet: Fleet) -> int:
 def _within(draft: Draft, fleet: Fleet, pods: list[Pod], budget: int) -> list[Pod]:
     """Those that may go now: all that are not serving, and as many of the others as the budget allows."""
     passed_over = [pod for pod in pods if pod.is_serving][max(budget, 0) :]
-    if passed_over:
-        reason = f"{name_pods(passed_over)} to delete, but {fleet.describe_budget()}"
-        draft.wait(Cause.DELETE_BUDGET, reason, passed_over)
     waiting = {pod.name for pod in passed_over}
-    return [pod for pod in pods if pod.name not in waiting]
+    going = [pod for pod in pods if pod.name not in waiting]
+    if passed_over:
+        reason = f"{name_pods(passed_over)} to delete, but {fleet.describe_budget(going)}"
+        draft.wait(Cause.DELETE_BUDGET, reason, passed_over)
+    return going
 
 
 def _retire(draft: Draft, fleet: Fleet, claims: Claims, pods: list[Pod], reason: str) -> bool:

@@ -17,6 +17,9 @@ from kubectl_kruise.planner.lifecycle import state_metadata
 from kubectl_kruise.planner.new_pods import claim_name, new_claim, new_pod
 from kubectl_kruise.planner.plan import Cause
 
+# A mistyped replica count must not exhaust this machine's memory, or the supply of names.
+_MOST_PER_PASS = 10_000
+
 
 @dataclass(frozen=True, slots=True)
 class Creation:
@@ -37,6 +40,7 @@ def scale_out(draft: Draft, fleet: Fleet, claims: Claims) -> Creation:
     if count < wanted:
         _wait_for_scale_limit(draft, fleet, wanted - count)
 
+    count = min(count, _MOST_PER_PASS)
     instances = sorted(reused[:count] + _fresh_instances(draft, fleet, claims, count - len(reused)))
     planned = 0
     for position, instance in enumerate(instances):
@@ -57,11 +61,13 @@ def _blocker(draft: Draft, cloneset: CloneSet, claims: Claims, instance: str) ->
 def _wait_for_slots(draft: Draft, blockers: list[Object]) -> None:
     if pods := [each for each in blockers if isinstance(each, Pod)]:
         names = some_of([f"{pod.name} ({_why_it_lingers(pod)})" for pod in pods])
-        reason = f"{counted(len(pods), 'replica')} waiting to reuse the name and claims of {names}"
-        draft.wait(Cause.NAME_HELD, f"{reason}; clear that pod, or turn claim reuse off and lose its data", pods)
+        name, those, their = ("name", "that pod", "its") if len(pods) == 1 else ("names", "those pods", "their")
+        reason = f"{counted(len(pods), 'replica')} waiting to reuse the {name} and claims of {names}"
+        draft.wait(Cause.NAME_HELD, f"{reason}; clear {those}, or turn claim reuse off and lose {their} data", pods)
     if claims := [each for each in blockers if not isinstance(each, Pod)]:
-        names = some_of([claim.name for claim in claims])
-        reason = f"{counted(len(claims), 'replica')} waiting for claim {names}, which is being deleted or is not ours"
+        names = some_of([f"{each.name} ({'Terminating' if each.is_deleting else 'not its own'})" for each in claims])
+        noun = "claim" if len(claims) == 1 else "claims"
+        reason = f"{counted(len(claims), 'replica')} waiting for {noun} {names} to go"
         draft.wait(Cause.CLAIM_GOING, reason, claims)
 
 
@@ -73,9 +79,9 @@ def _why_it_lingers(pod: Pod) -> str:
 
 def _wait_for_scale_limit(draft: Draft, fleet: Fleet, held_back: int) -> None:
     written = fleet.cloneset.scale_strategy.max_unavailable
-    limit = f"scaleStrategy.maxUnavailable {written.describe(fleet.limits.replicas) if written else ''}"
+    share = f" ({written.describe(fleet.limits.replicas)})" if written and written.is_percentage else ""
     allows = f"allows {counted(fleet.limits.scale_limit or 0, 'unavailable pod')}"
-    reason = f"{counted(held_back, 'more pod')} to create, but {limit} {allows}"
+    reason = f"{counted(held_back, 'more pod')} to create, but scaleStrategy.maxUnavailable{share} {allows}"
     draft.wait(Cause.SCALE_LIMIT, reason, fleet.unavailable)
     draft.warn(reason, event="ScaleUpLimited")
 
@@ -107,6 +113,7 @@ def _creation(draft: Draft, fleet: Fleet, claims: Claims, instance: str, revisio
     pod = new_pod(draft, cloneset, revision, name, metadata=metadata, gates=(IN_PLACE_GATE, KRUISE_GATE))
     surge = f" and a surge of {fleet.scale_quota.surge}" if fleet.scale_quota.surge else ""
     reuse = f", reusing {some_of(sorted(existing))}" if existing else ""
-    reason = f"{len(fleet.pods)} of {counted(cloneset.replicas, 'replica')}{surge} exist; at {revision.name}{reuse}"
+    shortage = f"{counted(len(fleet.pods), 'pod')} for {counted(cloneset.replicas, 'replica')}{surge}"
+    reason = f"scale out at {revision.name}{reuse}: {shortage}"
     actions = (*(create(claim, f"for {pod}") for claim in new_claims), create(pod, reason))
     return Step("create pods", actions, "Create", failure_condition=cloneset.scale_failure_condition)

@@ -29,14 +29,15 @@ def report_holds(draft: Draft, fleet: Fleet) -> bool:
         draft.wait(Cause.PAUSED, f"the update is paused with {counted(abs(due), 'pod')} to go", old)
     elif old and limits.partition and not due:
         partition = strategy.partition.describe(limits.replicas)
-        draft.wait(Cause.PARTITION, f"partition {partition} keeps {counted(limits.partition, 'pod')} old", old)
+        kept = counted(min(len(old), limits.partition), "pod")
+        draft.wait(Cause.PARTITION, f"partition {partition} keeps {kept} from being updated", old)
     return not due or strategy.paused or strategy.on_delete
 
 
 def update_pods(draft: Draft, fleet: Fleet) -> None:
     cloneset, history = fleet.cloneset, fleet.history
     policy = cloneset.update_strategy.policy
-    target = history.update if fleet.update_quota.update > 0 else history.current
+    target = fleet.target
     routes = Routes(cloneset, history, target, policy, draft.manager)
     disruptions = Disruptions(draft)
     steps = []
@@ -71,7 +72,7 @@ def _admitted(draft: Draft, fleet: Fleet, target: Revision) -> list[Pod]:
         admitted.append(pod)
     if left := min(abs(due), len(candidates)) - len(admitted):
         more = counted(left, "more pod" if admitted else "pod")
-        draft.wait(Cause.UPDATE_BUDGET, f"{more} to update, but {fleet.describe_budget()}", unavailable)
+        draft.wait(Cause.UPDATE_BUDGET, f"{more} to update, but {fleet.describe_budget(admitted)}", unavailable)
     return admitted
 
 

@@ -1,0 +1,153 @@
+"""Finding, creating and truncating revisions."""
+
+import pytest
+
+from kubectl_kruise.model.manager import NEWEST_RELEASE
+from kubectl_kruise.model.pod import REVISION_LABEL, Pod
+from kubectl_kruise.model.revision import HASH_LABEL, Revision
+from kubectl_kruise.planner.plan import Cause
+from kubectl_kruise.planner.truncation import excess_revisions
+from tests.support.builders import patched
+from tests.support.manifests import cloneset, new_image
+from tests.support.world import World, causes, names, uids, written
+
+FIRST = World(cloneset()).plan().first[0].actions[0].target
+
+
+def through(world, *tags):
+    for tag in tags:
+        world.edit(new_image(f"shop:{tag}"))
+        world.settle()
+    return world
+
+
+def tags(revisions):
+    return [int(each.template["spec"]["containers"][0]["image"].partition(":")[2]) for each in revisions]
+
+
+def deletable(world, keep=0):
+    return tags(action.target for action in excess_revisions(world.workload, world.snapshot, NEWEST_RELEASE, keep))
+
+
+def test_a_rollback_renumbers_the_old_revision():
+    world = through(World.running(cloneset()), 2, 1)
+    assert [(tag, each.number) for tag, each in zip(tags(world.revisions), world.revisions, strict=True)] == [
+        (2, 2),
+        (1, 3),
+    ]
+    assert world.status["currentRevision"] == FIRST.name
+
+
+def test_a_collision_moves_the_name_and_keeps_the_first_hash_label():
+    squatter = FIRST.raw | {"metadata": {"name": FIRST.name}, "data": {"other": 1}}
+    world = World.running(cloneset(), squatter)
+    [ours] = [each for each in world.revisions if each.owners]
+    assert ours.name != FIRST.name
+    assert ours.labels[HASH_LABEL] == FIRST.labels[HASH_LABEL]
+    assert (world.status["collisionCount"], world.status["updateRevision"]) == (1, ours.name)
+    world.edit(replicas=4)
+    world.settle()
+    assert not written(world.log, "delete")
+    assert not written(world.log, kind=Revision)
+
+
+def test_an_ownerless_revision_with_the_same_bytes_is_used_and_not_adopted():
+    world = World.running(cloneset(), patched(FIRST.raw, metadata={"ownerReferences": None}))
+    assert [(each.name, each.owners) for each in world.revisions] == [(FIRST.name, [])]
+
+
+def test_a_deleted_revision_comes_back_and_no_pod_restarts():
+    world = World.running(cloneset())
+    world.delete(world.revisions[0])
+    world.settle()
+    assert written(world.log) == [FIRST.name]
+
+
+def test_no_pod_is_made_while_its_revision_is_refused():
+    world = World(cloneset())
+    world.refuse(lambda action: isinstance(action.target, Revision))
+    assert causes(world.settle()) == {Cause.REFUSED}
+    assert not world.log
+
+
+def test_the_template_is_recorded_without_defaults_and_never_rewritten():
+    world = World.running(cloneset())
+    assert world.workload.spec == cloneset()["spec"]
+    assert world.revisions[0].template["spec"] == {"containers": [{"image": "shop:1", "name": "app", "resources": {}}]}
+
+
+@pytest.fixture
+def misjudged():
+    """A 1.6 manager dropped a field that it does not know, and we take it for 1.9."""
+    manifest = patched(cloneset(), spec={"template": {"spec": {"resources": {"limits": {"cpu": "1"}}}}})
+    old = World.running(manifest, release=(1, 6))
+    return World(objects=old.snapshot)
+
+
+def test_the_revision_that_an_up_to_date_status_names_is_kept_whatever_our_bytes(misjudged):
+    plan = misjudged.settle()
+    assert "check --kruise-version" in plan.notices[0].message
+    assert not written(misjudged.log, kind=Revision | Pod)
+
+
+def test_scaling_starts_no_rollout_from_a_revision_whose_bytes_are_not_ours(misjudged):
+    misjudged.settle()
+    before = uids(misjudged.pods)
+    misjudged.edit(replicas=4)
+    misjudged.settle()
+    assert before < uids(misjudged.pods)
+    assert len(misjudged.revisions) == 1
+    assert through(misjudged, 2).ready_images() == {"shop:2": 4}
+
+
+def test_switching_to_short_hashes_restarts_nothing():
+    world = World(objects=World.running(cloneset()).snapshot, gates=["CloneSetShortHash"])
+    world.edit(replicas=4)
+    world.settle()
+    assert {pod.labels[REVISION_LABEL] for pod in world.pods} == {FIRST.name, FIRST.labels[HASH_LABEL]}
+    assert not written(world.log, "delete")
+
+
+def test_history_is_capped_oldest_first_and_only_from_a_fresh_read():
+    world = through(World.running(cloneset()), 2, 3, 4, 5)
+    world.edit(revisionHistoryLimit=2)
+    assert world.step().needs_fresh_read
+    assert tags(world.revisions) == [3, 4, 5]
+
+
+def test_truncation_spares_what_the_status_names():
+    world = through(World.running(cloneset(replicas=0)), 2, 3, 4)
+    first, second = names(world.revisions[:2])
+    world.patch(world.workload, {"status": {"currentRevision": first, "updateRevision": second}})
+    assert deletable(world) == [3]
+
+
+@pytest.mark.parametrize("mishap", [World.hang, World.fail, lambda world, pod: world.label(pod, {"app": "debug"})])
+def test_truncation_spares_the_revision_of_a_terminating_finished_or_released_pod(mishap):
+    world = World.running(cloneset())
+    mishap(world, world.pods[0])
+    assert deletable(through(world, 2, 3)) == [2]
+
+
+def test_truncation_spares_a_revision_that_the_template_has_just_returned_to():
+    world = through(World.running(cloneset()), 2, 3)
+    world.edit(new_image("shop:1"))
+    assert deletable(world) == [2]
+
+
+@pytest.mark.parametrize("owners", [None, [{"uid": "other", "controller": True}]])
+def test_revisions_that_merely_match_the_selector_are_never_deleted(owners):
+    world = through(World.running(cloneset()), 2, 3)
+    world.patch(world.revisions[0], {"metadata": {"ownerReferences": owners}})
+    world.edit(revisionHistoryLimit=0)
+    world.settle()
+    assert tags(world.revisions) == [1, 3]
+
+
+def test_an_unreadable_current_revision_is_named_and_makes_no_pod():
+    world = World.running(cloneset(updateStrategy={"partition": "100%"}))
+    through(world, 2).patch(world.revisions[0], {"data": {"spec": {"template": {"spec": {"volumes": 7}}}}})
+    world.edit(replicas=4)
+    plan = world.plan()
+    assert FIRST.name in plan.invalid.path
+    assert not plan.actions
