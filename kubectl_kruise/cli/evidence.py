@@ -1,11 +1,15 @@
 """Reads what findings rest on. A healthy workload costs a few requests; only trouble is looked into further."""
 
+import time
 from collections.abc import Iterable, Sequence
 from functools import partial
 
 from kubectl_kruise.cli.evidence_probe import next_creation, probe
 from kubectl_kruise.cli.evidence_reads import MOST_LOOKUPS, Reads
-from kubectl_kruise.insight.evidence import lease_of
+from kubectl_kruise.cli.targets import context_of
+from kubectl_kruise.insight.case import DEFAULT_STUCK_AFTER
+from kubectl_kruise.insight.evidence import is_well, lease_of
+from kubectl_kruise.insight.report import Doubts, Report, examine
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.official import find_deployment
 from kubectl_kruise.kube.reading import Reader
@@ -37,6 +41,23 @@ _METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,a
 _OPPOSITES = {"=": "!=", "!=": "=", "in": "notin", "notin": "in", "exists": "!", "!": "exists"}
 # Pods with one cause have the same events, so a few of them tell the story.
 _PODS_WITH_EVENTS = 6
+_BETWEEN_READS = 1.0
+
+
+def report_on(
+    reader: Reader, selection: Selection, manager: Manager, stuck_after: float = DEFAULT_STUCK_AFTER
+) -> Report:
+    """Read and examine. A finding that may only be a controller's lag of a moment must show in two reads."""
+
+    def look(confirmed: Doubts) -> Report:
+        snapshot, workloads = gather(reader, selection, manager)
+        return examine(workloads, snapshot, context_of(reader, manager), stuck_after, confirmed=confirmed)
+
+    report = look(frozenset())
+    if not report.doubts:
+        return report
+    time.sleep(_BETWEEN_READS)
+    return look(report.doubts)
 
 
 def gather(
@@ -68,7 +89,7 @@ def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *,
     plans = [plan(workload, snapshot, context) for workload in workloads]
     restless = [each for each in plans if complete or not _is_at_rest(each, snapshot)]
     troubled = [each.workload for each in restless]
-    ailing = {each: [pod for pod in snapshot.owned_by(Pod, each) if not _is_well(pod)] for each in troubled}
+    ailing = {each: ailing_pods(each, snapshot) for each in troubled}
     pods = [pod for group in ailing.values() for pod in group]
 
     if Pod not in snapshot.unknown:
@@ -123,8 +144,8 @@ def _read_strays(reads: Reads, workload: Workload, selector: Selector) -> None:
     reads.wait()
 
 
-def _is_well(pod: Pod) -> bool:
-    return pod.is_active and pod.is_serving
+def ailing_pods(workload: Managed, snapshot: Snapshot) -> list[Pod]:
+    return [pod for pod in snapshot.owned_by(Pod, workload) if not is_well(pod)]
 
 
 def _is_at_rest(planned: Plan, snapshot: Snapshot) -> bool:
@@ -133,7 +154,7 @@ def _is_at_rest(planned: Plan, snapshot: Snapshot) -> bool:
         return False
     claims: list[Claim] = workload.claims(snapshot)
     are_in_use = all(snapshot.pods_mounting(claim) and not claim.is_deleting for claim in claims)
-    return are_in_use and all(map(_is_well, snapshot.owned_by(Pod, workload)))
+    return are_in_use and not ailing_pods(workload, snapshot)
 
 
 def _scopes(items: Iterable[Object]) -> Sequence[str | None]:

@@ -44,3 +44,8 @@ def lease_of(official: Official, snapshot: Snapshot) -> tuple[str, str]:
     namespaces = deployment.namespace, *deployment.flag_values("leader-election-namespace")
     names = official.lease, *deployment.flag_values("leader-election-id")
     return namespaces[-1], names[-1]
+
+
+def is_well(pod: Pod) -> bool:
+    """Only a pod that is not has its node and its events looked up."""
+    return pod.is_active and pod.is_serving

@@ -1,0 +1,124 @@
+"""`status`: how workloads are doing, and why one is stuck."""
+
+import gc
+import shutil
+import sys
+from collections.abc import Iterable
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+import click
+
+from kubectl_kruise.cli.dumps import dump_option, open_dump
+from kubectl_kruise.cli.options import DURATION
+from kubectl_kruise.cli.session import KruiseCommand, Session, pass_session
+from kubectl_kruise.cli.targets import manager_of, manager_options, selection_of, target_options
+from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.text import printable
+
+if TYPE_CHECKING:
+    from kubectl_kruise.insight.report import Report
+
+_FOUND_AN_ERROR = 2
+# Enough for the watches, and for the reads that run beside them.
+_CONNECTIONS = 16
+
+
+@click.command(
+    "status",
+    cls=KruiseCommand,
+    examples="""
+        kubectl kruise status
+        kubectl kruise status web -w
+        kubectl kruise status -A --check
+        kubectl kruise status -f dump.yaml -o json
+    """,
+)
+@target_options
+@click.option("-o", "--output", type=click.Choice(["wide", "json", "yaml"]), help="wide lists every pod and revision.")
+@click.option("-w", "--watch", is_flag=True, help="Follow changes until interrupted.")
+@dump_option
+@click.option("--check", is_flag=True, help="Exit 2 if a finding is an error. Holds and risks pass.")
+@click.option(
+    "--stuck-after", type=DURATION, default="5m", show_default=True, help="A shorter wait counts as progress."
+)
+@manager_options
+@pass_session
+def command(
+    session: Session,
+    target: tuple[str, ...],
+    all_namespaces: bool,
+    selector: str,
+    output: str | None,
+    watch: bool,
+    filename: str | None,
+    check: bool,
+    stuck_after: float,
+    kruise_version: Release | None,
+    feature_gates: dict[str, bool],
+) -> None:
+    """Show how workloads are doing, and why one is stuck.
+
+    The verdict comes first, then each finding with its ways out, then revisions, pods and claims. Nothing is written.
+
+    TARGET is NAME (a CloneSet), KIND/NAME or KIND NAME. With none, every workload in the namespace is shown.
+    """
+    if watch and (check or filename is not None):
+        raise click.UsageError(f"--watch cannot be used with {'--check' if check else '-f'}")
+    if not watch:
+        # Decoded JSON has no cycles, and looking for them takes longer than decoding it.
+        gc.disable()
+        click.get_current_context().call_on_close(gc.enable)
+    if filename is not None:
+        from kubectl_kruise.insight.report import examine
+
+        dump = open_dump(session, filename, target, all_namespaces, selector, kruise_version, feature_gates)
+        selection, report = dump.selection, examine(dump.workloads, dump.snapshot, dump.context, stuck_after)
+    else:
+        from kubectl_kruise.cli.evidence import report_on
+        from kubectl_kruise.kube.reading import Reader
+
+        reader = Reader(session.connect(pool_size=_CONNECTIONS))
+        selection = selection_of(session, target, all_namespaces, selector)
+        manager = manager_of(reader, kruise_version, feature_gates)
+        if watch:
+            from kubectl_kruise.cli.status_watch import reports
+
+            with closing(reports(reader, selection, manager, stuck_after)) as stream:
+                return _follow(stream, output)
+        report = report_on(reader, selection, manager, stuck_after)
+    if not report.workloads:
+        click.echo(printable(f"No workloads found in {selection.where}."), err=True)
+    if text := _rendered(report, output):
+        sys.stdout.write(f"{text}\n")
+    if check and report.has_errors:
+        raise click.exceptions.Exit(_FOUND_AN_ERROR)
+    return None
+
+
+def _rendered(report: "Report", output: str | None) -> str:
+    if output in ("json", "yaml"):
+        from kubectl_kruise.views.status_json import status_document
+
+        return status_document(report, output)
+    from kubectl_kruise.views.status import status_text
+    from kubectl_kruise.views.style import Style
+
+    return status_text(report, Style.of(sys.stdout), is_wide=output == "wide")
+
+
+def _follow(reports: Iterable["Report"], output: str | None) -> None:
+    from kubectl_kruise.views.live import Changes, Screen, frame
+    from kubectl_kruise.views.style import Style
+
+    is_data, changes = output in ("json", "yaml"), Changes()
+    with closing(Screen(sys.stdout)) as screen:
+        for report in reports:
+            style = Style.of(sys.stdout)
+            if style.may_redraw and not is_data:
+                screen.draw(frame(report, style, shutil.get_terminal_size().lines, is_wide=output == "wide"))
+            elif lines := changes.lines(report):
+                text = (
+                    ("---\n" if output == "yaml" else "") + _rendered(report, output) if is_data else "\n".join(lines)
+                )
+                print(text, flush=True)

@@ -1,0 +1,170 @@
+"""All that a check may look at for one workload."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.times import format_duration, format_time, parse_time
+from kubectl_kruise.model.workload import Managed, Workload
+from kubectl_kruise.planner.actions import Action, Verb
+from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.plan import Cause, Plan, Standing, Wait
+from kubectl_kruise.planner.upkeep import corruption
+
+DEFAULT_STUCK_AFTER = 300.0
+
+
+@dataclass
+class Scene:
+    """What the workloads of one report share."""
+
+    snapshot: Snapshot
+    context: Context
+    stuck_after: float
+
+    def is_overdue(self, since: float | None) -> bool:
+        return since is not None and self.context.now - since >= self.stuck_after
+
+    def age(self, since: float | None) -> str:
+        return format_duration(self.context.now - (since or self.context.now))
+
+    def lasting(self, since: float | None) -> str:
+        """Such as `for 2h5m (since 2026-01-05T03:00:00Z)`."""
+        return f"for {self.age(since)} (since {format_time(since)})" if since else "for an unknown time"
+
+    def knows(self, *views: type[Object]) -> bool:
+        return not any(view in self.snapshot.unknown for view in views)
+
+    def ownerless(self, namespace: str, label: tuple[str, str] | None = None) -> list[Pod]:
+        """Pods that have no controller or a dead one, and this label."""
+        return self._ownerless.get((namespace, label), [])
+
+    @cached_property
+    def _ownerless(self) -> dict[tuple[str, tuple[str, str] | None], list[Pod]]:
+        # An owner is known to be dead only when another object has taken its name.
+        successors = {
+            (each.namespace, each.resource.group, each.resource.kind, each.name): each
+            for each in self.snapshot
+            if isinstance(each, Managed)
+        }
+        uids = {each.uid for each in successors.values()}
+        index: dict[tuple[str, tuple[str, str] | None], list[Pod]] = defaultdict(list)
+        for pod in self.snapshot.all(Pod):
+            if pod.is_deleting or pod.controller_uid in uids:
+                continue
+            if owner := next((ref for ref in pod.owners if ref.get("controller")), None):
+                group = owner.get("apiVersion", "").rpartition("/")[0]
+                successor = successors.get((pod.namespace, group, owner.get("kind", ""), owner.get("name", "")))
+                if not (successor and self.is_overdue(successor.created_at)):
+                    continue
+            for label in (None, *pod.labels.items()):
+                index[pod.namespace, label].append(pod)
+        return index
+
+
+class Case:
+    def __init__(self, scene: Scene, plan: Plan) -> None:
+        self.scene = scene
+        self.snapshot = scene.snapshot
+        self.plan = plan
+        self.workload = plan.workload
+
+    def waits(self, *causes: Cause) -> list[Wait]:
+        return [wait for wait in self.plan.waits if wait.cause in causes]
+
+    @cached_property
+    def owned(self) -> list[Pod]:
+        """Every pod that it controls, terminating and finished ones too, by name."""
+        pods = {
+            *self.snapshot.controlled_by(Pod, self.workload),
+            *(self.plan.standing.pods if self.plan.standing else ()),
+        }
+        return sorted(pods, key=lambda pod: pod.name)
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        found = self.workload.claims(self.snapshot) if isinstance(self.workload, Workload) else []
+        return sorted(found, key=lambda claim: claim.name)
+
+    def claims_of(self, pods: Iterable[Pod]) -> list[Claim]:
+        """Those of its own claims that these pods mount."""
+        own = self._claims_by_name
+        return list({name: own[name] for pod in pods for name in pod.claim_names if name in own}.values())
+
+    @cached_property
+    def _claims_by_name(self) -> dict[str, Claim]:
+        return {claim.name: claim for claim in self.claims}
+
+    @cached_property
+    def pod_actions(self) -> list[Action]:
+        """The writes to pods that a controller owes."""
+        actions = self.plan.actions if self.scene.knows(Pod) else []
+        return [action for action in actions if isinstance(action.target, Pod)]
+
+    @cached_property
+    def lacks_pods(self) -> bool:
+        return any(action.verb is Verb.CREATE for action in self.pod_actions)
+
+    @property
+    def is_owed_work(self) -> bool:
+        return not self.workload.is_deleting and (bool(self.pod_actions) or not self.workload.is_observed)
+
+    @cached_property
+    def spec_changed_at(self) -> float:
+        entries = self.workload.metadata.get("managedFields") or ()
+        times = (parse_time(entry.get("time")) for entry in entries if "f:spec" in (entry.get("fieldsV1") or ()))
+        return max(filter(None, (self.workload.created_at, *times)), default=0)
+
+    @cached_property
+    def moved_at(self) -> float:
+        """When its spec last changed, or one of its pods last made a step."""
+        return max([self.spec_changed_at, *map(last_step_at, self.owned)])
+
+    @property
+    def is_quiet(self) -> bool:
+        return self.scene.is_overdue(self.moved_at)
+
+
+class Rollout(Case):
+    """The case of a workload that runs pods, and whose spec the planner could read."""
+
+    workload: Workload
+
+    def __init__(self, scene: Scene, plan: Plan, standing: Standing) -> None:
+        super().__init__(scene, plan)
+        self.standing = standing
+        self.history = standing.history
+
+    @cached_property
+    def old(self) -> list[Pod]:
+        return [pod for pod in self.standing.pods if pod.name not in self.standing.updated]
+
+    @cached_property
+    def unavailable(self) -> list[Pod]:
+        return [pod for pod in self.standing.pods if pod.name not in self.standing.available]
+
+    @cached_property
+    def has_new_pods_down(self) -> bool:
+        return not self.standing.updated <= self.standing.available
+
+    @property
+    def has_updates_due(self) -> bool:
+        return bool(self.old) and len(self.standing.updated) < self.standing.expected_updated
+
+
+def update_started_at(pod: Pod) -> float | None:
+    state = None if corruption(pod) else pod.in_place.state
+    return state.started_at if state else None
+
+
+def last_step_at(pod: Pod) -> float:
+    asked_to_go = pod.deleted_at and pod.deleted_at - (pod.metadata.get("deletionGracePeriodSeconds") or 0)
+    ready_at = pod.condition_since("Ready") if pod.has_ready_condition else None
+    return max(
+        filter(None, (pod.created_at, asked_to_go, ready_at, pod.state_since, update_started_at(pod))), default=0
+    )

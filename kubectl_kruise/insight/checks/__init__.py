@@ -1,0 +1,98 @@
+"""The table of checks. A check is a pure function that yields findings; causes stand ahead of their effects."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kubectl_kruise.insight.case import Case, Rollout
+from kubectl_kruise.insight.checks import (
+    admission,
+    budgets,
+    claims,
+    cloneset,
+    control,
+    holds,
+    ownership,
+    pods,
+    revisions,
+    terminating,
+)
+from kubectl_kruise.insight.finding import Finding
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.workload import Managed
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    run: Callable[[Any], Iterable[Finding]]
+    # It is skipped unless these could be read.
+    needs: tuple[type[Object], ...] = (Pod,)
+    takes: type[Case] = Rollout
+    kind: type[Managed] = Managed
+    # It is an explanation of last resort, given only where no other check has found an error.
+    is_fallback: bool = False
+
+    def applies_to(self, case: Case) -> bool:
+        return isinstance(case, self.takes) and isinstance(case.workload, self.kind) and case.scene.knows(*self.needs)
+
+
+CLUSTER_CHECKS: tuple[Callable[[Sequence[Case]], Iterable[Finding]], ...] = (
+    ownership.definition_being_deleted,
+    control.manager_down,
+    admission.webhook_unreachable,
+)
+
+# What is still worth saying of a workload that is being deleted.
+DELETION_CHECKS = (
+    Check(ownership.owner_being_deleted, needs=(), takes=Case),
+    Check(terminating.node_lost, takes=Case),
+    Check(terminating.finalizer, takes=Case),
+    Check(terminating.on_node, takes=Case),
+)
+
+CHECKS = (
+    Check(control.spec_invalid, needs=(), takes=Case),
+    *DELETION_CHECKS,
+    Check(admission.create_rejected),
+    Check(claims.unusable, needs=(Pod, Claim)),
+    Check(pods.name_held),
+    Check(pods.image_unchanged),
+    Check(pods.in_place_unconfirmed),
+    Check(pods.gate_unset),
+    Check(pods.new_pods_unhealthy),
+    Check(holds.hook_waiting),
+    Check(revisions.in_place_refused, needs=(Pod, Revision)),
+    Check(budgets.spent_elsewhere),
+    Check(budgets.disruption_denied),
+    Check(budgets.scale_throttled),
+    Check(control.stalled, takes=Case, is_fallback=True),
+    Check(revisions.missing, needs=(Pod, Revision)),
+    Check(revisions.spurious, needs=(Pod, Revision)),
+    Check(cloneset.recreated_instead, needs=(Pod, Revision), kind=CloneSet),
+    Check(cloneset.claim_loss_ahead, needs=(Pod, Claim), kind=CloneSet),
+    Check(holds.partition_overshot),
+    Check(cloneset.failed_pods_piling, kind=CloneSet),
+    Check(ownership.orphaned_pods),
+    Check(claims.template_drift, needs=(Pod, Claim)),
+    Check(cloneset.claims_left_over, needs=(Pod, Claim), kind=CloneSet),
+    Check(revisions.history_over_limit, needs=(Pod, Revision)),
+    Check(control.status_misleading, is_fallback=True),
+    Check(holds.update_paused, takes=Case),
+    Check(holds.partition_holds),
+)
+
+# One read cannot tell these from a controller that is a moment behind, or from lists made a moment apart.
+NEED_A_SECOND_READ = frozenset(
+    {
+        "controller-stalled",
+        "status-misleading",
+        "revision-missing",
+        "history-over-limit",
+        "pvc-unusable",
+        "pvc-leftover",
+    }
+)

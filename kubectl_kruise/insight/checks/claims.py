@@ -1,0 +1,96 @@
+"""Claims that pods cannot use, or that no longer match their template."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from kubectl_kruise.insight import commands
+from kubectl_kruise.insight.case import Rollout
+from kubectl_kruise.insight.diagnosis import unusable_claims
+from kubectl_kruise.insight.finding import Command, Finding, Severity
+from kubectl_kruise.insight.phrases import by_reason, few, loss_with, name_all, retain_volumes, verb
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.quantity import parse_quantity
+from kubectl_kruise.planner.actions import Verb
+from kubectl_kruise.planner.new_pods import claim_name
+from kubectl_kruise.planner.plan import Cause
+
+
+def unusable(rollout: Rollout) -> Iterator[Finding]:
+    scene = rollout.scene
+    leaving = {action.target for action in rollout.pod_actions if action.verb is Verb.DELETE}
+    pods, claims, evidence = [], [], []
+    for pod in rollout.standing.pods:
+        for name, claim in unusable_claims(pod, rollout.snapshot).items():
+            # Whoever makes a claim that the template merely names may be a little later than the pod.
+            if pod not in leaving and (claim or scene.is_overdue(pod.created_at)):
+                pods.append(pod)
+                claims += [claim] if claim else []
+                state = f"has been Terminating {scene.lasting(claim.deleted_at)}" if claim else "does not exist"
+                evidence.append(f"claim {name} of {pod.name} {state}")
+    pods = [*dict.fromkeys(pods)]
+    waits = [
+        wait
+        for wait in rollout.waits(Cause.CLAIM_GOING)
+        if any(scene.is_overdue(each.deleted_at or each.created_at) for each in wait.objects)
+    ]
+    if not (pods or waits):
+        return
+    ways = retain_volumes(claims, rollout.snapshot)
+    if pods:
+        ways.append(Command("Replace the pod", commands.on(pods[:1], "delete"), loss_with(rollout, pods[:1])))
+    yield Finding(
+        "pvc-unusable",
+        Severity.ERROR,
+        f"{name_all('pod', pods)} {verb(pods, 'needs', 'need')} a claim that is missing or being deleted"
+        if pods
+        else waits[0].reason,
+        [*pods, *claims, *(item for wait in waits for item in wait.objects)],
+        "Copy the data or set the volume to Retain before the pod stops, then replace the pod. "
+        "Leave the finalizer kubernetes.io/pvc-protection alone.",
+        few(evidence),
+        ways or [commands.describe(waits[0].objects[0], "See what holds the claim")],
+    )
+
+
+def template_drift(rollout: Rollout) -> Iterator[Finding]:
+    templates = [Claim(template) for template in rollout.workload.claim_templates]
+    claims: dict[Claim, str] = {}
+    pods: dict[Pod, str] = {}
+    for pod in rollout.standing.pods if templates or rollout.claims else ():
+        mounted = {claim.name: claim for claim in rollout.claims_of([pod]) if claim.name.endswith(f"-{pod.name}")}
+        for template in templates:
+            name = claim_name(template.raw, pod.name)
+            if name not in pod.claim_names:
+                pods[pod] = f"no volume from claim template {template.name}"
+            elif (claim := mounted.pop(name, None)) and (difference := _difference(claim, template)):
+                claims[claim] = difference
+        claims |= dict.fromkeys(mounted.values(), "its claim template is gone")
+    if claims or pods:
+        yield Finding(
+            "claim-template-drift",
+            Severity.WARNING,
+            "live claims differ from spec.volumeClaimTemplates, which only applies to new claims",
+            [*claims, *pods],
+            "Expand the claims directly if their class allows it. "
+            "Keep a claim template while any running revision mounts it.",
+            [
+                *by_reason("claim", [*claims], claims.__getitem__, always_named=True),
+                *by_reason("pod", [*pods], pods.__getitem__, always_named=True),
+            ],
+            [Command("Compare them", commands.on([*claims] or [*pods], "get", "-o", "yaml"))],
+        )
+
+
+def _difference(claim: Claim, template: Claim) -> str:
+    if template.storage_class and claim.storage_class != template.storage_class:
+        return f"class {claim.storage_class or 'unset'}, where the template has {template.storage_class}"
+    conditions = (each.get("type") for each in claim.status.get("conditions") or ())
+    if claim.requested_size == template.requested_size or {"Resizing", "FileSystemResizePending"}.intersection(
+        conditions
+    ):
+        return ""
+    with suppress(ValueError):
+        if parse_quantity(claim.requested_size) != parse_quantity(template.requested_size):
+            return f"requests {claim.requested_size}, where the template has {template.requested_size}"
+    return ""

@@ -1,0 +1,152 @@
+"""What only a CloneSet does: it deletes claims along with pods, and never clears away failed pods."""
+
+from collections.abc import Iterator
+from typing import cast
+
+from kubectl_kruise.insight import commands
+from kubectl_kruise.insight.case import Rollout
+from kubectl_kruise.insight.finding import Command, Finding, Severity
+from kubectl_kruise.insight.phrases import by_reason, describe_claim, few, loss_with, name_all, retain_volumes, verb
+from kubectl_kruise.model.cloneset import CloneSet, instance_of
+from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.text import counted
+from kubectl_kruise.model.update_policy import UpdatePolicy
+from kubectl_kruise.planner.actions import Verb
+from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
+from kubectl_kruise.planner.plan import Cause
+from kubectl_kruise.planner.rollout import describe
+
+
+def recreated_instead(rollout: Rollout) -> Iterator[Finding]:
+    if _cloneset(rollout).update_strategy.policy is not UpdatePolicy.IN_PLACE_IF_POSSIBLE:
+        return
+    # Without paths the cause is a missing revision, which has a finding of its own.
+    obstacles = {pod: obstacle for pod, obstacle in _recreations(rollout).items() if obstacle.paths}
+    if obstacles:
+        yield Finding(
+            "inplace-not-possible",
+            Severity.WARNING,
+            f"{counted(len(obstacles), 'pod')} will be recreated, not updated in place, with a new name, IP and node",
+            obstacles,
+            "Pause and revert the stray field, or accept the recreation after checking which claims go with the pods.",
+            few(sorted(map(describe, set(obstacles.values())))),
+            [commands.see_change(rollout.workload), *_pause(rollout)],
+        )
+
+
+def claim_loss_ahead(rollout: Rollout) -> Iterator[Finding]:
+    doomed = _doomed_pods(rollout) if rollout.claims else {}
+    claims = [claim for claim in rollout.claims_of(doomed) if not claim.is_deleting]
+    if not claims:
+        return
+    pods = [pod for pod in doomed if pod.claim_names]
+    held = " once the update goes on" if rollout.waits(Cause.PARTITION, Cause.PAUSED) and _recreations(rollout) else ""
+    yield Finding(
+        "pvc-loss-ahead",
+        Severity.WARNING,
+        f"{name_all('claim', claims)} will be deleted with {verb(pods, 'its pod', 'their pods')}{held}",
+        claims,
+        "If the data matters, snapshot it or set the volumes to Retain first. "
+        "Data that must outlive its pod belongs in a StatefulSet.",
+        [
+            *by_reason("pod", pods, doomed.__getitem__, always_named=True),
+            *by_reason("claim", claims, lambda claim: describe_claim(claim, rollout.snapshot), always_named=True),
+        ],
+        [*(_pause(rollout) if _recreations(rollout) else ()), *retain_volumes(claims, rollout.snapshot)]
+        or [commands.describe(claims[0], "See the claim")],
+    )
+
+
+def claims_left_over(rollout: Rollout) -> Iterator[Finding]:
+    if len(rollout.standing.pods) < rollout.standing.desired or rollout.lacks_pods:
+        return
+    going = set() if rollout.is_quiet else {action.target for action in rollout.plan.actions}
+    instances = {instance_of(pod) for pod in rollout.owned} if rollout.claims else set()
+    claims = [
+        claim
+        for claim in rollout.claims
+        if not (
+            claim.is_deleting
+            or instance_of(claim) in instances
+            or claim in going
+            or rollout.snapshot.pods_mounting(claim)
+        )
+    ]
+    if claims:
+        lost = f"the data in {name_all('claim', commands.named_by(claims))}, unless the reclaim policy is Retain"
+        yield Finding(
+            "pvc-leftover",
+            Severity.WARNING,
+            f"{name_all('claim', claims)} {verb(claims, 'has', 'have')} no pod, though no replica is missing",
+            claims,
+            "With claim reuse on, the next new pod gets this data. Delete a claim only if nobody needs it.",
+            few(
+                [
+                    f"{each.name}: {describe_claim(each, rollout.snapshot)}, {rollout.scene.age(each.created_at)} old"
+                    for each in claims
+                ]
+            ),
+            [Command("Delete", commands.on(claims, "delete"), lost)],
+        )
+
+
+def failed_pods_piling(rollout: Rollout) -> Iterator[Finding]:
+    pods = [pod for pod in rollout.owned if pod.is_finished and not pod.is_deleting]
+    if not pods:
+        return
+    newest = max(pod.created_at or 0 for pod in pods)
+    still = "" if rollout.scene.is_overdue(newest) else ", so the cause may still be at work"
+    yield Finding(
+        "failed-pods-piling",
+        Severity.WARNING,
+        f"{name_all('pod', pods)} {verb(pods, 'has', 'have')} ended, and a CloneSet never removes such pods",
+        pods,
+        "Fix what ends them, then delete them.",
+        [
+            *by_reason(
+                "pod", pods, lambda pod: f"{pod.status.get('reason') or pod.phase} on {pod.node_name or 'no node'}"
+            ),
+            f"the newest was created {rollout.scene.age(newest)} ago{still}",
+        ],
+        [
+            commands.describe(pods[0], "See why"),
+            Command("Delete", commands.on(pods, "delete"), loss_with(rollout, pods)),
+        ],
+    )
+
+
+def _cloneset(rollout: Rollout) -> CloneSet:
+    return cast("CloneSet", rollout.workload)
+
+
+def _recreations(rollout: Rollout) -> dict[Pod, Obstacle]:
+    """The old pods that the update would delete."""
+    strategy = _cloneset(rollout).update_strategy
+    is_blind = strategy.policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE and not rollout.scene.knows(Revision)
+    if strategy.on_delete or strategy.policy is UpdatePolicy.IN_PLACE_ONLY or is_blind:
+        return {}
+    history = rollout.history
+    routes = Routes(rollout.workload, history, history.update, strategy.policy, rollout.scene.context.manager)
+    return {pod: route for pod in rollout.old if isinstance(route := routes.of(pod), Obstacle)}
+
+
+def _doomed_pods(rollout: Rollout) -> dict[Pod, str]:
+    """The pods that take their claims along, and why."""
+    cloneset = _cloneset(rollout)
+    surplus = [action.target for action in rollout.pod_actions if action.verb is Verb.DELETE]
+    surplus += [item for wait in rollout.waits(Cause.DELETE_BUDGET) for item in wait.objects]
+    surplus += [pod for pod in rollout.standing.pods if pod.state == State.PREPARING_DELETE]
+    doomed = {pod: "to be removed by scaling in" for pod in surplus if isinstance(pod, Pod)}
+    doomed |= {pod: "marked for deletion" for pod in rollout.standing.pods if cloneset.is_marked_for_deletion(pod)}
+    doomed |= {pod: f"to be recreated, because {why.reason}" for pod, why in _recreations(rollout).items()}
+    if not cloneset.scale_strategy.reuses_claims:
+        doomed |= {pod: "going or gone, and claim reuse is off" for pod in rollout.owned if not pod.is_active}
+    return dict(sorted(doomed.items(), key=lambda entry: entry[0].name))
+
+
+def _pause(rollout: Rollout) -> list[Command]:
+    strategy = _cloneset(rollout).update_strategy
+    line = commands.set_field(rollout.workload, f"{strategy.path}.paused", True)
+    return [] if strategy.paused else [Command("Pause the update", line)]

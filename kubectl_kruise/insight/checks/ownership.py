@@ -1,0 +1,85 @@
+"""Owners that are going, and pods that have none."""
+
+from collections.abc import Iterator, Sequence
+
+from kubectl_kruise.insight import commands
+from kubectl_kruise.insight.case import Case, Rollout
+from kubectl_kruise.insight.finding import Command, Finding, Severity
+from kubectl_kruise.insight.phrases import by_reason, name_all, retain_volumes, verb
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.definition import Definition
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import REVISION_LABEL, Pod
+from kubectl_kruise.model.text import counted
+
+_CANNOT_UNDO = (
+    "This cannot be undone: set the volumes to Retain at once. "
+    "To prevent it, keep the CRDs when uninstalling, and turn on deletion protection."
+)
+
+
+def definition_being_deleted(cases: Sequence[Case]) -> Iterator[Finding]:
+    for definition in cases[0].snapshot.all(Definition):
+        doomed = [case for case in cases if case.workload.resource.full_name == definition.name]
+        if definition.is_deleting and doomed:
+            yield _exposure(f"CRD {definition.name}", definition, doomed)
+
+
+def owner_being_deleted(case: Case) -> Iterator[Finding]:
+    workload = case.workload
+    definition = case.snapshot.get(Definition, "", workload.resource.full_name)
+    is_said = definition and definition.is_deleting
+    if workload.is_deleting and not (is_said or workload.is_finalized_by_planner or "orphan" in workload.finalizers):
+        yield _exposure(repr(workload), workload, [case])
+
+
+def ownerless_pods(rollout: Rollout) -> list[Pod]:
+    """Pods that look like the workload's and that nobody controls, by name."""
+    workload, scene = rollout.workload, rollout.scene
+    namespace, selector = workload.namespace, workload.selector
+    candidates = min((scene.ownerless(namespace, label) for label in (None, *selector.match_labels.items())), key=len)
+    pods = {pod for pod in candidates if selector.matches(pod.labels)}
+    for revision in rollout.history.revisions:
+        for label in {revision.name, workload.revision_key(revision)}:
+            pods.update(scene.ownerless(namespace, (REVISION_LABEL, label)))
+    return sorted(pods.difference(rollout.standing.pods), key=lambda pod: pod.name)
+
+
+def orphaned_pods(rollout: Rollout) -> Iterator[Finding]:
+    def reason(pod: Pod) -> str:
+        if pod.controller_uid:
+            return "its owner is an earlier workload of this name"
+        is_selected = rollout.workload.selector.matches(pod.labels)
+        return "matches the selector" if is_selected else "runs one of the workload's revisions, under other labels"
+
+    if pods := ownerless_pods(rollout):
+        yield Finding(
+            "orphaned-pods",
+            Severity.WARNING,
+            f"{name_all('pod', pods)} {verb(pods, 'has', 'have')} no owner, and will never be updated",
+            pods,
+            "Confirm that it was not set aside for debugging, then delete it. Check its claims separately.",
+            by_reason("pod", pods, reason),
+            [
+                Command(
+                    "Delete",
+                    commands.on(pods, "delete"),
+                    f"{name_all('pod', commands.named_by(pods))} and any claims that only it keeps",
+                )
+            ],
+        )
+
+
+def _exposure(name: str, owner: Object, cases: Sequence[Case]) -> Finding:
+    snapshot = cases[0].snapshot
+    pods = [pod for case in cases for pod in case.owned]
+    claims: list[Claim] = [claim for case in cases for claim in case.claims if claim.owners]
+    return Finding(
+        "owner-being-deleted",
+        Severity.ERROR,
+        f"{name} has been in deletion {cases[0].scene.lasting(owner.deleted_at)}",
+        [owner, *(case.workload for case in cases), *claims],
+        _CANNOT_UNDO,
+        [f"it takes along {counted(len(pods), 'pod')}" + (f" and {name_all('claim', claims)}" if claims else "")],
+        retain_volumes(claims, snapshot) or [commands.describe(owner, "See what it still waits for")],
+    )

@@ -1,0 +1,159 @@
+"""Pods that do not become available, and replicas whose name is taken."""
+
+from collections.abc import Iterator
+
+from kubectl_kruise.insight import commands
+from kubectl_kruise.insight.case import Rollout
+from kubectl_kruise.insight.claim_reuse import reuse_switch
+from kubectl_kruise.insight.diagnosis import Trouble, overdue_with, unset_gates, waiting_reason, why_unready
+from kubectl_kruise.insight.finding import Command, Finding, Severity
+from kubectl_kruise.insight.phrases import by_reason, last_warning, loss_with, name_all, verb
+from kubectl_kruise.model.official import KRUISE_MANAGER
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.text import counted, some_of
+from kubectl_kruise.planner.in_place.completion import containers_on_old_image, unsettled
+from kubectl_kruise.planner.plan import Cause
+
+
+def new_pods_unhealthy(rollout: Rollout) -> Iterator[Finding]:
+    standing, workload = rollout.standing, rollout.workload
+    found = {
+        pod: since for pod, since in overdue_with(rollout, Trouble.UNHEALTHY).items() if pod.name in standing.updated
+    }
+    if not found:
+        return
+    pods = [*found]
+    stops_rollout = bool(rollout.old) or len(pods) >= standing.max_unavailable
+    ways = [commands.describe(pods[0])]
+    if waiting_reason(pods[0]) == "CrashLoopBackOff":
+        logs = commands.kubectl(workload.namespace, "logs", pods[0].name, "--all-containers", "--previous")
+        ways.append(Command("See why it last exited", logs))
+    if rollout.old:
+        undo = commands.kruise(workload, "rollout undo")
+        lost = "the new pods that cannot be reverted in place" + (
+            ", with any claims that go with them" if rollout.claims else ""
+        )
+        ways += [commands.see_change(workload), Command("Go back to the previous template", undo, lost)]
+    yield Finding(
+        "new-pods-unhealthy",
+        Severity.ERROR if stops_rollout else Severity.WARNING,
+        f"{_subject(rollout, found, 'not been ready')}, at revision {rollout.history.update.name}",
+        pods,
+        "Fix or revert the template. Deleting the pods only recreates them, and a larger budget spreads the fault.",
+        [
+            *by_reason("pod", pods, lambda pod: why_unready(pod, rollout.snapshot)),
+            last_warning(pods, rollout.snapshot),
+            *(wait.reason for wait in rollout.waits(Cause.UPDATE_BUDGET)),
+        ],
+        ways,
+    )
+
+
+def image_unchanged(rollout: Rollout) -> Iterator[Finding]:
+    def reason(pod: Pod) -> str:
+        names = containers_on_old_image(pod, pod.in_place.state) if pod.in_place.state else []
+        wanted = next((each.get("image") for each in pod.containers if each.get("name") in names[:1]), "")
+        status = pod.container_statuses.get(names[0], {}) if names else {}
+        return (
+            f"container {some_of(names)} should run {wanted}, and reports {status.get('image')} with the old image ID"
+        )
+
+    if found := overdue_with(rollout, Trouble.IMAGE_UNCHANGED):
+        yield Finding(
+            "inplace-image-unchanged",
+            Severity.ERROR,
+            _subject(rollout, found, "been updating in place") + ", and the image ID has not changed",
+            found,
+            "Usually both tags name one digest. Ship a different digest, check kruise-daemon on the node, "
+            "or replace the pod.",
+            by_reason("pod", [*found], reason),
+            _daemon_or_replace(rollout, next(iter(found))),
+        )
+
+
+def in_place_unconfirmed(rollout: Rollout) -> Iterator[Finding]:
+    def reason(pod: Pod) -> str:
+        text = unsettled(pod, pod.in_place.state, rollout.scene.context.manager) if pod.in_place.state else ""
+        said = pod.conditions.get("PodResizePending", {}).get("message")
+        return f"{text}: {said}" if said else text
+
+    if found := overdue_with(rollout, Trouble.UNCONFIRMED):
+        yield Finding(
+            "inplace-unconfirmed",
+            Severity.ERROR,
+            _subject(rollout, found, "been updating in place") + ", with no confirmation from the node",
+            found,
+            "Restore kruise-daemon on the node, or free room there for the resize; otherwise replace the pod.",
+            by_reason("pod", [*found], reason),
+            _daemon_or_replace(rollout, next(iter(found))),
+        )
+
+
+def gate_unset(rollout: Rollout) -> Iterator[Finding]:
+    if found := overdue_with(rollout, Trouble.GATE_UNSET):
+        yield Finding(
+            "readiness-gate-unset",
+            Severity.ERROR,
+            _subject(rollout, found, "had ready containers") + ", but no traffic",
+            found,
+            "Only the controller sets these gates: get it running. A release that skips them while paused or "
+            "OnDelete needs an upgrade.",
+            by_reason("pod", [*found], lambda pod: f"readiness gate {some_of(unset_gates(pod))} has no condition"),
+            [
+                Command(
+                    "See what a controller would do now", commands.kruise(rollout.workload, "reconcile", "--dry-run")
+                )
+            ],
+        )
+
+
+def name_held(rollout: Rollout) -> Iterator[Finding]:
+    holders = (item for wait in rollout.waits(Cause.NAME_HELD) for item in wait.objects if isinstance(item, Pod))
+    pods = [pod for pod in holders if not pod.is_deleting or rollout.scene.is_overdue(pod.deleted_at)]
+    if not pods:
+        return
+    claims, ways = rollout.claims_of(pods), []
+    if idle := [pod for pod in pods if not pod.is_deleting]:
+        ways.append(Command("Free the name", commands.on(idle, "delete"), loss_with(rollout, idle)))
+    advice = "Clear that pod safely, and its replacement starts with the same claims."
+    if switch := reuse_switch(rollout.workload):
+        advice += " Turning claim reuse off starts one at once, with empty volumes."
+        unmounted = [
+            claim for claim in rollout.claims if not any(pod.is_active for pod in rollout.snapshot.pods_mounting(claim))
+        ]
+        lost = f"the data in {name_all('claim', unmounted or claims)}, and later that of any deleted or evicted pod"
+        ways.append(Command("Turn claim reuse off", commands.set_field(rollout.workload, *switch), lost))
+    yield Finding(
+        "pod-name-held",
+        Severity.ERROR,
+        f"{counted(len(pods), 'replica')} cannot be created while {name_all('pod', pods)} "
+        f"{verb(pods, 'holds its name', 'hold their names')}",
+        [*pods, *claims],
+        advice,
+        [
+            f"the replacement must reuse {name_all('claim', claims)}" if claims else "",
+            *by_reason("pod", pods, _lingering),
+        ],
+        ways,
+    )
+
+
+def _lingering(pod: Pod) -> str:
+    if pod.is_deleting:
+        return "the holder is Terminating"
+    return f"the holder has phase {pod.phase}" if pod.is_finished else "the holder no longer belongs to the workload"
+
+
+def _subject(rollout: Rollout, found: dict[Pod, float], predicate: str) -> str:
+    pods = [*found]
+    return (
+        f"{name_all('pod', pods)} {verb(pods, 'has', 'have')} {predicate} {rollout.scene.lasting(min(found.values()))}"
+    )
+
+
+def _daemon_or_replace(rollout: Rollout, pod: Pod) -> list[Command]:
+    on_node = f"--field-selector=spec.nodeName={pod.node_name}"
+    return [
+        Command("Check kruise-daemon on its node", commands.kubectl(KRUISE_MANAGER.namespace, "get", "pods", on_node)),
+        Command("Replace the pod", commands.on([pod], "delete"), loss_with(rollout, [pod])),
+    ]

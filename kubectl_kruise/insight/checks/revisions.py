@@ -1,0 +1,94 @@
+"""Revisions that are missing, needless or too many, and changes that cannot be made in place."""
+
+from collections.abc import Iterator
+
+from kubectl_kruise.insight import commands
+from kubectl_kruise.insight.case import Rollout
+from kubectl_kruise.insight.finding import Command, Finding, Severity
+from kubectl_kruise.insight.phrases import by_reason, verb
+from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.template import with_webhook_defaults
+from kubectl_kruise.model.text import counted, some_of
+from kubectl_kruise.planner.plan import Cause
+from kubectl_kruise.planner.truncation import excess_revisions
+
+
+def in_place_refused(rollout: Rollout) -> Iterator[Finding]:
+    for wait in rollout.waits(Cause.NOT_IN_PLACE)[:1]:
+        yield Finding(
+            "inplace-not-possible",
+            Severity.ERROR,
+            wait.reason,
+            [rollout.workload, *wait.objects],
+            "Revert that field, or allow recreation with InPlaceIfPossible after checking which claims would go.",
+            commands=[commands.see_change(rollout.workload)],
+        )
+
+
+def missing(rollout: Rollout) -> Iterator[Finding]:
+    workload, revisions = rollout.workload, rollout.history.revisions
+    keys = {workload.revision_key(revision) for revision in revisions}
+    pods = [pod for pod in rollout.standing.pods if pod.revision_label and workload.pod_revision_key(pod) not in keys]
+    current = workload.stated_current_revision
+    is_current_lost = current and not any(workload.is_named(revision, current) for revision in revisions)
+    names = [*dict.fromkeys([*(pod.revision_label for pod in pods), *([current] if is_current_lost else [])])]
+    if names:
+        yield Finding(
+            "revision-missing",
+            Severity.WARNING,
+            f"{verb(names, 'revision', 'revisions')} {some_of(names)} no longer {verb(names, 'exists', 'exist')}",
+            [workload, *pods],
+            "Pause, and restore the revision from a backup; "
+            "or accept the recreation after checking which claims would go.",
+            [
+                *by_reason(
+                    "pod", pods, lambda pod: f"cannot be updated in place from {pod.revision_label}", always_named=True
+                ),
+                "status.currentRevision names it, so replacements for old pods come up new" if is_current_lost else "",
+            ],
+            [Command("See the revisions that are left", commands.kruise(workload, "history"))],
+        )
+
+
+def spurious(rollout: Rollout) -> Iterator[Finding]:
+    current, update = rollout.history.current, rollout.history.update
+    if current.name == update.name or not (rollout.old and current.template and update.template):
+        return
+    release = rollout.scene.context.manager.release
+    try:
+        if with_webhook_defaults(current.template, release) != with_webhook_defaults(update.template, release):
+            return
+    except InvalidField:
+        return
+    yield Finding(
+        "spurious-revision",
+        Severity.WARNING,
+        f"revisions {current.name} and {update.name} hold the same template, spelt differently",
+        [current, update],
+        "Pause the update if the restarts are unwelcome, and pause before upgrading Kruise or Kubernetes.",
+        [f"{counted(len(rollout.old), 'pod')} would be updated for no change"],
+        [commands.see_change(rollout.workload)],
+    )
+
+
+def history_over_limit(rollout: Rollout) -> Iterator[Finding]:
+    workload, limit = rollout.workload, rollout.workload.history_limit
+    # A controller trims the history when it next acts.
+    if len(rollout.history.revisions) <= limit or not workload.is_observed:
+        return
+    release = rollout.scene.context.manager.release
+    excess = [action.target for action in excess_revisions(workload, rollout.snapshot, release, limit)]
+    if excess:
+        lost = f"{counted(len(excess), 'unused revision')}, which you can then no longer roll back to"
+        yield Finding(
+            "history-over-limit",
+            Severity.WARNING,
+            f"{counted(len(excess), 'unused revision')} beyond the revisionHistoryLimit of {limit}",
+            excess,
+            "If something keeps making revisions, stop it first. Then delete the oldest unused ones.",
+            [f"{len(rollout.history.revisions)} exist; the oldest unused: {some_of([each.name for each in excess])}"],
+            [
+                Command("See which would go", commands.kruise(workload, "history truncate", "--dry-run")),
+                Command("Delete them", commands.kruise(workload, "history truncate"), lost),
+            ],
+        )

@@ -1,0 +1,74 @@
+"""A finding: what is wrong, the evidence for it, and the ways out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+
+from kubectl_kruise.model.objects import Object
+
+_PAGES = {
+    "pod-stays-terminating": ("terminating-node-lost", "terminating-finalizer", "terminating-on-node"),
+    "pods-are-missing": ("webhook-unreachable", "create-rejected", "pod-name-held", "scale-throttled"),
+    "pods-never-become-ready": (
+        *("new-pods-unhealthy", "inplace-image-unchanged", "inplace-unconfirmed", "readiness-gate-unset"),
+    ),
+    "rollout-stands-still": (
+        *("partition-holds", "update-paused", "hook-waiting", "budget-spent-elsewhere", "disruption-denied"),
+    ),
+    "nothing-reacts": ("manager-down", "controller-stalled", "spec-invalid", "status-misleading"),
+    "unexpected-updates": ("inplace-not-possible", "partition-overshot", "spurious-revision", "revision-missing"),
+    "data-at-risk": ("pvc-loss-ahead", "pvc-unusable", "claim-template-drift", "owner-being-deleted"),
+    "leftovers": ("failed-pods-piling", "orphaned-pods", "pvc-leftover", "history-over-limit"),
+}
+# Every code, with the page that explains it.
+DOCS = {code: f"docs/symptoms/{page}.md#{code}" for page, codes in _PAGES.items() for code in codes}
+
+
+class Severity(Enum):
+    ERROR = "error"
+    WARNING = "warning"
+    INFO = "info"
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    purpose: str
+    line: str
+    # Empty when it destroys nothing.
+    destroys: str = ""
+
+    @property
+    def caption(self) -> str:
+        return f"{self.purpose}. " + (f"DESTROYS {self.destroys}." if self.destroys else "Destroys nothing.")
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    code: str
+    severity: Severity
+    summary: str
+    objects: Iterable[Object]
+    advice: str
+    evidence: Iterable[str] = ()
+    commands: Iterable[Command] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "objects", tuple(dict.fromkeys(self.objects)))
+        object.__setattr__(self, "evidence", tuple(filter(None, self.evidence)))
+        object.__setattr__(self, "commands", tuple(self.commands))
+
+    @property
+    def is_error(self) -> bool:
+        return self.severity is Severity.ERROR
+
+    @property
+    def docs(self) -> str:
+        return DOCS[self.code]
+
+    @property
+    def message(self) -> str:
+        return "; ".join([self.summary, *self.evidence])
+
+    @property
+    def remedy(self) -> str:
+        return "\n".join([self.advice, *(f"# {each.caption}\n{each.line}" for each in self.commands)])

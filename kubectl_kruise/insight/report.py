@@ -1,0 +1,172 @@
+"""The way in: examine workloads, and get a verdict and findings for each."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+from kubectl_kruise.insight.case import DEFAULT_STUCK_AFTER, Case, Rollout, Scene
+from kubectl_kruise.insight.checks import (
+    CHECKS,
+    CLUSTER_CHECKS,
+    DELETION_CHECKS,
+    NEED_A_SECOND_READ,
+    control,
+    terminating,
+)
+from kubectl_kruise.insight.diagnosis import is_late
+from kubectl_kruise.insight.finding import Finding, Severity
+from kubectl_kruise.insight.inventory import Inventory, take_inventory
+from kubectl_kruise.insight.phrases import name_all
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.workload import Managed, Workload
+from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.kinds import plan
+from kubectl_kruise.planner.plan import Cause, Standing
+
+# Findings that one read cannot prove, each as a workload's UID and a code.
+Doubts = frozenset[tuple[str, str]]
+
+
+class Verdict(Enum):
+    HEALTHY = "Healthy"
+    PROGRESSING = "Progressing"
+    HELD = "Held"
+    DEGRADED = "Degraded"
+    STUCK = "Stuck"
+    INVALID = "Invalid"
+    DELETING = "Deleting"
+    UNKNOWN = "Unknown"
+
+
+@dataclass(frozen=True)
+class WorkloadReport:
+    case: Case
+    verdict: Verdict
+    findings: tuple[Finding, ...]
+    # What the planner waits for, where no finding says it better.
+    waits: tuple[str, ...]
+    notices: tuple[str, ...]
+    doubts: Doubts
+
+    @property
+    def workload(self) -> Managed:
+        return self.case.workload
+
+    @property
+    def standing(self) -> Standing | None:
+        return self.case.plan.standing if self.case.scene.knows(Pod) else None
+
+    @property
+    def is_at_rest(self) -> bool:
+        return self.case.plan.is_settled and not (self.findings or self.case.plan.waits)
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        return take_inventory(self.case)
+
+
+@dataclass(frozen=True)
+class Report:
+    workloads: tuple[WorkloadReport, ...]
+    # Those that concern the cluster.
+    findings: tuple[Finding, ...]
+    # Why each kind of evidence could not be read, by the name of its resource.
+    unknown: dict[str, str]
+    now: float
+
+    @property
+    def all_findings(self) -> list[Finding]:
+        return [*self.findings, *(finding for each in self.workloads for finding in each.findings)]
+
+    @property
+    def doubts(self) -> Doubts:
+        return frozenset(doubt for each in self.workloads for doubt in each.doubts)
+
+    @property
+    def has_errors(self) -> bool:
+        return any(finding.is_error for finding in self.all_findings)
+
+
+def examine(
+    workloads: Sequence[Managed],
+    snapshot: Snapshot,
+    context: Context,
+    stuck_after: float = DEFAULT_STUCK_AFTER,
+    *,
+    confirmed: Doubts | None = None,
+) -> Report:
+    """With `confirmed`, the `doubts` of an earlier report, a doubtful finding is given only if it was there too."""
+    scene = Scene(snapshot, context, stuck_after)
+    cases = [_open_case(scene, workload) for workload in workloads]
+    shared = [finding for check in CLUSTER_CHECKS for finding in check(cases)] if cases else []
+    blocked = {item for finding in shared if finding.is_error for item in finding.objects}
+    reports = tuple(_report_on(case, blocked, confirmed) for case in cases)
+    unknown = {view.resource.full_name: why for view, why in snapshot.unknown.items()}
+    return Report(reports, tuple(shared), dict(sorted(unknown.items())), context.now)
+
+
+def _open_case(scene: Scene, workload: Managed) -> Case:
+    planned = plan(workload, scene.snapshot, scene.context)
+    if planned.standing and isinstance(workload, Workload):
+        return Rollout(scene, planned, planned.standing)
+    return Case(scene, planned)
+
+
+def _report_on(case: Case, blocked: Collection[Object], confirmed: Doubts | None) -> WorkloadReport:
+    is_blocked = case.workload in blocked and case.is_owed_work
+    table = DELETION_CHECKS if case.waits(Cause.BEING_DELETED) else CHECKS
+    checks = [check for check in table if check.applies_to(case)]
+    found = {check: [*check.run(case)] for check in checks if not check.is_fallback}
+    if not (is_blocked or any(finding.is_error for each in found.values() for finding in each)):
+        found |= {check: [*check.run(case)] for check in checks if check.is_fallback}
+    in_order = [finding for check in checks for finding in found.get(check, ())]
+    doubts = frozenset((case.workload.uid, each.code) for each in in_order if each.code in NEED_A_SECOND_READ)
+    unproven = {code for _, code in doubts - confirmed} if confirmed is not None else set()
+    in_order = [finding for finding in in_order if finding.code not in unproven]
+    findings = tuple(sorted(in_order, key=lambda finding: list(Severity).index(finding.severity)))
+    is_stuck = is_blocked or any(finding.is_error for finding in findings)
+    waits = (wait.reason for wait in case.plan.waits if not wait.cause.is_hold or wait.cause is Cause.CLAIM_IN_USE)
+    return WorkloadReport(
+        case,
+        _verdict(case, is_stuck=is_stuck),
+        findings,
+        waits=() if is_stuck or not case.scene.knows(Pod) else tuple(waits),
+        notices=tuple(_notices(case, is_stuck=is_stuck)),
+        doubts=doubts,
+    )
+
+
+def _verdict(case: Case, *, is_stuck: bool) -> Verdict:
+    if case.workload.is_deleting:
+        return Verdict.DELETING
+    if case.plan.invalid:
+        return Verdict.INVALID
+    if is_stuck:
+        return Verdict.STUCK
+    if not case.scene.knows(Pod) or terminating.unexplained(case):
+        return Verdict.UNKNOWN
+    if isinstance(case, Rollout) and any(is_late(case, pod) for pod in case.unavailable):
+        return Verdict.DEGRADED
+    if case.is_owed_work or not all(wait.cause.is_hold for wait in case.plan.waits):
+        return Verdict.PROGRESSING
+    if case.waits(Cause.PARTITION, Cause.PAUSED, Cause.APPROVAL):
+        return Verdict.HELD
+    is_blind = isinstance(case, Rollout) and not case.scene.knows(
+        Revision, *([Claim] if case.workload.claim_templates else [])
+    )
+    return Verdict.UNKNOWN if is_blind else Verdict.HEALTHY
+
+
+def _notices(case: Case, *, is_stuck: bool) -> Iterator[str]:
+    reasons = {wait.reason for wait in case.plan.waits}
+    yield from (notice.message for notice in case.plan.notices if notice.message not in reasons)
+    if pods := terminating.unexplained(case):
+        lasting = case.scene.lasting(pods[0].deleted_at)
+        yield f"{name_all('pod', pods)}: Terminating {lasting}; without the nodes, the cause is unknown"
+    if not is_stuck and control.is_unattended(case):
+        yield "there is work to do, and no controller holds a Lease; 'kubectl kruise reconcile' can stand in"
