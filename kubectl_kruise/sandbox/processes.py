@@ -92,6 +92,13 @@ def stop_all(directory: Path) -> None:
                 time.sleep(0.02)
 
 
+def _wait_until_recognisable(child: "subprocess.Popen[bytes]", name: str) -> None:
+    """For a moment after it starts a process shows no arguments, and would be taken for one that has stopped."""
+    deadline = time.monotonic() + _EXIT_SECONDS
+    while child.poll() is None and name not in running(Path()) and time.monotonic() < deadline:
+        time.sleep(0.005)
+
+
 def _keep() -> None:
     children: dict[str, subprocess.Popen[bytes]] = {}
     try:
@@ -106,6 +113,7 @@ def _keep() -> None:
                 with Path(f"{name}.log").open("ab") as log:
                     children[name] = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
                 Path(f"{name}.process").write_text(json.dumps([children[name].pid, command[1:]]))
+                _wait_until_recognisable(children[name], name)
             os.write(sys.stdout.fileno(), b"\n")
     finally:
         for child in children.values():
