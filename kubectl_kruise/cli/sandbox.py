@@ -77,7 +77,9 @@ def restore_node(directory: Path | None, name: str) -> None:
     click.echo(f"node/{name} restored")
 
 
-def open_sandbox(directory: Path | None, *, nodes: int = 3, controllers: Sequence[str] = ()) -> "Sandbox":
+def open_sandbox(
+    directory: Path | None, *, nodes: int = 3, controllers: Sequence[str] = (), crds: bool = False
+) -> "Sandbox":
     """A Sandbox, not yet started, that reports to stderr. Says plainly what this installation lacks."""
     if os.name != "posix":
         raise UserError("the sandbox needs Linux or macOS", remedy="on Windows, run it inside WSL")
@@ -85,7 +87,7 @@ def open_sandbox(directory: Path | None, *, nodes: int = 3, controllers: Sequenc
         raise UserError("the sandbox's packages are not installed", remedy="run: pip install 'kubectl-kruise[sandbox]'")
     from kubectl_kruise.sandbox.control_plane import Sandbox
 
-    return Sandbox(directory, nodes=nodes, controllers=controllers, report=_say)
+    return Sandbox(directory, nodes=nodes, controllers=controllers, crds=crds, report=_say)
 
 
 def _say(line: str) -> None:
