@@ -141,7 +141,7 @@ def _stopping_on_signals(loop: Loop) -> Iterator[None]:
 
 def _sum_up(loop: Loop, options: Options, log: ReconcileLog, *, ending: str) -> bool:
     """Say what each workload still waits for, and every error once."""
-    everything = sorted(loop.work.values(), key=lambda work: (work.workload.namespace, str(work.workload)))
+    everything = sorted(loop.roster, key=lambda work: (work.workload.namespace, str(work.workload)))
     if not everything and not ending:
         if loop.selection.name:
             raise loop.selection.not_found()

@@ -4,7 +4,6 @@ One thread owns the cache and makes every decision. Others only talk to the serv
 """
 
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -21,9 +20,8 @@ from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.official_watch import Objection
 from kubectl_kruise.controller.reporting import Reporter
 from kubectl_kruise.controller.rereads import Rereads, Scope
-from kubectl_kruise.controller.routing import woken
+from kubectl_kruise.controller.roster import Roster
 from kubectl_kruise.controller.schedule import Schedule
-from kubectl_kruise.controller.setbacks import Setbacks
 from kubectl_kruise.controller.work import FIRST_AUDIT_SECONDS, Key, Work, new_seed
 from kubectl_kruise.controller.workers import Workers
 from kubectl_kruise.kube.errors import KubeError
@@ -59,7 +57,6 @@ class Loop:
     ) -> None:
         self.selection = selection
         self.kinds = reader.installed(selection)
-        self.work: dict[Key, Work] = {}
         self.is_interrupted = False
         self._client = reader.client
         self._context = context
@@ -67,10 +64,10 @@ class Loop:
         self._journal = journal
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._schedule: Schedule[Key] = Schedule()
-        self._awaiting: dict[Key, set[Key]] = defaultdict(set)
         self._passes = Workers("pass", PASSES_AT_ONCE)
         self._writers = Workers("write", settings.concurrency)
         self.cache = Cache(self._route)
+        self.roster = Roster(selection, self.cache.snapshot, self._vacate, retries=settings.most_passes is None)
         self.feeds = Feeds(reader, selection.namespace, self.cache, self._inbox.put, journal, self._wake_all)
         self.authority = Authority(
             reader.client, partial(self._inbox.put, self._wake_blocked), assumes_no_manager=settings.assumes_no_manager
@@ -97,6 +94,12 @@ class Loop:
             self._rereads.start()
         return True
 
+    def observe_until(self, is_done: Callable[[], bool]) -> bool:
+        """Like `run_until`, but only the cache is kept up to date: nothing is planned yet."""
+        while not (is_done() or self.is_interrupted):
+            self._receive(until=None)
+        return not self.is_interrupted
+
     def read_again(self, work: Work) -> None:
         work.wants_read = True
         self._wake(work)
@@ -104,7 +107,7 @@ class Loop:
     def close(self) -> None:
         """Let the steps that have begun end, then give up our Leases."""
         self.is_interrupted = True
-        running = [work for work in self.work.values() if work.execution]
+        running = [work for work in self.roster if work.execution]
         for work in running:
             if work.execution:
                 work.execution.cancel()
@@ -123,53 +126,28 @@ class Loop:
                 self._inbox.get_nowait()()
 
     def _route(self, old: Object | None, new: Object | None) -> None:
-        keys = {Key.of(workload) for workload in woken(self.kinds, old, new, self.cache.snapshot)}
-        for item in filter(None, (old, new)):
-            keys.update(self._awaiting.get(Key.of(item), ()))
-        for key in keys:
-            if work := self._track(key):
-                self._wake(work)
+        for work in self.roster.concerned(old, new):
+            self._wake(work)
 
-    def _track(self, key: Key) -> Work | None:
-        """Bring the record of a workload in line with the cache. None if it is gone or not ours to run."""
-        workload, work = self.cache.snapshot.get(*key), self.work.get(key)
-        is_selected = isinstance(workload, Managed) and self.selection.includes(workload)
-        if (
-            work
-            and work.execution
-            and not (is_selected and workload and workload.generation == work.workload.generation)
-        ):
-            # The rest of its plan serves a spec that nobody wants any more.
-            work.execution.cancel()
-        if work and not (is_selected and workload and workload.uid == work.workload.uid):
-            if work.is_busy:
-                return work
-            self._await(work, frozenset())
-            del self.work[key]
-        if not (is_selected and isinstance(workload, Managed)):
-            if work and self.selection.namespace is None and all(each.namespace != key.namespace for each in self.work):
-                self.authority.leave([key.namespace])
-            return None
-        if key not in self.work:
-            self.work[key] = Work(workload, Setbacks(retries=self._settings.most_passes is None))
-        self.work[key].workload = workload
-        return self.work[key]
+    def _vacate(self, namespace: str) -> None:
+        if self.selection.namespace is None:
+            self.authority.leave([namespace])
 
     def _wake(self, work: Work) -> None:
         work.is_dirty = True
-        self._schedule.add(Key.of(work.workload), max(work.not_before, time.monotonic()))
+        self._schedule.add(work.key, max(work.not_before, time.monotonic()))
 
     def _wake_all(self) -> None:
-        for work in self.work.values():
+        for work in self.roster:
             self._wake(work)
 
     def _wake_blocked(self) -> None:
-        for work in self.work.values():
+        for work in self.roster:
             if work.objection or self.authority.official_objection(type(work.workload)):
                 self._wake(work)
 
     def _visit(self, key: Key, *, is_fresh: bool = False) -> None:
-        work = self._track(key)
+        work = self.roster.current(key)
         if work is None or work.is_busy or self.is_interrupted:
             return
         term = self._clearance(work.workload)
@@ -216,23 +194,12 @@ class Loop:
         # Planning takes at most a quarter of the time, however many pods there are and however fast they change.
         work.not_before = time.monotonic() + max(_SHORTEST_GAP_SECONDS, 3 * (time.monotonic() - began))
         work.plan, work.is_dirty = plan, False
-        strangers = (item for wait in plan.waits for item in wait.objects if item.controller_uid != workload.uid)
-        self._await(work, frozenset(map(Key.of, strangers)))
+        self.roster.note_waits(work, plan)
         self._reporter.notices(work, plan)
         return plan
 
-    def _await(self, work: Work, awaited: frozenset[Key]) -> None:
-        key = Key.of(work.workload)
-        for each in work.awaited - awaited:
-            self._awaiting[each].discard(key)
-            if not self._awaiting[each]:
-                del self._awaiting[each]
-        for each in awaited - work.awaited:
-            self._awaiting[each].add(key)
-        work.awaited = awaited
-
     def _rest(self, work: Work, plan: Plan) -> None:
-        key, now, server_now = Key.of(work.workload), time.monotonic(), self._client.now()
+        key, now, server_now = work.key, time.monotonic(), self._client.now()
         retries = (setback.retry_at for setback in work.setbacks.active(server_now).values())
         timers = [now + at - server_now for at in (plan.wake_at, *retries) if at is not None]
         # A lost event must not leave a rollout waiting for ever, so a long wait is checked against the server.
@@ -252,7 +219,7 @@ class Loop:
         self._rereads.request(Scope(work.workload.namespace, followed), partial(self._after_read, work, term))
 
     def _after_read(self, work: Work, term: Term, error: KubeError | None) -> None:
-        key, work.is_reading = Key.of(work.workload), False
+        key, work.is_reading = work.key, False
         if error:
             self._reporter.objection(work, Objection.to(error))
             work.objection, work.not_before = Objection.to(error), time.monotonic() + _RETRY_SECONDS
@@ -271,7 +238,7 @@ class Loop:
             if plan.first or plan.steps:
                 plan = replace(plan, status=None)
             elif not all(wait.cause.is_hold for wait in plan.waits):
-                self._schedule.add(Key.of(work.workload), status_due_at)
+                self._schedule.add(work.key, status_due_at)
                 return
         try:
             work.execution = Execution(plan, self.authority.writer_for(work.workload), self._writers, self._journal)

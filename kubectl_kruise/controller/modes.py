@@ -17,14 +17,14 @@ _SINGLE_SHOT_PATIENCE = 40.0
 def start(loop: Loop) -> list[str]:
     """Read the workloads, and refuse to go on if there is nothing that we may run. Returns warnings."""
     feeds = {kind: loop.feeds.of(kind) for kind in loop.kinds}
-    if not loop.run_until(lambda: all(feed.is_listed or feed.error for feed in feeds.values())):
+    if not loop.observe_until(lambda: all(feed.is_listed or feed.error for feed in feeds.values())):
         return []
     errors = [feed.error for feed in feeds.values() if feed.error and not feed.is_listed]
     if len(errors) == len(feeds):
         raise errors[0]
-    if loop.selection.name and not loop.work:
+    if loop.selection.name and not loop.roster:
         raise loop.selection.not_found()
-    present = {type(work.workload) for work in loop.work.values()}
+    present = {type(work.workload) for work in loop.roster}
     objections = {
         kind: loop.authority.official_objection(kind) for kind in loop.kinds if kind in present or not present
     }
@@ -36,10 +36,10 @@ def start(loop: Loop) -> list[str]:
 
 def run_once(loop: Loop) -> None:
     for _ in range(_SECOND_LOOKS + 1):
-        passes = {key: work.passes for key, work in loop.work.items()}
+        passes = {work: work.passes for work in loop.roster}
         if not _come_to_rest(loop):
             return
-        active = [work for key, work in loop.work.items() if work.passes != passes.get(key, 0) and not work.objection]
+        active = [work for work in loop.roster if work.passes != passes.get(work, 0) and not work.objection]
         if not active:
             return
         for work in active:
@@ -50,7 +50,7 @@ def run_once(loop: Loop) -> None:
 def _come_to_rest(loop: Loop) -> bool:
     """Gives up when, for a good while, nothing could be done for a reason that was expected to pass."""
     while not loop.run_until(lambda: is_at_rest(loop), time.monotonic() + _SINGLE_SHOT_PATIENCE):
-        if loop.is_interrupted or all(work.is_at_rest or work.objection for work in loop.work.values()):
+        if loop.is_interrupted or all(work.is_at_rest or work.objection for work in loop.roster):
             return False
     return True
 
@@ -62,7 +62,7 @@ def run_until_settled(loop: Loop, timeout: float | None) -> bool:
         return work.is_at_rest and bool(is_settled(work) or work.objection or dead_end(loop, work))
 
     deadline = time.monotonic() + timeout if timeout else None
-    return loop.run_until(lambda: all(map(is_over, loop.work.values())), deadline)
+    return loop.run_until(lambda: all(map(is_over, loop.roster)), deadline)
 
 
 def run_forever(loop: Loop) -> None:
@@ -70,7 +70,7 @@ def run_forever(loop: Loop) -> None:
     if loop.selection.namespace:
         loop.authority.claim(loop.kinds[0], loop.selection.namespace)
     if loop.run_until(lambda: is_at_rest(loop)):
-        unsettled = [work for work in loop.work.values() if not (is_settled(work) or (work.plan and work.plan.invalid))]
+        unsettled = [work for work in loop.roster if not (is_settled(work) or (work.plan and work.plan.invalid))]
         errors = [_lasting_objection(work.objection) or dead_end(loop, work) for work in unsettled]
         if errors and all(errors) and errors[0]:
             raise errors[0]
@@ -78,7 +78,7 @@ def run_forever(loop: Loop) -> None:
 
 
 def is_at_rest(loop: Loop) -> bool:
-    return all(work.is_at_rest for work in loop.work.values())
+    return all(work.is_at_rest for work in loop.roster)
 
 
 def is_settled(work: Work) -> bool:

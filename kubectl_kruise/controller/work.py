@@ -60,6 +60,10 @@ class Work:
     told_notices: frozenset[str] = frozenset()
 
     @property
+    def key(self) -> Key:
+        return Key.of(self.workload)
+
+    @property
     def is_busy(self) -> bool:
         return self.is_reading or self.execution is not None
 

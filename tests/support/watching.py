@@ -41,6 +41,10 @@ class Running:
     def read(self):
         return self.cluster.get(self.resource, self.name)
 
+    def is_observed(self):
+        stored = self.read()
+        return stored.get("status", {}).get("observedGeneration") == stored["metadata"]["generation"]
+
     def pods(self):
         return [pod for pod in self.cluster.list(PODS, f"app={self.name}") if is_staying(pod)]
 
