@@ -160,7 +160,7 @@ def test_a_retirement_that_is_killed_anywhere_is_finished_later(writes):
     world.step(killed_after=writes)
     world.step(killed_after=1)
     world.settle()
-    assert not (world.all_pods or world.claims)
+    assert world.all_pods + world.claims == []
 
 
 @pytest.mark.parametrize("writes", [1, 2])

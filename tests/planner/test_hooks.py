@@ -102,7 +102,7 @@ def test_the_delete_hook_keeps_the_pod_and_its_claim_until_it_lets_go(marks):
     assert not world.claims[0].retired_with
     world.label(world.pods[0], {HOLD: None})
     assert world.settle().is_settled
-    assert not (world.all_pods or world.claims)
+    assert world.all_pods + world.claims == []
 
 
 @pytest.mark.parametrize(("marks", "state"), [(False, "Normal"), (True, "PreparingDelete")])

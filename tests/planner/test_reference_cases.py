@@ -105,7 +105,7 @@ def test_a_handover_writes_nothing_and_waits_for_what_the_manager_did(recording,
     status = {key: value for key, value in world.status.items() if key != "conditions"}
     plan = world.step(react=False)
     assert causes(plan) == WAITS[name]
-    assert not (plan.first or plan.steps or plan.notices)
+    assert (plan.first, plan.steps, plan.notices) == ((), (), ())
     assert world.status == status
 
 

@@ -216,5 +216,6 @@ class WorkloadMachine(RuleBasedStateMachine):
         self.world.advance(86400)
         self.world.restart()
         later = self.world.plan()
-        assert not (later.actions or later.waits), f"does not stay quiet: {reasons(later)}"
+        restless = [each.reason for each in (*later.actions, *later.waits)]
+        assert not restless, f"does not stay quiet: {restless}"
         self.check_end()

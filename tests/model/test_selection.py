@@ -1,0 +1,38 @@
+import pytest
+
+from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.selection import select
+
+
+@pytest.mark.parametrize(
+    "target",
+    ["web", "clone/web", "CloneSet web", "clonesets.apps.kruise.io/web", "CloneSet.v1alpha1.apps.kruise.io web"],
+)
+def test_every_spelling_of_a_target_means_the_same(target):
+    selection = select(target.split(), [CloneSet], "shop")
+    assert (selection.kinds, selection.namespace, selection.name) == ((CloneSet,), "shop", "web")
+
+
+@pytest.mark.parametrize(
+    ("words", "namespace", "complaint"),
+    [
+        (["a", "b", "c"], "shop", "is not one target"),
+        (["cloneset/a", "cloneset/b"], "shop", "is not one target"),
+        (["cloneset/"], "shop", "names no workload"),
+        (["cloneset.apps/web"], "shop", "is not a kind"),
+        (["web"], None, "together with -A"),
+    ],
+)
+def test_a_bad_target_is_refused(words, namespace, complaint):
+    with pytest.raises(UserError, match=complaint):
+        select(words, [CloneSet], namespace)
+
+
+@pytest.mark.parametrize(
+    ("namespace", "selector", "is_included"),
+    [("shop", "", True), (None, "tier=a", True), ("other", "", False), ("shop", "tier=b", False)],
+)
+def test_no_target_means_all_that_the_namespace_and_selector_admit(namespace, selector, is_included):
+    web = CloneSet({"metadata": {"name": "web", "namespace": "shop", "labels": {"tier": "a"}}})
+    assert select([], [CloneSet], namespace, selector).includes(web) == is_included
