@@ -14,17 +14,27 @@ from kubectl_kruise.model.text import counted, printable
 PROGRAM = "kubectl kruise"
 
 # A command's module is imported only when it runs. One with no summary is left out of --help.
-COMMANDS = {
-    "status": ("kubectl_kruise.cli.status:command", "Show how workloads are doing, and why one is stuck."),
-    "reconcile": ("kubectl_kruise.cli.reconcile:command", "Act as the controller, from this machine."),
-    "history": ("kubectl_kruise.cli.history:command", "List, show, compare and truncate revisions."),
-    "dump": ("kubectl_kruise.cli.dump:command", "Save what status reads, to look at elsewhere."),
-    "install-crds": ("kubectl_kruise.cli.install_crds:command", "Install the CRDs in a cluster that has none."),
-    "sandbox": ("kubectl_kruise.cli.sandbox:command", "Start or stop a throwaway local control plane."),
-    "demo": ("kubectl_kruise.cli.demo:command", "Take a guided tour in a sandbox."),
-    "completion": ("kubectl_kruise.cli.completion:command", "Print a shell completion script."),
-    "__complete": ("kubectl_kruise.cli.completion:complete", ""),
+_SECTIONS = {
+    "Understand": {
+        "status": ("kubectl_kruise.cli.status:command", "Show how workloads are doing, and why one is stuck."),
+        "plan": ("kubectl_kruise.cli.plan:command", "Forecast what applying a manifest would do."),
+        "history": ("kubectl_kruise.cli.history:command", "List, show, compare and truncate revisions."),
+        "dump": ("kubectl_kruise.cli.dump:command", "Save what status reads, to look at elsewhere."),
+    },
+    "Take control": {
+        "reconcile": ("kubectl_kruise.cli.reconcile:command", "Act as the controller, from this machine."),
+        "release": ("kubectl_kruise.cli.release:command", "Start, promote or abort a release in batches."),
+        "rescue": ("kubectl_kruise.cli.rescue:command", "Let pods be written while kruise-manager is down."),
+    },
+    "Set up and try out": {
+        "install-crds": ("kubectl_kruise.cli.install_crds:command", "Install the CRDs in a cluster that has none."),
+        "sandbox": ("kubectl_kruise.cli.sandbox:command", "Start or stop a throwaway local control plane."),
+        "demo": ("kubectl_kruise.cli.demo:command", "Take a guided tour in a sandbox."),
+        "completion": ("kubectl_kruise.cli.completion:command", "Print a shell completion script."),
+        "__complete": ("kubectl_kruise.cli.completion:complete", ""),
+    },
 }
+COMMANDS = {name: entry for section in _SECTIONS.values() for name, entry in section.items()}
 
 
 class _Root(KruiseGroup):
@@ -39,8 +49,10 @@ class _Root(KruiseGroup):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items() if summary])
+        width = max(map(len, COMMANDS))
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), text) for name, (_, text) in commands.items() if text])
 
 
 @click.group(PROGRAM, cls=_Root)
