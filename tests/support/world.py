@@ -48,7 +48,7 @@ class World(Playback):
 
     @property
     def workload(self):
-        return self.store.current(self._focus)
+        return self._focus and self.store.current(self._focus)
 
     @property
     def status(self):
