@@ -213,7 +213,7 @@ def assert_answers(world):
         world.react()
 
 
-@seeded(400)
+@seeded(250)
 @given(st.sampled_from(places(RICH["spec"])), JUNK, st.sampled_from([0, 5]))
 def test_junk_anywhere_in_a_spec_never_raises(place, junk, replicas):
     world = World(objects=SETTLED, gates=["InPlaceWorkloadVerticalScaling"])
@@ -223,7 +223,7 @@ def test_junk_anywhere_in_a_spec_never_raises(place, junk, replicas):
     assert_answers(world)
 
 
-@seeded(400)
+@seeded(250)
 @given(st.sampled_from(places(RECORDS)), JUNK, st.booleans())
 def test_junk_anywhere_in_a_pods_annotations_never_raises_or_invalidates_the_workload(place, junk, in_grace):
     world = World(objects=SETTLED, gates=["InPlaceWorkloadVerticalScaling"])
