@@ -55,7 +55,7 @@ def open_dump(
     selection = _selection(session.flags.namespace, target, all_namespaces, selector)
     views = stored_views()
     dump = load_dump(read_documents(path), source_name(path), views)
-    workloads = _selected(dump.snapshot, selection, source_name(path), is_own=dump.header is not None)
+    workloads = _selected(dump.snapshot, selection, source_name(path), may_be_empty=dump.header is not None)
     manager = overridden(dump.manager, kruise_version, feature_gates or {})
     dump.snapshot.unknown.update(dump.unknown(views, manager))
     context = Context(now=dump.now, manager=manager)
@@ -85,12 +85,12 @@ def _selection(namespace: str | None, target: Sequence[str], all_namespaces: boo
     return replace(selection, namespace=selection.namespace or None)
 
 
-def _selected(snapshot: "Snapshot", selection: "Selection", source: str, *, is_own: bool) -> list["Managed"]:
+def _selected(snapshot: "Snapshot", selection: "Selection", source: str, *, may_be_empty: bool) -> list["Managed"]:
     kinds = selection.kinds
     present = [each for kind in kinds for each in snapshot.all(kind)]
     present.sort(key=lambda each: (each.namespace, kinds.index(type(each)), each.name))
     found = [each for each in present if selection.includes(each)]
-    if not present and (selection.name or not is_own):
+    if not present and (selection.name or not may_be_empty):
         remedy = f"save one with 'kubectl kruise dump', or add {kinds[0].resource.full_name} to your 'kubectl get'"
         raise UserError(f"{source} holds no {' or '.join(kind.spellings[0] for kind in kinds)}", remedy=remedy)
     if selection.name and not found:

@@ -7,6 +7,7 @@ marks a required one. A workload's spec is left out: a cluster can hold anything
 from typing import Any
 
 from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.names import DNS_LABEL_RULE, is_dns_label
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.template import FieldPath, format_path
 from kubectl_kruise.model.times import parse_time
@@ -158,8 +159,10 @@ def check_shape(raw: Json, resource: Resource) -> float:
     except _Misfit as misfit:
         raise InvalidField(format_path(misfit.path), misfit.problem) from None
     metadata = raw["metadata"]
-    if resource.namespaced and not metadata.get("namespace"):
-        raise InvalidField("metadata.namespace", "is missing")
+    if resource.namespaced and not is_dns_label(metadata.get("namespace", "")):
+        # Misspelt, it would silently part the object from its owner.
+        problem = f"must be {DNS_LABEL_RULE}" if metadata.get("namespace") else "is missing"
+        raise InvalidField("metadata.namespace", problem)
     if (deadline := parse_time(metadata.get("deletionTimestamp"))) is not None:
         # It tells when the grace period ends. The deletion was asked for that much earlier.
         times.remove(deadline)
@@ -201,6 +204,10 @@ def _check_fields(value: Json, shape: Json, times: list[float]) -> None:
             raise _Misfit("is missing", (name,))
         if child is None:
             value.pop(name, None)
+        elif inner is TIME and type(child) is str and child[10:11] == " ":
+            # This is how a YAML library writes back a time that it has read.
+            value[name] = child.replace(" ", "T", 1)
+            _check_child(name, value[name], inner, times)
         elif inner is not str or type(child) is not str:
             _check_child(name, child, inner, times)
 

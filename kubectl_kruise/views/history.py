@@ -13,7 +13,7 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision, short_hash
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import printable, some_of
-from kubectl_kruise.model.times import format_duration
+from kubectl_kruise.model.times import format_duration, format_time
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.views.history_changes import changes, images_of, summary
 
@@ -42,7 +42,7 @@ class Entry:
             "name": self.revision.name,
             "roles": list(self.roles),
             "pods": self.pods,
-            "created": self.revision.metadata.get("creationTimestamp"),
+            "created": None if self.revision.created_at is None else format_time(self.revision.created_at),
             "images": images_of(self.revision),
             "changed": [change["path"] for change in self.changed],
             "changeCause": self.change_cause,

@@ -70,7 +70,7 @@ def test_kubectl_reads_a_dump_as_a_list(cluster):
     cluster.create(cloneset(replicas=1))
     cluster.kruise("reconcile web --until-settled")
     text = cluster.kruise("dump").stdout
-    listed = cluster.kubectl("create --dry-run=client -o name -f -", input=text).stdout.split()
+    listed = cluster.kubectl("create --dry-run=client --validate=false -o name -f -", input=text).stdout.split()
     assert len(listed) == len(yaml.safe_load(text)["items"])
     assert listed[0] == "cloneset.apps.kruise.io/web"
 

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from kubectl_kruise.cli.dump_masks import masked
+from kubectl_kruise.insight.report import examine
 from kubectl_kruise.model.go_json import go_json
 from kubectl_kruise.model.hashes import byte_list_hash
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, InPlaceState
@@ -33,14 +34,21 @@ def world():
     return World.running(manifest)
 
 
+def findings(dump):
+    report = examine(dump.workloads, dump.snapshot, dump.context, stuck_after=0)
+    return [(each.code, each.message) for each in report.all_findings]
+
+
 def same_decisions(world, folder):
-    """Asserts that masking changes no decision, and returns the decisions and the masked text."""
+    """Asserts that masking changes no decision or finding, and returns the decisions and the masked text."""
     objects = list(world.snapshot)
     hidden = plain_list(masked(objects, NEWEST_RELEASE))
-    expected = decisions(opened(saved(folder, plain_list(objects))))
+    original = opened(saved(folder, plain_list(objects)))
+    expected = decisions(original)
     dump = opened(saved(folder, hidden))
     assert dump.is_masked
     assert decisions(dump) == expected
+    assert findings(dump) == findings(original)
     assert SECRET not in json.dumps(hidden)
     return expected, json.dumps(hidden)
 

@@ -3,9 +3,11 @@
 import copy
 import json
 import random
+import re
 from collections import Counter
 
 import pytest
+import yaml
 
 from kubectl_kruise.cli.main import run
 from kubectl_kruise.model.claim import Claim
@@ -51,6 +53,26 @@ def test_the_sample_of_format_1_opens_whole(document):
     assert dump.context.now == parse_time(json.loads(document["metadata"]["annotations"][HEADER_ANNOTATION])["time"])
     assert not {Pod, Claim, Revision, Node, Lease} & dump.snapshot.unknown.keys()
     assert "controllerrevision" not in str(decisions(dump))
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: f"\ufeff---\n---\n{text}---\n".encode(),
+        lambda text: json.dumps(yaml.safe_load(text), indent="\t").encode(),
+        lambda text: re.sub(r'"(\d{4}-\d\d-\d\d)T([\d:.]+)Z"\n', r"\1 \2+00:00\n", text).encode(),
+    ],
+    ids=["utf-16 and crlf", "mark and empty documents", "json with tabs", "times as a yaml library writes them"],
+)
+def test_a_dump_that_was_saved_again_gives_the_same_result(tmp_path, capsys, resave):
+    (tmp_path / "again").write_bytes(resave(SAMPLE.read_text()))
+    outputs = []
+    for path in (SAMPLE, tmp_path / "again"):
+        for line in ("status", "history", "reconcile --dry-run"):
+            assert run([*line.split(), "-o", "json", "-f", str(path)]) == 0
+        outputs.append(capsys.readouterr())
+    assert outputs[0] == outputs[1]
 
 
 def test_flags_override_the_recorded_manager():
@@ -145,6 +167,9 @@ def test_every_namespace_counts_unless_one_is_given(tmp_path):
         ("Pod", lambda pod: pod["metadata"].pop("name"), "(a pod): metadata.name: is missing"),
         ("Pod", lambda pod: pod["metadata"].pop("namespace"), "metadata.namespace: is missing"),
         ("Pod", lambda pod: pod["metadata"].update(deletionTimestamp="today"), "deletionTimestamp: must be a time"),
+        ("Pod", lambda pod: pod["metadata"].update(namespace="Shop"), "metadata.namespace: must be at most 63"),
+        ("Pod", lambda pod: pod.update(kind="POD"), "kind: must be spelt Pod"),
+        ("CloneSet", lambda item: item.update(apiVersion="apps.kruise.io/V1alpha1"), "apiVersion: must be spelt like"),
         ("CloneSet", lambda item: item["metadata"].pop("uid"), "metadata.uid: is missing; give objects as the cluster"),
         ("CloneSet", lambda item: item["status"].update(replicas="3"), "status.replicas: must be a whole number"),
         ("ControllerRevision", lambda item: item.update(revision=True), "revision: must be a whole number"),
@@ -169,6 +194,8 @@ def test_a_wrong_field_is_named_with_its_file_and_object(document, tmp_path, kin
         (lambda whole: json.dumps(with_header(whole, time="noon")), r"\.time: must be a time"),
         (lambda whole: json.dumps(with_header(whole, manager=[])), r"\.manager: must be a map"),
         (lambda whole: json.dumps(plain_list([first(whole, "Pod")])), "holds no cloneset"),
+        (lambda whole: SAMPLE.read_text().partition("\nkind: List")[0], "as if it was cut short"),
+        (lambda whole: f"// from the shop\n{json.dumps(whole)}", "line 1: not valid JSON: it starts with a comment"),
         (lambda whole: "", "holds no cloneset"),
     ],
 )
@@ -180,7 +207,13 @@ def test_a_file_that_is_no_single_dump_is_refused(document, tmp_path, text, comp
 
 ODD_VALUES = (None, "", "x", "\x1b", 0, -1, 2**63 - 1, 1.5, True, [], {}, ["x"], [None], [{}], {"x": 1}, {"x": {}})
 ODD_TIMES = ("0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z", "1970-01-01T00:00:00Z")
-COMMANDS = ("reconcile --dry-run", "history", "history diff web", "history truncate --dry-run --keep 0")
+COMMANDS = (
+    "status -o wide",
+    "reconcile --dry-run",
+    "history",
+    "history diff web",
+    "history truncate --dry-run --keep 0",
+)
 
 
 def places_in(node):

@@ -21,6 +21,7 @@ _MARKS = (
 # Joining files with `cat` leaves each one's mark at the start of a line.
 _INNER_MARK = b"\n" + codecs.BOM_UTF8
 _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*["}]')
+_COMMENTED_JSON = re.compile(rb"/[/*].*\n\s*[{\[/]")
 _SPACE = re.compile(r"[ \t\r\n]*")
 
 
@@ -58,6 +59,8 @@ def _as_utf8(data: bytes) -> bytes:
 
 
 def _parse(data: bytes) -> list[Any]:
+    if _COMMENTED_JSON.match(data):
+        raise Malformed("not valid JSON: it starts with a comment", 1, "remove the comment")
     if not _JSON_START.match(data):
         return _load_yaml(data)
     try:
