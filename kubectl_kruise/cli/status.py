@@ -11,6 +11,7 @@ import click
 
 from kubectl_kruise.cli.dumps import dump_option, open_dump
 from kubectl_kruise.cli.options import DURATION
+from kubectl_kruise.cli.output import echo_document
 from kubectl_kruise.cli.session import KruiseCommand, Session, pass_session
 from kubectl_kruise.cli.targets import manager_of, manager_options, selection_of, target_options
 from kubectl_kruise.model.manager import Release
@@ -89,22 +90,22 @@ def command(
         report = report_on(reader, selection, manager, stuck_after)
     if not report.workloads:
         click.echo(printable(f"No workloads found in {selection.where}."), err=True)
-    if text := _rendered(report, output):
-        sys.stdout.write(f"{text}\n")
+    _show(report, output)
     if check and report.has_errors:
         raise click.exceptions.Exit(_FOUND_AN_ERROR)
     return None
 
 
-def _rendered(report: "Report", output: str | None) -> str:
-    if output in ("json", "yaml"):
-        from kubectl_kruise.views.status_json import status_document
-
-        return status_document(report, output)
+def _show(report: "Report", output: str | None) -> None:
     from kubectl_kruise.views.status import status_text
+    from kubectl_kruise.views.status_json import status_json
     from kubectl_kruise.views.style import Style
 
-    return status_text(report, Style.of(sys.stdout), is_wide=output == "wide")
+    if output in ("json", "yaml"):
+        echo_document(status_json(report), output)
+    elif text := status_text(report, Style.of(sys.stdout), is_wide=output == "wide"):
+        # Not click.echo, which would write UTF-8 to a stream that asked for ASCII.
+        print(text)
 
 
 def _follow(reports: Iterable["Report"], output: str | None) -> None:
@@ -117,8 +118,9 @@ def _follow(reports: Iterable["Report"], output: str | None) -> None:
             style = Style.of(sys.stdout)
             if style.may_redraw and not is_data:
                 screen.draw(frame(report, style, shutil.get_terminal_size().lines, is_wide=output == "wide"))
-            elif lines := changes.lines(report):
-                text = (
-                    ("---\n" if output == "yaml" else "") + _rendered(report, output) if is_data else "\n".join(lines)
-                )
-                print(text, flush=True)
+            elif (lines := changes.lines(report)) and not is_data:
+                print("\n".join(lines), flush=True)
+            elif lines:
+                if output == "yaml":
+                    print("---", flush=True)
+                _show(report, output)

@@ -37,8 +37,11 @@ class RevisionEntry:
 
     @property
     def images(self) -> list[str]:
-        spec = ((self.revision.template if self.revision else None) or {}).get("spec") or {}
-        containers = spec.get("containers") or (self.pods[0].pod.containers if self.pods else ())
+        match self.revision.template if self.revision else None:
+            case {"spec": {"containers": list(containers)}}:
+                pass
+            case _:
+                containers = self.pods[0].pod.containers if self.pods else []
         return [str(each.get("image", "")) for each in containers if isinstance(each, dict)]
 
 

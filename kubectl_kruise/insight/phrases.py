@@ -49,7 +49,7 @@ def by_reason(
 ) -> list[str]:
     """One line for each distinct reason, the commonest first."""
     groups = sorted(grouped(items, reason).items(), key=lambda entry: -len(entry[1]))
-    is_bare = len(items) == 1 and not always_named
+    is_bare = len(groups) == 1 and not always_named
     return few([text if is_bare else f"{name_all(noun, group)}: {text}" for text, group in groups if text])
 
 
@@ -69,7 +69,7 @@ def volume_of(claim: Claim, snapshot: Snapshot) -> Volume | None:
 def describe_claim(claim: Claim, snapshot: Snapshot) -> str:
     volume = volume_of(claim, snapshot)
     policy = f"reclaim policy {volume.reclaim_policy if volume else 'unknown'}"
-    return f"{claim.requested_size or 'size unknown'}, {policy if claim.volume_name else 'no volume bound'}"
+    return f"{claim.requested_size or 'unknown'}, {policy if claim.volume_name else 'no volume bound'}"
 
 
 def retain_volumes(claims: Iterable[Claim], snapshot: Snapshot) -> list[Command]:
@@ -86,22 +86,19 @@ def retain_volumes(claims: Iterable[Claim], snapshot: Snapshot) -> list[Command]
 
 
 def loss_with(case: Case, pods: Sequence[Pod]) -> str:
-    """What is destroyed when these pods go: the pods, and the claims that the planner or their owners take along."""
+    """What is destroyed when these pods go: the pods, and the claims that are only kept for them."""
     pods = commands.named_by(pods)
     uids = {pod.uid for pod in pods}
-    deleted = {action.target for action in case.plan.actions if action.verb is Verb.DELETE}
-    doomed = [
-        claim
-        for claim in case.claims_of(pods)
-        if loses_claims_with_pod(case.workload)
-        or claim.is_deleting
-        or claim in deleted
-        or claim.retired_with in uids
-        or any(ref.get("uid") in uids for ref in claim.owners)
-    ]
+    going = {action.target for action in case.plan.actions if action.verb is Verb.DELETE}
+    going.update(case.claims_of(pods) if loses_claims_with_pod(case.workload) else ())
+    owned = {claim for pod in pods for claim in case.snapshot.owned_by(Claim, pod)}
+    mounted = (case.snapshot.get(Claim, pod.namespace, name) for pod in pods for name in pod.claim_names)
+    doomed = owned | {
+        each for each in mounted if each and (each.is_deleting or each in going or each.retired_with in uids)
+    }
     what = name_all("pod", pods)
     if doomed:
-        return f"{what} and the data in {name_all('claim', doomed)}"
+        return f"{what} and the data in {name_all('claim', sorted(doomed, key=lambda claim: claim.name))}"
     if any(pod.claim_names for pod in pods):
         return f"{what}, but no claim" if case.scene.knows(Claim) else f"{what}, and perhaps claims (unreadable)"
     return what

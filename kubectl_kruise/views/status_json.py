@@ -1,7 +1,5 @@
 """`status -o json`. Fields may be added, but none may be renamed or removed."""
 
-import json
-
 from kubectl_kruise.insight.inventory import PodEntry, RevisionEntry
 from kubectl_kruise.insight.report import Report, WorkloadReport
 from kubectl_kruise.model.claim import Claim
@@ -9,15 +7,6 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.times import format_time
 from kubectl_kruise.views.findings import finding_json
-
-
-def status_document(report: Report, output: str) -> str:
-    if output == "yaml":
-        from kubectl_kruise.model.manifests import dump_yaml
-
-        return dump_yaml(status_json(report)).removesuffix("\n")
-    # Plain ASCII, so that it is safe on any terminal and in any locale.
-    return json.dumps(status_json(report), indent=2)
 
 
 def status_json(report: Report) -> Json:

@@ -108,7 +108,7 @@ def _ways_out(case: Case, *, is_kruise: bool) -> list[Command]:
 
 
 def _covers(webhook: Webhook, case: Case) -> bool:
-    labels = ((case.workload.spec.get("template") or {}).get("metadata") or {}).get("labels") or {}
+    labels = (case.workload.template.get("metadata") or {}).get("labels") or {} if isinstance(case, Rollout) else {}
     return webhook.covers(namespace_labels(case.workload.namespace, case.snapshot), labels)
 
 

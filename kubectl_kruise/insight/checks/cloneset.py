@@ -52,7 +52,7 @@ def claim_loss_ahead(rollout: Rollout) -> Iterator[Finding]:
         "Data that must outlive its pod belongs in a StatefulSet.",
         [
             *by_reason("pod", pods, doomed.__getitem__, always_named=True),
-            *by_reason("claim", claims, lambda claim: describe_claim(claim, rollout.snapshot), always_named=True),
+            *by_reason("claim", claims, lambda claim: f"size {describe_claim(claim, rollout.snapshot)}"),
         ],
         [*(_pause(rollout) if _recreations(rollout) else ()), *retain_volumes(claims, rollout.snapshot)]
         or [commands.describe(claims[0], "See the claim")],

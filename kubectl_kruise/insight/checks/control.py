@@ -146,7 +146,8 @@ def _has_waited(case: Case) -> bool:
     lease, scene = _official_lease(case), case.scene
     if lease and lease.holder:
         return scene.context.now - lease.expires_at >= min(_DEAD_AFTER, scene.stuck_after)
-    return scene.is_overdue(_owed_since(case))
+    # No controller acts on an invalid spec, so its lag tells nothing.
+    return not case.plan.invalid and scene.is_overdue(_owed_since(case))
 
 
 def _owed(case: Case) -> str:
