@@ -1,0 +1,127 @@
+"""Open rescues, the pods made under them, and what those pods go without."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from kubectl_kruise.insight import commands
+from kubectl_kruise.insight.case import Case, Scene
+from kubectl_kruise.insight.finding import Command, Finding, Severity
+from kubectl_kruise.insight.phrases import name_all
+from kubectl_kruise.model.budget import UnavailableBudget
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.namespace import Namespace, namespace_labels
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.rescue import Scope, reverted
+from kubectl_kruise.model.rescue_losses import PersistentPodState, SidecarSet, WorkloadSpread, shows_webhook_at_work
+from kubectl_kruise.model.rescue_record import record_of
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.text import some_of
+from kubectl_kruise.model.webhooks import CONFIGURATIONS, WebhookConfiguration
+
+CODE = "rescue-open"
+_LOST_WITH: dict[type[Object], str] = {
+    WorkloadSpread: "placement",
+    PersistentPodState: "the return to their former nodes",
+    UnavailableBudget: "protection from deletes and updates",
+}
+LOSS_VIEWS: tuple[type[Object], ...] = (SidecarSet, *_LOST_WITH)
+
+
+@dataclass(frozen=True, slots=True)
+class Rescue:
+    namespace: str
+    since: float
+    configurations: tuple[WebhookConfiguration, ...]
+    # Entries that were opened, and that someone else has closed again.
+    reverted: tuple[str, ...]
+
+    def pods(self, snapshot: Snapshot) -> list[Pod]:
+        """Going by the time finds the pods of every controller, and needs no write that a webhook could refuse."""
+        made = (pod for pod in snapshot.all(Pod, self.namespace) if (pod.created_at or 0) >= self.since)
+        suspects = (pod for pod in made if not (pod.is_deleting or shows_webhook_at_work(pod)))
+        return sorted(suspects, key=lambda pod: pod.name)
+
+
+def configurations_in(snapshot: Snapshot) -> list[WebhookConfiguration]:
+    return [found for view in CONFIGURATIONS if (found := snapshot.get(view, "", view.kruise_name))]
+
+
+def open_rescues(snapshot: Snapshot) -> list[Rescue]:
+    """Raises UserError if a record cannot be read."""
+    records = {each: record_of(each).namespaces for each in configurations_in(snapshot)}
+    rescues = []
+    for namespace in sorted({name for record in records.values() for name in record}):
+        holders = tuple(each for each, record in records.items() if namespace in record)
+        since = min(records[each][namespace].since for each in holders)
+        undone = tuple(name for each in holders for name in reverted(each, namespace))
+        rescues.append(Rescue(namespace, since, holders, undone))
+    return rescues
+
+
+def scope_of(namespace: str, snapshot: Snapshot, *, includes_workloads: bool = False) -> Scope:
+    labels = namespace_labels(namespace, snapshot) if snapshot.get(Namespace, "", namespace) else None
+    return Scope(namespace, labels, includes_workloads)
+
+
+def losses(scope: Scope, snapshot: Snapshot) -> Iterator[str]:
+    """What pods in the namespace would go without, each with the object that gives it."""
+    for each in _sidecar_sets(scope, snapshot):
+        yield f"sidecars {', '.join(each.container_names)}, for pods with {each.selector} ({each!r})"
+    for view, loss in _LOST_WITH.items():
+        yield from (f"{loss} ({item!r})" for item in snapshot.all(view, scope.namespace))
+    for view in LOSS_VIEWS:
+        if view in snapshot.unknown:
+            yield f"unknown: whatever a {view.resource.kind} gives them ({snapshot.unknown[view]})"
+
+
+def missing_sidecars(pods: Sequence[Pod], scope: Scope, snapshot: Snapshot) -> dict[Pod, list[str]]:
+    sets = [(each.selector, each.container_names) for each in _sidecar_sets(scope, snapshot)]
+
+    def missing(pod: Pod) -> list[str]:
+        present = {each.get("name") for each in (*pod.containers, *(pod.spec.get("initContainers") or ()))}
+        wanted = (name for selector, names in sets if selector.matches(pod.labels) for name in names)
+        return [name for name in wanted if name not in present]
+
+    return {pod: missing(pod) for pod in pods}
+
+
+def rescue_open(cases: Sequence[Case]) -> Iterator[Finding]:
+    """Every open rescue, in whichever namespace, so that none is forgotten."""
+    scene = cases[0].scene
+    try:
+        rescues = open_rescues(scene.snapshot)
+    except UserError as error:
+        summary = f"a rescue may be open: {error.message}"
+        yield Finding(CODE, Severity.WARNING, summary, configurations_in(scene.snapshot), f"To go on, {error.remedy}.")
+    else:
+        yield from (_finding(rescue, scene) for rescue in rescues)
+
+
+def _finding(rescue: Rescue, scene: Scene) -> Finding:
+    snapshot, namespace = scene.snapshot, rescue.namespace
+    scope, pods = scope_of(namespace, snapshot), rescue.pods(snapshot)
+    webhooks = (webhook for each in configurations_in(snapshot) for webhook in each.webhooks)
+    unopened = [each.name for each in webhooks if scope.is_blocked_by(each) and each.name not in rescue.reverted]
+    actions = {
+        "See every pod that was made under it": ("stop", "--dry-run"),
+        **({"If the manager is still down, open it again": ("start",)} if rescue.reverted or unopened else {}),
+        "End the rescue": ("stop",),
+    }
+    return Finding(
+        CODE,
+        Severity.WARNING,
+        f"namespace {namespace} has been under a rescue {scene.lasting(rescue.since)}",
+        [*rescue.configurations, *pods],
+        "Once kruise-manager is back, end the rescue, and replace the pods that need sidecars or spreading.",
+        [
+            f"created since, with no sidecars injected: {name_all('pod', pods)}" if pods else "",
+            f"closed again by a manager, Helm or a GitOps agent: {some_of(rescue.reverted)}" if rescue.reverted else "",
+            f"not opened: {some_of(unopened)}" if unopened else "",
+        ],
+        [Command(why, commands.kubectl(namespace, "kruise", "rescue", *words)) for why, words in actions.items()],
+    )
+
+
+def _sidecar_sets(scope: Scope, snapshot: Snapshot) -> list[SidecarSet]:
+    return [each for each in snapshot.all(SidecarSet) if each.injects_in(scope.namespace, scope.labels)]
