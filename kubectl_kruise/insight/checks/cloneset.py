@@ -62,18 +62,11 @@ def claim_loss_ahead(rollout: Rollout) -> Iterator[Finding]:
 def claims_left_over(rollout: Rollout) -> Iterator[Finding]:
     if len(rollout.standing.pods) < rollout.standing.desired or rollout.lacks_pods:
         return
-    going = set() if rollout.is_quiet else {action.target for action in rollout.plan.actions}
-    instances = {instance_of(pod) for pod in rollout.owned} if rollout.claims else set()
-    claims = [
-        claim
-        for claim in rollout.claims
-        if not (
-            claim.is_deleting
-            or instance_of(claim) in instances
-            or claim in going
-            or rollout.snapshot.pods_mounting(claim)
-        )
-    ]
+    claims = [each for each in rollout.claims if not (each.is_deleting or rollout.snapshot.pods_mounting(each))]
+    if claims:
+        going = set() if rollout.is_quiet else {action.target for action in rollout.plan.actions}
+        instances = {instance_of(pod) for pod in rollout.owned}
+        claims = [claim for claim in claims if not (instance_of(claim) in instances or claim in going)]
     if claims:
         lost = f"the data in {name_all('claim', commands.named_by(claims))}, unless the reclaim policy is Retain"
         yield Finding(

@@ -126,11 +126,11 @@ def _force(case: Case, pods: list[Pod], purpose: str) -> Command:
 
 
 def _origin(case: Case, pod: Pod, name: str) -> str:
-    facts = [
-        f"was set by {entry.get('manager')}"
-        for entry in pod.metadata.get("managedFields") or ()
-        if f'v:"{name}"' in (entry.get("fieldsV1") or {}).get("f:metadata", {}).get("f:finalizers", ())
-    ]
+    facts = []
+    for entry in pod.metadata.get("managedFields") or ():
+        match entry:
+            case {"manager": manager, "fieldsV1": {"f:metadata": {"f:finalizers": dict(own)}}} if f'v:"{name}"' in own:
+                facts.append(f"was set by {manager}")
     if isinstance(case, Rollout):
         lifecycle = case.workload.lifecycle
         hooks = (lifecycle.pre_delete, lifecycle.in_place_update, lifecycle.pre_normal)
