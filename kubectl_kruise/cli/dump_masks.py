@@ -21,7 +21,7 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import HASH_LABEL, Revision
 from kubectl_kruise.model.template import container_hashes
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.planner.in_place.completion import _env_hash
+from kubectl_kruise.planner.in_place.completion import env_hash
 from kubectl_kruise.planner.revisions import VOUCHED_ANNOTATION
 
 
@@ -90,5 +90,5 @@ def _renewed_hashes(original: Pod, copy: Pod, name: str, release: Release) -> di
             old, new = container_hashes(before, release), container_hashes(after, release)
             # Only one of a container's hashes covers its env.
             renewed |= {number: number for number in old & new} | dict(zip(old - new, new - old, strict=False))
-            renewed[_env_hash(original, before)] = _env_hash(copy, after)
+            renewed[env_hash(original, before)] = env_hash(copy, after)
     return renewed

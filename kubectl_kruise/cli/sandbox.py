@@ -84,7 +84,7 @@ def open_sandbox(
     if os.name != "posix":
         raise UserError("the sandbox needs Linux or macOS", remedy="on Windows, run it inside WSL")
     if not all(find_spec(module) for module in ("psutil", "rattler", "trustme")):
-        raise UserError("the sandbox's packages are not installed", remedy="run: pip install 'kubectl-kruise[sandbox]'")
+        raise UserError("the sandbox's packages are not installed", remedy="install with the [sandbox] extra")
     from kubectl_kruise.sandbox.control_plane import Sandbox
 
     return Sandbox(directory, nodes=nodes, controllers=controllers, crds=crds, report=_say)

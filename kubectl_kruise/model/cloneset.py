@@ -123,6 +123,10 @@ class CloneSet(Workload):
             scatter=_scatter_terms(rolling),
         )
 
+    @property
+    def update_policy(self) -> UpdatePolicy:
+        return self.update_strategy.policy
+
     @cached_property
     def _names_to_delete(self) -> frozenset[str]:
         return frozenset(self.scale_strategy.pods_to_delete)

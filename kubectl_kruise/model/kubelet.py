@@ -17,19 +17,20 @@ ALIAS_SUFFIX = "-alias"
 _FINISHED = ("Succeeded", "Failed")
 
 
-def next_status(pod: Json, now: float) -> Json | None:
+def next_status(pod: Json, now: float, *, faults: bool = True) -> Json | None:
     """The whole status that a healthy node would write, or None if it would write nothing.
 
-    The pod counts as scheduled. One that has finished or is being deleted is left alone.
+    The pod counts as scheduled. One that has finished or is being deleted is left alone. Without `faults`,
+    every image runs well, whatever its name asks for.
     """
     old = pod.get("status") or {}
     if old.get("phase") in _FINISHED or pod["metadata"].get("deletionTimestamp"):
         return None
     stamp = format_time(now)
-    initial, initialized = _init_container_statuses(pod, stamp)
+    initial, initialized = _init_container_statuses(pod, stamp, faults)
     previous = _by_name(old.get("containerStatuses"))
     containers = [
-        _container_status(pod, container, previous.get(container["name"], {}), stamp)
+        _container_status(pod, container, previous.get(container["name"], {}), stamp, faults)
         if initialized
         else _waiting(container, {}, "PodInitializing")
         for container in pod["spec"].get("containers") or []
@@ -111,7 +112,7 @@ def _with_readiness(pod: Json, status: Json, now: float) -> Json:
     return with_condition(status, "Ready", not (unready or closed), now, *why)
 
 
-def _init_container_statuses(pod: Json, stamp: str) -> tuple[list[Json], bool]:
+def _init_container_statuses(pod: Json, stamp: str, faults: bool) -> tuple[list[Json], bool]:
     """Init containers run in order, and the first that fails holds up all that follow."""
     previous = _by_name((pod.get("status") or {}).get("initContainerStatuses"))
     already = _conditions(pod.get("status") or {}).get("Initialized") == "True"
@@ -124,7 +125,7 @@ def _init_container_statuses(pod: Json, stamp: str) -> tuple[list[Json], bool]:
         elif not sidecar and old.get("ready"):
             status = old
         else:
-            status = _container_status(pod, container, old, stamp)
+            status = _container_status(pod, container, old, stamp, faults)
             if not sidecar and status.get("started"):
                 status = {**status, "ready": True, "started": False, "state": _terminated(0, stamp)}
             initialized = already or "waiting" not in (status.get("state") or {})
@@ -132,12 +133,14 @@ def _init_container_statuses(pod: Json, stamp: str) -> tuple[list[Json], bool]:
     return statuses, initialized
 
 
-def _container_status(pod: Json, container: Json, old: Json, stamp: str) -> Json:
+def _container_status(pod: Json, container: Json, old: Json, stamp: str, faults: bool) -> Json:
     image = container.get("image") or ""
-    if UNPULLABLE in image:
+    if faults and UNPULLABLE in image:
         return _waiting(container, old, "ImagePullBackOff", f'Back-off pulling image "{image}"')
     status = (
-        old if _has_run(old, image) and not _resize_restarts(container, old) else _start(pod, container, old, stamp)
+        old
+        if _has_run(old, image) and not _resize_restarts(container, old)
+        else _start(pod, container, old, stamp, faults)
     )
     resources = container.get("resources") or {}
     if resources == (status.get("resources") or {}):
@@ -147,7 +150,7 @@ def _container_status(pod: Json, container: Json, old: Json, stamp: str) -> Json
     return {**status, "resources": resources, **allocated}
 
 
-def _start(pod: Json, container: Json, old: Json, stamp: str) -> Json:
+def _start(pod: Json, container: Json, old: Json, stamp: str, faults: bool) -> Json:
     image, name = container.get("image") or "", container["name"]
     restarts = old.get("restartCount", 0) + bool(old.get("containerID"))
     identity = f"{pod['metadata'].get('uid') or pod['metadata'].get('name')}/{name}/{restarts}"
@@ -158,11 +161,11 @@ def _start(pod: Json, container: Json, old: Json, stamp: str) -> Json:
         "containerID": f"sandbox://{sha256(identity.encode()).hexdigest()}",
         "restartCount": restarts,
         "started": True,
-        "ready": NEVER_READY not in image,
+        "ready": not (faults and NEVER_READY in image),
         "state": {"running": {"startedAt": stamp}},
         "lastState": _terminated(0, stamp) if old.get("containerID") else {},
     }
-    if CRASHING not in image:
+    if not (faults and CRASHING in image):
         return status
     crashed = {**status, "restartCount": restarts + 1, "lastState": _terminated(1, stamp)}
     return _waiting(container, crashed, "CrashLoopBackOff", f"back-off 10s restarting failed container={name}")

@@ -18,6 +18,7 @@ from kubectl_kruise.model.revision import HASH_LABEL, Revision
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import canonical_template, revision_data, validate_template
+from kubectl_kruise.model.update_policy import UpdatePolicy
 
 UID = "uid"
 
@@ -87,6 +88,8 @@ class Workload(Managed):
     revision_hash_label: ClassVar[str] = HASH_LABEL
     # Whether an old revision that a pod still uses counts against revisionHistoryLimit.
     limit_counts_used_revisions: ClassVar[bool] = False
+    # Whether the official mutating webhook fills in defaults when its template is written.
+    is_template_defaulted: ClassVar[bool] = True
     # The status condition that reports a failed update of a pod, if the kind has one.
     update_failure_condition: ClassVar[str] = ""
 
@@ -145,6 +148,10 @@ class Workload(Managed):
     @property
     def min_ready_seconds(self) -> int:
         return self.fields.count("minReadySeconds")
+
+    @property
+    def update_policy(self) -> UpdatePolicy:
+        return UpdatePolicy.RECREATE
 
     @property
     def collision_count(self) -> int:

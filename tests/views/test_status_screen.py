@@ -54,7 +54,7 @@ def test_a_canary_is_held():
 ‖ Held  cloneset/web in default: 5 of 5 pods available, 3 updated
 
 ● info partition-holds
-  partition 40% of 5 keeps 2 pods from being updated
+  partition 40% of 5 keeps 2 pods old
   Next: Nothing is wrong if this is intended. Lower the partition to go on.
     # See what changed in the template. Destroys nothing.
     kubectl kruise history diff cloneset/web -n default

@@ -12,8 +12,9 @@ from kubectl_kruise.model.pod import Pod
 
 
 class Reactions:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, *, faults: bool = True) -> None:
         self._store = store
+        self._faults = faults
         self._nodes: Iterator[str] | None = None
 
     def run(self, chosen: Callable[[Object], bool] | None = None) -> bool:
@@ -73,7 +74,7 @@ class Reactions:
                 store.remove(left)
         elif not pod.node_name:
             self._bind(pod)
-        elif reported := next_status(pod.raw, store.now):
+        elif reported := next_status(pod.raw, store.now, faults=self._faults):
             store.replace(pod, pod.raw | {"status": reported})
 
     def _bind(self, pod: Pod) -> None:

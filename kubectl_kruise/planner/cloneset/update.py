@@ -30,7 +30,7 @@ def report_holds(draft: Draft, fleet: Fleet) -> bool:
     elif old and limits.partition and not due:
         partition = strategy.partition.describe(limits.replicas)
         kept = counted(min(len(old), limits.partition), "pod")
-        draft.wait(Cause.PARTITION, f"partition {partition} keeps {kept} from being updated", old)
+        draft.wait(Cause.PARTITION, f"partition {partition} keeps {kept} old", old)
     return not due or strategy.paused or strategy.on_delete
 
 

@@ -32,7 +32,7 @@ def unsettled(pod: Pod, state: InPlaceState, manager: Manager) -> str:
     except InvalidField:
         return UNREADABLE_REPORT
     if state.updates_env and not all(
-        reported.get(each["name"], {}).get("extractedEnvFromMetadataHash") == _env_hash(pod, each)
+        reported.get(each["name"], {}).get("extractedEnvFromMetadataHash") == env_hash(pod, each)
         for each in pod.containers
     ):
         return ENV_PENDING
@@ -74,7 +74,7 @@ def _daemon_hashes(pod: Pod) -> dict[str, Json]:
     }
 
 
-def _env_hash(pod: Pod, container: Json) -> int:
+def env_hash(pod: Pod, container: Json) -> int:
     variables = []
     for name, section, key in sorted(metadata_variables(container)):
         value = (pod.metadata.get(section) or {}).get(key)
