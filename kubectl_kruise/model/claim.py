@@ -1,10 +1,15 @@
 """A PersistentVolumeClaim."""
 
+from collections.abc import Hashable, Iterator
+
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import CLAIMS
 
 # Holds the UID of the pod that is being retired with this claim, so that any later pass can finish or undo the job.
 RETIRED_WITH_ANNOTATION = "kubectl-kruise.io/retired-with"
+
+# Claims are also filed under their name less its last part, which all claims of one claim template share.
+STEM = "stem"
 
 
 class Claim(Object):
@@ -29,3 +34,7 @@ class Claim(Object):
     @property
     def volume_name(self) -> str:
         return self.spec.get("volumeName") or ""
+
+    def index_keys(self) -> Iterator[Hashable]:
+        yield from super().index_keys()
+        yield STEM, self.namespace, self.name.rpartition("-")[0]

@@ -92,6 +92,8 @@ class Workload(Managed):
     is_template_defaulted: ClassVar[bool] = True
     # The status condition that reports a failed update of a pod, if the kind has one.
     update_failure_condition: ClassVar[str] = ""
+    # Whether its official webhook looks at the template's containers and volumes.
+    checks_containers: ClassVar[bool] = True
 
     @classmethod
     def needs(cls, manager: Manager) -> tuple[type[Object], ...]:
@@ -203,7 +205,8 @@ class Workload(Managed):
 
     def validate(self, manager: Manager) -> None:
         template = canonical_template(self.template, manager.release)
-        validate_template(template, [each["metadata"]["name"] for each in self.claim_templates], "spec.template")
+        claim_names = [each["metadata"]["name"] for each in self.claim_templates]
+        validate_template(template, claim_names, "spec.template", containers=self.checks_containers)
         if not self.selector.matches(template["metadata"].get("labels") or {}):
             raise InvalidField("spec.selector", "does not match spec.template.metadata.labels")
         _ = self.lifecycle, self.history_limit, self.min_ready_seconds

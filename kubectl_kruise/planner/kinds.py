@@ -6,14 +6,19 @@ from typing import Any
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.statefulset import AdvancedStatefulSet, NativeStatefulSet
+from kubectl_kruise.model.text import some_of
 from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.cloneset import plan_cloneset
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause, Plan, Wait
+from kubectl_kruise.planner.statefulset import observe_statefulset, plan_statefulset
 
 PLANNERS: dict[type[Managed], Callable[[Draft, Any], None]] = {
     CloneSet: plan_cloneset,
+    AdvancedStatefulSet: plan_statefulset,
+    NativeStatefulSet: observe_statefulset,
 }
 
 
@@ -30,7 +35,15 @@ def plan(workload: Managed, snapshot: Snapshot, context: Context) -> Plan:
         # The garbage collector is at work, and may be orphaning the pods: any write of ours could only do harm.
         wait = Wait(Cause.BEING_DELETED, "it is being deleted", (workload,))
         return Plan(workload, waits=(wait,), standing=draft.standing)
-    return draft.finish()
+    return _without_writes(draft.finish()) if workload.is_read_only else draft.finish()
+
+
+def _without_writes(planned: Plan) -> Plan:
+    """Another controller runs this kind, so whatever is due is only waited for."""
+    waits = planned.waits
+    if due := [f"{action.verb.value} {action.target}" for action in planned.actions]:
+        waits = (Wait(Cause.WORKLOAD, f"its controller has yet to {some_of(due)}", (planned.workload,)), *waits)
+    return Plan(planned.workload, waits=waits, wake_at=planned.wake_at, standing=planned.standing)
 
 
 def _refuse_unconverted(workload: Managed, context: Context) -> None:

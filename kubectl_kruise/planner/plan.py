@@ -22,6 +22,8 @@ class Cause(Enum):
     REFUSED = auto()
     CORRUPT_POD = auto()
     NOT_IN_PLACE = auto()
+    UNKNOWN_GATE = auto()
+    CLAIM_UNFIT = auto()
 
     NOT_READY = auto()
     MIN_READY = auto()
@@ -34,6 +36,7 @@ class Cause(Enum):
     DELETE_BUDGET = auto()
     MARKED_FIRST = auto()
     NAME_HELD = auto()
+    TERMINATING = auto()
     CLAIM_GOING = auto()
     CLAIM_RESIZE = auto()
     ORDINAL = auto()

@@ -8,6 +8,7 @@ from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.patches import merge_patch
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.statefulset_claims import StorageClass
 from kubectl_kruise.planner.kinds import PLANNERS
 
 NAMESPACE = "default"
@@ -16,7 +17,7 @@ NAMESPACE = "default"
 def view_of(manifest):
     """The view for a manifest, in the default namespace unless it names one. None for a kind that has no view."""
     group = manifest["apiVersion"].rpartition("/")[0]
-    for view in (*PLANNERS, Pod, Claim, Revision, Node, UnavailableBudget):
+    for view in (*PLANNERS, Pod, Claim, Revision, Node, StorageClass, UnavailableBudget):
         if (view.resource.group, view.resource.kind) == (group, manifest["kind"]):
             scope = {"namespace": NAMESPACE} if view.resource.namespaced else {}
             return view(manifest | {"metadata": scope | manifest["metadata"]})

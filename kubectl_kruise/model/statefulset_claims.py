@@ -1,0 +1,69 @@
+"""How a claim compares with the template that it was made from, and whether its class lets it grow."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.fields import Fields
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.quantity import parse_quantity
+from kubectl_kruise.model.resources import STORAGE_CLASSES, Json
+
+
+class StorageClass(Object):
+    resource = STORAGE_CLASSES
+
+    @property
+    def allows_expansion(self) -> bool:
+        return self.raw.get("allowVolumeExpansion") is True
+
+
+@dataclass(frozen=True, slots=True)
+class ClaimShape:
+    """What a claim template asks for."""
+
+    name: str
+    storage_class: str | None
+    access_modes: tuple[str, ...]
+    size: Fraction
+    resources: Json
+
+    @classmethod
+    def read(cls, template: Fields) -> "ClaimShape":
+        spec = template.section("spec")
+        requests = spec.section("resources").section("requests")
+        try:
+            size = parse_quantity(requests.raw["storage"] if requests.has("storage") else 0)
+        except ValueError as error:
+            raise InvalidField(requests.path_of("storage"), "is not a size such as 10Gi") from error
+        storage_class = spec.text("storageClassName") if spec.has("storageClassName") else None
+        name = template.section("metadata").text("name")
+        return cls(name, storage_class, spec.texts("accessModes"), size, spec.section("resources").raw)
+
+    def mismatch(self, claim: Claim) -> str:
+        """What differs, of the things that a claim can never change."""
+        own_class = claim.spec.get("storageClassName")
+        if None not in (own_class, self.storage_class) and own_class != self.storage_class:
+            return "storage class"
+        return "access modes" if tuple(claim.spec.get("accessModes") or ()) != self.access_modes else ""
+
+    def is_met_by(self, claim: Claim) -> bool:
+        return not self.mismatch(claim) and _size(claim.requested_size) >= self.size
+
+    def is_ready(self, claim: Claim) -> bool:
+        capacity = (claim.status.get("capacity") or {}).get("storage")
+        return not self.mismatch(claim) and _size(capacity) >= _size(claim.requested_size)
+
+
+def awaits_file_system(claim: Claim) -> bool:
+    """Whether the volume has grown, and only its file system has yet to, which may take a restart of the pod."""
+    conditions = claim.status.get("conditions") or ()
+    return any((each.get("type"), each.get("status")) == ("FileSystemResizePending", "True") for each in conditions)
+
+
+def _size(quantity: object) -> Fraction:
+    try:
+        return parse_quantity(quantity or 0)
+    except ValueError:
+        return Fraction(0)

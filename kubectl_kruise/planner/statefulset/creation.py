@@ -1,0 +1,73 @@
+"""Gives an ordinal its pod and its claims."""
+
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.pod import KRUISE_GATE, Pod
+from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.statefulset import POD_INDEX_LABEL, POD_NAME_LABEL, StatefulSet
+from kubectl_kruise.model.text import some_of
+from kubectl_kruise.planner.actions import Action, Step, create
+from kubectl_kruise.planner.draft import Draft
+from kubectl_kruise.planner.lifecycle import state_metadata
+from kubectl_kruise.planner.new_pods import claim_name, new_claim, new_pod
+from kubectl_kruise.planner.plan import Cause
+from kubectl_kruise.planner.statefulset.retention import Owners
+
+
+def is_obstructed(draft: Draft, statefulset: StatefulSet, owners: Owners, ordinal: int) -> bool:
+    """Whether something must go before this vacant ordinal can have a pod. If so, it is waited for."""
+    name = statefulset.pod_name(ordinal)
+    if holder := draft.snapshot.get(Pod, statefulset.namespace, name):
+        why = "is Terminating" if holder.is_deleting else "is not its own"
+        draft.wait(Cause.NAME_HELD, f"ordinal {ordinal} waits for its name: pod {name} {why}", [holder])
+        return True
+    claims = _existing_claims(draft, statefulset, name)
+    if going := [claim for claim in claims if claim.is_deleting or owners.is_stale(claim, ordinal)]:
+        names = some_of([claim.name for claim in going])
+        draft.wait(Cause.CLAIM_GOING, f"pod {name} is created once the deletion of {names} is over", going)
+    return bool(going)
+
+
+def create_pod(draft: Draft, statefulset: StatefulSet, owners: Owners, ordinal: int, revision: Revision) -> bool:
+    pod = _pod_for(draft, statefulset, ordinal, revision, State.NORMAL)
+    if statefulset.lifecycle.pre_normal.missing_from(pod):
+        pod = _pod_for(draft, statefulset, ordinal, revision, State.PREPARING_NORMAL)
+    existing = [claim.name for claim in _existing_claims(draft, statefulset, pod.name)]
+    reuse = f", reusing {some_of(existing)}" if existing else ""
+    creation = create(pod, f"fill ordinal {ordinal} at {revision.name}{reuse}")
+    actions = (*owners.correct(ordinal).actions, *_missing_claims(draft, statefulset, owners, pod), creation)
+    return draft.add(Step("create pods", actions, "Create", failure_condition=statefulset.create_failure_condition))
+
+
+def restore_claims(draft: Draft, statefulset: StatefulSet, owners: Owners, pod: Pod) -> None:
+    """A pod cannot start without its claims, and one may have been deleted just as the pod was created."""
+    if actions := _missing_claims(draft, statefulset, owners, pod):
+        condition = statefulset.create_failure_condition
+        draft.add(Step(f"create claims of {pod}", actions, "Create", failure_condition=condition))
+
+
+def _existing_claims(draft: Draft, statefulset: StatefulSet, pod_name: str) -> list[Claim]:
+    names = (claim_name(template, pod_name) for template in statefulset.claim_templates)
+    return [claim for name in names if (claim := draft.snapshot.get(Claim, statefulset.namespace, name))]
+
+
+def _missing_claims(draft: Draft, statefulset: StatefulSet, owners: Owners, pod: Pod) -> tuple[Action, ...]:
+    missing = set(pod.claim_names) - {claim.name for claim in _existing_claims(draft, statefulset, pod.name)}
+    fate = f"; whenDeleted is Delete, so it will be deleted with {statefulset}" if owners.for_new_claims else ""
+    return tuple(
+        create(new_claim(statefulset, template, pod.name, {}, owners.for_new_claims), f"for {pod}{fate}")
+        for template in statefulset.claim_templates
+        if claim_name(template, pod.name) in missing
+    )
+
+
+def _pod_for(draft: Draft, statefulset: StatefulSet, ordinal: int, revision: Revision, state: str) -> Pod:
+    name = statefulset.pod_name(ordinal)
+    metadata = state_metadata(state, draft.now)
+    metadata["labels"][POD_NAME_LABEL] = name
+    if draft.manager.has("PodIndexLabel"):
+        metadata["labels"][POD_INDEX_LABEL] = str(ordinal)
+    # The official pod webhook adds this gate. It may be absent, and without the gate a hook cannot make a pod unready.
+    gates = (KRUISE_GATE,) if statefulset.lifecycle.marks_not_ready else ()
+    identity = {"hostname": name, "subdomain": statefulset.service_name}
+    return new_pod(draft, statefulset, revision, name, metadata=metadata, gates=gates, spec=identity)

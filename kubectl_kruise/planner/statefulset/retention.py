@@ -1,0 +1,138 @@
+"""Who owns a StatefulSet's claims. We delete none, but the garbage collector takes a claim along with its owner."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.statefulset import RETENTION_GATE
+from kubectl_kruise.model.text import some_of
+from kubectl_kruise.planner.actions import Action, Step, merge_patch
+from kubectl_kruise.planner.availability import name_pods
+from kubectl_kruise.planner.draft import Draft
+from kubectl_kruise.planner.new_pods import claim_name
+from kubectl_kruise.planner.plan import Cause
+from kubectl_kruise.planner.statefulset.members import Members
+
+
+@dataclass(frozen=True, slots=True)
+class Corrections:
+    """The writes that set the owners of one ordinal's claims right. They go ahead of any write to its pod."""
+
+    actions: tuple[Action, ...] = ()
+    # The claims that go when the pod does, once the writes are made.
+    doomed: tuple[str, ...] = ()
+    needs_fresh_read: bool = False
+    # The policy wants a claim to go with the pod, but we cannot tell whether the policy is in force.
+    is_undecided: bool = False
+
+
+class Owners:
+    def __init__(self, draft: Draft, members: Members) -> None:
+        self._draft = draft
+        self._members = members
+        self._set = statefulset = members.statefulset
+        self._policy = statefulset.retention
+        self._is_in_force = statefulset.gate_setting(RETENTION_GATE, draft.manager)
+        self._claims: dict[int, list[Claim]] = defaultdict(list)
+        for claim in sorted(statefulset.claims(draft.snapshot), key=lambda claim: claim.name):
+            if (ordinal := statefulset.ordinal_of_claim(claim)) is not None and not claim.is_deleting:
+                self._claims[ordinal].append(claim)
+        self._handled: set[int] = set()
+        self._undecided: list[Claim] = []
+
+    @property
+    def for_new_claims(self) -> list[Json]:
+        return [_reference(self._set)] if self._is_in_force and self._policy.deletes_with_set else []
+
+    def is_stale(self, claim: Claim, ordinal: int) -> bool:
+        """Whether it was given up with this vacant ordinal's last pod, and is about to be collected."""
+        is_given_up = self._is_in_force is not False and self._policy.deletes_when_scaled
+        return is_given_up and any(self._names_pod(ref, ordinal) for ref in claim.owners)
+
+    def correct(self, ordinal: int, *, is_retiring: bool = False) -> Corrections:
+        """The caller plans them. `is_retiring` means that scaling down has got to this surplus pod."""
+        self._handled.add(ordinal)
+        pod, undecided_before = self._members.pods.get(ordinal), len(self._undecided)
+        actions, doomed, adds_owner = [], [], False
+        for claim in self._claims.get(ordinal, ()):
+            owners = claim.owners if self._is_in_force is False else self._wanted(claim, ordinal, is_retiring)
+            if pod and pod.uid in _uids(owners):
+                doomed.append(claim.name)
+            if _uids(owners) != _uids(claim.owners):
+                added = [ref for ref in owners if ref not in claim.owners]
+                adds_owner |= bool(added)
+                patch = {"metadata": {"ownerReferences": owners or None}}
+                actions.append(merge_patch(claim, patch, self._reason(claim, added)))
+        is_undecided = len(self._undecided) > undecided_before and is_retiring and self._policy.deletes_when_scaled
+        return Corrections(tuple(actions), tuple(doomed), adds_owner or bool(doomed), is_undecided)
+
+    def settle(self, ordinal: int, *, is_retiring: bool = False) -> None:
+        """Plan the corrections by themselves, unless another step has them."""
+        if ordinal not in self._handled:
+            self.plan(ordinal, self.correct(ordinal, is_retiring=is_retiring))
+
+    def plan(self, ordinal: int, corrections: Corrections) -> None:
+        if corrections.actions:
+            subject, condition = f"own claims of {self._set.pod_name(ordinal)}", self._set.update_failure_condition
+            step = Step(subject, corrections.actions, "Update", failure_condition=condition)
+            self._draft.add(step, needs_fresh_read=corrections.needs_fresh_read)
+
+    def settle_rest(self) -> None:
+        """Also reaches the claims that have no pod, or they would keep an owner after a change to Retain."""
+        for ordinal in sorted(self._claims):
+            self.settle(ordinal)
+        if self._undecided:
+            reason = (
+                f"the retention policy would delete {some_of([claim.name for claim in self._undecided])}, but only "
+                f"under a gate whose value is unknown: pass --feature-gates {RETENTION_GATE}=true or =false"
+            )
+            self._draft.wait(Cause.UNKNOWN_GATE, reason, self._undecided)
+
+    def _wanted(self, claim: Claim, ordinal: int, is_retiring: bool) -> list[Json]:
+        pod, policy = self._members.pods.get(ordinal), self._policy
+        strangers = [each for each in self._draft.snapshot.pods_mounting(claim) if each is not pod]
+        may_go_with_pod = policy.deletes_when_scaled and ordinal not in self._members.seated and not strangers
+
+        def stays(ref: Json) -> bool:
+            if ref.get("uid") == self._set.uid:
+                return policy.deletes_with_set
+            if self._names_pod(ref, ordinal):
+                return may_go_with_pod and (pod is None or ref.get("uid") == pod.uid)
+            return True
+
+        kept = [ref for ref in claim.owners if stays(ref)]
+        if pod is None or claim.name not in (claim_name(each, pod.name) for each in self._set.claim_templates):
+            return kept
+        heir = pod if is_retiring and policy.deletes_when_scaled else self._set if policy.deletes_with_set else None
+        if heir is None or (heir is self._set and _uids(kept) & {pod.uid, heir.uid}):
+            return kept
+        if strangers:
+            users = name_pods(sorted(strangers, key=lambda stranger: stranger.name))
+            self._draft.wait(Cause.CLAIM_IN_USE, f"claim {claim.name} is kept while in use by {users}", strangers)
+            return kept
+        if heir.uid not in _uids(kept) and self._is_in_force is None:
+            self._undecided.append(claim)
+            return kept
+        others = [ref for ref in kept if ref.get("uid") != self._set.uid]
+        return others if heir.uid in _uids(others) else [*others, _reference(heir)]
+
+    def _names_pod(self, ref: Json, ordinal: int) -> bool:
+        return ref.get("kind") == Pod.resource.kind and ref.get("name") == self._set.pod_name(ordinal)
+
+    def _reason(self, claim: Claim, added: list[Json]) -> str:
+        if not added:
+            return f"keep {claim.name}: drop the owner that it would have been deleted with"
+        if added[0]["uid"] == self._set.uid:
+            return f"whenDeleted is Delete: {claim.name} will be deleted with {self._set}"
+        return f"whenScaled is Delete: {claim.name} will be deleted with pod/{added[0]['name']}"
+
+
+def _reference(owner: Object) -> Json:
+    return {key: owner.owner_reference()[key] for key in ("apiVersion", "kind", "name", "uid")}
+
+
+def _uids(owners: list[Json]) -> set[str]:
+    return {ref.get("uid", "") for ref in owners}

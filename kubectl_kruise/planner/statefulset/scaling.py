@@ -1,0 +1,95 @@
+"""Fills a StatefulSet's slots from the lowest up, and removes its surplus pods from the highest down."""
+
+from dataclasses import dataclass
+
+from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.text import counted
+from kubectl_kruise.planner.draft import Draft
+from kubectl_kruise.planner.plan import Cause
+from kubectl_kruise.planner.statefulset.creation import create_pod, is_obstructed, restore_claims
+from kubectl_kruise.planner.statefulset.members import Members
+from kubectl_kruise.planner.statefulset.removal import Removals
+from kubectl_kruise.planner.statefulset.retention import Owners
+
+# A mistyped replica count must not exhaust this machine's memory.
+_MOST_PER_PASS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    """The pass goes no further."""
+
+    # The pod that all later work waits for, if it is one.
+    blocker: Pod | None = None
+
+
+def fill_slots(draft: Draft, members: Members, owners: Owners, removals: Removals) -> Stop | None:
+    statefulset, limit = members.statefulset, members.statefulset.scale_limit
+    allowance = statefulset.pods_allowed_by(limit) if limit else members.slots.count
+    created = kept_old = 0
+    for ordinal in members.slots:
+        pod = members.seated.get(ordinal)
+        if pod is None and is_obstructed(draft, statefulset, owners, ordinal):
+            if statefulset.is_ordered:
+                return Stop()
+            continue
+        if pod is None:
+            revision = members.revision_for(ordinal, kept_old)
+            if not create_pod(draft, statefulset, owners, ordinal, revision) or created == _MOST_PER_PASS:
+                return Stop()
+            created += 1
+            kept_old += revision is not members.history.update
+        elif pod.name in members.available:
+            continue
+        elif pod.is_finished:
+            removals.remove(pod, f"it has {pod.phase}, and is recreated once it is gone")
+        elif pod.phase == "Pending" and not pod.is_deleting:
+            restore_claims(draft, statefulset, owners, pod)
+        if statefulset.is_ordered:
+            return Stop(pod)
+        allowance -= 1
+        if not allowance:
+            _wait_for_scale_limit(draft, members, ordinal)
+            break
+    return None
+
+
+def remove_surplus(draft: Draft, members: Members, owners: Owners, removals: Removals) -> Stop | None:
+    descending = list(reversed(members.surplus.values()))
+    is_ordered = members.statefulset.is_ordered and bool(descending)
+    blocker = _ahead_of(members, descending[0]) if is_ordered else None
+    for pod in [] if blocker else descending[:1] if is_ordered else descending:
+        removals.remove(pod, _why_surplus(members, pod))
+    for ordinal in members.surplus:
+        owners.settle(ordinal, is_retiring=True)
+    return Stop(blocker or descending[0]) if is_ordered else None
+
+
+def _ahead_of(members: Members, highest: Pod) -> Pod | None:
+    """The lower pod that must recover before this one may go."""
+    if highest.name in members.available or highest.is_deleting or highest.state == State.PREPARING_DELETE:
+        return None
+    unhealthy = (pod for pod in members.surplus.values() if pod.is_deleting or not pod.is_serving)
+    return next((pod for pod in unhealthy if pod is not highest), None)
+
+
+def _why_surplus(members: Members, pod: Pod) -> str:
+    statefulset = members.statefulset
+    ordinal = statefulset.ordinal_of(pod) or 0
+    if any(ordinal in reserved for reserved in statefulset.reservations):
+        return f"scale in: ordinal {ordinal} is reserved"
+    if ordinal < members.slots.start:
+        return f"scale in: the ordinals start at {members.slots.start}"
+    return f"scale in: ordinal {ordinal} is beyond {counted(statefulset.replicas, 'replica')}"
+
+
+def _wait_for_scale_limit(draft: Draft, members: Members, reached: int) -> None:
+    statefulset, limit = members.statefulset, members.statefulset.scale_limit
+    higher = members.slots.count - members.slots.below(reached + 1)
+    if limit and (missing := higher - sum(ordinal > reached for ordinal in members.seated)):
+        share = f" ({limit.describe(statefulset.replicas)})" if limit.is_percentage else ""
+        allows = f"allows {counted(statefulset.pods_allowed_by(limit), 'unavailable pod')}"
+        reason = f"{counted(missing, 'more pod')} to create, but scaleStrategy.maxUnavailable{share} {allows}"
+        lower = (pod for ordinal, pod in members.seated.items() if ordinal <= reached)
+        draft.wait(Cause.SCALE_LIMIT, reason, (pod for pod in lower if pod.name not in members.available))

@@ -1,0 +1,63 @@
+"""Says which pod the rest of a StatefulSet is waiting for, and what the user should know."""
+
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.statefulset import RESIZE_GATE
+from kubectl_kruise.model.text import counted, some_of
+from kubectl_kruise.planner.availability import name_pods, wait_for_pods
+from kubectl_kruise.planner.draft import Draft
+from kubectl_kruise.planner.lifecycle import hook_wait
+from kubectl_kruise.planner.new_pods import claim_name
+from kubectl_kruise.planner.plan import Cause
+from kubectl_kruise.planner.statefulset.members import Members
+
+_FIRST_RELEASE_TO_COUNT_PARTITION = (1, 8)
+
+
+def wait_for_members(draft: Draft, members: Members) -> None:
+    statefulset = members.statefulset
+    finished = (pod for pod in members.pods.values() if pod.is_finished and not pod.is_deleting)
+    hooked = [pod for pod in finished if hook_wait(pod, statefulset.lifecycle)]
+    wait_for_pods(draft, statefulset, [*members.active, *hooked], members.available)
+    if going := [pod for pod in members.seated.values() if pod.is_deleting]:
+        draft.wait(Cause.NAME_HELD, f"{name_pods(going)}: Terminating, and recreated once gone", going)
+    if going := [pod for pod in members.surplus.values() if pod.is_deleting]:
+        draft.wait(Cause.TERMINATING, f"{name_pods(going)}: Terminating", going)
+
+
+def wait_in_order(draft: Draft, members: Members, blocker: Pod) -> None:
+    statefulset = members.statefulset
+    others = [pod for pod in members.seated.values() if pod is not blocker and not pod.is_deleting]
+    marked = sum(map(statefulset.is_marked_for_deletion, others))
+    counts = {
+        "create": members.vacancies,
+        "replace": sum(pod.is_finished for pod in others),
+        "remove": marked + sum(pod is not blocker and not pod.is_deleting for pod in members.surplus.values()),
+        "update": 0 if members.strategy.paused else sum(pod is not blocker for pod in members.due),
+    }
+    work = ", ".join(f"{counted(count, 'pod')} to {verb}" for verb, count in counts.items() if count)
+    is_stranded = blocker in members.due and not (blocker.is_ready or blocker.is_finished or draft.touches(blocker))
+    if not (work or is_stranded):
+        return
+    is_leaving = statefulset.ordinal_of(blocker) == max(members.surplus, default=-1)
+    reason = f"{work or 'the update waits'}, but OrderedReady needs pod {blocker.name} "
+    reason += "gone first" if is_leaving else "available first"
+    if is_stranded and not hook_wait(blocker, statefulset.lifecycle):
+        reason += "; no change of the template reaches a pod that is down, so once the template is right, delete it"
+    draft.wait(Cause.ORDINAL, reason, [blocker])
+
+
+def warn_of_differences(draft: Draft, members: Members) -> None:
+    statefulset, slots, partition = members.statefulset, members.slots, members.strategy.partition
+    by_ordinal, by_count = slots.below(slots.start + partition), min(partition, slots.count)
+    is_old_manager = draft.manager.release < _FIRST_RELEASE_TO_COUNT_PARTITION
+    if is_old_manager and members.strategy.priority is None and by_ordinal != by_count:
+        draft.warn(
+            f"partition {partition} keeps {counted(by_count, 'pod')} old here, but kruise-manager before 1.8 "
+            f"reads it as an ordinal and keeps {by_ordinal}"
+        )
+    if statefulset.asks_for_resizing and not draft.manager.has(RESIZE_GATE):
+        draft.warn(f"spec.volumeClaimUpdateStrategy is ignored: gate {RESIZE_GATE} is off (see --feature-gates)")
+    for template in statefulset.claim_templates:
+        if lacking := [pod.name for pod in members.active if claim_name(template, pod.name) not in pod.claim_names]:
+            name = template["metadata"]["name"]
+            draft.warn(f"claim template {name} is newer than {some_of(lacking)}; a pod gets it only when recreated")
