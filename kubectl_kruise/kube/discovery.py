@@ -26,7 +26,7 @@ def locate(client: Client, resource: Resource) -> Served | None:
     preferred = group.get("preferredVersion", {}).get("version")
     # A group's versions are those of all its kinds together, so each must be asked about this one.
     offered = sorted((entry["version"] for entry in group.get("versions") or ()), key=lambda name: name != preferred)
-    versions = [version for version in offered if _serves(client, resource.at(version))]
+    versions = [version for version in offered if serves(client, resource.at(version))]
     if not versions:
         return None
     fallback = Served(resource.at(versions[0]))
@@ -47,7 +47,7 @@ def _from_crd(resource: Resource, crd: Json, preferred: str) -> Served:
     return Served(resource.at(chosen), others, crd)
 
 
-def _serves(client: Client, resource: Resource) -> bool:
+def serves(client: Client, resource: Resource) -> bool:
     listed = _discover(client, resource.api_version).get("resources") or ()
     return any(entry["name"] == resource.plural for entry in listed)
 

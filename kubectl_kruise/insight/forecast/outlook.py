@@ -1,0 +1,59 @@
+"""A forecast, as data. Pods and claims are named as they are today."""
+
+from dataclasses import dataclass
+
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.planner.plan import Wait
+
+
+@dataclass(frozen=True, slots=True)
+class Wave:
+    """Pods that are disturbed together, and how many are created before the next ones are."""
+
+    in_place: tuple[str, ...] = ()
+    deleted: tuple[str, ...] = ()
+    created: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Recreation:
+    """Pods that are replaced for one reason."""
+
+    pods: tuple[str, ...]
+    reason: str
+    paths: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Forecast:
+    workload: Workload
+    is_new: bool
+    desired: int
+    in_place: tuple[str, ...]
+    recreations: tuple[Recreation, ...]
+    # Deleted and not replaced.
+    removed: tuple[str, ...]
+    # Created, and not in place of another.
+    added: int
+    claims_deleted: tuple[Claim, ...]
+    waves: tuple[Wave, ...]
+    # How many pods are disturbed after the last of `waves`, in a rollout with too many to play one by one.
+    pods_in_later_waves: int
+    min_available: int
+    # Where it ends, if it does not simply finish.
+    waits: tuple[Wait, ...]
+    assumptions: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def recreated(self) -> list[str]:
+        return sorted(pod for recreation in self.recreations for pod in recreation.pods)
+
+    @property
+    def recreate_causes(self) -> list[str]:
+        return list(dict.fromkeys(path for recreation in self.recreations for path in recreation.paths))
+
+    @property
+    def stalls(self) -> bool:
+        return not all(wait.cause.is_hold for wait in self.waits)

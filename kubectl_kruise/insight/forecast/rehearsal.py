@@ -1,0 +1,80 @@
+"""A playback in which everyone else does their part, so that a rollout goes as far as its own spec lets it."""
+
+from collections.abc import Iterable
+
+import orjson
+
+from kubectl_kruise.insight.playback import Playback
+from kubectl_kruise.insight.playback.reactions import Reactions
+from kubectl_kruise.model.budget import UnavailableBudget
+from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION
+from kubectl_kruise.model.lifecycle import Hook, State
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.in_place.completion import env_hash
+from kubectl_kruise.planner.plan import Cause, Plan
+from kubectl_kruise.planner.upkeep import corruption
+
+
+class Rehearsal(Playback):
+    def __init__(self, objects: Iterable[Object], context: Context) -> None:
+        # A budget paces a rollout, and changes nothing of what it does.
+        super().__init__((item for item in objects if not isinstance(item, UnavailableBudget)), context)
+        self._reactions = Reactions(self.store, faults=False)
+
+    def start_pods(self, pods: Iterable[Pod]) -> None:
+        """Let the nodes look at pods that nothing else will touch."""
+        self.store.changed.update({pod.uid: pod for pod in pods})
+
+    def answer(self, workload: Workload, planned: Plan) -> bool:
+        """Play the owners of hooks, and kruise-daemon. True if a hook had to let a pod go."""
+        has_met_hook = False
+        for wait in planned.waits:
+            waited_on = (self.store.current(item) for item in wait.objects if isinstance(item, Pod))
+            if wait.cause is Cause.HOOK:
+                has_met_hook = True
+                for pod in filter(None, waited_on):
+                    self.store.patch(pod, {"metadata": _hook_answer(workload, pod)})
+            elif wait.cause is Cause.IN_PLACE:
+                for pod in filter(None, waited_on):
+                    self._report_env(pod)
+        return has_met_hook
+
+    def _report_env(self, pod: Pod) -> None:
+        if RUNTIME_ANNOTATION not in pod.annotations or corruption(pod):
+            return
+        statuses = pod.container_statuses
+        containers = [
+            {
+                "name": container["name"],
+                "containerID": statuses.get(container["name"], {}).get("containerID"),
+                "hashes": {"extractedEnvFromMetadataHash": env_hash(pod, container)},
+            }
+            for container in pod.containers
+        ]
+        report = orjson.dumps({"containers": containers}).decode()
+        self.store.patch(pod, {"metadata": {"annotations": {RUNTIME_ANNOTATION: report}}})
+
+
+def _hook_answer(workload: Workload, pod: Pod) -> Json:
+    lifecycle = workload.lifecycle
+    match pod.state:
+        case State.PREPARING_DELETE:
+            return _let_go(pod, lifecycle.pre_delete)
+        case State.PREPARING_UPDATE:
+            return _let_go(pod, lifecycle.in_place_update)
+        case State.PREPARING_NORMAL:
+            return _take(pod, lifecycle.pre_normal)
+    return _take(pod, lifecycle.in_place_update)
+
+
+def _let_go(pod: Pod, hook: Hook) -> Json:
+    kept = [name for name in pod.finalizers if name not in hook.finalizers]
+    return {"labels": dict.fromkeys(hook.labels), "finalizers": kept}
+
+
+def _take(pod: Pod, hook: Hook) -> Json:
+    return {"labels": dict(hook.labels), "finalizers": list(dict.fromkeys([*pod.finalizers, *hook.finalizers]))}

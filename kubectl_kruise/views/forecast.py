@@ -1,0 +1,144 @@
+"""A forecast as text and as JSON."""
+
+from collections.abc import Iterator, Sequence
+
+from kubectl_kruise.insight.forecast import Forecast, Wave
+from kubectl_kruise.insight.phrases import describe_claim, retain_volumes, volume_of
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.text import counted, printable, some_of
+from kubectl_kruise.views.style import Style, Tone
+
+_NAMES_SHOWN = 6
+_WAVES_SHOWN = 8
+_CLAIMS_SHOWN = 20
+
+
+def forecast_json(forecast: Forecast, snapshot: Snapshot) -> Json:
+    workload = forecast.workload
+    return {
+        "kind": workload.resource.kind,
+        "namespace": workload.namespace,
+        "name": workload.name,
+        "new": forecast.is_new,
+        "inPlace": list(forecast.in_place),
+        "recreated": forecast.recreated,
+        "recreateCauses": forecast.recreate_causes,
+        "removed": list(forecast.removed),
+        "added": forecast.added,
+        "claimsDeleted": [claim.name for claim in forecast.claims_deleted],
+        "claimDetails": [_claim_json(claim, snapshot) for claim in forecast.claims_deleted],
+        "minAvailable": forecast.min_available,
+        "waves": [
+            {"inPlace": [*each.in_place], "deleted": [*each.deleted], "created": each.created}
+            for each in forecast.waves
+        ],
+        "podsInLaterWaves": forecast.pods_in_later_waves,
+        "waits": [{"reason": wait.reason, "hold": wait.cause.is_hold} for wait in forecast.waits],
+        "assumptions": list(forecast.assumptions),
+    }
+
+
+def _claim_json(claim: Claim, snapshot: Snapshot) -> Json:
+    volume = volume_of(claim, snapshot)
+    details = {
+        "size": claim.requested_size,
+        "volume": claim.volume_name,
+        "reclaimPolicy": volume and volume.reclaim_policy,
+    }
+    return {"name": claim.name, **{key: value or None for key, value in details.items()}}
+
+
+def forecast_text(forecast: Forecast, snapshot: Snapshot, style: Style) -> str:
+    workload = forecast.workload
+    subject = printable(f"{workload} in {workload.namespace}{' (new)' if forecast.is_new else ''}")
+    lines = [f"{_verdict(forecast, style)}  {subject}: {_summary(forecast)}"]
+    sections = (
+        _claims(forecast, snapshot, style),
+        _pods(forecast, style),
+        _course(forecast, style),
+        _caveats(forecast, style),
+    )
+    for section in filter(None, map(list, sections)):
+        lines += ["", *section]
+    return "\n".join(lines)
+
+
+def _verdict(forecast: Forecast, style: Style) -> str:
+    if forecast.claims_deleted:
+        return style.badge("✖", "Loses data", Tone.BAD)
+    if forecast.stalls:
+        return style.badge("▲", "Stalls", Tone.WARN)
+    if forecast.recreations:
+        return style.badge("▲", "Recreates pods", Tone.WARN)
+    if forecast.waits:
+        return style.badge("‖", "Holds", Tone.CALM)
+    word = "In place" if forecast.in_place else "Scales" if forecast.waves else "No change"
+    return style.badge("✔", word, Tone.GOOD)
+
+
+def _summary(forecast: Forecast) -> str:
+    counts = (
+        (len(forecast.in_place), "pod", "updated in place"),
+        (len(forecast.recreated), "pod", "recreated"),
+        (forecast.added, "pod", "added"),
+        (len(forecast.removed), "pod", "removed"),
+        (len(forecast.claims_deleted), "claim", "deleted"),
+    )
+    return (
+        ", ".join(f"{counted(number, noun)} {fate}" for number, noun, fate in counts if number) or "no pod is touched"
+    )
+
+
+def _claims(forecast: Forecast, snapshot: Snapshot, style: Style) -> Iterator[str]:
+    claims = forecast.claims_deleted
+    if not claims:
+        return
+    yield style.paint("Claims deleted", Tone.BAD)
+    for claim in claims[:_CLAIMS_SHOWN]:
+        yield from style.prose(f"{claim.name}: {describe_claim(claim, snapshot)}", "  ")
+    if len(claims) > _CLAIMS_SHOWN:
+        yield f"  and {len(claims) - _CLAIMS_SHOWN} more; -o json lists them all"
+    for command in retain_volumes(claims, snapshot):
+        yield from style.prose(f"# {command.purpose}:", "  ")
+        yield f"  {printable(command.line)}"
+
+
+def _pods(forecast: Forecast, style: Style) -> Iterator[str]:
+    for recreation in forecast.recreations:
+        yield from style.prose(f"Recreated, because {recreation.reason}: {_names(recreation.pods)}", "", "  ")
+        yield from (printable(f"  {path}") for path in recreation.paths[:_CLAIMS_SHOWN])
+    for title, names in (("Updated in place", forecast.in_place), ("Removed", forecast.removed)):
+        if names:
+            yield from style.prose(f"{title}: {_names(names)}", "", "  ")
+
+
+def _course(forecast: Forecast, style: Style) -> Iterator[str]:
+    waves = forecast.waves
+    if waves:
+        floor = "" if forecast.is_new else f", never fewer than {forecast.min_available} available"
+        more = "more than " if forecast.pods_in_later_waves else ""
+        yield f"In {more}{counted(len(waves), 'wave')} to {counted(forecast.desired, 'pod')}{floor}"
+    for number, wave in enumerate(waves[:_WAVES_SHOWN], start=1):
+        yield from style.prose(_wave(wave), f"  {number}. ")
+    if later := sum(len(wave.in_place + wave.deleted) for wave in waves[_WAVES_SHOWN:]) + forecast.pods_in_later_waves:
+        yield f"  and so on, for {counted(later, 'more pod')}"
+    for wait in forecast.waits:
+        yield from style.prose(f"Then it {'holds' if wait.cause.is_hold else 'stalls'}: {wait.reason}", "", "  ")
+
+
+def _wave(wave: Wave) -> str:
+    parts = [
+        f"{verb} {some_of(names)}" for verb, names in (("update", wave.in_place), ("delete", wave.deleted)) if names
+    ]
+    return "; ".join([*parts, *([f"create {counted(wave.created, 'pod')}"] if wave.created else [])])
+
+
+def _caveats(forecast: Forecast, style: Style) -> Iterator[str]:
+    for assumption in forecast.assumptions:
+        yield from (style.paint(line, Tone.FAINT) for line in style.prose(f"Assumes: {assumption}", "", "  "))
+
+
+def _names(names: Sequence[str]) -> str:
+    return some_of(names, _NAMES_SHOWN)
