@@ -28,6 +28,7 @@ class Authority:
         self._identity = new_identity()
         self._officials: dict[Official, OfficialWatch] = {}
         self._leases: dict[str, OwnLease] = {}
+        self._leaving: dict[str, OwnLease] = {}
         self._wanted_for: dict[str, frozenset[Official]] = {}
 
     def official_objection(self, kind: type[Managed]) -> Objection | None:
@@ -45,13 +46,18 @@ class Authority:
         self._wanted_for[namespace] = self._wanted_for.get(namespace, frozenset()) | {kind.official_controller}
         if namespace not in self._leases:
             is_wanted = partial(self._is_wanted, namespace)
-            self._leases[namespace] = OwnLease(self._client, namespace, self._identity, is_wanted, self._on_turn)
+            self._leases[namespace] = OwnLease(
+                self._client, namespace, self._identity, is_wanted, self._on_turn, self._leaving.pop(namespace, None)
+            )
         return self._term(kind, namespace) or self._lease_objection(namespace)
 
-    def writer_for(self, workload: Managed) -> Client:
-        """A client that writes only for as long as the present term lasts."""
+    def is_writer(self, workload: Managed) -> bool:
+        return self._term(type(workload), workload.namespace) is not None
+
+    def writer_for(self, workload: Managed, term: Term | None = None) -> Client:
+        """A client that writes only for as long as this term lasts, or else the present one."""
         kind, namespace = type(workload), workload.namespace
-        term = self._term(kind, namespace)
+        term = term or self._term(kind, namespace)
 
         def guard() -> None:
             if term is None or self._term(kind, namespace) != term:
@@ -60,26 +66,30 @@ class Authority:
         guard()
         return self._client.with_write_guard(guard)
 
-    def leave(self, namespaces: Iterable[str], *, release: bool = True) -> list[OwnLease]:
-        leases = [self._leases.pop(namespace) for namespace in list(namespaces) if namespace in self._leases]
-        for lease in leases:
-            lease.stop(release=release)
-        return leases
+    def leave(self, namespaces: Iterable[str], *, release: bool = True) -> None:
+        self._leaving = {namespace: lease for namespace, lease in self._leaving.items() if not lease.has_ended}
+        for namespace in list(namespaces):
+            if lease := self._leases.pop(namespace, None):
+                lease.stop(release=release)
+                self._leaving[namespace] = lease
+                del self._wanted_for[namespace]
 
     def close(self, *, release: bool) -> None:
         """A Lease is not released while a write may still be on its way; it then lapses instead."""
-        for lease in self.leave(self._leases, release=release):
+        self.leave(self._leases, release=release)
+        for lease in self._leaving.values():
             lease.join()
         for watch in self._officials.values():
             watch.stop()
 
     def _term(self, kind: type[Managed], namespace: str) -> Term | None:
-        official, lease = self._officials[kind.official_controller], self._leases.get(namespace)
-        held = lease.term if lease else None
-        return None if official.objection() or held is None else (official.term, held)
+        official, lease = self._officials.get(kind.official_controller), self._leases.get(namespace)
+        if official is None or lease is None or official.objection() or (held := lease.term) is None:
+            return None
+        return official.term, held
 
     def _is_wanted(self, namespace: str) -> bool:
-        return any(self._officials[official].objection() is None for official in self._wanted_for[namespace])
+        return any(self._officials[each].objection() is None for each in self._wanted_for.get(namespace, ()))
 
     def _official_changed(self) -> None:
         for namespace, lease in list(self._leases.items()):

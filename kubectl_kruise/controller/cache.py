@@ -24,9 +24,7 @@ class Cache:
         self._gone: dict[str, float] = {}
 
     def observe(self, item: Object) -> None:
-        view = type(item)
-        listed_at = max(self._listed_at.get((view, scope), 0) for scope in (None, item.namespace))
-        if _version(item) > listed_at:
+        if _version(item) > self._last_list(item):
             self._put(item)
 
     def forget(self, item: Object) -> None:
@@ -48,7 +46,7 @@ class Cache:
         for item in items:
             listed.add(item.uid)
             known = self.snapshot.get(view, item.namespace, item.name)
-            if known or version > self._listed_at.get((view, item.namespace), 0):
+            if known or version > self._last_list(item):
                 self._put(item)
         for known in self.snapshot.all(view, namespace):
             if known.uid not in listed and _version(known) <= version:
@@ -61,6 +59,10 @@ class Cache:
         self._gone.clear()
         for known in self.snapshot.all(view):
             self._remove(known)
+
+    def _last_list(self, item: Object) -> int:
+        """The version of the newest list that would have shown it."""
+        return max(self._listed_at.get((type(item), scope), 0) for scope in (None, item.namespace))
 
     def _put(self, item: Object) -> None:
         known = self.snapshot.get(type(item), item.namespace, item.name)

@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -149,17 +150,16 @@ class Execution:
                     self._versions[target.uid] = written.resource_version
 
     def _rehearse(self, action: Action) -> None:
-        """One dry run speaks for the whole plan, whose pods all get the same kind of change."""
-        with self._rehearsal_lock:
+        """Admission may take one pod and refuse the next. The first goes alone, in case a webhook hangs for all."""
+        with nullcontext() if self._is_rehearsed else self._rehearsal_lock:
             if self._outage:
                 raise self._outage
-            if not self._is_rehearsed:
-                try:
-                    send(self._client, action, None, dry_run=True)
-                except WebhookUnreachable as error:
-                    self._outage = error
-                    raise
-                self._is_rehearsed = True
+            try:
+                send(self._client, action, None, dry_run=True)
+            except WebhookUnreachable as error:
+                self._outage = error
+                raise
+            self._is_rehearsed = True
 
     def _recover(self, action: Action, error: UnknownOutcome, *, is_repeat: bool) -> None:
         """Find out what became of a write that got no answer. Returns if it is known to have landed."""
@@ -192,7 +192,7 @@ class Execution:
     def _look_up(self, action: Action, cause: KubeError) -> Object | None:
         target = action.target
         try:
-            raw = self._client.get(action.resource, target.namespace, target.name)
+            raw = self._client.get(action.resource, target.namespace, target.name, needs_proof=True)
         except KubeError as error:
             self._outcome.is_in_doubt = True
             self._outage = error if isinstance(error, Unreachable) else self._outage

@@ -18,7 +18,8 @@ class Feed:
     watch: Watch | None
     is_listed: bool = False
     error: KubeError | None = None
-    listed_version: int = 0
+    # The newest that its watch has told of. A later list can be older only if the storage was restored.
+    version: int = 0
 
     @property
     def is_current(self) -> bool:
@@ -75,17 +76,19 @@ class Feeds:
         feed = self._feeds[view]
         match event:
             case Changed(item):
+                feed.version = int(item["metadata"]["resourceVersion"])
                 self._cache.observe(view(item))
                 return
             case Deleted(item):
+                feed.version = int(item["metadata"]["resourceVersion"])
                 self._cache.forget(view(item))
                 return
             case Listed(items, resource_version):
-                if int(resource_version) < feed.listed_version:
+                if int(resource_version) < feed.version:
                     self._cache.reset(view)
                 self._cache.replace(view, self._namespace, map(view, items), resource_version)
                 self._cache.snapshot.unknown.pop(view, None)
-                feed.is_listed, feed.listed_version = True, int(resource_version)
+                feed.is_listed, feed.version = True, int(resource_version)
             case Broken(error):
                 if feed.is_current and not isinstance(error, Forbidden):
                     self._journal.warning(f"{error}; trying again")

@@ -26,6 +26,7 @@ from kubectl_kruise.controller.work import FIRST_AUDIT_SECONDS, Key, Work, new_s
 from kubectl_kruise.controller.workers import Workers
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.kube.retries import backoff
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.selection import Selection
@@ -40,6 +41,7 @@ _SHORTEST_GAP_SECONDS = 0.02
 # While pods are changing, the counters in the status are written no more often than this.
 _STATUS_GAP_SECONDS = 0.5
 _LONGEST_AUDIT_SECONDS = 600.0
+_LONGEST_READ_PAUSE_SECONDS = 15.0
 _SHUTDOWN_SECONDS = 5.0
 
 
@@ -67,7 +69,7 @@ class Loop:
         self._passes = Workers("pass", PASSES_AT_ONCE)
         self._writers = Workers("write", settings.concurrency)
         self.cache = Cache(self._route)
-        self.roster = Roster(selection, self.cache.snapshot, self._vacate, retries=settings.most_passes is None)
+        self.roster = Roster(selection, self.cache.snapshot, self._let_go, retries=settings.most_passes is None)
         self.feeds = Feeds(reader, selection.namespace, self.cache, self._inbox.put, journal, self._wake_all)
         self.authority = Authority(
             reader.client, partial(self._inbox.put, self._wake_blocked), assumes_no_manager=settings.assumes_no_manager
@@ -129,8 +131,10 @@ class Loop:
         for work in self.roster.concerned(old, new):
             self._wake(work)
 
-    def _vacate(self, namespace: str) -> None:
-        if self.selection.namespace is None:
+    def _let_go(self, work: Work) -> None:
+        namespace = work.workload.namespace
+        self._object(work, None)
+        if self.selection.namespace is None and not self.roster.has_any_in(namespace):
             self.authority.leave([namespace])
 
     def _wake(self, work: Work) -> None:
@@ -143,7 +147,7 @@ class Loop:
 
     def _wake_blocked(self) -> None:
         for work in self.roster:
-            if work.objection or self.authority.official_objection(type(work.workload)):
+            if work.objection or not self.authority.is_writer(work.workload):
                 self._wake(work)
 
     def _visit(self, key: Key, *, is_fresh: bool = False) -> None:
@@ -151,12 +155,13 @@ class Loop:
         if work is None or work.is_busy or self.is_interrupted:
             return
         term = self._clearance(work.workload)
-        self._reporter.objection(work, term if isinstance(term, Objection) else None)
         if isinstance(term, Objection):
-            work.objection, work.read_in = term, None
+            self._object(work, term)
+            work.read_in = None
             self._schedule.add(key, time.monotonic() + _RETRY_SECONDS)
             return
-        work.objection = None
+        if not work.failed_reads:
+            self._object(work, None)
         if work.wants_read or (work.audit_at is not None and work.audit_at <= time.monotonic()):
             self._read(work, term)
             return
@@ -166,7 +171,11 @@ class Loop:
         elif work.read_in != term or (plan.needs_fresh_read and not is_fresh):
             self._read(work, term)
         else:
-            self._execute(work, plan)
+            self._execute(work, plan, term)
+
+    def _object(self, work: Work, objection: Objection | None) -> None:
+        self._reporter.objection(work, objection)
+        work.objection = objection
 
     def _clearance(self, workload: Managed) -> Term | Objection:
         kind, manager = type(workload), self._context.manager
@@ -193,14 +202,15 @@ class Loop:
             plan = Plan(workload, waits=(Wait(Cause.INVALID, str(invalid)),), invalid=invalid)
         # Planning takes at most a quarter of the time, however many pods there are and however fast they change.
         work.not_before = time.monotonic() + max(_SHORTEST_GAP_SECONDS, 3 * (time.monotonic() - began))
-        work.plan, work.is_dirty = plan, False
+        work.plan, work.planned_at, work.is_dirty = plan, now, False
         self.roster.note_waits(work, plan)
         self._reporter.notices(work, plan)
         return plan
 
     def _rest(self, work: Work, plan: Plan) -> None:
         key, now, server_now = work.key, time.monotonic(), self._client.now()
-        retries = (setback.retry_at for setback in work.setbacks.active(server_now).values())
+        # As of the plan: a backoff that has run out since then still needs its timer.
+        retries = (setback.retry_at for setback in work.setbacks.active(work.planned_at).values())
         timers = [now + at - server_now for at in (plan.wake_at, *retries) if at is not None]
         # A lost event must not leave a rollout waiting for ever, so a long wait is checked against the server.
         if plan.is_settled or plan.invalid:
@@ -221,16 +231,17 @@ class Loop:
     def _after_read(self, work: Work, term: Term, error: KubeError | None) -> None:
         key, work.is_reading = work.key, False
         if error:
-            self._reporter.objection(work, Objection.to(error))
-            work.objection, work.not_before = Objection.to(error), time.monotonic() + _RETRY_SECONDS
+            self._object(work, Objection.to(error))
+            pause = backoff(work.failed_reads, first=_RETRY_SECONDS, longest=_LONGEST_READ_PAUSE_SECONDS)
+            work.failed_reads, work.wants_read, work.not_before = work.failed_reads + 1, True, time.monotonic() + pause
             self._wake(work)
             return
         if work.audit_at is not None:
             work.audit_interval = min(2 * work.audit_interval, _LONGEST_AUDIT_SECONDS)
-        work.read_in, work.wants_read, work.audit_at = term, False, None
+        work.read_in, work.wants_read, work.failed_reads, work.audit_at = term, False, 0, None
         self._visit(key, is_fresh=True)
 
-    def _execute(self, work: Work, plan: Plan) -> None:
+    def _execute(self, work: Work, plan: Plan, term: Term) -> None:
         now = time.monotonic()
         work.is_dirty = True
         status_due_at = work.status_written_at + _STATUS_GAP_SECONDS
@@ -241,15 +252,18 @@ class Loop:
                 self._schedule.add(work.key, status_due_at)
                 return
         try:
-            work.execution = Execution(plan, self.authority.writer_for(work.workload), self._writers, self._journal)
+            # The term of the read, not the present one: we may have been suspended while planning.
+            writer = self.authority.writer_for(work.workload, term)
         except NotTheWriter:
             self._wake(work)
             return
+        work.execution = Execution(plan, writer, self._writers, self._journal)
         future = self._passes.submit(work.execution.run)
         future.add_done_callback(lambda done: self._inbox.put(partial(self._after_execution, work, plan, done)))
 
     def _after_execution(self, work: Work, plan: Plan, future: "Future[Outcome]") -> None:
-        work.execution, outcome, now = None, future.result(), self._client.now()
+        work.execution = None
+        outcome, now = future.result(), self._client.now()
         for item in outcome.gone:
             self.cache.forget(item)
         for item in outcome.seen:

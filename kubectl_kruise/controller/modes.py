@@ -48,11 +48,18 @@ def run_once(loop: Loop) -> None:
 
 
 def _come_to_rest(loop: Loop) -> bool:
-    """Gives up when, for a good while, nothing could be done for a reason that was expected to pass."""
-    while not loop.run_until(lambda: is_at_rest(loop), time.monotonic() + _SINGLE_SHOT_PATIENCE):
-        if loop.is_interrupted or all(work.is_at_rest or work.objection for work in loop.roster):
+    """Gives up after a good while without a pass, whether for an objection or in a cluster that is never still.
+
+    Only the workloads that were there at first count. Each has so many passes, so this always ends.
+    """
+    first = list(loop.roster)
+    while True:
+        passes = sum(work.passes for work in first)
+        if loop.run_until(lambda: is_at_rest(loop), time.monotonic() + _SINGLE_SHOT_PATIENCE):
+            return True
+        is_under_way = any(work.is_busy and not work.objection for work in first)
+        if loop.is_interrupted or not (is_under_way or passes < sum(work.passes for work in first)):
             return False
-    return True
 
 
 def run_until_settled(loop: Loop, timeout: float | None) -> bool:

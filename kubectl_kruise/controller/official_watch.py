@@ -20,6 +20,8 @@ VOUCHING_FLAG = "--assume-no-manager"
 _SURELY_DEAD_AFTER = 60
 # Short, since this bounds how long a dead connection could hide a returning controller.
 _WATCH_WINDOW = 8
+# Whoever holds or wants our Lease asks every second or two, so a longer silence means that we were suspended.
+_LONGEST_SILENCE = 6.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +52,11 @@ class OfficialWatch:
         self._seen: dict[tuple[type[Object], str], tuple[Object, Stopwatch]] = {}
         self._renewing: set[str] = set()
         self._errors: dict[type[Object], KubeError] = {}
+        self._scopes: dict[type[Object], tuple[str | None, str]] = {}
         self._watches: list[Watch] = []
+        # Counts the times that the watches were started, so that a last word from an old one is not believed.
+        self._round = 0
+        self._unconfirmed: set[type[Object]] = set()
         self._blindness: Objection | None = None
         # Counts the times that it was found to object, so that what was read before can be told apart.
         self.term = 0
@@ -70,14 +76,23 @@ class OfficialWatch:
                 message = f"cannot tell whether {official.name} is running: {refusal.message}"
                 remedy = f"ask for get, list and watch on its Lease, or pass {VOUCHING_FLAG} if you know that it is not"
                 self._blindness = Objection(message, remedy, is_final=True)
+        self._asked = Stopwatch()
+        # Last, since any request above may fail, and nobody could then stop them.
+        self._start_watches()
 
     def objection(self) -> Objection | None:
         with self._lock:
+            asked, self._asked = self._asked, Stopwatch()
+            if asked.elapsed > _LONGEST_SILENCE:
+                # A controller may have come meanwhile, and the news be unread or lost with a dead connection.
+                self._unconfirmed = set(self._scopes)
+                self._start_watches()
             found = [self._objection_from(item, stood) for item, stood in self._seen.values()]
             found += [
                 Objection(f"cannot see whether {self._official.name} is running: {each}")
                 for each in self._errors.values()
             ]
+            found += [Objection("") for _ in self._unconfirmed]
         objection = max(filter(None, [*found, self._blindness]), key=lambda each: each.is_final, default=None)
         self.term += objection is not None
         return objection
@@ -111,15 +126,34 @@ class OfficialWatch:
         except Forbidden:
             scope = namespace or self._official.namespace
             items = self._client.list(view.resource, scope, field_selector=only_it).items
-        self._note(view, Listed(items, ""), is_first=True)
-        watch = Watch(
-            self._client, view.resource, scope, partial(self._note, view), field_selector=only_it, window=_WATCH_WINDOW
-        )
-        self._watches.append(watch)
-        watch.start()
+        for item in items:
+            self._update(view(item))
+        self._scopes[view] = scope, only_it
 
-    def _note(self, view: type[Object], event: Event, *, is_first: bool = False) -> None:
+    def _start_watches(self) -> None:
+        self.stop()
+        self._round += 1
+        self._errors.clear()
+        self._watches = [
+            Watch(
+                self._client,
+                view.resource,
+                scope,
+                partial(self._note, self._round, view),
+                field_selector=only_it,
+                window=_WATCH_WINDOW,
+                lists_after_break=True,
+            )
+            for view, (scope, only_it) in self._scopes.items()
+        ]
+        for watch in self._watches:
+            watch.start()
+
+    def _note(self, of_round: int, view: type[Object], event: Event) -> None:
         with self._lock:
+            if of_round != self._round:
+                return
+            self._unconfirmed.discard(view)
             match event:
                 case Listed(items, _):
                     present = {item["metadata"]["namespace"] for item in items}
@@ -137,8 +171,7 @@ class OfficialWatch:
                     self._errors[view] = error
                 case Resumed():
                     self._errors.pop(view, None)
-        if not is_first:
-            self._on_turn()
+        self._on_turn()
 
     def _update(self, item: Object) -> None:
         key = type(item), item.namespace

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from kubectl_kruise.controller.stopwatch import Stopwatch
 from kubectl_kruise.kube.client import Client
-from kubectl_kruise.kube.errors import Conflict, KubeError
+from kubectl_kruise.kube.errors import Conflict, KubeError, NotFound
 from kubectl_kruise.model.lease import DEFAULT_LEASE_SECONDS, OWN_LEASE, Lease
 from kubectl_kruise.model.resources import LEASES, Json
 from kubectl_kruise.model.times import format_time
@@ -25,10 +25,19 @@ def new_identity() -> str:
 
 
 class OwnLease:
-    """Takes and renews it from a thread of its own, for as long as `is_wanted` says so."""
+    """Takes and renews it from a thread of its own, for as long as `is_wanted` says so.
+
+    `after` is an earlier holder of the same identity that was stopped, and may still be giving it back.
+    """
 
     def __init__(
-        self, client: Client, namespace: str, identity: str, is_wanted: Callable[[], bool], on_turn: Callable[[], None]
+        self,
+        client: Client,
+        namespace: str,
+        identity: str,
+        is_wanted: Callable[[], bool],
+        on_turn: Callable[[], None],
+        after: "OwnLease | None" = None,
     ) -> None:
         self._client = client.with_timeout(_REQUEST_SECONDS)
         self._namespace = namespace
@@ -45,7 +54,8 @@ class OwnLease:
         self._releases = True
         self._is_stopped = False
         self._nudge = threading.Event()
-        self._thread = threading.Thread(target=self._run, name=f"lease {namespace}", daemon=True)
+        earlier = after._thread if after else None
+        self._thread = threading.Thread(target=self._run, args=(earlier,), name=f"lease {namespace}", daemon=True)
         self._thread.start()
 
     @property
@@ -53,6 +63,10 @@ class OwnLease:
         """Counts the unbroken periods for which we have held it. None while we may not write."""
         renewed = self._renewed
         return self._term if renewed and renewed.elapsed < _WRITE_WITHIN_SECONDS else None
+
+    @property
+    def has_ended(self) -> bool:
+        return not self._thread.is_alive()
 
     def nudge(self) -> None:
         self._nudge.set()
@@ -64,15 +78,19 @@ class OwnLease:
     def join(self) -> None:
         self._thread.join(_REQUEST_SECONDS)
 
-    def _run(self) -> None:
+    def _run(self, earlier: threading.Thread | None) -> None:
+        if earlier:
+            earlier.join()
         while not self._is_stopped:
             before = self.term, self.is_rival_alive, self.rival is None, self.error is None
             self._nudge.clear()
             try:
                 self._take_turn()
                 self.error = None
-            except Conflict:
-                self._held = None
+            except (Conflict, NotFound) as refusal:
+                # Someone has changed or deleted it, and may be writing already.
+                self._held = self._renewed = None
+                self.error = refusal if isinstance(refusal, NotFound) and before[0] is None else None
             except KubeError as error:
                 self._held, self.error = None, error
             if before != (self.term, self.is_rival_alive, self.rival is None, self.error is None):

@@ -14,14 +14,14 @@ from kubectl_kruise.planner.plan import Plan
 
 
 class Roster:
-    """`on_vacated` is told of a namespace whose last workload has gone."""
+    """`on_dropped` is told of each record that is given up."""
 
     def __init__(
-        self, selection: Selection, snapshot: Snapshot, on_vacated: Callable[[str], None], *, retries: bool
+        self, selection: Selection, snapshot: Snapshot, on_dropped: Callable[[Work], None], *, retries: bool
     ) -> None:
         self._selection = selection
         self._snapshot = snapshot
-        self._on_vacated = on_vacated
+        self._on_dropped = on_dropped
         self._retries = retries
         self._work: dict[Key, Work] = {}
         self._population: Counter[str] = Counter()
@@ -33,6 +33,9 @@ class Roster:
 
     def __len__(self) -> int:
         return len(self._work)
+
+    def has_any_in(self, namespace: str) -> bool:
+        return namespace in self._population
 
     def concerned(self, old: Object | None, new: Object | None) -> list[Work]:
         keys = {Key.of(workload) for workload in woken(self._selection.kinds, old, new, self._snapshot)}
@@ -74,8 +77,9 @@ class Roster:
         work.awaited = awaited
 
     def _drop(self, key: Key) -> None:
-        self._await(self._work.pop(key), frozenset())
+        work = self._work.pop(key)
+        self._await(work, frozenset())
         self._population[key.namespace] -= 1
         if not self._population[key.namespace]:
             del self._population[key.namespace]
-            self._on_vacated(key.namespace)
+        self._on_dropped(work)

@@ -36,6 +36,8 @@ class Work:
     workload: Managed
     setbacks: Setbacks
     plan: Plan | None = None
+    # By the server's clock.
+    planned_at: float = 0
     # Why it is not being planned.
     objection: Objection | None = None
     # Something has changed since the last plan, or a write of that plan is still due.
@@ -49,6 +51,8 @@ class Work:
     read_in: Term | None = None
     # A read is due even if the cache shows nothing to do.
     wants_read: bool = False
+    # In a row. Until a read succeeds, its failure stays the objection.
+    failed_reads: int = 0
     audit_at: float | None = None
     audit_interval: float = FIRST_AUDIT_SECONDS
 

@@ -104,15 +104,17 @@ class Client:
             raise self._not_an_api_server()
         return int(version[1]), int(version[2])
 
-    def get(self, resource: Resource, namespace: str | None, name: str, *, subresource: str = "") -> Json | None:
-        """None when the object is absent."""
+    def get(
+        self, resource: Resource, namespace: str | None, name: str, *, subresource: str = "", needs_proof: bool = False
+    ) -> Json | None:
+        """None when the object is absent. With `needs_proof`, only if the API server says so of this very object."""
         if not _is_segment(name):
             return None
         try:
             return self._on_object("GET", "get", resource, namespace, name, subresource)
         except NotFound as absence:
             # A gateway's bare 404 proves nothing about a pod. For a custom resource, it is how a missing CRD answers.
-            if is_built_in(resource) and not absence.reason:
+            if (needs_proof or is_built_in(resource)) and not absence.reason:
                 raise
             return None
 

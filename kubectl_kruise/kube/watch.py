@@ -62,7 +62,8 @@ class Watch:
     """Calls `sink` in order, from one thread of its own.
 
     The server is asked to end each watch within `window` seconds. Silence for much longer than that can only be a dead
-    connection, so `window` bounds how long one goes unnoticed.
+    connection, so `window` bounds how long one goes unnoticed. With `lists_after_break`, all that was missed comes
+    ahead of `Resumed`.
     """
 
     def __init__(
@@ -76,6 +77,7 @@ class Watch:
         field_selector: str = "",
         trim: Callable[[Json], Json] | None = None,
         window: int = 60,
+        lists_after_break: bool = False,
     ) -> None:
         self._client = client
         self._resource = resource
@@ -85,6 +87,7 @@ class Watch:
         self._field_selector = field_selector
         self._trim = trim
         self._window = window
+        self._lists_after_break = lists_after_break
         self._version = ""
         self._is_broken = False
         self._stopped = threading.Event()
@@ -114,8 +117,9 @@ class Watch:
 
     def _attempt(self) -> bool:
         """One watch, after a list if need be. False asks for a pause before the next."""
+        is_resuming = bool(self._version)
         try:
-            if not self._version:
+            if not is_resuming:
                 self._list()
             began = time.monotonic()
             self._follow()
@@ -125,8 +129,9 @@ class Watch:
         except KubeError as error:
             if self._version and _needs_new_list(error):
                 self._version = ""
-            else:
-                self._report(error)
+                # Nobody has been told of a break, so the list must not wait out the pauses of an earlier outage.
+                return is_resuming
+            self._report(error)
         except Exception as error:
             # A thread that died here would leave its owner trusting a frozen cache.
             self._version = ""
@@ -204,6 +209,8 @@ class Watch:
 
     def _report(self, error: KubeError) -> None:
         self._is_broken = True
+        if self._lists_after_break:
+            self._version = ""
         self._emit(Broken(error))
 
     def _emit(self, event: Event) -> None:

@@ -30,6 +30,7 @@ def listed(version, *items, namespace="shop"):
         pytest.param([seen(pod(25)), listed(20)], [("a", "25")], id="a list keeps what was created after it"),
         pytest.param([listed(20), seen(pod(15))], [], id="an event from before a list is ignored"),
         pytest.param([listed(20), listed(15, pod(9), namespace=None)], [], id="an older list revives nothing"),
+        pytest.param([listed(20, namespace=None), listed(15, pod(9))], [], id="nor does an older list of a namespace"),
         pytest.param([seen(pod(5, namespace="other")), listed(20)], [("a", "5")], id="a list speaks for its namespace"),
         pytest.param(
             [listed(90, pod(80)), lambda cache: cache.reset(Pod), listed(20, pod(9))],

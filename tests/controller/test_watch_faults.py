@@ -1,17 +1,8 @@
 """The loop, behind a proxy that delays, drops and expires what it is told."""
 
-import pytest
-
 from kubectl_kruise.model.resources import PODS
 from tests.support.manifests import cloneset
-from tests.support.proxy import FaultProxy
 from tests.support.watching import Running, names
-
-
-@pytest.fixture
-def proxy(cluster, tmp_path):
-    with FaultProxy(cluster.kubeconfig, tmp_path / "proxied") as running:
-        yield running
 
 
 def pod_creations(proxy):

@@ -36,6 +36,8 @@ class Request:
     headers: http.client.HTTPMessage
     status: int | None = None
     """What the API server answered; None if the request never reached it."""
+    is_over: bool = False
+    """The server has answered, or will never see it."""
 
     @property
     def is_write(self):
@@ -246,7 +248,10 @@ class _Handler(BaseHTTPRequestHandler):
             proxy.requests.append(request)
             action = proxy._call(proxy.rule, request) or Pass()
         proxy._call(action.before)
-        reply = self._forward(request, target) if action.applied else None
+        try:
+            reply = self._forward(request, target) if action.applied else None
+        finally:
+            request.is_over = True
         streams = request.is_watch and request.status == 200
         content = reply.read() if reply and not streams else b""
         proxy._call(action.after)

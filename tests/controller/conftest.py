@@ -1,0 +1,34 @@
+from contextlib import closing
+
+import pytest
+
+from kubectl_kruise.kube.client import connect
+from kubectl_kruise.kube.kubeconfig import ConnectionFlags
+from tests.support.launcher import Launched
+from tests.support.proxy import FaultProxy
+
+
+@pytest.fixture
+def proxy(cluster, tmp_path):
+    with FaultProxy(cluster.kubeconfig, tmp_path / "proxied") as running:
+        yield running
+
+
+@pytest.fixture
+def proxied_client(proxy):
+    with closing(connect(ConnectionFlags(kubeconfig=str(proxy.kubeconfig)))) as client:
+        yield client
+
+
+@pytest.fixture
+def launch(proxy, tmp_path):
+    """Starts the plugin behind the proxy, in a process that `alter` has patched."""
+    started = []
+
+    def launch(line, alter):
+        started.append(Launched(line, proxy.kubeconfig, tmp_path / f"log-{len(started)}", alter))
+        return started[-1]
+
+    yield launch
+    for process in started:
+        process.kill()

@@ -1,0 +1,50 @@
+"""Runs the plugin in a process of its own, forked from one that has done the imports, which cost more than the run."""
+
+import multiprocessing
+import os
+import shlex
+import sys
+import threading
+from importlib.machinery import ModuleSpec
+from multiprocessing.connection import wait
+from unittest import mock
+
+_WARM = ("cli.main", "cli.reconcile", "cli.reconcile_runs", "cli.history", "cli.history_truncation", "__main__")
+_forks = multiprocessing.get_context("forkserver")
+_forks.set_forkserver_preload([f"kubectl_kruise.{name}" for name in _WARM])
+# Starting one process polls all the others, and two threads must not read the same exit status.
+_lock = threading.Lock()
+
+
+class Launched:
+    """`alter` is a module-level function, called in the new process first, to patch the product there."""
+
+    def __init__(self, line, kubeconfig, log, alter=None):
+        self.log = log
+        log.touch()
+        self._process = _forks.Process(target=_main, args=(line, str(kubeconfig), log, alter), daemon=True)
+        # Each process would otherwise run the test runner's own script first.
+        with _lock, mock.patch.object(sys.modules["__main__"], "__spec__", ModuleSpec("__main__", None)):
+            self._process.start()
+
+    def status(self, patience=0):
+        """None while it runs."""
+        wait([self._process.sentinel], patience)
+        with _lock:
+            return self._process.exitcode
+
+    def kill(self):
+        if self.status() is None:
+            self._process.kill()
+            self.status(patience=60)
+
+
+def _main(line, kubeconfig, log, alter):
+    from kubectl_kruise.__main__ import main
+
+    os.environ["KUBECONFIG"] = kubeconfig
+    sys.stdout = sys.stderr = log.open("a", buffering=1)
+    sys.argv = ["kubectl-kruise", *shlex.split(line)]
+    if alter:
+        alter()
+    main()
