@@ -103,7 +103,8 @@ class Churn:
 
 
 def soak(sandbox: Sandbox, log: Path, minutes: float, changes_a_minute: float) -> bool:
-    churn, samples = Churn(sandbox.client()), []
+    churn = Churn(sandbox.client())
+    samples: list[Sample] = []
     command = [sys.executable, "-m", "kubectl_kruise", "reconcile", "-A", "-l", LABEL]
     environment = {**os.environ, "KUBECONFIG": str(sandbox.kubeconfig)}
     with log.open("w") as output, subprocess.Popen(command, env=environment, stdout=output) as loop:

@@ -12,6 +12,7 @@ from kubectl_kruise.model.errors import UserError
 _SECOND_LOOKS = 3
 # Long enough for the Lease of a controller that was killed to lapse.
 _SINGLE_SHOT_PATIENCE = 40.0
+_NO_ANSWER = Objection("the API server took too long to answer", "check its health, and run the command again")
 
 
 def start(loop: Loop) -> list[str]:
@@ -58,7 +59,12 @@ def _come_to_rest(loop: Loop) -> bool:
         if loop.run_until(lambda: is_at_rest(loop), time.monotonic() + _SINGLE_SHOT_PATIENCE):
             return True
         is_under_way = any(work.is_busy and not work.objection for work in first)
-        if loop.is_interrupted or not (is_under_way or passes < sum(work.passes for work in first)):
+        if loop.is_interrupted:
+            return False
+        if not (is_under_way or passes < sum(work.passes for work in first)):
+            for work in first:
+                if work.objection and not work.objection.message:
+                    work.objection = _NO_ANSWER
             return False
 
 

@@ -55,7 +55,9 @@ class OwnLease:
         self._is_stopped = False
         self._nudge = threading.Event()
         earlier = after._thread if after else None
-        self._thread = threading.Thread(target=self._run, args=(earlier,), name=f"lease {namespace}", daemon=True)
+        self._thread: threading.Thread = threading.Thread(
+            target=self._run, args=(earlier,), name=f"lease {namespace}", daemon=True
+        )
         self._thread.start()
 
     @property

@@ -18,6 +18,8 @@ from tests.support.launcher import Launched
 from tests.support.proxy import DropReply, FaultProxy
 from tests.support.waiting import eventually
 
+_TRIES = 2
+
 
 class Case(NamedTuple):
     scenario: Scenario
@@ -67,6 +69,14 @@ class Harness:
 
     def __init__(self, sandbox, client, observer, directory):
         self._surroundings = sandbox, client, observer, directory
+
+    def strike(self, case):
+        """Play it again if the run passed, but never came to that write."""
+        for _ in range(_TRIES):
+            result = self.play(case)
+            if result.has_struck or result.violations:
+                break
+        return result
 
     def play(self, case, alter=None):
         """`alter` patches the product, in the process that meets the fault."""

@@ -43,7 +43,7 @@ def test_a_fault_at_any_write_changes_nothing_in_the_end_and_breaks_nothing_on_t
         assert not broken, "\n".join(broken)
         everything = [case for each in undisturbed.values() for case in each.cases()]
         cases = chosen(everything)
-        for number, result in enumerate(pool.map(harness.play, cases), 1):
+        for number, result in enumerate(pool.map(harness.strike, cases), 1):
             struck[result.case.scenario.name] += result.has_struck
             if complaints := result.complaints(undisturbed[result.case.scenario.name]):
                 failures.append(str(result.case))

@@ -138,3 +138,10 @@ def test_stop_ends_the_thread_long_before_the_watch_would_end(cluster, follow, p
     thread.join(60)
     assert not thread.is_alive()
     assert follower.events.empty()
+
+
+def test_the_list_that_follows_an_expiry_waits_out_no_pause(follow, proxy, maps, monkeypatch):
+    monkeypatch.setattr("kubectl_kruise.kube.watch.backoff", lambda *failures, **limits: 3600)
+    monkeypatch.setattr("kubectl_kruise.kube.watch._HEALTHY_AFTER", 0)
+    proxy.rule = nth(2, Answer(410), lambda request: request.is_watch)
+    assert follow(window=1).next(2) == ["Listed", "Listed"]

@@ -9,9 +9,17 @@ from importlib.machinery import ModuleSpec
 from multiprocessing.connection import wait
 from unittest import mock
 
-_WARM = ("cli.main", "cli.reconcile", "cli.reconcile_runs", "cli.history", "cli.history_truncation", "__main__")
+_WARM = (
+    "cli.main",
+    "cli.reconcile",
+    "cli.reconcile_runs",
+    "cli.history",
+    "cli.history_truncation",
+    "views.history",
+    "__main__",
+)
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload([f"kubectl_kruise.{name}" for name in _WARM])
+_forks.set_forkserver_preload([*(f"kubectl_kruise.{name}" for name in _WARM), "kubernetes.client.rest"])
 # Starting one process polls all the others, and two threads must not read the same exit status.
 _lock = threading.Lock()
 
