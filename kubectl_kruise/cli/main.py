@@ -12,6 +12,11 @@ from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.text import counted, printable
 
 PROGRAM = "kubectl kruise"
+_EVERYDAY = "kubectl_kruise.cli.everyday"
+_HANDED_ON = (
+    *("apply", "patch", "replace", "diff", "wait", "kustomize", "config"),
+    *("plugin", "version", "api-resources", "api-versions", "options"),
+)
 
 # A command's module is imported only when it runs. One with no summary is left out of --help.
 _SECTIONS = {
@@ -25,6 +30,19 @@ _SECTIONS = {
         "reconcile": ("kubectl_kruise.cli.reconcile:command", "Act as the controller, from this machine."),
         "release": ("kubectl_kruise.cli.release:command", "Start, promote or abort a release in batches."),
         "rescue": ("kubectl_kruise.cli.rescue:command", "Let pods be written while kruise-manager is down."),
+    },
+    "Everyday": {
+        "rollout": (f"{_EVERYDAY}.rollout:command", "Follow, pause, restart, approve or undo a rollout."),
+        "set": (f"{_EVERYDAY}.set:command", "Set images, variables, resources or the service account."),
+        "scale": (f"{_EVERYDAY}.handed_on:scale", "Set the number of replicas."),
+        "scaledown": (f"{_EVERYDAY}.scaledown:command", "Remove particular pods from a CloneSet."),
+        "migrate": (f"{_EVERYDAY}.migrate:command", "Move from a Deployment to a CloneSet."),
+        "get": (f"{_EVERYDAY}.get:command", "List Kruise objects."),
+        "describe": (f"{_EVERYDAY}.describe:command", "Show a Rollout and the pods of its batch."),
+        "create": (f"{_EVERYDAY}.create:command", "Create a job, or a request to restart containers."),
+        "expose": (f"{_EVERYDAY}.expose:command", "Create a Service for a workload."),
+        "exec": (f"{_EVERYDAY}.exec:command", "Run a command in a pod of a workload, or in a sidecar."),
+        **{name: (f"{_EVERYDAY}.handed_on:{name.replace('-', '_')}", "") for name in _HANDED_ON},
     },
     "Set up and try out": {
         "install-crds": ("kubectl_kruise.cli.install_crds:command", "Install the CRDs in a cluster that has none."),
@@ -53,9 +71,19 @@ class _Root(KruiseGroup):
         for title, commands in _SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl([(name.ljust(width), text) for name, (_, text) in commands.items() if text])
+        with formatter.section("Handed to kubectl"):
+            formatter.write_text(", ".join(_HANDED_ON))
 
 
-@click.group(PROGRAM, cls=_Root)
+@click.group(
+    PROGRAM,
+    cls=_Root,
+    examples="""
+        kubectl kruise status web
+        kubectl kruise plan -f web.yaml
+        kubectl kruise set image cloneset/web app=shop:2
+    """,
+)
 @click.version_option(__version__, message="kubectl-kruise %(version)s")
 def root() -> None:
     """Explain, forecast and reconcile OpenKruise workloads from your own machine."""

@@ -1,0 +1,54 @@
+"""`get`."""
+
+import click
+
+from kubectl_kruise.cli.everyday import kubectl
+from kubectl_kruise.cli.everyday.line import Lenient, Line
+from kubectl_kruise.cli.everyday.runner import Run
+from kubectl_kruise.cli.everyday.targets import Target, resolve
+from kubectl_kruise.model.edits.kinds import resource_spelt
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.views.everyday.tables import TABLES, table
+
+
+@click.command(
+    "get",
+    cls=Lenient,
+    examples="""
+        kubectl kruise get all
+        kubectl kruise get cloneset web
+        kubectl kruise get all -A -o name
+    """,
+)
+@click.argument("targets", nargs=-1, metavar="all | TARGET...")
+def command(line: Line) -> None:
+    """List Kruise objects. With any of kubectl's flags for `get`, or another kind, kubectl answers."""
+    with Run(line) as run:
+        if line.operands[:1] == ["all"]:
+            return _get_all(run)
+        if line.unknown or not line.operands or not ("/" in line.operands[0] or resource_spelt(line.operands[0])):
+            line.hand_over()
+        targets = resolve(line, line.operands, list(TABLES))
+        if targets.other_words or len({each.resource for each in targets.own}) > 1:
+            line.hand_over()
+        if items := list(run.each(targets, TABLES, "listing")):
+            click.echo(table(targets.own[0].resource, items, line.session.client.now()))
+        return None
+
+
+def _get_all(run: Run) -> None:
+    line = run.line
+    installed = [resource for resource in TABLES if run.objects.installed(resource)]
+    if not installed:
+        raise UserError("the cluster has none of OpenKruise's CRDs", remedy="check --context")
+    if line.unknown or len(line.operands) > 1:
+        words = list(line.typed)
+        words[words.index("all")] = ",".join(resource.full_name for resource in installed)
+        kubectl.become(["get", *words])
+    for resource in installed:
+        items: list[Json] = []
+        with run.attempt():
+            items = run.objects.matching(Target(resource))
+        if items:
+            click.echo(f"\n{resource.full_name}:\n{table(resource, items, line.session.client.now())}")

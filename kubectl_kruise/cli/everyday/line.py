@@ -1,0 +1,159 @@
+"""Commands that remember how they were typed, so that kubectl can take over all or part of the work."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NoReturn, TypeVar
+
+import click
+
+from kubectl_kruise.cli.everyday import kubectl
+from kubectl_kruise.cli.flags import Flag, flags_of, is_flag, is_true, scan
+from kubectl_kruise.cli.session import KruiseCommand, KruiseGroup, Session, session_of
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_SELECTING = ("--filename", "--kustomize", "--recursive")
+
+
+@dataclass
+class Line:
+    session: Session
+    words: list[str]
+    """The command's name, such as `set image`."""
+    typed: list[str]
+    operands: list[str] = field(default_factory=list)
+    flags: list[tuple[str, str]] = field(default_factory=list)
+    """The command's own, by their long names."""
+    unknown: list[str] = field(default_factory=list)
+    rest: list[str] = field(default_factory=list)
+    """`--` and what follows it."""
+
+    @classmethod
+    def read(cls, ctx: click.Context, args: Sequence[str], known: Mapping[str, Flag]) -> "Line":
+        line = cls(Session(), _words_of(ctx), list(args))
+        ctx.call_on_close(line.session.close)
+        for position, flag, value in scan(args, known):
+            if flag and flag.option is None:
+                line.session.record(flag.name, value)
+            elif flag:
+                line.flags.append((flag.name, value))
+            elif value == "--":
+                line.rest = list(args[position:])
+            else:
+                (line.unknown if is_flag(value) else line.operands).append(value)
+        return line
+
+    def values(self, name: str) -> list[str]:
+        return [value for flag, value in self.flags if flag == name]
+
+    def value(self, name: str) -> str:
+        return dict(self.flags).get(name, "")
+
+    def is_on(self, name: str) -> bool:
+        return is_true(name, self.value(name) or "false")
+
+    def without(self, name: str) -> "Line":
+        return replace(self, flags=[each for each in self.flags if each[0] != name])
+
+    def spelt_flags(self, without: Collection[str] = ()) -> list[str]:
+        return [f"{flag}={value}" for flag, value in self.flags if flag not in without]
+
+    def for_kubectl(self, operands: Sequence[str], without: Collection[str] = ()) -> list[str]:
+        """The same command for other targets."""
+        flags = [*self.session.kubectl_flags(), *self.spelt_flags((*_SELECTING, *without))]
+        return [*self.words, *flags, *operands]
+
+    def hand_over(self) -> NoReturn:
+        kubectl.become([*self.words, *self.typed])
+
+
+def _words_of(ctx: click.Context) -> list[str]:
+    return [*_words_of(ctx.parent), ctx.info_name or ""] if ctx.parent else []
+
+
+def current_line() -> Line:
+    line: Line = click.get_current_context().meta[__name__]
+    return line
+
+
+class Everyday(KruiseCommand):
+    """Its function takes a Line, and the values of those options that it names."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        rest = super().parse_args(ctx, list(args))
+        line = ctx.meta[__name__] = Line.read(ctx, args, flags_of(self.get_params(ctx)))
+        line.session = session_of(ctx)
+        return rest
+
+    def invoke(self, ctx: click.Context) -> Any:
+        assert self.callback
+        return ctx.invoke(self.callback, current_line(), **ctx.params)
+
+
+class Lenient(Everyday):
+    """Takes all of kubectl's flags for the command, and understands only those that it declares."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        line = ctx.meta[__name__] = Line.read(ctx, args, flags_of(self.get_params(ctx)))
+        return KruiseCommand.parse_args(self, ctx, ["--help"]) if line.value("--help") else []
+
+
+class _Verbatim(KruiseCommand):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> NoReturn:
+        kubectl.become([*_words_of(ctx), *args])
+
+
+def kubectls_own(name: str, summary: str, example: str) -> click.Command:
+    """A command that kubectl runs as it was typed, --help included."""
+    operands = click.Argument(["files"], nargs=-1)
+    return _Verbatim(name, help=summary, params=[operands], examples=f"kubectl kruise {example}")
+
+
+class EverydayGroup(KruiseGroup):
+    command_class = Everyday
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def shared(*names: str, **settings: Any) -> Callable[[Any], Any]:
+    """An option that is read from the Line, by shared code or by kubectl, and not passed to the function."""
+    return click.option(*names, expose_value=False, **settings)
+
+
+def hidden(*flags: str, is_flag: bool = False) -> Callable[[Function], Function]:
+    """Flags of kubectl's that are accepted for its sake, and left to its --help."""
+    return options(*(shared(flag, is_flag=is_flag, hidden=True) for flag in flags))
+
+
+file_options = options(
+    shared("-f", "--filename", multiple=True, metavar="FILE", help="Name the objects by a file, folder or URL."),
+    shared("-k", "--kustomize", type=click.Path(file_okay=False), help="Name them by a kustomization."),
+    shared("-R", "--recursive", is_flag=True, help="Read the folders within a folder too."),
+)
+selector_option = shared("-l", "--selector", help="Only objects with these labels.")
+output_options = options(
+    shared("-o", "--output", metavar="json|yaml|name|jsonpath=|go-template=", help="Print the object in this form."),
+    shared("--template", help="The template for -o jsonpath or -o go-template."),
+    shared("--allow-missing-template-keys", is_flag=True, hidden=True),
+    shared("--show-managed-fields", is_flag=True, help="Keep managedFields in the output."),
+)
+dry_run_option = shared(
+    "--dry-run",
+    is_flag=False,
+    flag_value="unchanged",
+    metavar="none|client|server",
+    help="client only prints; server also has the change validated. Neither writes.",
+)
+edit_options = options(file_options, selector_option, output_options, dry_run_option)
+set_options = options(
+    edit_options,
+    shared("--all", is_flag=True, help="Every object of the type in the namespace."),
+    shared("--local", is_flag=True, help="Edit what -f holds and print it, without asking a cluster."),
+)
+record_option = shared("--record", is_flag=True, help="Keep this command in the change-cause annotation.")

@@ -1,0 +1,162 @@
+"""Reads and guarded writes of raw objects, each in the version that its CRD stores."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import click
+
+from kubectl_kruise.cli.everyday.targets import Target
+from kubectl_kruise.cli.session import Session
+from kubectl_kruise.model.edits.kinds import WORKLOADS, resource_of
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.patches import merge_diff, merge_patch
+from kubectl_kruise.model.resources import Json, Resource
+from kubectl_kruise.model.text import printable
+
+if TYPE_CHECKING:
+    from kubectl_kruise.kube.reading import Reader
+
+_ATTEMPTS = 12
+
+
+class Absent(UserError):
+    def __init__(self, resource: Resource, name: str) -> None:
+        super().__init__(f'{resource.full_name} "{name}" not found')
+
+
+def warn(text: str) -> None:
+    click.echo(f"Warning: {printable(text)}", err=True)
+
+
+class Objects:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._located: dict[Resource, Resource | None] = {}
+        self._forecast_for: set[tuple[str, int]] = set()
+
+    @cached_property
+    def reader(self) -> "Reader":
+        from kubectl_kruise.kube.reading import Reader
+
+        return Reader(self._session.client)
+
+    def installed(self, resource: Resource) -> Resource | None:
+        from kubectl_kruise.kube.discovery import locate
+
+        if resource not in self._located:
+            served = locate(self._session.client, resource)
+            self._located[resource] = served.resource if served else None
+        return self._located[resource]
+
+    def stored(self, resource: Resource) -> Resource:
+        if found := self.installed(resource):
+            return found
+        problem = f'the server doesn\'t have a resource type "{resource.full_name}"'
+        raise UserError(problem, remedy="check --context, and that its CRD is installed")
+
+    def get(self, resource: Resource, name: str, namespace: str = "") -> Json:
+        found = self._session.client.get(self.stored(resource), namespace or self._session.namespace, name)
+        if found is None:
+            raise Absent(resource, name)
+        return found
+
+    def matching(self, target: Target, selector: str = "") -> list[Json]:
+        if target.name:
+            return [self.get(target.resource, target.name, target.namespace)]
+        namespace = target.namespace or self._session.namespace
+        return self._session.client.list(self.stored(target.resource), namespace, selector=selector).items
+
+    def selected_by(self, owner: Json, resource: Resource) -> list[Json]:
+        from kubectl_kruise.model.selectors import Selector
+
+        selector = Selector.from_json(owner.get("spec", {}).get("selector") or {}, "spec.selector")
+        return self.matching(Target(resource, namespace=owner["metadata"]["namespace"]), str(selector))
+
+    def controlled_by(self, owner: Json, resource: Resource) -> list[Json]:
+        from kubectl_kruise.model.objects import Object
+
+        uid = owner["metadata"]["uid"]
+        return [each for each in self.selected_by(owner, resource) if Object(each).controller_uid == uid]
+
+    @contextmanager
+    def watching(self, resource: Resource, name: str) -> Iterator[Callable[[float], None]]:
+        """Gives a function that waits, at most so many seconds, until the object has changed since its last call."""
+        from kubectl_kruise.kube.watch import Watch
+
+        changed = threading.Event()
+
+        def wait(seconds: float) -> None:
+            changed.wait(seconds)
+            changed.clear()
+
+        place = self._session.client, self.stored(resource), self._session.namespace
+        watch = Watch(*place, lambda _: changed.set(), field_selector=f"metadata.name={name}")
+        watch.start()
+        try:
+            yield wait
+        finally:
+            watch.stop()
+
+    def change(self, live: Json, edit: Callable[[Json], Json], dry_run: str = "", subresource: str = "") -> Json:
+        """Write what `edit` makes of the object. If somebody else writes first, start again from their result."""
+        from kubectl_kruise.kube.errors import Conflict
+        from kubectl_kruise.kube.retries import backoff
+
+        for attempt in range(_ATTEMPTS):
+            edited = self.safeguarded(live, edit(live))
+            patch = merge_diff(live, edited)
+            if not patch or dry_run == "client":
+                return edited
+            try:
+                return self._patch(live, patch, dry_run == "server", subresource)
+            except Conflict:
+                time.sleep(backoff(attempt, first=0.01, longest=0.5))
+                live = self._again(live)
+        raise UserError(f'"{live["metadata"]["name"]}" keeps changing, so nothing was written', remedy="try again")
+
+    def safeguarded(self, live: Json, edited: Json) -> Json:
+        """Every change to a workload passes here: a release keeps its hold, and lost claims are announced."""
+        from kubectl_kruise.cli.forecasting import claims_lost_to
+        from kubectl_kruise.model.release_hold import with_hold_kept
+
+        if edited.get("spec") == live.get("spec"):
+            return edited
+        edited = with_hold_kept(live, edited)
+        # A forecast takes long enough to lose every race against a controller's status writes, so once must do.
+        spec_identity = live["metadata"]["uid"], live["metadata"].get("generation", 0)
+        if resource_of(live) in WORKLOADS and spec_identity not in self._forecast_for:
+            self._forecast_for.add(spec_identity)
+            for text in claims_lost_to(self.reader, live, edited):
+                warn(text.removeprefix("Warning: "))
+        return edited
+
+    def _patch(self, live: Json, patch: Json, dry_run: bool, subresource: str) -> Json:
+        from kubectl_kruise.kube.errors import UnknownOutcome
+
+        metadata = live["metadata"]
+        guarded = merge_patch(patch, {"metadata": {"resourceVersion": metadata["resourceVersion"]}})
+        place = self.stored(_resource(live)), metadata.get("namespace"), metadata["name"]
+        try:
+            return self._session.client.patch(*place, guarded, subresource=subresource, dry_run=dry_run)
+        except UnknownOutcome:
+            fresh = self._again(live)
+            if merge_patch(fresh, patch) != fresh:
+                raise
+            return fresh
+
+    def _again(self, live: Json) -> Json:
+        metadata = live["metadata"]
+        fresh = self.get(_resource(live), metadata["name"], metadata.get("namespace", ""))
+        if fresh["metadata"]["uid"] != metadata["uid"]:
+            raise UserError(f'"{metadata["name"]}" was deleted and created again', remedy="look at it, and try again")
+        return fresh
+
+
+def _resource(item: Json) -> Resource:
+    resource = resource_of(item)
+    assert resource
+    return resource

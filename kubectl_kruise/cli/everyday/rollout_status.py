@@ -1,0 +1,89 @@
+"""`rollout status`."""
+
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+import click
+
+from kubectl_kruise.cli.everyday.line import Everyday, Line, file_options, selector_option, shared
+from kubectl_kruise.cli.everyday.runner import Run
+from kubectl_kruise.cli.everyday.targets import resolve
+from kubectl_kruise.cli.options import DURATION
+from kubectl_kruise.model.edits.kinds import WORKLOADS, Refusal, resource_of
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.resources import Json
+
+if TYPE_CHECKING:
+    from kubectl_kruise.insight.report import Report
+
+# Enough for the watches, and for the reads that run beside them.
+_CONNECTIONS = 16
+
+
+@click.command(
+    "status",
+    cls=Everyday,
+    examples="""
+        kubectl kruise rollout status cloneset/web --timeout 5m
+        kubectl kruise rollout status asts/db --watch=false --detail
+    """,
+)
+@click.argument("targets", nargs=-1, metavar="TARGET...")
+@click.option("-w", "--watch", is_flag=True, default=True, help="With =false, print one line and exit 0.")
+@click.option("--timeout", type=DURATION, default="0", help="Give up after this long, say why, and exit 1.")
+@click.option("-d", "--detail", is_flag=True, help="Name the updated pods.")
+@shared("--revision", type=click.IntRange(min=0), metavar="N", help="The revision to wait for; only for a Deployment.")
+@file_options
+@selector_option
+def command(line: Line, targets: Sequence[str], watch: bool, timeout: float, detail: bool) -> None:
+    """Wait until the spec is observed and the expected pods are updated and available."""
+    deadline = time.monotonic() + (timeout or float("inf"))
+    with Run(line) as run:
+        found = resolve(line, targets)
+        if found.own:
+            line.session.connect(pool_size=_CONNECTIONS)
+        for item in run.each(found, WORKLOADS, "viewing the status"):
+            with run.attempt(item):
+                _follow(run, item, watch=watch, detail=detail, deadline=deadline, timeout=timeout)
+        remaining = [f"--timeout={max(deadline - time.monotonic(), 1):.3f}s"] if timeout else []
+        run.leave_to_kubectl(found, remaining, without=["--detail", "--timeout"])
+
+
+def _follow(run: Run, item: Json, *, watch: bool, detail: bool, deadline: float, timeout: float) -> None:
+    from kubectl_kruise.cli.status_watch import reports
+    from kubectl_kruise.cli.targets import manager_of
+    from kubectl_kruise.insight.case import DEFAULT_STUCK_AFTER
+    from kubectl_kruise.model.selection import Selection
+    from kubectl_kruise.planner.kinds import PLANNERS
+    from kubectl_kruise.views.everyday.progress import progress_of
+
+    kinds = tuple(kind for kind in PLANNERS if kind.resource == resource_of(item))
+    if not kinds:
+        raise Refusal("viewing the status is not supported")
+    reader, metadata = run.objects.reader, item["metadata"]
+    selection = Selection(kinds, metadata["namespace"], metadata["name"], names_kind=True)
+    # Whatever has stood still for half of the time allowed is worth explaining when that time is up.
+    stuck_after = min(timeout / 2 or DEFAULT_STUCK_AFTER, DEFAULT_STUCK_AFTER)
+    shown = ""
+    with closing(reports(reader, selection, manager_of(reader, None, {}), stuck_after)) as stream:
+        for report in stream:
+            if not report.workloads or report.workloads[0].workload.uid != metadata["uid"]:
+                raise UserError("object has been deleted")
+            progress = progress_of(report.workloads[0], detail=detail)
+            if progress.text != shown:
+                click.echo(shown := progress.text)
+            if progress.is_done or not watch:
+                return
+            if time.monotonic() >= deadline:
+                _explain(report)
+                raise UserError("timed out waiting for the condition")
+
+
+def _explain(report: "Report") -> None:
+    from kubectl_kruise.views.everyday.progress import explanation
+    from kubectl_kruise.views.style import Style
+
+    click.echo(explanation(report, Style.of(sys.stderr)), err=True)

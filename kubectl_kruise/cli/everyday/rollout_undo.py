@@ -1,0 +1,114 @@
+"""`rollout undo`."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import click
+
+from kubectl_kruise.cli.everyday import kubectl
+from kubectl_kruise.cli.everyday.line import Everyday, Line, edit_options
+from kubectl_kruise.cli.everyday.objects import warn
+from kubectl_kruise.cli.everyday.runner import Run
+from kubectl_kruise.cli.everyday.targets import resolve
+from kubectl_kruise.model.edits import progress, rollback
+from kubectl_kruise.model.edits.kinds import KRUISE_KINDS, REPLICASETS, ROLLOUTS, WORKLOADS, qualified_name, resource_of
+from kubectl_kruise.model.errors import InvalidField, UserError
+from kubectl_kruise.model.patches import merge_diff, merge_patch
+from kubectl_kruise.model.resources import DEPLOYMENTS, REVISIONS, Json
+
+
+@click.command(
+    "undo",
+    cls=Everyday,
+    examples="""
+        kubectl kruise rollout undo cloneset/web
+        kubectl kruise rollout undo asts/db --to-revision 3 --dry-run=server
+        kubectl kruise rollout undo rollout/web --fast
+    """,
+)
+@click.argument("targets", nargs=-1, metavar="TARGET...")
+@click.option(
+    "--to-revision", type=click.IntRange(min=0), default=0, metavar="N", help="Default: the one before the newest."
+)
+@click.option("--fast", is_flag=True, help="Send a Rollout back to an earlier step that has no traffic.")
+@edit_options
+def command(line: Line, targets: Sequence[str], to_revision: int, fast: bool) -> None:
+    """Go back to an earlier pod template. A Rollout stands for its workload."""
+    with Run(line) as run:
+        found = resolve(line, targets, (*KRUISE_KINDS, DEPLOYMENTS))
+        if fast:
+            for item in run.each(found, [ROLLOUTS], "fast rollback"):
+                with run.attempt(item):
+                    run.printer.show(run.change(item, progress.stepped_back, "status"), "rolled back")
+            return run.refuse_others(found, "fast rollback is not supported")
+        done: set[str] = set()
+        for item in run.each(found, (*WORKLOADS, ROLLOUTS, DEPLOYMENTS), "rolling back"):
+            with run.attempt(item):
+                _undo(run, item, to_revision, done)
+        return run.leave_to_kubectl(found, without=["--fast"])
+
+
+def _undo(run: Run, item: Json, wanted: int, done: set[str]) -> None:
+    namespace, reference = item["metadata"]["namespace"], item | item["metadata"]
+    if resource_of(item) == ROLLOUTS:
+        reference = progress.workload_reference(item)
+    name = qualified_name({"apiVersion": "", "kind": "", **reference, "metadata": reference})
+    # Named twice, directly and through its Rollout, it would be rolled back and then forward again.
+    if f"{namespace}/{name}" in done:
+        return
+    done.add(f"{namespace}/{name}")
+    resource = resource_of(reference, (*WORKLOADS, DEPLOYMENTS))
+    if resource and resource_of(item) == ROLLOUTS:
+        item = run.objects.get(resource, reference["name"], namespace)
+    if resource in WORKLOADS or (resource and rollback.is_under_kruise_rollout(item)):
+        _restore(run, item, wanted)
+    else:
+        run.printer.separate()
+        args = run.line.for_kubectl([name, f"--namespace={namespace}"], without=["--fast", "--selector"])
+        run.status = kubectl.call(args) or run.status
+
+
+def _restore(run: Run, item: Json, wanted: int) -> None:
+    from kubectl_kruise.views.everyday.revisions import described_template
+
+    is_deployment = resource_of(item) == DEPLOYMENTS
+    edited = (_from_replica_sets if is_deployment else _from_revisions)(run, item, wanted)
+    if edited is None:
+        return run.printer.show(item, f"skipped rollback (current template already matches revision {wanted})")
+
+    def edit(live: Json) -> Json:
+        # "The one before" would now mean another revision than the user had in mind.
+        if live["spec"]["template"] != item["spec"]["template"]:
+            raise UserError(f"the template of {qualified_name(item)} has just changed", remedy="look at it again")
+        return dict(merge_patch(live, merge_diff(item, edited)))
+
+    changed, verb = run.change(item, edit), "rolled back"
+    if run.printer.dry_run == "client":
+        verb = ("" if is_deployment else "will roll back to ") + described_template(edited["spec"]["template"])
+    return run.printer.show(changed, verb)
+
+
+def _from_revisions(run: Run, workload: Json, wanted: int) -> Json | None:
+    """None if it has that template already."""
+    from kubectl_kruise.model.manager import NEWEST_RELEASE
+    from kubectl_kruise.model.revision import Revision
+    from kubectl_kruise.model.template import revision_data
+    from kubectl_kruise.planner.revisions import template_in
+
+    owned = {each.number: each for each in map(Revision, run.objects.controlled_by(workload, REVISIONS))}
+    chosen = owned[rollback.chosen_number(list(owned), wanted)]
+    # A template that is too broken to encode is the best reason of all to go back.
+    with suppress(InvalidField):
+        present = revision_data(workload["spec"]["template"], NEWEST_RELEASE)
+        if chosen.holds(present, NEWEST_RELEASE):
+            return None
+        if not wanted and not any(each.holds(present, NEWEST_RELEASE) for each in owned.values()):
+            newest = max(owned)
+            warn(f"the present template has no revision yet, so this skips revision {newest}; see --to-revision")
+    return rollback.with_template(workload, template_in(chosen))
+
+
+def _from_replica_sets(run: Run, deployment: Json, wanted: int) -> Json | None:
+    chosen = rollback.replica_set_to_restore(deployment, run.objects.controlled_by(deployment, REPLICASETS), wanted)
+    edited = rollback.restored_from(deployment, chosen)
+    return None if edited["spec"] == deployment["spec"] else edited

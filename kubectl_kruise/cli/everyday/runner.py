@@ -1,0 +1,126 @@
+"""Does one thing to each object that a command line names, and carries on after a failure."""
+
+import json
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+from kubectl_kruise.cli.everyday import kubectl
+from kubectl_kruise.cli.everyday.line import Line
+from kubectl_kruise.cli.everyday.objects import Absent, Objects
+from kubectl_kruise.cli.everyday.printing import Printer
+from kubectl_kruise.cli.everyday.targets import Targets
+from kubectl_kruise.model.edits.kinds import Refusal, qualified_name, resource_of
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.patches import merge_patch
+from kubectl_kruise.model.resources import Json, Resource
+from kubectl_kruise.model.text import printable
+
+CHANGE_CAUSE = "kubernetes.io/change-cause"
+
+
+class Run:
+    """Used as a context manager, which ends the command with the status of its failures."""
+
+    def __init__(self, line: Line) -> None:
+        self.line = line
+        self.objects = Objects(line.session)
+        self.printer = Printer(line)
+        self.is_local = line.is_on("--local")
+        self.status = 0
+        if self.is_local and self.printer.dry_run == "server":
+            raise UserError("cannot specify --local and --dry-run=server", remedy="use --dry-run=client")
+
+    def __enter__(self) -> "Run":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, Absent):
+            self.fail(error)
+        elif error:
+            return
+        if self.status:
+            raise click.exceptions.Exit(self.status)
+
+    def fail(self, error: UserError) -> None:
+        prefix = "Error from server (NotFound)" if isinstance(error, Absent) else "error"
+        click.echo(f"{prefix}: {printable(str(error))}", err=True)
+        self.status = self.status or 1
+
+    def each(self, targets: Targets, kinds: Collection[Resource], activity: str) -> Iterator[Json]:
+        """Each object once, freshly read. One that is not of `kinds` fails with `<activity> is not supported`."""
+        seen = set()
+        for target in targets.own:
+            found: list[Json] = []
+            with self.attempt():
+                is_local = self.is_local and target.manifest
+                selector = self.line.value("--selector")
+                found = [target.manifest or {}] if is_local else self.objects.matching(target, selector)
+                if not found:
+                    click.echo(printable(f"No resources found in {self.line.session.namespace} namespace."), err=True)
+            for item in found:
+                uid = id(item) if self.is_local else item["metadata"]["uid"]
+                if target.resource not in kinds:
+                    self.fail(_refused(item, f"{activity} is not supported"))
+                elif uid not in seen:
+                    seen.add(uid)
+                    yield item
+
+    @contextmanager
+    def attempt(self, item: Json | None = None) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            self.fail(_refused(item or {}, str(refusal)))
+        except UserError as error:
+            self.fail(error)
+
+    def change(self, live: Json, edit: Callable[[Json], Json], subresource: str = "") -> Json:
+        def recorded(item: Json) -> Json:
+            edited = edit(item)
+            if edited != item and self.line.is_on("--record"):
+                edited = merge_patch(edited, {"metadata": {"annotations": {CHANGE_CAUSE: self._command_text()}}})
+            return edited
+
+        if self.is_local:
+            return recorded(live)
+        self.printer.rehearse(live)
+        return self.objects.change(live, recorded, self.printer.dry_run, subresource)
+
+    def edit(
+        self, targets: Targets, kinds: Collection[Resource], activity: str, edit: Callable[[Json], Json], verb: str
+    ) -> None:
+        for item in self.each(targets, kinds, activity):
+            with self.attempt(item):
+                self.printer.show(self.change(item, edit), verb)
+
+    def leave_to_kubectl(self, targets: Targets, operands: Sequence[str] = (), without: Collection[str] = ()) -> None:
+        """Run the same command on the targets that are not ours."""
+        if not (targets.other_words or targets.other_manifests):
+            return
+        self.printer.separate()
+        if targets.other_words:
+            args = self.line.for_kubectl([*targets.other_words, *operands], without)
+            if not targets.own:
+                kubectl.become(args)
+            status = kubectl.call(args)
+        else:
+            listing = {"apiVersion": "v1", "kind": "List", "items": targets.other_manifests}
+            args = self.line.for_kubectl(["--filename=-", *operands], without)
+            status = kubectl.call(args, json.dumps(listing).encode())
+        self.status = status or self.status
+
+    def refuse_others(self, targets: Targets, reason: str) -> None:
+        """For a command that kubectl does not have."""
+        for name in (*targets.other_words, *map(qualified_name, targets.other_manifests)):
+            self.fail(UserError(f"{name}: {reason}"))
+
+    def _command_text(self) -> str:
+        # Without the global flags, which may hold credentials.
+        return " ".join(["kubectl-kruise", *self.line.words, *self.line.operands, *self.line.spelt_flags()])
+
+
+def _refused(item: Json, reason: str) -> UserError:
+    resource = resource_of(item)
+    return UserError(f'{resource.full_name} "{item["metadata"]["name"]}" {reason}' if resource else reason)

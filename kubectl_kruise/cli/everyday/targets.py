@@ -1,0 +1,119 @@
+"""Which objects a command line names, and which of them are left to kubectl."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from kubectl_kruise.cli.everyday import kubectl
+from kubectl_kruise.cli.everyday.line import Line
+from kubectl_kruise.model.edits.kinds import KRUISE_KINDS, is_type, resource_of, resource_spelt
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.resources import CLONESETS, Json, Resource
+
+_FORMS = "write TYPE NAME..., TYPE/NAME... or -f FILE"
+
+
+class Target(NamedTuple):
+    resource: Resource
+    name: str = ""
+    """Empty for all that the selector matches."""
+    namespace: str = ""
+    """Empty for that of the command line."""
+    manifest: Json | None = None
+
+
+@dataclass
+class Targets:
+    own: list[Target] = field(default_factory=list)
+    other_words: list[str] = field(default_factory=list)
+    other_manifests: list[Json] = field(default_factory=list)
+
+
+def resolve(
+    line: Line, words: Sequence[str], kinds: Sequence[Resource] = KRUISE_KINDS, *, bare_type: bool = True
+) -> Targets:
+    """`bare_type` says whether a type alone means all of its objects, or needs --all or -l for that."""
+    is_many = bool(line.value("--selector")) or line.is_on("--all")
+    if line.value("--selector") and line.is_on("--all"):
+        raise UserError("cannot set --all and --selector at the same time")
+    if line.value("--filename") or line.value("--kustomize"):
+        if words:
+            raise UserError("objects are named both by a file and by operands", remedy="use one or the other")
+        return _from_files(line, kinds)
+    if line.is_on("--local"):
+        raise UserError("--local works only on files", remedy="add -f FILE")
+    if not words:
+        raise UserError("required resource not specified")
+    targets = Targets()
+    others = []
+    for spelling, name in _pairs(words):
+        if name and is_many:
+            raise UserError("a name cannot be given together with -l or --all", remedy="drop the name or the flag")
+        if not (name or is_many or bare_type):
+            raise UserError("resource(s) were provided, but no name was specified", remedy="add a name, -l or --all")
+        if resource := resource_spelt(spelling, kinds):
+            targets.own.append(Target(resource, name))
+        else:
+            others.append(f"{spelling}/{name}" if name else spelling)
+    targets.other_words = others if not others or "/" in others[0] else [",".join(others)]
+    return targets
+
+
+def _pairs(words: Sequence[str]) -> list[tuple[str, str]]:
+    """Each type with a name, or with none."""
+    if any("/" in word for word in words) or not all(words):
+        parts = [word.split("/") for word in words]
+        if not all(len(part) == 2 and all(part) for part in parts):
+            raise UserError("the operands do not name objects", remedy=_FORMS)
+        return [(spelling, name) for spelling, name in parts]
+    if len(words) == 1 and not is_type(words[0]):
+        return [(CLONESETS.plural, words[0])]
+    return [(spelling, name) for spelling in words[0].split(",") for name in words[1:] or [""]]
+
+
+def _from_files(line: Line, kinds: Sequence[Resource]) -> Targets:
+    from kubectl_kruise.model.selectors import Selector
+
+    selector = Selector.parse(line.value("--selector")) if line.value("--selector") else None
+    chosen = line.session.flags.namespace
+    targets = Targets()
+    for manifest in _manifests(line):
+        metadata = manifest["metadata"]
+        name, namespace, labels = metadata.get("name"), metadata.get("namespace") or "", metadata.get("labels") or {}
+        if not (name and isinstance(name, str) and isinstance(namespace, str) and isinstance(labels, dict)):
+            problem = f"a {manifest['kind']} in the file has no valid name, namespace or labels"
+            raise UserError(problem, remedy="correct its metadata")
+        if chosen and namespace not in ("", chosen):
+            problem = f'the namespace from the provided object "{namespace}" does not match the namespace "{chosen}"'
+            raise UserError(problem, remedy="drop -n")
+        if selector and not selector.matches(labels):
+            continue
+        if resource := resource_of(manifest, kinds):
+            targets.own.append(Target(resource, name, namespace, manifest))
+        else:
+            targets.other_manifests.append(manifest)
+    if not (targets.own or targets.other_manifests):
+        raise UserError("the files name no object", remedy="check -f, -k and -l")
+    return targets
+
+
+def _manifests(line: Line) -> Iterator[Json]:
+    from kubectl_kruise.model.manifests import load_documents, objects_in, read_objects
+
+    def printed_by_kubectl(args: Sequence[str]) -> list[Json]:
+        return objects_in(load_documents(kubectl.output_of(args), "kubectl's output"), "kubectl's output")
+
+    if folder := line.value("--kustomize"):
+        if line.value("--filename"):
+            raise UserError("only one of -f or -k can be specified")
+        yield from printed_by_kubectl(["kustomize", "--", folder])
+    for source in (part for value in line.values("--filename") for part in value.split(",")):
+        if source.startswith(("http://", "https://")):
+            yield from printed_by_kubectl([*kubectl.echoing(source), "--output=yaml"])
+        elif source not in ("", "-") and Path(source).is_dir():
+            paths = Path(source).glob("**/*" if line.is_on("--recursive") else "*")
+            for path in sorted(path for path in paths if path.suffix in (".json", ".yaml", ".yml") and path.is_file()):
+                yield from read_objects(str(path))
+        else:
+            yield from read_objects(source)

@@ -1,0 +1,70 @@
+"""The lines of `rollout status`."""
+
+from typing import NamedTuple
+
+from kubectl_kruise.insight.report import Report, WorkloadReport
+from kubectl_kruise.model.edits.kinds import value_at
+from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, CLONESETS
+from kubectl_kruise.model.text import printable
+from kubectl_kruise.model.workload import Managed
+from kubectl_kruise.planner.plan import Standing
+from kubectl_kruise.views.status import finding_lines, joined, remarks, unknown_lines
+from kubectl_kruise.views.style import Style
+
+
+class Progress(NamedTuple):
+    text: str
+    is_done: bool = False
+
+
+def progress_of(report: WorkloadReport, *, detail: bool = False) -> Progress:
+    workload, standing = report.workload, report.standing
+    title = "CloneSet" if workload.resource == CLONESETS else f"Advanced {workload.resource.kind}"
+    if detail and workload.resource == CLONESETS:
+        title = printable(f"{title} {workload.name}")
+    if not workload.is_observed:
+        return Progress(f"Waiting for {title} spec update to be observed...")
+    if standing is None:
+        reason = report.case.plan.invalid or "its pods or revisions could not be read"
+        return Progress(printable(f"Waiting for {title}, whose progress is unknown: {reason}"))
+    pods = f"\n{_updated_pods(standing)}" if detail else ""
+    if waiting := _waiting_for(workload, standing):
+        return Progress(waiting + pods)
+    if _is_in_place_cloneset(workload):
+        return Progress(f"partitioned roll out complete: {len(standing.updated)} new pods have been updated...", True)
+    revision = printable(standing.history.update.name)
+    return Progress(
+        f"{title} rolling update complete {len(standing.available)} pods at revision {revision}...{pods}", True
+    )
+
+
+def _waiting_for(workload: Managed, standing: Standing) -> str:
+    updated, expected = len(standing.updated), standing.expected_updated
+    if updated < expected and workload.resource == ADVANCED_STATEFULSETS:
+        # Spelt as the official plugin spells it, for scripts that match the line.
+        return f"Waiting for partitioned roll out to finish:{updated} out of {expected} new pods has been updated..."
+    if updated < expected:
+        return f"Waiting for partitioned roll out to finish: {updated} out of {expected} new pods have been updated..."
+    unready = max(standing.desired - len(standing.available), expected - len(standing.updated & standing.available))
+    if unready > 0:
+        return f"Waiting for {unready} pods to be ready..."
+    old = sum(pod.is_active and pod.name not in standing.updated for pod in standing.pods)
+    surplus = old - (standing.desired - expected)
+    return f"Waiting for {surplus} old pods to be removed..." if surplus > 0 else ""
+
+
+def _is_in_place_cloneset(workload: Managed) -> bool:
+    policies = (value_at(workload.spec, f"updateStrategy.{path}") for path in ("type", "rollingUpdate.podUpdatePolicy"))
+    return workload.resource == CLONESETS and any(str(policy).startswith("InPlace") for policy in policies)
+
+
+def _updated_pods(standing: Standing) -> str:
+    groups = {"ready": standing.updated & standing.available, "not ready": standing.updated - standing.available}
+    return "\n".join(printable(f"Updated {state} pods: [{' '.join(sorted(names))}]") for state, names in groups.items())
+
+
+def explanation(report: Report, style: Style) -> str:
+    """Why it has not finished: the findings, and what the planner waits for."""
+    blocks = [finding_lines(finding, style) for finding in report.all_findings]
+    blocks += [*(remarks(each, style) for each in report.workloads), unknown_lines(report, style)]
+    return "\n".join(joined(blocks))
