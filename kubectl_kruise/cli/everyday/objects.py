@@ -11,9 +11,10 @@ import click
 
 from kubectl_kruise.cli.everyday.targets import Target
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.model.edits.kinds import WORKLOADS, resource_of
+from kubectl_kruise.model.edits.kinds import qualified_name, resource_of
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.patches import merge_diff, merge_patch
+from kubectl_kruise.model.release_hold import with_hold_kept
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.text import printable
 
@@ -36,7 +37,7 @@ class Objects:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._located: dict[Resource, Resource | None] = {}
-        self._forecast_for: set[tuple[str, int]] = set()
+        self._announced: set[tuple[str, int]] = set()
 
     @cached_property
     def reader(self) -> "Reader":
@@ -120,19 +121,16 @@ class Objects:
 
     def safeguarded(self, live: Json, edited: Json) -> Json:
         """Every change to a workload passes here: a release keeps its hold, and lost claims are announced."""
-        from kubectl_kruise.cli.forecasting import claims_lost_to
-        from kubectl_kruise.model.release_hold import with_hold_kept
-
         if edited.get("spec") == live.get("spec"):
             return edited
-        edited = with_hold_kept(live, edited)
+        held = with_hold_kept(live, edited)
         # A forecast takes long enough to lose every race against a controller's status writes, so once must do.
         spec_identity = live["metadata"]["uid"], live["metadata"].get("generation", 0)
-        if resource_of(live) in WORKLOADS and spec_identity not in self._forecast_for:
-            self._forecast_for.add(spec_identity)
-            for text in claims_lost_to(self.reader, live, edited):
-                warn(text.removeprefix("Warning: "))
-        return edited
+        if spec_identity not in self._announced:
+            self._announced.add(spec_identity)
+            if held != edited:
+                warn(f"a release has claimed {qualified_name(live)}, so the new template is held back from its pods")
+        return held
 
     def _patch(self, live: Json, patch: Json, dry_run: bool, subresource: str) -> Json:
         from kubectl_kruise.kube.errors import UnknownOutcome
