@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import click
@@ -25,7 +26,7 @@ from kubectl_kruise.model.rescue_losses import SidecarSet
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import printable
 from kubectl_kruise.model.times import format_time
-from kubectl_kruise.model.webhooks import CONFIGURATIONS, WebhookConfiguration
+from kubectl_kruise.model.webhooks import CONFIGURATIONS, WebhookConfiguration, kruise_webhooks
 from kubectl_kruise.views.rescue import aftermath, outcome, proposal
 
 Decide = Callable[[WebhookConfiguration], Change | None]
@@ -52,6 +53,8 @@ def run_start(
     if not any(map(decide, configurations_in(snapshot))):
         state = f"has been open since {format_time(rescue.since)}" if rescue else "is blocked by no Kruise webhook"
         _say([f"Namespace {namespace} {state}; nothing to do."])
+        if any(map(replace(scope, includes_workloads=True).is_blocked_by, kruise_webhooks(snapshot))):
+            _say(["Edits to its workloads still need kruise-manager; --workloads lets those through too."])
         return
     refuse_if_serving(client, scope, snapshot, is_vouched_for=is_vouched_for)
     # This also shows, before the first write, that the second will be allowed.
@@ -92,6 +95,8 @@ def _stop(client: Client, rescue: Rescue, *, dry_run: bool) -> list[str]:
     for change in _apply(client, _CLOSING_ORDER, partial(closing, namespace=namespace), dry_run=dry_run):
         _say([outcome(change, "restored", dry_run=dry_run)])
         remains += [f"{namespace} from {place}" for place in leftovers(change, namespace)]
+    if not rescue.reverted:
+        _say([f"Once it is closed, pods in namespace {namespace} can be written only while kruise-manager serves."])
     snapshot = Snapshot()
     with suppress(KubeError):
         _read_namespace(client, namespace, snapshot)

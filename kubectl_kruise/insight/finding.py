@@ -19,6 +19,7 @@ _PAGES = {
     "unexpected-updates": ("inplace-not-possible", "partition-overshot", "spurious-revision", "revision-missing"),
     "data-at-risk": ("pvc-loss-ahead", "pvc-unusable", "claim-template-drift", "owner-being-deleted"),
     "leftovers": ("failed-pods-piling", "orphaned-pods", "pvc-leftover", "history-over-limit"),
+    "rescue-open": ("rescue-open",),
 }
 # Every code, with the page that explains it.
 DOCS = {code: f"docs/symptoms/{page}.md#{code}" for page, codes in _PAGES.items() for code in codes}

@@ -19,6 +19,7 @@ def proposal(scope: Scope, changes: Sequence[Change], snapshot: Snapshot) -> Ite
     yield "A pod gets what it missed at creation only by being replaced."
     if scope.includes_workloads:
         yield "Edits to its workloads would get no validation, no defaults and no deletion protection."
+        yield "Patch a template rather than replace it: one that loses its defaults recreates its pods."
 
 
 def outcome(change: Change, verb: str, *, dry_run: bool) -> str:

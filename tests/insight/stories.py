@@ -20,6 +20,7 @@ from tests.support.evidence import (
     webhook_endpoints,
 )
 from tests.support.manifests import DATA_CLAIM, new_image, template
+from tests.support.webhooks import rescued
 
 STORIES = []
 IN_PLACE = {"type": "InPlaceIfPossible"}
@@ -194,6 +195,12 @@ def webhook_that_excludes_the_namespace():
 def old_failure_events_with_all_pods_present():
     world = running()
     return with_evidence(world, event(world.workload, "FailedCreate", NO_WEBHOOK, world.now + LONG))
+
+
+@gives("rescue-open")
+def namespace_under_a_rescue():
+    world = running()
+    return with_evidence(world, rescued("default", world.now))
 
 
 @gives("create-rejected")

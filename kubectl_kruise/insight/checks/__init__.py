@@ -18,6 +18,7 @@ from kubectl_kruise.insight.checks import (
     terminating,
 )
 from kubectl_kruise.insight.finding import Finding
+from kubectl_kruise.insight.rescue import rescue_open
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.objects import Object
@@ -44,6 +45,7 @@ CLUSTER_CHECKS: tuple[Callable[[Sequence[Case]], Iterable[Finding]], ...] = (
     ownership.definition_being_deleted,
     control.manager_down,
     admission.webhook_unreachable,
+    rescue_open,
 )
 
 # What is still worth saying of a workload that is being deleted.
