@@ -4,7 +4,6 @@ Such a hash would confirm a guess, and would no longer match what it stands besi
 from the masks, and any other is scrambled, so the planner comes to the same conclusions.
 """
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -22,7 +21,7 @@ from kubectl_kruise.model.revision import HASH_LABEL, Revision
 from kubectl_kruise.model.template import container_hashes
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.in_place.completion import env_hash
-from kubectl_kruise.planner.revisions import VOUCHED_ANNOTATION
+from kubectl_kruise.planner.revisions import VOUCHED_ANNOTATION, template_digest
 
 
 def masked(objects: Sequence[Object], release: Release) -> list[Json]:
@@ -59,7 +58,7 @@ def _becomes_a_number(workload: Workload, masker: Masker, release: Release) -> b
 def _vouch_again(original: Workload, copy: Workload, release: Release) -> None:
     name, _, digest = original.annotations[VOUCHED_ANNOTATION].partition(" ")
     with suppress(InvalidField):
-        before, after = (hashlib.sha256(each.revision_data(release)).hexdigest()[:16] for each in (original, copy))
+        before, after = (template_digest(each.revision_data(release)) for each in (original, copy))
         if digest == before:
             copy.metadata["annotations"][VOUCHED_ANNOTATION] = f"{name} {after}"
 

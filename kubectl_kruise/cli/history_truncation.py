@@ -86,8 +86,7 @@ class Truncation:
         if workload.is_read_only and not workload.is_observed:
             raise UserError("its controller has not seen the latest change", remedy=f"wait, and {_AGAIN}")
         keep = workload.history_limit if self.keep is None else self.keep
-        actions = excess_revisions(workload, snapshot, self.release, keep)
-        return [action for action in actions if not action.target.owners_without(workload.uid)]
+        return excess_revisions(workload, snapshot, self.release, keep)
 
 
 def _read_again(reader: Reader, workload: Workload) -> Workload:

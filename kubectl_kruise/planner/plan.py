@@ -36,6 +36,8 @@ class Cause(Enum):
     DELETE_BUDGET = auto()
     MARKED_FIRST = auto()
     NAME_HELD = auto()
+    NODE_HELD = auto()
+    NODES_UNKNOWN = auto()
     TERMINATING = auto()
     CLAIM_GOING = auto()
     CLAIM_RESIZE = auto()

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 
 import orjson
 
@@ -32,7 +33,7 @@ def resolve_history(draft: Draft, workload: Workload, revisions: list[Revision])
     data = workload.revision_data(draft.manager.release)
     number = revisions[-1].number + 1 if revisions else 1
     collisions = workload.collision_count
-    update = vouched_revision(draft, workload, revisions, data) or _equal_revision(draft, workload, revisions, data)
+    update = vouched_revision(draft, workload, revisions, data) or equal_revision(draft, workload, revisions, data)
     if update is None:
         name, collisions = free_name(draft, workload, data)
         update = draft.snapshot.get(Revision, workload.namespace, name)
@@ -49,9 +50,13 @@ def resolve_history(draft: Draft, workload: Workload, revisions: list[Revision])
     return History(tuple(revisions), update, current, collisions)
 
 
+def template_digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
 def vouched_revision(draft: Draft, workload: Workload, revisions: list[Revision], data: bytes) -> Revision | None:
     """The revision that a controller has already made of this very template, whatever its bytes."""
-    digest = hashlib.sha256(data).hexdigest()[:16]
+    digest = template_digest(data)
     noted_name, _, noted_digest = workload.annotations.get(VOUCHED_ANNOTATION, "").partition(" ")
     noted = next((each for each in revisions if (each.name, digest) == (noted_name, noted_digest)), None)
     stated = (each for each in revisions if workload.is_named(each, workload.stated_update_revision))
@@ -71,7 +76,7 @@ def vouched_revision(draft: Draft, workload: Workload, revisions: list[Revision]
     return revision
 
 
-def _equal_revision(draft: Draft, workload: Workload, revisions: list[Revision], data: bytes) -> Revision | None:
+def equal_revision(draft: Draft, workload: Workload, revisions: list[Revision], data: bytes) -> Revision | None:
     release = draft.manager.release
     wanted = _as_int32(revision_hash(data, workload.collision_count))
     # The manager tells two revisions apart by their hash labels whenever both happen to read as numbers.
@@ -90,7 +95,9 @@ def _as_int32(text: str) -> int | None:
     return int(text) if re.fullmatch(r"[0-9]{1,10}", text) and int(text) < 2**31 else None
 
 
-def free_name(draft: Draft, workload: Workload, data: bytes) -> tuple[str, int]:
+def free_name(
+    draft: Draft, workload: Workload, data: bytes, hash_of: Callable[[bytes, int], str] = revision_hash
+) -> tuple[str, int]:
     """A name that is unused or already holds this template, and the collision count that gives it."""
     collisions = workload.collision_count
     prefix = workload.name[:_LONGEST_NAME_PREFIX]
@@ -100,7 +107,7 @@ def free_name(draft: Draft, workload: Workload, data: bytes) -> tuple[str, int]:
         if draft.snapshot.get(Revision, workload.namespace, lost) is None:
             return lost, collisions
     while True:
-        name = f"{prefix}-{revision_hash(data, collisions)}"
+        name = f"{prefix}-{hash_of(data, collisions)}"
         holder = draft.snapshot.get(Revision, workload.namespace, name)
         if holder is None or holder.holds(data, draft.manager.release):
             return name, collisions

@@ -15,6 +15,7 @@ def reasons_to_keep(workload: Workload, snapshot: Snapshot, release: Release) ->
     """Each revision that the workload controls, oldest first, with what needs it. Empty for an unused one."""
     data = workload.revision_data(release)
     vouched = workload.annotations.get(VOUCHED_ANNOTATION, "").partition(" ")[0]
+    revisions = sorted(snapshot.controlled_by(Revision, workload), key=lambda revision: revision.age_order)
     running = {workload.pod_revision_key(pod) for pod in snapshot.owned_by(Pod, workload)}
 
     def reason(revision: Revision) -> str:
@@ -28,9 +29,11 @@ def reasons_to_keep(workload: Workload, snapshot: Snapshot, release: Release) ->
         # A released pod no longer has an owner, but it still runs its revision.
         if key in running or any(snapshot.pods_labelled(workload.namespace, label) for label in (key, revision.name)):
             return "used by pods"
-        return ""
+        if workload.is_read_only and revision is revisions[-1]:
+            # Its own controller reads templates by newer rules than ours, and numbers the next revision from this one.
+            return "highest numbered"
+        return "has another owner" if revision.owners_without(workload.uid) else ""
 
-    revisions = sorted(snapshot.controlled_by(Revision, workload), key=lambda revision: revision.age_order)
     return {revision: reason(revision) for revision in revisions if not revision.is_deleting}
 
 

@@ -1,0 +1,183 @@
+"""Advanced DaemonSets, in `v1alpha1` or `v1beta1`, and the native kind that they descend from."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from kubectl_kruise.model.amount import Amount
+from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.fields import Fields
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.node import Node
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import REVISION_LABEL, Pod
+from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, Resource
+from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.selectors import Selector
+from kubectl_kruise.model.update_policy import UpdatePolicy
+from kubectl_kruise.model.workload import Workload
+
+NATIVE_DAEMONSETS = Resource("apps", "v1", "daemonsets", "DaemonSet")
+
+GENERATION_ANNOTATION = "deprecated.daemonset.template.generation"
+GENERATION_LABEL = "pod-template-generation"
+ROLLING_PATH = "spec.updateStrategy.rollingUpdate"
+_PROGRESSIVE_ANNOTATION = "daemonset.kruise.io/progressive-create-pod"
+
+_SPEC_FIELDS = (
+    *("selector", "template", "updateStrategy", "minReadySeconds"),
+    *("burstReplicas", "revisionHistoryLimit", "lifecycle"),
+)
+_ROLLING_FIELDS = ("rollingUpdateType", "maxUnavailable", "maxSurge", "partition", "selector", "paused")
+
+
+@dataclass(frozen=True, slots=True)
+class UpdateStrategy:
+    on_delete: bool
+    max_unavailable: Amount
+    max_surge: Amount
+    partition: Amount
+    paused: bool = False
+    in_place: bool = False
+    # Which nodes may have their pod replaced.
+    nodes: Selector | None = None
+
+    @classmethod
+    def read(cls, strategy: Fields, *, surges_by_default: bool = False) -> "UpdateStrategy":
+        """The part that both kinds have."""
+        rolling = strategy.section("rollingUpdate")
+        has_limit = surges_by_default or rolling.has("maxUnavailable") or rolling.has("maxSurge")
+        return cls(
+            on_delete=strategy.choice("type", "RollingUpdate", "OnDelete") == "OnDelete",
+            max_unavailable=rolling.amount("maxUnavailable", int(not has_limit)),
+            max_surge=rolling.amount("maxSurge", int(surges_by_default)),
+            partition=Amount(0),
+        )
+
+    @property
+    def surges(self) -> bool:
+        return not self.on_delete and bool(self.max_surge.number)
+
+
+class DaemonSet(Workload):
+    """Runs one pod on each node that its template fits."""
+
+    event_source = "daemonset-controller"
+    revision_hash_label = REVISION_LABEL
+    limit_counts_used_revisions = True
+
+    @classmethod
+    def needs(cls, manager: Manager) -> tuple[type[Object], ...]:
+        # Nodes are read after pods, so that a pod's node never looks gone just because it is newer than the list.
+        return Revision, Pod, Node
+
+    @classmethod
+    def is_affected_by(cls, old: Object | None, new: Object | None) -> bool:
+        if isinstance(old, Node) and isinstance(new, Node):
+            return (old.labels, old.taints) != (new.labels, new.taints)
+        return isinstance(old or new, Node)
+
+    @cached_property
+    def update_strategy(self) -> UpdateStrategy:
+        return UpdateStrategy.read(self.fields.section("updateStrategy"))
+
+    @property
+    def update_policy(self) -> UpdatePolicy:
+        return UpdatePolicy.IN_PLACE_IF_POSSIBLE if self.update_strategy.in_place else UpdatePolicy.RECREATE
+
+    @cached_property
+    def template_generation(self) -> str | None:
+        """A pod with this in its generation label counts as updated, whatever its revision."""
+        text = self.annotations.get(GENERATION_ANNOTATION, "")
+        return str(int(text)) if re.fullmatch(r"[-+]?[0-9]{1,18}", text) else None
+
+    def revision_key(self, revision: Revision) -> str:
+        """The hash is taken on trust: each release of each controller computes another one for the same template."""
+        stated = self.stated_update_revision
+        if stated and revision.name == f"{self.name}-{stated}":
+            # Pods carry this hash, so a label that was lost or edited since must not make them look old.
+            return stated
+        return revision.labels.get(REVISION_LABEL) or revision.name
+
+    def name_for(self, revision: Revision) -> str:
+        return self.revision_key(revision)
+
+
+class NativeDaemonSet(DaemonSet):
+    resource = NATIVE_DAEMONSETS
+    spellings = ("daemonset", "daemonsets", "ds")
+    is_read_only = True
+
+    def validate(self, manager: Manager) -> None:
+        """The API server has checked the rest, by rules that may be newer than ours."""
+        _ = self.selector, self.update_strategy, self.history_limit, self.min_ready_seconds
+
+
+class AdvancedDaemonSet(DaemonSet):
+    resource = ADVANCED_DAEMONSETS
+    spellings = ("ads", "daemon")
+    is_template_defaulted = False
+
+    @property
+    def is_alpha(self) -> bool:
+        return self.served.version == "v1alpha1"
+
+    @property
+    def hash_field(self) -> str:
+        """The field of the status that holds the update revision's hash."""
+        return "daemonSetHash" if self.is_alpha else "updateRevision"
+
+    @property
+    def stated_update_revision(self) -> str:
+        return self.status.get(self.hash_field) or ""
+
+    @property
+    def burst(self) -> Amount:
+        return self.fields.amount("burstReplicas", 250)
+
+    @property
+    def scales_by_partition(self) -> bool:
+        if self.is_alpha:
+            return self.annotations.get(_PROGRESSIVE_ANNOTATION) == "true"
+        return self.fields.section("scaleStrategy", known=("partitionedScaling",)).flag("partitionedScaling")
+
+    @cached_property
+    def update_strategy(self) -> UpdateStrategy:
+        strategy = self.fields.section("updateStrategy", known=("type", "rollingUpdate"))
+        rolling = strategy.section("rollingUpdate", known=_ROLLING_FIELDS)
+        older_ways = ("Surging",) if self.is_alpha else ()
+        way = rolling.choice("rollingUpdateType", "Standard", "InPlaceIfPossible", *older_ways)
+        nodes = rolling.section("selector", known=("matchLabels", "matchExpressions"))
+        return replace(
+            UpdateStrategy.read(strategy, surges_by_default=way == "Surging"),
+            partition=rolling.amount("partition"),
+            paused=rolling.flag("paused"),
+            in_place=way == "InPlaceIfPossible",
+            nodes=Selector.from_json(nodes.raw, nodes.path) if nodes.raw else None,
+        )
+
+    def validate(self, manager: Manager) -> None:
+        Fields(self.fields.raw, "spec", known=_SPEC_FIELDS if self.is_alpha else (*_SPEC_FIELDS, "scaleStrategy"))
+        super().validate(manager)
+        _ = self.burst, self.scales_by_partition
+        if self.lifecycle.in_place_update.is_defined:
+            raise InvalidField("spec.lifecycle.inPlaceUpdate", "is not supported by a DaemonSet", remedy="remove it")
+        if not self.update_strategy.on_delete:
+            _validate_limits(self.update_strategy)
+
+
+def _validate_limits(strategy: UpdateStrategy) -> None:
+    limits = {
+        "maxUnavailable": strategy.max_unavailable,
+        "maxSurge": strategy.max_surge,
+        "partition": strategy.partition,
+    }
+    for name, amount in limits.items():
+        if amount.is_percentage and amount.number > 100:
+            raise InvalidField(f"{ROLLING_PATH}.{name}", "must not be more than 100%")
+    if strategy.surges and strategy.in_place:
+        raise InvalidField(f"{ROLLING_PATH}.maxSurge", "must be 0 under InPlaceIfPossible")
+    if strategy.surges and strategy.max_unavailable.number:
+        raise InvalidField(f"{ROLLING_PATH}.maxSurge", "must be 0 unless maxUnavailable is 0")
+    if not (strategy.surges or strategy.max_unavailable.number):
+        raise InvalidField(f"{ROLLING_PATH}.maxUnavailable", "must not be 0 while maxSurge is 0")

@@ -1,0 +1,53 @@
+"""What a DaemonSet of either kind waits for, apart from its budget."""
+
+from kubectl_kruise.model.node import Node
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.text import counted
+from kubectl_kruise.planner.availability import name_pods, wait_for_pods
+from kubectl_kruise.planner.daemonset.fleet import Fleet, Post, is_live, name_nodes
+from kubectl_kruise.planner.draft import Draft
+from kubectl_kruise.planner.plan import Cause
+
+
+def report_holds(draft: Draft, fleet: Fleet) -> bool:
+    """Say what keeps pods old on purpose. True if no pod is to be updated."""
+    strategy, outdated = fleet.strategy, fleet.outdated
+    if not outdated:
+        return True
+    if strategy.on_delete:
+        reason = f"the strategy is OnDelete: {counted(len(outdated), 'pod')} to update once deleted"
+        draft.wait(Cause.PAUSED, reason, _pods_on(outdated))
+        return True
+    window = set(fleet.window)
+    due = [post for post in outdated if post in window]
+    if due and strategy.paused:
+        draft.wait(Cause.PAUSED, f"the update is paused with {counted(len(due), 'pod')} to go", _pods_on(due))
+    elif not due:
+        _report_outside_window(draft, fleet)
+    return strategy.paused or not due
+
+
+def report_pods(draft: Draft, fleet: Fleet) -> None:
+    if not fleet.knows_nodes:
+        reason = f"the nodes are unknown, so no pod is created, updated or removed: {draft.snapshot.unknown[Node]}"
+        draft.wait(Cause.NODES_UNKNOWN, reason)
+    wait_for_pods(draft, fleet.daemonset, fleet.watched, fleet.serving)
+    # Without surge it keeps its node from getting another. With surge, the status still counts it for that node.
+    if going := [pod for post in fleet.eligible for pod in post.pods if pod.is_deleting]:
+        draft.wait(Cause.NODE_HELD, f"{name_pods(going)}: still terminating", going)
+
+
+def _report_outside_window(draft: Draft, fleet: Fleet) -> None:
+    selector = fleet.strategy.nodes
+    unselected = [post for post in fleet.outdated if selector and not selector.matches(post.node.labels)]
+    if unselected:
+        reason = f"the update's node selector {selector} leaves out {name_nodes(unselected)}"
+        draft.wait(Cause.PARTITION, reason, _pods_on(unselected))
+    if kept := [post for post in fleet.outdated if not selector or selector.matches(post.node.labels)]:
+        partition = fleet.strategy.partition.describe(fleet.desired)
+        reason = f"partition {partition} keeps {counted(len(kept), 'pod')} from being updated"
+        draft.wait(Cause.PARTITION, reason, _pods_on(kept))
+
+
+def _pods_on(posts: list[Post]) -> list[Pod]:
+    return [pod for post in posts for pod in post.present if is_live(pod)]
