@@ -83,7 +83,7 @@ def node_of(pod: Pod) -> str:
     terms = (_node_affinity(pod.spec).get(_REQUIRED) or {}).get("nodeSelectorTerms") or ()
     for field in (field for term in terms for field in term.get("matchFields") or ()):
         if (field.get("key"), field.get("operator")) == (_NAME_FIELD, "In"):
-            values = field.get("values") or ()
+            values: list[str] = field.get("values") or []
             return values[0] if len(values) == 1 else ""
     return ""
 

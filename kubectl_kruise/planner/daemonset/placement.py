@@ -29,7 +29,8 @@ def place_pods(draft: Draft, daemonset: AdvancedDaemonSet, fleet: Fleet, writes:
 
 def _clear(draft: Draft, fleet: Fleet, writes: Writes, post: Post) -> bool:
     """Remove what must not stay on this node. False while a pod that has ended stays there all the same."""
-    live, ended = [], []
+    live: list[Pod] = []
+    ended: list[Pod] = []
     for pod in post.present:
         if post.fit is Fit.EXCLUDED:
             writes.remove(pod, f"node {post.name} {post.misfit}")
