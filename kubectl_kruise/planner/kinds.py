@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.daemonset import AdvancedDaemonSet, NativeDaemonSet
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.statefulset import AdvancedStatefulSet, NativeStatefulSet
@@ -11,6 +12,7 @@ from kubectl_kruise.model.text import some_of
 from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.cloneset import plan_cloneset
 from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.daemonset import observe_daemonset, plan_daemonset
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause, Plan, Wait
 from kubectl_kruise.planner.statefulset import observe_statefulset, plan_statefulset
@@ -19,6 +21,8 @@ PLANNERS: dict[type[Managed], Callable[[Draft, Any], None]] = {
     CloneSet: plan_cloneset,
     AdvancedStatefulSet: plan_statefulset,
     NativeStatefulSet: observe_statefulset,
+    AdvancedDaemonSet: plan_daemonset,
+    NativeDaemonSet: observe_daemonset,
 }
 
 
