@@ -11,7 +11,7 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.snapshot import Snapshot
 
 # Longer than any reply or watch event can still be on its way.
-_REMEMBER_GONE_SECONDS = 300
+_REMEMBER_SECONDS = 300
 
 
 class Cache:
@@ -20,7 +20,8 @@ class Cache:
     def __init__(self, on_change: Callable[[Object | None, Object | None], None]) -> None:
         self.snapshot = Snapshot()
         self._on_change = on_change
-        self._listed_at: dict[tuple[type[Object], str | None], int] = {}
+        # By view and namespace: the version of the newest list, and when a list last came.
+        self._listed: dict[tuple[type[Object], str | None], tuple[int, float]] = {}
         self._gone: dict[str, float] = {}
 
     def observe(self, item: Object) -> None:
@@ -31,7 +32,7 @@ class Cache:
         """This very object is gone. A successor of the same name stays."""
         now = time.monotonic()
         self._gone.setdefault(item.uid, now)
-        while (oldest := next(iter(self._gone))) != item.uid and self._gone[oldest] < now - _REMEMBER_GONE_SECONDS:
+        while (oldest := next(iter(self._gone))) != item.uid and self._gone[oldest] < now - _REMEMBER_SECONDS:
             del self._gone[oldest]
         known = self.snapshot.get(type(item), item.namespace, item.name)
         if known and known.uid == item.uid:
@@ -51,18 +52,25 @@ class Cache:
         for known in self.snapshot.all(view, namespace):
             if known.uid not in listed and _version(known) <= version:
                 self._remove(known)
-        self._listed_at[view, namespace] = max(version, self._listed_at.get((view, namespace), 0))
+        self._note_list((view, namespace), version)
 
     def reset(self, view: type[Object]) -> None:
         """Start over, because the server's versions went backwards: its storage was restored from a backup."""
-        self._listed_at = {key: version for key, version in self._listed_at.items() if key[0] is not view}
+        self._listed = {key: each for key, each in self._listed.items() if key[0] is not view}
         self._gone.clear()
         for known in self.snapshot.all(view):
             self._remove(known)
 
     def _last_list(self, item: Object) -> int:
         """The version of the newest list that would have shown it."""
-        return max(self._listed_at.get((type(item), scope), 0) for scope in (None, item.namespace))
+        return max(self._listed.get((type(item), scope), (0,))[0] for scope in (None, item.namespace))
+
+    def _note_list(self, key: tuple[type[Object], str | None], version: int) -> None:
+        now = time.monotonic()
+        self._listed[key] = max(version, self._listed.pop(key, (0,))[0]), now
+        # Namespaces come and go, and must not each leave an entry behind.
+        while self._listed[oldest := next(iter(self._listed))][1] < now - _REMEMBER_SECONDS:
+            del self._listed[oldest]
 
     def _put(self, item: Object) -> None:
         known = self.snapshot.get(type(item), item.namespace, item.name)

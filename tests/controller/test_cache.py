@@ -52,3 +52,12 @@ def test_only_real_changes_are_passed_on():
     for tell in (seen(pod(1)), seen(pod(1)), listed(5, pod(1)), seen(pod(7)), gone(pod(8)), gone(pod(8))):
         tell(cache)
     assert changes == [(None, "1"), ("1", "7"), ("7", None)]
+
+
+def test_namespaces_and_pods_that_are_long_gone_are_forgotten(monkeypatch):
+    cache = Cache(lambda old, new: None)
+    for hour in range(50):
+        monkeypatch.setattr("time.monotonic", lambda hour=hour: 3600 * hour)
+        listed(hour, namespace=f"preview-{hour}")(cache)
+        gone(pod(hour, uid=str(hour)))(cache)
+    assert (len(cache._listed), len(cache._gone)) == (1, 1)
