@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from kubectl_kruise.cli.release_partners import with_partner
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import context_of, manager_of, selection_of
 from kubectl_kruise.controller import modes
@@ -81,6 +82,7 @@ def _observed(session: Session, options: Options, log: ReconcileLog) -> tuple[Sn
         opened = open_dump(session, options.filename, *choice, options.kruise_version, options.feature_gates)
         return opened.snapshot, _controllable(opened.workloads), opened.context
     reader, snapshot, selection = Reader(session.client), Snapshot(), _selection(session, options)
+    selection = with_partner(reader, selection)
     workloads = reader.workloads(selection, snapshot)
     manager = manager_of(reader, options.kruise_version, options.feature_gates)
     for reason in snapshot.unknown.values():
@@ -109,6 +111,7 @@ def reconcile(session: Session, options: Options) -> bool:
     client = session.connect(pool_size=options.concurrency + PASSES_AT_ONCE + _OTHER_CONNECTIONS, qps=options.qps)
     reader, selection, log = Reader(client), _selection(session, options), options.new_log()
     reader.installed(selection)
+    selection = with_partner(reader, selection)
     context = context_of(reader, manager_of(reader, options.kruise_version, options.feature_gates))
     settings = Settings(
         options.concurrency, options.assume_no_manager, _MOST_PASSES_IN_ONE_SHOT if options.once else None

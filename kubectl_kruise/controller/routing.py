@@ -1,11 +1,16 @@
 """Which workloads a change wakes. Pure, so that it can be tested by table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+from kubectl_kruise.controller.release_routing import releases_woken
+from kubectl_kruise.model.batchrelease import BatchRelease
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import UID, Managed, Workload
+
+# The kinds that are not reached through owner references and selectors.
+_OWN_ROUTES: dict[type[Managed], Callable[..., Iterable[Managed]]] = {BatchRelease: releases_woken}
 
 
 def woken(kinds: Iterable[type[Managed]], old: Object | None, new: Object | None, snapshot: Snapshot) -> list[Managed]:
@@ -13,7 +18,9 @@ def woken(kinds: Iterable[type[Managed]], old: Object | None, new: Object | None
     sides = [item for item in (old, new) if item]
     found: list[Managed] = []
     for kind in kinds:
-        if not sides[0].resource.namespaced:
+        if kind in _OWN_ROUTES:
+            found += _OWN_ROUTES[kind](old, new, snapshot)
+        elif not sides[0].resource.namespaced:
             found += snapshot.all(kind) if kind.is_affected_by(old, new) else ()
         else:
             found += (workload for item in sides for workload in _concerned(kind, item, snapshot))

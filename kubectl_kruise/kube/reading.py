@@ -82,7 +82,7 @@ class Reader:
     def _selected(self, kind: type[Managed], selection: Selection) -> list[Managed]:
         if not (selection.name and selection.namespace):
             return self.every(kind, selection.namespace, selector=str(selection.selector or ""))
-        workload = self.get(kind, selection.namespace, selection.name)
+        workload = self.get(kind, selection.namespace, selection.name_of(kind))
         if workload is None:
             raise selection.not_found()
         return [workload]

@@ -6,6 +6,8 @@ from kubectl_kruise.model.resources import Json
 CONTROL_ANNOTATION = "batchrelease.rollouts.kruise.io/control-info"
 # Kruise Rollouts holds a StatefulSet with the largest 16-bit number.
 EVERY_ORDINAL = 32767
+# The minReadySeconds by which a blue-green release keeps old pods from ever being replaced.
+NEVER_AVAILABLE = 2**31 - 2
 
 
 def rolling_patch(workload: Json, **fields: object) -> Json:

@@ -20,9 +20,14 @@ class Selection:
     selector: Selector | None = None
     # Whether the user chose the kind, so that its absence is an error.
     names_kind: bool = False
+    # Of the one object of a further kind that comes with the named one, as a release does with its workload.
+    partner_name: str = ""
+
+    def name_of(self, kind: type[Managed]) -> str:
+        return self.partner_name if self.partner_name and kind is not self.kinds[0] else self.name
 
     def includes(self, item: Managed) -> bool:
-        in_place = self.namespace in (None, item.namespace) and self.name in ("", item.name)
+        in_place = self.namespace in (None, item.namespace) and self.name_of(type(item)) in ("", item.name)
         return type(item) in self.kinds and in_place and (self.selector is None or self.selector.matches(item.labels))
 
     @property

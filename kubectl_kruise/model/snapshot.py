@@ -24,6 +24,10 @@ class Snapshot:
         for view in self._by_name:
             yield from self.all(view)
 
+    @property
+    def views(self) -> list[type[Object]]:
+        return list(self._by_name)
+
     def put(self, item: Object) -> None:
         view = type(item)
         self.remove(view, item.namespace, item.name)

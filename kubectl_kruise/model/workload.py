@@ -72,6 +72,11 @@ class Managed(Object):
         return self.status.get("observedGeneration") == self.generation
 
     @property
+    def is_ours_to_run(self) -> bool:
+        """False if no plan of ours will ever write for it, so that it is no reason to keep a loop running."""
+        return True
+
+    @property
     def spec_versions(self) -> set[str]:
         """The API versions through which the spec was written."""
         entries = self.metadata.get("managedFields") or ()

@@ -1,6 +1,6 @@
 """A plan in the making. The parts of a planner each add their steps and waits to it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from random import Random
 
 from kubectl_kruise.model.objects import Object
@@ -54,7 +54,7 @@ class Draft:
     def touches(self, item: Object) -> bool:
         return id(item) in self._touched
 
-    def set_status(self, status: Json) -> None:
+    def set_status(self, status: Json, *, needs_fresh_read: bool = False) -> None:
         """Write the fields that differ. A field that is None is removed, and one that is left out is left alone."""
         stored = {key: value for key, value in self._workload.status.items() if key in status}
         changes = merge_diff(stored, {key: value for key, value in status.items() if value is not None})
@@ -62,9 +62,15 @@ class Draft:
             reason = f"report {some_of(sorted(changes))} in the status"
             step = Step("status", (merge_patch(self._workload, {"status": changes}, reason, subresource="status"),))
             self._status = step if self._accepts(step) else None
+            self._needs_fresh_read |= needs_fresh_read
 
     def wait(self, cause: Cause, reason: str, objects: Iterable[Object] = ()) -> None:
         self._waits.append(Wait(cause, reason, tuple(objects)))
+
+    def excuse(self, causes: Collection[Cause], hold: Wait) -> None:
+        """The waits so far that have these causes are intended, and this hold says why."""
+        kept = [wait for wait in self._waits if wait.cause not in causes]
+        self._waits = kept if len(kept) == len(self._waits) else [*kept, hold]
 
     def warn(self, message: str, *, event: str = "") -> None:
         self._notices.append(Notice(message, event))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from kubectl_kruise.model.batchrelease import BatchRelease
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.daemonset import AdvancedDaemonSet, NativeDaemonSet
 from kubectl_kruise.model.errors import InvalidField
@@ -15,6 +16,7 @@ from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.daemonset import observe_daemonset, plan_daemonset
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause, Plan, Wait
+from kubectl_kruise.planner.release import plan_release
 from kubectl_kruise.planner.statefulset import observe_statefulset, plan_statefulset
 
 PLANNERS: dict[type[Managed], Callable[[Draft, Any], None]] = {
@@ -23,6 +25,7 @@ PLANNERS: dict[type[Managed], Callable[[Draft, Any], None]] = {
     NativeStatefulSet: observe_statefulset,
     AdvancedDaemonSet: plan_daemonset,
     NativeDaemonSet: observe_daemonset,
+    BatchRelease: plan_release,
 }
 
 

@@ -2,8 +2,10 @@
 
 import json
 
+from kubectl_kruise.model.batchrelease import KruiseRollout
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.patches import merge_patch
 from kubectl_kruise.model.pod import Pod
@@ -17,7 +19,8 @@ NAMESPACE = "default"
 def view_of(manifest):
     """The view for a manifest, in the default namespace unless it names one. None for a kind that has no view."""
     group = manifest["apiVersion"].rpartition("/")[0]
-    for view in (*PLANNERS, Pod, Claim, Revision, Node, StorageClass, UnavailableBudget):
+    for_releases = Deployment, ReplicaSet, Autoscaler, KruiseRollout
+    for view in (*PLANNERS, Pod, Claim, Revision, Node, StorageClass, UnavailableBudget, *for_releases):
         if (view.resource.group, view.resource.kind) == (group, manifest["kind"]):
             scope = {"namespace": NAMESPACE} if view.resource.namespaced else {}
             return view(manifest | {"metadata": scope | manifest["metadata"]})

@@ -2,6 +2,7 @@
 
 from kubectl_kruise.model.cloneset import TEMPLATE_HASH_LABEL, CloneSet
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION, NEVER_AVAILABLE
 from kubectl_kruise.planner.actions import Step, merge_patch
 from kubectl_kruise.planner.availability import wait_for_pods
 from kubectl_kruise.planner.cloneset import scale_in
@@ -12,6 +13,7 @@ from kubectl_kruise.planner.cloneset.status import cloneset_status
 from kubectl_kruise.planner.cloneset.update import report_holds, update_pods
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.membership import claim_members
+from kubectl_kruise.planner.plan import Cause, Wait
 from kubectl_kruise.planner.revisions import listed_revisions, resolve_history
 from kubectl_kruise.planner.truncation import truncate_history
 from kubectl_kruise.planner.upkeep import tend
@@ -38,6 +40,9 @@ def plan_cloneset(draft: Draft, cloneset: CloneSet) -> None:
         labels = None if is_labelled else {TEMPLATE_HASH_LABEL: cloneset.pod_revision_key(pod)}
         tend(draft, cloneset, pod, fleet.target, labels)
     wait_for_pods(draft, cloneset, pods, fleet.available)
+    if cloneset.min_ready_seconds == NEVER_AVAILABLE and CONTROL_ANNOTATION in cloneset.annotations:
+        hold = Wait(Cause.PAUSED, "a blue-green release keeps the old pods beside the new")
+        draft.excuse((Cause.MIN_READY, Cause.UPDATE_BUDGET, Cause.DELETE_BUDGET), hold)
     claims.settle()
     truncate_history(draft, cloneset, history)
     draft.set_status(cloneset_status(draft, fleet))

@@ -1,0 +1,86 @@
+"""Which releases we run, and in which way. Every refusal is an InvalidField, and nothing is written for one."""
+
+from kubectl_kruise.model.batchrelease import COMPLETED, BatchRelease, claiming_release, releases_of
+from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.release_plan import PLAN_PATH, Style, refuse_decrease
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.planner.release.blue_green import BlueGreenCloneSet, BlueGreenDeployment
+from kubectl_kruise.planner.release.canary import Canary
+from kubectl_kruise.planner.release.course import Course
+from kubectl_kruise.planner.release.partition import (
+    PartitionedCloneSet,
+    PartitionedDaemonSet,
+    PartitionedNativeStatefulSet,
+    PartitionedStatefulSet,
+)
+
+# By group and kind. The first is the one that `release start` picks.
+COURSES: dict[tuple[str, str], tuple[type[Course], ...]] = {
+    ("apps.kruise.io", "CloneSet"): (PartitionedCloneSet, BlueGreenCloneSet),
+    ("apps.kruise.io", "StatefulSet"): (PartitionedStatefulSet,),
+    ("apps.kruise.io", "DaemonSet"): (PartitionedDaemonSet,),
+    ("apps", "StatefulSet"): (PartitionedNativeStatefulSet,),
+    ("apps", "Deployment"): (Canary, BlueGreenDeployment),
+}
+_REFERENCE_PATH = "spec.workloadRef"
+_STYLE_PATH = f"{PLAN_PATH}.rollingStyle"
+
+
+def course_type(release: BatchRelease) -> type[Course]:
+    target = release.target
+    if target is None:
+        raise InvalidField(_REFERENCE_PATH, "needs an apiVersion, a kind and a name")
+    courses = COURSES.get((target.group, target.kind)) if release.target_view else None
+    if not courses:
+        kinds = ", ".join(f"{kind}.{group}" for group, kind in COURSES)
+        problem = f"{target.kind}.{target.group or 'core'} cannot be released in batches"
+        raise InvalidField(_REFERENCE_PATH, problem, remedy=f"name one of {kinds}")
+    by_style = {course.style: course for course in courses}
+    # Only a Deployment has canaries. On other kinds a Rollout writes that style and means partition.
+    course = by_style.get(release.style) or (by_style.get(Style.PARTITION) if release.style is Style.CANARY else None)
+    if course is None:
+        is_advanced = release.style is Style.PARTITION
+        problem = "needs Kruise Rollouts' Advanced Deployment controller" if is_advanced else "is not supported"
+        remedy = f"use {' or '.join(map(str, by_style))} style"
+        raise InvalidField(_STYLE_PATH, f"{release.style} style for a {target.kind} {problem}", remedy=remedy)
+    return course
+
+
+def course_of(release: BatchRelease, snapshot: Snapshot) -> Course | None:
+    """None if the workload is not in the snapshot."""
+    course, workload = course_type(release), release.workload(snapshot)
+    return course(release, workload, snapshot) if workload else None
+
+
+def admit(course: Course) -> None:
+    release, workload = course.release, course.workload
+    if rival := rival_of(release, workload, course.snapshot):
+        remedy = "finish or abort that one first, or delete this one"
+        raise InvalidField(_REFERENCE_PATH, f"{workload} is already being released by {rival}", remedy=remedy)
+    batches = release.plan.batches
+    # Once it is under way, scaling may reorder counts and percentages, and that must not strand it.
+    if not course.is_claimed:
+        refuse_decrease(batches, f"{PLAN_PATH}.batches", course.desired)
+        if course.obstacle:
+            raise InvalidField(_REFERENCE_PATH, f"{workload} cannot take a {course.style} release: {course.obstacle}")
+
+
+def rival_of(release: BatchRelease, workload: Object, snapshot: Snapshot) -> BatchRelease | None:
+    """The live release that has claimed the workload or, until one has, an older one that is going to."""
+    claimant = claiming_release(workload, snapshot)
+    if claimant and claimant.phase != COMPLETED:
+        return None if claimant.uid == release.uid else claimant
+    for other in releases_of(workload, snapshot):
+        if other.uid == release.uid:
+            break
+        if other.phase != COMPLETED and (other.phase or _is_sound(other)):
+            return other
+    return None
+
+
+def _is_sound(release: BatchRelease) -> bool:
+    try:
+        return bool(course_type(release) and release.plan)
+    except InvalidField:
+        return False

@@ -1,0 +1,171 @@
+"""What `release start` writes: the template together with the hold, and then the release."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import count
+
+from kubectl_kruise.model.amount import Amount
+from kubectl_kruise.model.batchrelease import (
+    CLEANS_UP_ANNOTATION,
+    COMPLETED,
+    FINALIZER,
+    RELEASED_FROM_ANNOTATION,
+    TEMPLATE_ANNOTATION,
+    BatchRelease,
+    KruiseRollout,
+    aimed_at,
+)
+from kubectl_kruise.model.errors import InvalidField, UserError
+from kubectl_kruise.model.go_json import go_json
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.release_claim import Reference
+from kubectl_kruise.model.release_plan import Style, refuse_decrease
+from kubectl_kruise.model.resources import BATCH_RELEASES, Json
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.text import counted
+from kubectl_kruise.model.workload import Managed
+from kubectl_kruise.planner.actions import Action, create, delete, merge_patch
+from kubectl_kruise.planner.release.admission import COURSES, course_type
+from kubectl_kruise.planner.release.course import Course
+from kubectl_kruise.planner.release.orders import Order, refuse_owned, release_of, rewrite, with_template
+from kubectl_kruise.planner.release.origins import origins_of, pods_of, stable_origin
+
+_LONGEST_STEM = 240
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    batches: tuple[Amount, ...]
+    # None picks the usual one for the kind.
+    style: Style | None
+    failure_threshold: Amount | None
+    rollout_id: str
+    # Whether a release that is under way is to begin again, with this template and these batches.
+    restarts: bool = False
+
+
+def start(workload: Managed, template: Json, wish: Wish, snapshot: Snapshot, manager: Manager) -> Order:
+    earlier = release_of(workload, snapshot)
+    running = earlier if earlier and earlier.phase != COMPLETED else None
+    _refuse_taken(workload, running, snapshot)
+    edited = with_template(workload, template)
+    edited.validate(manager)
+    origins = origins_of(edited, snapshot, manager)
+    stable = stable_origin(origins, workload.status.get("currentRevision") or "")
+    is_changed = template != workload.spec.get("template")
+    release = _new_release(edited, wish, running, stable.name if stable else "", snapshot)
+    course = _checked_course(release, workload, snapshot)
+    # Holding again what a release has opened could revert its pods.
+    hold = rewrite(workload, edited, "set the template, and hold every pod on the old one")
+    if running:
+        return _start_again(course, running, hold if is_changed else (), wish)
+    pods = pods_of(workload, snapshot)
+    if len(pods) == sum(each.pods for each in origins if each.is_present):
+        if pods and not is_changed:
+            return Order((), f"every pod of {workload} already runs this template, so there is nothing to release")
+        message = f"{workload} has no pod on another template, so there is nothing to release in batches"
+        raise UserError(message, remedy="apply the change directly")
+    warnings = () if stable else ("the old template is not stored, so 'release abort' cannot restore it",)
+    record = snapshot.get(BatchRelease, workload.namespace, release.name)
+    creation = create(release, f"release {workload} in batches of {', '.join(map(str, wish.batches))}")
+    return Order((*_removal(record), *hold, creation), _outlook(course), release, warnings)
+
+
+def _refuse_taken(workload: Managed, running: BatchRelease | None, snapshot: Snapshot) -> None:
+    if workload.is_deleting:
+        raise UserError(f"{workload} is being deleted")
+    for rollout in aimed_at(KruiseRollout, snapshot, workload.namespace, Reference.to(workload)):
+        if rollout.is_enabled:
+            message = f"{workload} is released by {rollout}"
+            raise UserError(message, remedy="change its template, and Kruise Rollouts does the rest")
+    if running:
+        refuse_owned(running)
+        if running.is_ending:
+            remedy = f"let it complete, with 'kubectl kruise reconcile {running} --until-settled'"
+            raise UserError(f"the last release of {workload} is still ending", remedy=remedy)
+
+
+def _checked_course(release: BatchRelease, workload: Managed, snapshot: Snapshot) -> Course:
+    try:
+        course = course_type(release)(release, workload, snapshot)
+    except InvalidField as refusal:
+        raise UserError(refusal.problem, remedy=refusal.remedy) from refusal
+    if course.style is not release.style:
+        raise UserError(f"{release.style} style is only for a Deployment", remedy="leave --style out")
+    if course.obstacle:
+        raise UserError(f"{workload} cannot take a {course.style} release: {course.obstacle}")
+    refuse_decrease(release.plan.batches, "--batches", course.desired)
+    return course
+
+
+def _start_again(course: Course, running: BatchRelease, hold: tuple[Action, ...], wish: Wish) -> Order:
+    wanted = course.release
+    digest = wanted.annotations[TEMPLATE_ANNOTATION]
+    is_same_plan = all(
+        running.plan_fields.raw.get(key) == wanted.plan_fields.raw.get(key) for key in ("batches", "failureThreshold")
+    )
+    is_same_style = course_type(running) is type(course)
+    if is_same_plan and is_same_style and running.annotations.get(TEMPLATE_ANNOTATION) == digest and not hold:
+        return Order((), f"{running} is already releasing this template in these batches", running)
+    if not (wish.restarts and is_same_style) or running.is_aborted:
+        again = "" if running.is_aborted or not is_same_style else ", or begin it again with --restart"
+        raise UserError(
+            f"{course.workload} is already being released by {running}", remedy=f"promote or abort that release{again}"
+        )
+    plan = {"failureThreshold": None, **wanted.plan_fields.raw}
+    patch = {"metadata": {"annotations": {TEMPLATE_ANNOTATION: digest}}, "spec": {"releasePlan": plan}}
+    return Order((*hold, merge_patch(running, patch, "begin again at the first batch")), _outlook(course), running)
+
+
+def _outlook(course: Course) -> str:
+    pods, total = counted(course.wanted(0), "pod"), course.desired
+    first = f"update {pods} of {total}" if course.style is Style.PARTITION else f"run {pods} beside the {total} old"
+    return f"the first batch will {first}, and then wait for 'kubectl kruise release promote {course.workload}'"
+
+
+def _new_release(
+    edited: Managed, wish: Wish, running: BatchRelease | None, stable: str, snapshot: Snapshot
+) -> BatchRelease:
+    target = Reference.to(edited)
+    style = wish.style or (course_type(running) if running else COURSES[target.group, target.kind][0]).style
+    plan = {
+        "batches": [{"canaryReplicas": batch.written} for batch in wish.batches],
+        "batchPartition": 0,
+        "rolloutID": wish.rollout_id,
+        **({"failureThreshold": wish.failure_threshold.written} if wish.failure_threshold else {}),
+        "finalizingPolicy": "WaitResume",
+        "rollingStyle": style.value,
+        "enableExtraWorkloadForCanary": style is Style.CANARY,
+    }
+    annotations = {
+        CLEANS_UP_ANNOTATION: "true",
+        TEMPLATE_ANNOTATION: sha256(go_json(edited.spec["template"])).hexdigest()[:12],
+        **({RELEASED_FROM_ANNOTATION: stable} if stable else {}),
+    }
+    metadata = {"name": _free_name(edited, snapshot), "namespace": edited.namespace, "annotations": annotations}
+    reference = {"apiVersion": edited.served.api_version, "kind": target.kind, "name": target.name}
+    header = {"apiVersion": BATCH_RELEASES.api_version, "kind": BATCH_RELEASES.kind}
+    return BatchRelease(header | {"metadata": metadata, "spec": {"workloadRef": reference, "releasePlan": plan}})
+
+
+def _free_name(workload: Managed, snapshot: Snapshot) -> str:
+    """Two starts at once pick the same name, so that only one of them creates a release."""
+
+    def is_free(name: str) -> bool:
+        holder = snapshot.get(BatchRelease, workload.namespace, name)
+        if holder is None:
+            return True
+        is_our_record = holder.phase == COMPLETED and CLEANS_UP_ANNOTATION in holder.annotations
+        return is_our_record and holder.target == Reference.to(workload)
+
+    names = (f"{workload.name[:_LONGEST_STEM]}-{number}" if number > 1 else workload.name for number in count(1))
+    return next(filter(is_free, names))
+
+
+def _removal(record: BatchRelease | None) -> tuple[Action, ...]:
+    if record is None:
+        return ()
+    reason = "it is complete, and makes way for the new release"
+    kept = [name for name in record.finalizers if name != FINALIZER]
+    freeing = merge_patch(record, {"metadata": {"finalizers": kept or None}}, reason)
+    return *((freeing,) if FINALIZER in record.finalizers else ()), delete(record, reason)

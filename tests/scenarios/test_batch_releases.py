@@ -1,0 +1,187 @@
+"""Releases on a real API server, with the official CRDs unless a test says otherwise."""
+
+import signal
+from collections import Counter
+
+import pytest
+
+from kubectl_kruise.model.batchrelease import BATCH_LABEL
+from kubectl_kruise.model.deployment import Autoscaler
+from kubectl_kruise.model.official import KRUISE_ROLLOUT
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION
+from kubectl_kruise.model.resources import BATCH_RELEASES, CLONESETS, DEPLOYMENTS, PODS
+from tests.support.builders import pod
+from tests.support.manifests import cloneset
+from tests.support.official import give_lease_to_manager
+from tests.support.proxy import DropReply, FaultProxy, nth
+from tests.support.releases import DEPLOYMENT, autoscaler, batch_release, deployment, plan_patch
+
+OFFICIAL = ("kruise-1.9.0", "rollouts-0.6.2")
+pytestmark = pytest.mark.crds(*OFFICIAL)
+SETTLE = "reconcile --until-settled --timeout 2m"
+
+
+def images(cluster, *, ready=True):
+    pods = (each for each in map(Pod, cluster.list(PODS, "app=web")) if each.is_active and (each.is_ready or not ready))
+    return dict(Counter(each.containers[0]["image"] for each in pods))
+
+
+def position(cluster):
+    status = cluster.get(BATCH_RELEASES, "web").get("status", {})
+    progress = status.get("canaryStatus", {})
+    return status.get("phase"), progress.get("currentBatch"), progress.get("batchState")
+
+
+def running(cluster, manifest, count):
+    cluster.create(manifest)
+    if manifest["kind"] != "Deployment":
+        cluster.kruise(SETTLE)
+    cluster.eventually(lambda: images(cluster) == {"shop:1": count})
+
+
+def test_ten_pods_go_through_three_batches_on_events_alone(cluster, tmp_path):
+    running(cluster, cloneset(replicas=10), 10)
+    created = []
+
+    def count_creations(request):
+        if request.method == "POST" and request.path.endswith("/pods") and b"shop:2" in request.body:
+            created.append(request)
+
+    with FaultProxy(cluster.kubeconfig, tmp_path / "proxied") as proxy:
+        proxy.rule = count_creations
+        loop = cluster.start_kruise("reconcile", kubeconfig=proxy.kubeconfig)
+        cluster.kruise("release start web --batches 1,50%,100% --image app=shop:2")
+        for index, updated in enumerate([1, 5, 10]):
+            cluster.eventually(lambda index=index: position(cluster) == ("Progressing", index, "Ready"))
+            assert len(created) == images(cluster)["shop:2"] == updated
+            cluster.kruise("release promote web")
+        cluster.eventually(lambda: position(cluster)[0] == "Completed")
+        loop.send_signal(signal.SIGTERM)
+        assert loop.wait() == 0
+
+    batches = Counter(each["metadata"]["labels"][BATCH_LABEL] for each in cluster.list(PODS))
+    assert batches == {"1": 1, "2": 4, "3": 5}
+    web = cluster.get(CLONESETS, "web")
+    assert "partition" not in web["spec"]["updateStrategy"]
+    assert CONTROL_ANNOTATION not in web["metadata"].get("annotations", {})
+
+
+def test_a_pod_of_its_own_wakes_a_resting_release_and_an_unrelated_one_does_not(cluster):
+    from kubectl_kruise.controller import loop as loop_module
+    from kubectl_kruise.controller import modes
+    from kubectl_kruise.kube.reading import Reader
+    from kubectl_kruise.model.batchrelease import BatchRelease
+    from kubectl_kruise.model.selection import Selection
+    from kubectl_kruise.planner.context import Context
+    from kubectl_kruise.views.reconcile_log import ReconcileLog
+
+    running(cluster, cloneset(), 3)
+    cluster.kruise("release start web --batches 1,100% --image app=shop:2")
+    cluster.kruise(SETTLE)
+    log = ReconcileLog(is_live=False, shows_namespace=False, output="json", log_format="text")
+    selection = Selection((BatchRelease,), cluster.namespace)
+    loop = loop_module.Loop(Reader(cluster.client), selection, Context(0), loop_module.Settings(), log)
+    try:
+        modes.start(loop)
+        assert modes.run_until_settled(loop, 90)
+        [work] = loop.roster
+        resting = work.plan
+
+        cluster.create(pod("stranger", labels={"app": "other"}))
+        assert loop.observe_until(
+            lambda: getattr(loop.cache.snapshot.get(Pod, cluster.namespace, "stranger"), "is_ready", 0)
+        )
+        assert work.plan is resting
+        assert not work.is_dirty
+
+        # No controller runs the CloneSet now, so its status stands still and only the pod's event can tell.
+        [updated] = cluster.list(PODS, f"{BATCH_LABEL}=1")
+        cluster.delete(PODS, updated["metadata"]["name"])
+        assert loop.observe_until(lambda: work.is_dirty)
+    finally:
+        loop.close()
+
+
+@pytest.mark.parametrize("cluster", [OFFICIAL, "ours"], indirect=True, ids=["official", "ours"])
+def test_a_crashing_image_stops_at_the_first_batch_and_an_abort_returns_every_pod(cluster):
+    running(cluster, cloneset(replicas=4), 4)
+    cluster.kruise("release start web --batches 1,100% --image app=crashing:2")
+    cluster.eventually(lambda: "0 of 1 updated pods are ready" in cluster.kruise("reconcile web --once").stdout)
+    assert images(cluster, ready=False) == {"shop:1": 3, "crashing:2": 1}
+    assert "is not ready" in cluster.kruise("release promote web", check=False).stderr
+
+    cluster.kruise("release abort web")
+    cluster.kruise("reconcile batchrelease/web --until-settled")
+    assert (images(cluster, ready=False), images(cluster)) == ({"shop:1": 4}, {"shop:1": 4})
+    assert position(cluster)[0] == "Completed"
+
+
+def test_a_canary_is_created_once_although_the_process_is_killed_right_after(cluster, tmp_path):
+    running(cluster, deployment(), 3)
+    cluster.kruise("release start deployment/web --batches 1,2 --image app=shop:2")
+
+    def is_creation(request):
+        return request.method == "POST" and request.path.endswith("/deployments")
+
+    with FaultProxy(cluster.kubeconfig, tmp_path / "proxied") as proxy:
+        proxy.rule = nth(1, DropReply(after=lambda: doomed.send_signal(signal.SIGKILL)), is_creation)
+        doomed = cluster.start_kruise("reconcile", kubeconfig=proxy.kubeconfig)
+        assert doomed.wait() == -signal.SIGKILL
+        # As if the Lease of the killed process had lapsed.
+        cluster.kubectl("delete lease kubectl-kruise")
+        cluster.kruise(SETTLE, kubeconfig=proxy.kubeconfig)
+        assert sum(map(is_creation, proxy.requests)) == 1
+
+    assert (len(cluster.list(DEPLOYMENTS)), images(cluster)) == (2, {"shop:1": 3, "shop:2": 1})
+    cluster.kruise("release promote deployment/web --to end --force")
+    cluster.kruise(SETTLE)
+    cluster.eventually(lambda: (len(cluster.list(DEPLOYMENTS)), images(cluster)) == (1, {"shop:2": 3}))
+
+
+@pytest.mark.parametrize(
+    ("manifest", "batches", "ending", "left"),
+    [
+        (cloneset(), "100%", "promote", "shop:2"),
+        (deployment(), "1,100%", "promote", "shop:2"),
+        (deployment(), "100%", "abort", "shop:1"),
+    ],
+    ids=["cloneset", "deployment", "deployment aborted"],
+)
+def test_blue_green_runs_both_colours_until_it_ends(cluster, manifest, batches, ending, left):
+    running(cluster, manifest, 3)
+    target, resource = f"{manifest['kind']}/web", DEPLOYMENTS if manifest["kind"] == DEPLOYMENT[1] else CLONESETS
+    before = cluster.get(resource, "web")["spec"]
+    cluster.create(autoscaler((manifest["apiVersion"], manifest["kind"])))
+
+    cluster.kruise(f"release start {target} --style blue-green --batches {batches} --image app=shop:2")
+    cluster.patch(BATCH_RELEASES, "web", plan_patch(batchPartition=batches.count(",")))
+    cluster.kruise(SETTLE)
+    assert images(cluster) == {"shop:1": 3, "shop:2": 3}
+    assert cluster.get(Autoscaler.resource, "web")["spec"]["scaleTargetRef"]["name"] != "web"
+
+    cluster.kruise(f"release {ending} {target}")
+    cluster.kruise(SETTLE)
+    cluster.eventually(lambda: images(cluster, ready=False) == {left: 3})
+    assert cluster.get(Autoscaler.resource, "web")["spec"]["scaleTargetRef"]["name"] == "web"
+    after = cluster.get(resource, "web")["spec"]
+    assert {key: value for key, value in after.items() if value} == before | {"template": after["template"]}
+
+
+def test_beside_a_live_manager_only_the_releases_are_run(cluster):
+    running(cluster, cloneset(), 3)
+    cluster.kruise("release start web --batches 1,100% --image app=shop:2")
+    give_lease_to_manager(cluster)
+
+    result = cluster.kruise("reconcile --once")
+    assert "left to another controller: kruise-manager" in result.stderr
+    assert (position(cluster)[0], images(cluster)) == ("Preparing", {"shop:1": 3})
+
+
+def test_beside_a_live_kruise_rollout_only_the_workloads_are_run(cluster):
+    cluster.create(cloneset())
+    cluster.create(batch_release(1))
+    give_lease_to_manager(cluster, official=KRUISE_ROLLOUT)
+
+    assert "left to another controller: kruise-rollout" in cluster.kruise(SETTLE).stderr
+    assert (position(cluster)[0], images(cluster)) == (None, {"shop:1": 3})
