@@ -54,7 +54,10 @@ def _has_progressed(old: Object, new: Object) -> bool:
     if isinstance(old, Pod) and isinstance(new, Pod):
         hashes = ((old.labels.get(key), new.labels.get(key)) for key in (TEMPLATE_HASH_LABEL, REVISION_LABEL))
         is_same_revision = any(before and before == after for before, after in hashes)
-        return (old.has_ready_condition, old.is_ready) != (new.has_ready_condition, new.is_ready) or not is_same_revision
+        return (old.has_ready_condition, old.is_ready) != (
+            new.has_ready_condition,
+            new.is_ready,
+        ) or not is_same_revision
     return _progress(old) != _progress(new)
 
 

@@ -5,7 +5,6 @@ from functools import cached_property
 
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.daemonset import AdvancedDaemonSet
-from kubectl_kruise.model.statefulset import AdvancedStatefulSet, NativeStatefulSet
 from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
@@ -17,6 +16,7 @@ from kubectl_kruise.model.release_claim import Reference, claimant_of
 from kubectl_kruise.model.release_plan import ReleasePlan, Style
 from kubectl_kruise.model.resources import BATCH_RELEASES, Json, Resource
 from kubectl_kruise.model.snapshot import Snapshot, View
+from kubectl_kruise.model.statefulset import AdvancedStatefulSet, NativeStatefulSet
 from kubectl_kruise.model.workload import Managed
 
 FINALIZER = "rollouts.kruise.io/batch-release-finalizer"
@@ -37,7 +37,13 @@ CLEANS_UP_ANNOTATION = "kubectl-kruise.io/cleans-up"
 PREPARING, PROGRESSING, FINALIZING, COMPLETED = "Preparing", "Progressing", "Finalizing", "Completed"
 UPGRADING, VERIFYING, READY = "Upgrading", "Verifying", "Ready"
 
-RELEASABLE: tuple[type[Managed], ...] = (CloneSet, AdvancedStatefulSet, NativeStatefulSet, AdvancedDaemonSet, Deployment)
+RELEASABLE: tuple[type[Managed], ...] = (
+    CloneSet,
+    AdvancedStatefulSet,
+    NativeStatefulSet,
+    AdvancedDaemonSet,
+    Deployment,
+)
 
 _TARGET = "target"
 

@@ -8,7 +8,9 @@ from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
 
+from kubectl_kruise.model.batchrelease import BatchRelease, KruiseRollout
 from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.model.dump_header import Header
 from kubectl_kruise.model.dump_shapes import check_shape
 from kubectl_kruise.model.errors import InvalidField, UserError
@@ -24,6 +26,7 @@ from kubectl_kruise.model.workload import Managed, Workload
 
 _SAVE_AGAIN = "correct it, or save the file again with 'kubectl kruise dump'"
 _VERSION = re.compile(r"v[0-9]+((alpha|beta)[0-9]+)?")
+_FOR_RELEASES = (Deployment, ReplicaSet, Autoscaler)
 _ABSENT = "the file holds none"
 _PARTIAL = "the file was not written by 'kubectl kruise dump', so it may hold only some"
 
@@ -56,7 +59,8 @@ class Dump:
         name = view.resource.full_name
         if self.header and (name in self.header.unknown or name in self.header.read):
             return self.header.unknown.get(name, "")
-        if issubclass(view, Managed):
+        is_beside_the_point = view in _FOR_RELEASES and not self.snapshot.all(BatchRelease)
+        if issubclass(view, Managed | KruiseRollout) or is_beside_the_point:
             return ""
         workloads = [each for each in self.snapshot if isinstance(each, Managed)]
         is_needed = any(view in kind.needs(manager) for kind in {type(each) for each in workloads})
@@ -83,10 +87,12 @@ def load_dump(documents: list[Any], source: str, views: Collection[type[Object]]
     """Objects of other kinds than `views` are passed over. Raises UserError, naming the file, object and field."""
     header = _header(documents, source)
     by_kind: dict[tuple[str, str], list[type[Object]]] = {}
-    for view in views:
+    objects = objects_in(documents, source)
+    has_release = any(raw["kind"] == BatchRelease.resource.kind for raw in objects)
+    for view in (each for each in views if has_release or each not in _FOR_RELEASES):
         by_kind.setdefault(_type_key(view.resource.api_version, view.resource.kind), []).append(view)
     snapshot, newest_time = Snapshot(), 0.0
-    for number, raw in enumerate(objects_in(documents, source), 1):
+    for number, raw in enumerate(objects, 1):
         for view in by_kind.get(_type_key(raw["apiVersion"], raw["kind"]), ()):
             if view is ControllerDeployment and not _is_official(raw):
                 continue
