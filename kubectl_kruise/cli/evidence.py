@@ -154,7 +154,7 @@ def _is_at_rest(planned: Plan, snapshot: Snapshot) -> bool:
         return False
     claims: list[Claim] = workload.claims(snapshot)
     are_in_use = all(snapshot.pods_mounting(claim) and not claim.is_deleting for claim in claims)
-    return are_in_use and not ailing_pods(workload, snapshot)
+    return are_in_use and not (workload.gives_up_claims or ailing_pods(workload, snapshot))
 
 
 def _scopes(items: Iterable[Object]) -> Sequence[str | None]:

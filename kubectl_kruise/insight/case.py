@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from kubectl_kruise.insight.claim_reuse import loses_claims_by_recreation
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
@@ -90,6 +91,11 @@ class Case:
     def claims(self) -> list[Claim]:
         found = self.workload.claims(self.snapshot) if isinstance(self.workload, Workload) else []
         return sorted(found, key=lambda claim: claim.name)
+
+    @property
+    def has_claims_at_stake(self) -> bool:
+        """Whether recreating its pods would delete claims."""
+        return bool(self.claims) and loses_claims_by_recreation(self.workload)
 
     def claims_of(self, pods: Iterable[Pod]) -> list[Claim]:
         """Those of its own claims that these pods mount."""

@@ -1,4 +1,4 @@
-"""What becomes of a pod's claims when somebody else deletes the pod. A kind that differs registers itself here."""
+"""What becomes of a pod's claims when the pod is deleted. A kind that differs registers itself here."""
 
 from functools import singledispatch
 
@@ -8,6 +8,13 @@ from kubectl_kruise.model.workload import Managed
 
 @singledispatch
 def loses_claims_with_pod(workload: Managed) -> bool:
+    """Whether they go when somebody other than the controller deletes the pod."""
+    return False
+
+
+@singledispatch
+def loses_claims_by_recreation(workload: Managed) -> bool:
+    """Whether an update that recreates a pod deletes its claims."""
     return False
 
 
@@ -23,6 +30,11 @@ def _cloneset_loses_claims(workload: CloneSet) -> bool:
     # Read from the raw spec, since this is asked of invalid workloads too.
     strategy = workload.spec.get("scaleStrategy")
     return not isinstance(strategy, dict | None) or bool((strategy or {}).get(path.rpartition(".")[2])) == off
+
+
+@loses_claims_by_recreation.register
+def _cloneset_recreates_claims(workload: CloneSet) -> bool:
+    return True
 
 
 @reuse_switch.register

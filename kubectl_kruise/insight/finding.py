@@ -14,6 +14,7 @@ _PAGES = {
     ),
     "rollout-stands-still": (
         *("partition-holds", "update-paused", "hook-waiting", "budget-spent-elsewhere", "disruption-denied"),
+        "ordinal-blocked",
     ),
     "nothing-reacts": ("manager-down", "controller-stalled", "spec-invalid", "status-misleading"),
     "unexpected-updates": ("inplace-not-possible", "partition-overshot", "spurious-revision", "revision-missing"),

@@ -15,7 +15,7 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot, View
 from kubectl_kruise.model.text import counted, some_of
 from kubectl_kruise.model.volume import Volume
-from kubectl_kruise.planner.actions import Verb
+from kubectl_kruise.planner.actions import Action, Verb
 
 Key = TypeVar("Key")
 
@@ -91,6 +91,7 @@ def loss_with(case: Case, pods: Sequence[Pod]) -> str:
     uids = {pod.uid for pod in pods}
     going = {action.target for action in case.plan.actions if action.verb is Verb.DELETE}
     going.update(case.claims_of(pods) if loses_claims_with_pod(case.workload) else ())
+    going.update(action.target for action in case.plan.actions if uids & _new_owners(action))
     owned = {claim for pod in pods for claim in case.snapshot.owned_by(Claim, pod)}
     mounted = (case.snapshot.get(Claim, pod.namespace, name) for pod in pods for name in pod.claim_names)
     doomed = owned | {
@@ -102,3 +103,7 @@ def loss_with(case: Case, pods: Sequence[Pod]) -> str:
     if any(pod.claim_names for pod in pods):
         return f"{what}, but no claim" if case.scene.knows(Claim) else f"{what}, and perhaps claims (unreadable)"
     return what
+
+
+def _new_owners(action: Action) -> set[str]:
+    return {ref.get("uid") for ref in (action.patch or {}).get("metadata", {}).get("ownerReferences") or ()}

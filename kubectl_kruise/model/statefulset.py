@@ -42,7 +42,6 @@ class UpdateStrategy:
     policy: UpdatePolicy
     on_delete: bool
     paused: bool
-    # How many pods stay old. It is a count, not an ordinal.
     partition: int
     max_unavailable: Amount
     grace_seconds: int
@@ -104,11 +103,23 @@ class StatefulSet(Workload):
             priority=Priority.read(unordered) if rolling.has("unorderedUpdate") else None,
         )
 
+    @property
+    def update_policy(self) -> UpdatePolicy:
+        return self.update_strategy.policy
+
     @cached_property
     def retention(self) -> Retention:
         names = ("whenDeleted", "whenScaled")
         fields = self.fields.section("persistentVolumeClaimRetentionPolicy", known=names)
         return Retention(*(fields.choice(name, "Retain", "Delete") == "Delete" for name in names))
+
+    @property
+    def retains_claims(self) -> bool:
+        return not self.retention.deletes_when_scaled
+
+    @property
+    def gives_up_claims(self) -> bool:
+        return self.retention.deletes_when_scaled or self.retention.deletes_with_set
 
     @cached_property
     def claim_shapes(self) -> tuple[ClaimShape, ...]:

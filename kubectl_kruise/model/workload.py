@@ -208,6 +208,16 @@ class Workload(Managed):
         """The claims that were made from its claim templates, whoever owns them now."""
         return []
 
+    @property
+    def retains_claims(self) -> bool:
+        """Whether a claim that has no pod is kept on purpose, for when its pod returns."""
+        return False
+
+    @property
+    def gives_up_claims(self) -> bool:
+        """Whether its spec asks for claims to be deleted, so that their volumes' reclaim policy is worth knowing."""
+        return False
+
     def validate(self, manager: Manager) -> None:
         template = canonical_template(self.template, manager.release)
         claim_names = [each["metadata"]["name"] for each in self.claim_templates]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.inventory import Health, PodEntry, RevisionEntry
 from kubectl_kruise.insight.report import WorkloadReport
 from kubectl_kruise.model.claim import Claim
@@ -45,6 +46,7 @@ class _Tree:
     def __init__(self, report: WorkloadReport, style: Style, *, is_wide: bool, is_folded: bool) -> None:
         self._scene = report.case.scene
         self._inventory = report.inventory
+        self._are_retained = isinstance(report.case, Rollout) and report.case.workload.retains_claims
         self._style = style
         self._is_wide = is_wide
         size = sum(len(entry.pods) for entry in self._inventory.revisions) + len(self._inventory.ownerless)
@@ -62,7 +64,13 @@ class _Tree:
         if spare:
             listed = spare if self._is_wide or len(spare) <= _SMALL else spare[: self._samples]
             rest = [_Node(counted(len(spare) - len(listed), "more claim"))] if len(listed) < len(spare) else []
-            nodes.append(_Node("claims without a pod", children=[*map(self._claim, listed), *rest]))
+            nodes.append(
+                _Node(
+                    "claims without a pod",
+                    "retained" if self._are_retained else "",
+                    children=[*map(self._claim, listed), *rest],
+                )
+            )
         return nodes
 
     def _revision(self, entry: RevisionEntry) -> _Node:

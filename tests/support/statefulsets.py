@@ -4,6 +4,7 @@ from tests.support.manifests import DATA_CLAIM, template
 
 # Naming the gate tells the planner that the retention policy is in force.
 RETENTION = {"StatefulSetAutoDeletePVC": True}
+HOLD = "example.com/hold"
 
 
 def statefulset(name="db", *, replicas=3, image="shop:1", claims=False, parallel=False, rolling=None, **spec):
@@ -38,3 +39,15 @@ def retention(*, deleted="Retain", scaled="Retain"):
 def rolling_update(**fields):
     """The merge patch for a rollingUpdate, as keywords of the spec."""
     return {"updateStrategy": {"rollingUpdate": fields}}
+
+
+def hooked(hook, *, marks_not_ready=False, **options):
+    """One whose pods are born with the label by which this hook holds them."""
+    lifecycle = {hook: {"labelsHandler": {HOLD: "true"}, "markPodNotReady": marks_not_ready}}
+    manifest = statefulset(lifecycle=lifecycle, **options)
+    manifest["spec"]["template"]["metadata"]["labels"][HOLD] = "true"
+    return manifest
+
+
+def release(world, pod):
+    world.label(pod, {HOLD: None})

@@ -15,6 +15,7 @@ from kubectl_kruise.insight.checks import (
     ownership,
     pods,
     revisions,
+    statefulset,
     terminating,
 )
 from kubectl_kruise.insight.finding import Finding
@@ -24,6 +25,7 @@ from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.statefulset import StatefulSet
 from kubectl_kruise.model.workload import Managed
 
 
@@ -68,6 +70,7 @@ CHECKS = (
     Check(pods.new_pods_unhealthy),
     Check(holds.hook_waiting),
     Check(revisions.in_place_refused, needs=(Pod, Revision)),
+    Check(statefulset.ordinal_blocked, kind=StatefulSet),
     Check(budgets.spent_elsewhere),
     Check(budgets.disruption_denied),
     Check(budgets.scale_throttled),
@@ -76,11 +79,14 @@ CHECKS = (
     Check(revisions.spurious, needs=(Pod, Revision)),
     Check(cloneset.recreated_instead, needs=(Pod, Revision), kind=CloneSet),
     Check(cloneset.claim_loss_ahead, needs=(Pod, Claim), kind=CloneSet),
+    Check(statefulset.recreated_instead, needs=(Pod, Revision), kind=StatefulSet),
+    Check(statefulset.claim_loss_ahead, needs=(Pod, Claim), kind=StatefulSet),
     Check(holds.partition_overshot),
     Check(cloneset.failed_pods_piling, kind=CloneSet),
     Check(ownership.orphaned_pods),
     Check(claims.template_drift, needs=(Pod, Claim)),
     Check(cloneset.claims_left_over, needs=(Pod, Claim), kind=CloneSet),
+    Check(statefulset.claims_left_over, needs=(Pod, Claim), kind=StatefulSet),
     Check(revisions.history_over_limit, needs=(Pod, Revision)),
     Check(control.status_misleading, is_fallback=True),
     Check(holds.update_paused, takes=Case),

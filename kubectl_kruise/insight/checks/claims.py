@@ -7,7 +7,7 @@ from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.diagnosis import unusable_claims
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, few, loss_with, name_all, retain_volumes, verb
+from kubectl_kruise.insight.phrases import by_reason, describe_claim, few, loss_with, name_all, retain_volumes, verb
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.quantity import parse_quantity
@@ -53,7 +53,32 @@ def unusable(rollout: Rollout) -> Iterator[Finding]:
     )
 
 
+def left_over(rollout: Rollout, claims: list[Claim], though: str, advice: str) -> Finding:
+    lost = f"the data in {name_all('claim', commands.named_by(claims))}, unless the reclaim policy is Retain"
+    ages = ((each, rollout.scene.age(each.created_at)) for each in claims)
+    return Finding(
+        "pvc-leftover",
+        Severity.WARNING,
+        f"{name_all('claim', claims)} {verb(claims, 'has', 'have')} no pod, though {though}",
+        claims,
+        advice,
+        few([f"{each.name}: {describe_claim(each, rollout.snapshot)}, {age} old" for each, age in ages]),
+        [Command("Delete", commands.on(claims, "delete"), lost)],
+    )
+
+
 def template_drift(rollout: Rollout) -> Iterator[Finding]:
+    for wait in rollout.waits(Cause.CLAIM_UNFIT)[:1]:
+        advice = "Revert the claim template, or let the class expand volumes. Until then the update goes no further."
+        compare = Command("See the claim", commands.on(wait.objects, "get", "-o", "yaml"))
+        yield Finding("claim-template-drift", Severity.ERROR, wait.reason, wait.objects, advice, (), [compare])
+        return
+    is_resizing = any(step.event == "Resize" for step in rollout.plan.steps) or rollout.waits(Cause.CLAIM_RESIZE)
+    if not is_resizing:
+        yield from _drift(rollout)
+
+
+def _drift(rollout: Rollout) -> Iterator[Finding]:
     templates = [Claim(template) for template in rollout.workload.claim_templates]
     claims: dict[Claim, str] = {}
     pods: dict[Pod, str] = {}

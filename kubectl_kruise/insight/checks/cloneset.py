@@ -5,6 +5,7 @@ from typing import cast
 
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
+from kubectl_kruise.insight.checks.claims import left_over
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.phrases import by_reason, describe_claim, few, loss_with, name_all, retain_volumes, verb
 from kubectl_kruise.model.cloneset import CloneSet, instance_of
@@ -68,21 +69,8 @@ def claims_left_over(rollout: Rollout) -> Iterator[Finding]:
         instances = {instance_of(pod) for pod in rollout.owned}
         claims = [claim for claim in claims if not (instance_of(claim) in instances or claim in going)]
     if claims:
-        lost = f"the data in {name_all('claim', commands.named_by(claims))}, unless the reclaim policy is Retain"
-        yield Finding(
-            "pvc-leftover",
-            Severity.WARNING,
-            f"{name_all('claim', claims)} {verb(claims, 'has', 'have')} no pod, though no replica is missing",
-            claims,
-            "With claim reuse on, the next new pod gets this data. Delete a claim only if nobody needs it.",
-            few(
-                [
-                    f"{each.name}: {describe_claim(each, rollout.snapshot)}, {rollout.scene.age(each.created_at)} old"
-                    for each in claims
-                ]
-            ),
-            [Command("Delete", commands.on(claims, "delete"), lost)],
-        )
+        advice = "With claim reuse on, the next new pod gets this data. Delete a claim only if nobody needs it."
+        yield left_over(rollout, claims, "no replica is missing", advice)
 
 
 def failed_pods_piling(rollout: Rollout) -> Iterator[Finding]:

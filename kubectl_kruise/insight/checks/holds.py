@@ -103,4 +103,6 @@ def _answer_hook(rollout: Rollout, pod: Pod) -> Command:
 
 
 def _cost_of_going_on(case: Case) -> str:
-    return "the old pods' containers" + (", and any claims that go with a recreated pod" if case.claims else "")
+    return "the old pods' containers" + (
+        ", and any claims that go with a recreated pod" if case.has_claims_at_stake else ""
+    )

@@ -31,7 +31,7 @@ def new_pods_unhealthy(rollout: Rollout) -> Iterator[Finding]:
     if rollout.old:
         undo = commands.kruise(workload, "rollout undo")
         lost = "the new pods that cannot be reverted in place" + (
-            ", with any claims that go with them" if rollout.claims else ""
+            ", with any claims that go with them" if rollout.has_claims_at_stake else ""
         )
         ways += [commands.see_change(workload), Command("Go back to the previous template", undo, lost)]
     yield Finding(
@@ -134,7 +134,7 @@ def name_held(rollout: Rollout) -> Iterator[Finding]:
             f"the replacement must reuse {name_all('claim', claims)}" if claims else "",
             *by_reason("pod", pods, _lingering),
         ],
-        ways,
+        ways or [commands.describe(pods[0], "See what holds it")],
     )
 
 

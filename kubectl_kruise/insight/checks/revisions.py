@@ -20,7 +20,7 @@ def in_place_refused(rollout: Rollout) -> Iterator[Finding]:
             Severity.ERROR,
             wait.reason,
             [rollout.workload, *wait.objects],
-            "Revert that field, or allow recreation with InPlaceIfPossible after checking which claims would go.",
+            f"Revert that field, or allow recreation with InPlaceIfPossible{_caution(rollout)}.",
             commands=[commands.see_change(rollout.workload)],
         )
 
@@ -38,8 +38,7 @@ def missing(rollout: Rollout) -> Iterator[Finding]:
             Severity.WARNING,
             f"{verb(names, 'revision', 'revisions')} {some_of(names)} no longer {verb(names, 'exists', 'exist')}",
             [workload, *pods],
-            "Pause, and restore the revision from a backup; "
-            "or accept the recreation after checking which claims would go.",
+            f"Pause, and restore the revision from a backup; or accept the recreation{_caution(rollout)}.",
             [
                 *by_reason(
                     "pod", pods, lambda pod: f"cannot be updated in place from {pod.revision_label}", always_named=True
@@ -92,3 +91,7 @@ def history_over_limit(rollout: Rollout) -> Iterator[Finding]:
                 Command("Delete them", commands.kruise(workload, "history truncate"), lost),
             ],
         )
+
+
+def _caution(rollout: Rollout) -> str:
+    return " after checking which claims would go" if rollout.has_claims_at_stake else ""

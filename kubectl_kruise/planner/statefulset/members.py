@@ -11,6 +11,8 @@ from kubectl_kruise.planner.in_place.qualify import Routes
 from kubectl_kruise.planner.plan import History, Standing
 from kubectl_kruise.planner.statefulset.start import resolve_slots
 
+FIRST_RELEASE_TO_COUNT_PARTITION = (1, 8)
+
 
 class Members:
     """Terminating and finished pods are members too, since they hold their ordinal. Maps are in ordinal order."""
@@ -23,6 +25,9 @@ class Members:
         numbered = {ordinal: pod for pod in pods if (ordinal := statefulset.ordinal_of(pod)) is not None}
         self.pods = dict(sorted(numbered.items()))
         self.slots = resolve_slots(draft, statefulset, self.pods)
+        is_ordinal = self.strategy.priority is None and draft.manager.release < FIRST_RELEASE_TO_COUNT_PARTITION
+        # How many pods stay old.
+        self.partition = self.partition_as_ordinal if is_ordinal else self.strategy.partition
         self.seated = {ordinal: pod for ordinal, pod in self.pods.items() if ordinal in self.slots}
         self.surplus = {ordinal: pod for ordinal, pod in self.pods.items() if ordinal not in self.seated}
         self.active = [pod for pod in self.pods.values() if pod.is_active]
@@ -36,13 +41,17 @@ class Members:
         return Standing(
             history=self.history,
             desired=self.slots.count,
-            expected_updated=max(self.slots.count - self.strategy.partition, 0),
+            expected_updated=max(self.slots.count - self.partition, 0),
             max_unavailable=self.max_unavailable,
             max_surge=0,
             pods=tuple(self.active),
             updated=self.updated.intersection(pod.name for pod in self.active),
             available=self.available,
         )
+
+    @property
+    def partition_as_ordinal(self) -> int:
+        return self.slots.below(self.slots.start + self.strategy.partition)
 
     @property
     def max_unavailable(self) -> int:
@@ -55,7 +64,7 @@ class Members:
     @cached_property
     def window(self) -> list[Pod]:
         """The pods that the partition lets a rolling update reach, in the order that it takes them."""
-        partition, priority = self.strategy.partition, self.strategy.priority
+        partition, priority = self.partition, self.strategy.priority
         if self.strategy.on_delete:
             return []
         if priority is None:
@@ -74,7 +83,7 @@ class Members:
     def revision_for(self, ordinal: int, kept_old: int) -> Revision:
         """What a vacant slot gets, once this pass has given the current revision to `kept_old` others."""
         old_elsewhere = self.slots.below(ordinal) if self.strategy.priority is None else self._old_count + kept_old
-        return self.history.current if old_elsewhere < self.strategy.partition else self.history.update
+        return self.history.current if old_elsewhere < self.partition else self.history.update
 
     @cached_property
     def _old_count(self) -> int:

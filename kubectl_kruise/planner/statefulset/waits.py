@@ -8,9 +8,7 @@ from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.lifecycle import hook_wait
 from kubectl_kruise.planner.new_pods import claim_name
 from kubectl_kruise.planner.plan import Cause
-from kubectl_kruise.planner.statefulset.members import Members
-
-_FIRST_RELEASE_TO_COUNT_PARTITION = (1, 8)
+from kubectl_kruise.planner.statefulset.members import FIRST_RELEASE_TO_COUNT_PARTITION, Members
 
 
 def wait_for_members(draft: Draft, members: Members) -> None:
@@ -39,23 +37,23 @@ def wait_in_order(draft: Draft, members: Members, blocker: Pod) -> None:
     if not (work or is_stranded):
         return
     is_leaving = statefulset.ordinal_of(blocker) == max(members.surplus, default=-1)
-    reason = f"{work or 'the update waits'}, but OrderedReady needs pod {blocker.name} "
+    reason = f"{work or '1 pod to update'}, but OrderedReady needs pod {blocker.name} "
     reason += "gone first" if is_leaving else "available first"
     if is_stranded and not hook_wait(blocker, statefulset.lifecycle):
-        reason += "; no change of the template reaches a pod that is down, so once the template is right, delete it"
+        reason += "; a pod that is down is never updated, so delete it once the template is right"
     draft.wait(Cause.ORDINAL, reason, [blocker])
 
 
 def warn_of_differences(draft: Draft, members: Members) -> None:
-    statefulset, slots, partition = members.statefulset, members.slots, members.strategy.partition
-    by_ordinal, by_count = slots.below(slots.start + partition), min(partition, slots.count)
-    is_old_manager = draft.manager.release < _FIRST_RELEASE_TO_COUNT_PARTITION
-    if is_old_manager and members.strategy.priority is None and by_ordinal != by_count:
+    statefulset, manager, partition = members.statefulset, draft.manager, members.strategy.partition
+    by_ordinal, by_count = members.partition_as_ordinal, min(partition, members.slots.count)
+    is_surely_a_count = manager.is_inspected and manager.release >= FIRST_RELEASE_TO_COUNT_PARTITION
+    if by_ordinal != by_count and not (members.strategy.priority or is_surely_a_count):
         draft.warn(
-            f"partition {partition} keeps {counted(by_count, 'pod')} old here, but kruise-manager before 1.8 "
-            f"reads it as an ordinal and keeps {by_ordinal}"
+            f"partition {partition} keeps {counted(by_count, 'pod')} old from kruise-manager 1.8 on, and {by_ordinal} "
+            f"before; following {'.'.join(map(str, manager.release))} (see --kruise-version)"
         )
-    if statefulset.asks_for_resizing and not draft.manager.has(RESIZE_GATE):
+    if statefulset.asks_for_resizing and not manager.has(RESIZE_GATE):
         draft.warn(f"spec.volumeClaimUpdateStrategy is ignored: gate {RESIZE_GATE} is off (see --feature-gates)")
     for template in statefulset.claim_templates:
         if lacking := [pod.name for pod in members.active if claim_name(template, pod.name) not in pod.claim_names]:

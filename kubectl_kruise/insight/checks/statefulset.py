@@ -1,0 +1,143 @@
+"""What only a StatefulSet does: it works in order, and its claims follow a retention policy."""
+
+from collections.abc import Iterator
+from typing import cast
+
+from kubectl_kruise.insight import commands
+from kubectl_kruise.insight.case import Rollout
+from kubectl_kruise.insight.checks.claims import left_over
+from kubectl_kruise.insight.diagnosis import Trouble, diagnose, is_late, why_unready
+from kubectl_kruise.insight.finding import Command, Finding, Severity
+from kubectl_kruise.insight.phrases import by_reason, describe_claim, few, loss_with, name_all, retain_volumes, verb
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.statefulset import RETENTION_GATE, Retention, StatefulSet
+from kubectl_kruise.model.text import counted
+from kubectl_kruise.model.update_policy import UpdatePolicy
+from kubectl_kruise.planner.draft import Draft
+from kubectl_kruise.planner.in_place.qualify import Obstacle
+from kubectl_kruise.planner.plan import Cause
+from kubectl_kruise.planner.rollout import describe
+from kubectl_kruise.planner.statefulset.members import Members
+
+_POLICY = "spec.persistentVolumeClaimRetentionPolicy"
+# Deleting the pod cures none of these, and each has a finding of its own.
+_NOT_THE_PODS_FAULT = (Trouble.NONE, Trouble.HOOK, Trouble.GATE_UNSET)
+
+
+def ordinal_blocked(rollout: Rollout) -> Iterator[Finding]:
+    for wait in rollout.waits(Cause.ORDINAL):
+        pod = cast("Pod", wait.objects[0])
+        if pod.is_deleting and rollout.scene.is_overdue(pod.deleted_at):
+            evidence = [f"it has been Terminating {rollout.scene.lasting(pod.deleted_at)}"]
+            advice, ways = "Clear that pod safely, and the others follow.", [commands.describe(pod)]
+        elif pod.is_active and diagnose(rollout, pod).trouble not in _NOT_THE_PODS_FAULT and is_late(rollout, pod):
+            evidence, advice, ways = _of_a_broken_pod(rollout, pod)
+        else:
+            continue
+        yield Finding("ordinal-blocked", Severity.ERROR, wait.reason, [pod], advice, evidence, ways)
+
+
+def recreated_instead(rollout: Rollout) -> Iterator[Finding]:
+    strategy = _statefulset(rollout).update_strategy
+    if strategy.policy is not UpdatePolicy.IN_PLACE_IF_POSSIBLE or not rollout.old:
+        return
+    routes = _members(rollout).routes
+    # Without paths the cause is a missing revision, which has a finding of its own.
+    obstacles = {pod: route for pod in rollout.old if isinstance(route := routes.of(pod), Obstacle) and route.paths}
+    if obstacles:
+        pause = Command("Pause the update", commands.set_field(rollout.workload, f"{strategy.path}.paused", True))
+        yield Finding(
+            "inplace-not-possible",
+            Severity.WARNING,
+            f"{counted(len(obstacles), 'pod')} will be recreated, not updated in place, with a new IP and maybe node",
+            obstacles,
+            "Pause and revert the stray field, or accept the recreation: each pod keeps its name and its claims.",
+            few(sorted(map(describe, set(obstacles.values())))),
+            [commands.see_change(rollout.workload), *(() if strategy.paused else (pause,))],
+        )
+
+
+def claim_loss_ahead(rollout: Rollout) -> Iterator[Finding]:
+    policy, workload = _policy_in_force(rollout), rollout.workload
+    live = [claim for claim in rollout.claims if not claim.is_deleting]
+    settings = {"whenScaled": policy.deletes_when_scaled, "whenDeleted": policy.deletes_with_set}
+    deleting = [name for name, deletes in settings.items() if deletes]
+    if not (live and deleting):
+        return
+    surplus = _members(rollout).surplus.values() if policy.deletes_when_scaled else ()
+    going = [claim for claim in rollout.claims_of(surplus) if not claim.is_deleting]
+    claims = going or [claim for claim in live if claim.owners or rollout.snapshot.pods_mounting(claim)]
+    if not claims:
+        return
+    occasions = {"whenScaled": "a scale-in", "whenDeleted": f"deleting {workload}"}
+    fate = f"would be deleted by {' or by '.join(occasions[name] for name in deleting)}"
+    if going:
+        fate = f"will be deleted with {verb(going, 'its pod', 'their pods')} by scaling in"
+    keep = commands.set_field(workload, _POLICY, dict.fromkeys(deleting, "Retain"))
+    yield Finding(
+        "pvc-loss-ahead",
+        Severity.WARNING if going else Severity.INFO,
+        f"{name_all('claim', claims)} {fate}",
+        claims,
+        "If the data matters, set the policy or the volumes to Retain first. Updates delete no claim, "
+        "but reserving an ordinal or moving the start is a scale-in.",
+        [
+            f"the retention policy has {' and '.join(f'{name}: Delete' for name in deleting)}",
+            *by_reason("claim", claims, lambda claim: f"size {describe_claim(claim, rollout.snapshot)}"),
+        ],
+        [Command("Have the controller keep the claims", keep), *retain_volumes(claims, rollout.snapshot)],
+    )
+
+
+def claims_left_over(rollout: Rollout) -> Iterator[Finding]:
+    idle = [claim for claim in rollout.claims if not (claim.is_deleting or rollout.snapshot.pods_mounting(claim))]
+    if not (idle and _policy_in_force(rollout).deletes_when_scaled):
+        return
+    slots, ordinal_of = _members(rollout).slots, _statefulset(rollout).ordinal_of_claim
+    beyond = (claim for claim in idle if (ordinal := ordinal_of(claim)) is not None and ordinal not in slots)
+    if claims := [claim for claim in beyond if not _is_being_collected(rollout, claim)]:
+        advice = (
+            "The policy reaches only the pods that a controller removes while it is set. A pod of that ordinal "
+            "would get this data. Delete a claim only if nobody needs it."
+        )
+        yield left_over(rollout, claims, "whenScaled is Delete", advice)
+
+
+def _of_a_broken_pod(rollout: Rollout, pod: Pod) -> tuple[list[str], str, list[Command]]:
+    since = diagnose(rollout, pod).since
+    evidence = [f"it has not been available {rollout.scene.lasting(since)}: {why_unready(pod, rollout.snapshot)}"]
+    ways = [commands.describe(pod)]
+    if pod.name in rollout.standing.updated:
+        return (
+            evidence,
+            "Correct the template first, then delete only this pod. Deleted now, it returns as it is.",
+            ways,
+        )
+    evidence.append(f"it runs revision {pod.revision_label}, and the template is at {rollout.history.update.name}")
+    ways += [
+        commands.see_change(rollout.workload),
+        Command("Replace only this pod", commands.on([pod], "delete"), loss_with(rollout, [pod])),
+    ]
+    return evidence, "Make sure that the template is right, then delete only this pod.", ways
+
+
+def _is_being_collected(rollout: Rollout, claim: Claim) -> bool:
+    return any(ref.get("kind") == Pod.resource.kind for ref in claim.owners) and not rollout.is_quiet
+
+
+def _policy_in_force(rollout: Rollout) -> Retention:
+    """A gate whose value is unknown counts as on, so that no risk goes unmentioned."""
+    statefulset = _statefulset(rollout)
+    is_off = statefulset.gate_setting(RETENTION_GATE, rollout.scene.context.manager) is False
+    return Retention(deletes_with_set=False, deletes_when_scaled=False) if is_off else statefulset.retention
+
+
+def _statefulset(rollout: Rollout) -> StatefulSet:
+    return cast("StatefulSet", rollout.workload)
+
+
+def _members(rollout: Rollout) -> Members:
+    statefulset = _statefulset(rollout)
+    pods = [pod for pod in rollout.owned if statefulset.selector.matches(pod.labels)]
+    return Members(Draft(statefulset, rollout.snapshot, rollout.scene.context), statefulset, rollout.history, pods)
