@@ -7,16 +7,13 @@ import click
 
 from kubectl_kruise.cli.everyday.line import Everyday, Line, shared
 from kubectl_kruise.cli.everyday.runner import Run
-from kubectl_kruise.model.edits.kinds import REPLICASETS, ROLLOUTS, WORKLOADS, resource_of, resource_spelt
-from kubectl_kruise.model.edits.progress import workload_reference
+from kubectl_kruise.model.daemonset import NATIVE_DAEMONSETS
+from kubectl_kruise.model.edits.kinds import ROLLOUTS, TEMPLATED, resource_of, resource_spelt
+from kubectl_kruise.model.edits.progress import workload_stub
 from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.resources import DEPLOYMENTS, PODS, Json
+from kubectl_kruise.model.resources import PODS, Json
 
-_KINDS = (
-    *WORKLOADS,
-    DEPLOYMENTS,
-    *(REPLICASETS._replace(plural=f"{k.lower()}s", kind=k) for k in ("StatefulSet", "DaemonSet")),
-)
+_KINDS = (*TEMPLATED, NATIVE_DAEMONSETS)
 # Pods change without the Rollout doing so.
 _REFRESH_SECONDS = 5
 
@@ -52,13 +49,13 @@ def _description(run: Run, name: str, now: float) -> str:
     from kubectl_kruise.views.everyday.rollout import described_rollout
 
     rollout = run.objects.get(ROLLOUTS, name)
-    reference = workload_reference(rollout)
     workload: Json = {}
     pods: list[Json] = []
     # A Rollout whose workload is missing is one that somebody badly wants described.
-    with run.attempt():
-        if resource := resource_of(reference, _KINDS):
-            workload = run.objects.get(resource, reference["name"])
+    with run.attempt(rollout):
+        stub = workload_stub(rollout)
+        if resource := resource_of(stub, _KINDS):
+            workload = run.objects.get(resource, stub["metadata"]["name"])
             pods = run.objects.selected_by(workload, PODS)
     return described_rollout(rollout, workload, pods, now, all_batches=run.line.is_on("--all"))
 

@@ -11,7 +11,7 @@ import click
 
 from kubectl_kruise.cli.everyday.targets import Target
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.model.edits.kinds import qualified_name, resource_of
+from kubectl_kruise.model.edits.kinds import WORKLOADS, qualified_name, resource_of
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.patches import merge_diff, merge_patch
 from kubectl_kruise.model.release_hold import with_hold_kept
@@ -121,6 +121,8 @@ class Objects:
 
     def safeguarded(self, live: Json, edited: Json) -> Json:
         """Every change to a workload passes here: a release keeps its hold, and lost claims are announced."""
+        from kubectl_kruise.cli.forecasting import claims_lost_to
+
         if edited.get("spec") == live.get("spec"):
             return edited
         held = with_hold_kept(live, edited)
@@ -130,6 +132,8 @@ class Objects:
             self._announced.add(spec_identity)
             if held != edited:
                 warn(f"a release has claimed {qualified_name(live)}, so the new template is held back from its pods")
+            for text in claims_lost_to(self.reader, live, held) if resource_of(live) in WORKLOADS else ():
+                warn(text)
         return held
 
     def _patch(self, live: Json, patch: Json, dry_run: bool, subresource: str) -> Json:

@@ -18,7 +18,7 @@ from kubectl_kruise.cli.everyday.runner import CHANGE_CAUSE, Run
 from kubectl_kruise.cli.everyday.targets import resolve
 from kubectl_kruise.model.edits import progress
 from kubectl_kruise.model.edits.containers import restarted
-from kubectl_kruise.model.edits.kinds import ROLLOUTS, WORKLOADS
+from kubectl_kruise.model.edits.kinds import ROLLOUTS, TEMPLATED, WORKLOADS
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.resources import CLONESETS, REVISIONS, Json, Resource
 
@@ -48,7 +48,7 @@ def _edit(
     line: Line, words: Sequence[str], kinds: Sequence[Resource], activity: str, edit: Callable[[Json], Json], verb: str
 ) -> None:
     with Run(line) as run:
-        targets = resolve(line, words)
+        targets = run.template_targets(words, bare_type=True) if kinds == TEMPLATED else resolve(line, words)
         if run.printer.dry_run and (targets.other_words or targets.other_manifests):
             raise UserError(f"kubectl has no dry run for {activity} a native kind", remedy="name only Kruise kinds")
         run.edit(targets, kinds, activity, edit, verb)
@@ -77,7 +77,7 @@ def resume(line: Line, targets: Sequence[str]) -> None:
 def restart(line: Line, targets: Sequence[str]) -> None:
     """Roll every pod, by setting RESTARTED_AT in each container."""
     now = datetime.now().astimezone().isoformat(timespec="seconds").replace("+00:00", "Z")
-    _edit(line, targets, WORKLOADS, "restarting", lambda item: restarted(item, now), "restarted")
+    _edit(line, targets, TEMPLATED, "restarting", lambda item: restarted(item, now), "restarted")
 
 
 @command.command(examples="kubectl kruise rollout approve rollout/web")

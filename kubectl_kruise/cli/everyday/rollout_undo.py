@@ -11,7 +11,16 @@ from kubectl_kruise.cli.everyday.objects import warn
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import resolve
 from kubectl_kruise.model.edits import progress, rollback
-from kubectl_kruise.model.edits.kinds import KRUISE_KINDS, REPLICASETS, ROLLOUTS, WORKLOADS, qualified_name, resource_of
+from kubectl_kruise.model.edits.kinds import (
+    CLAIMABLE,
+    KRUISE_KINDS,
+    REPLICASETS,
+    ROLLOUTS,
+    TEMPLATED,
+    WORKLOADS,
+    qualified_name,
+    resource_of,
+)
 from kubectl_kruise.model.errors import InvalidField, UserError
 from kubectl_kruise.model.patches import merge_diff, merge_patch
 from kubectl_kruise.model.resources import DEPLOYMENTS, REVISIONS, Json
@@ -35,31 +44,30 @@ from kubectl_kruise.model.resources import DEPLOYMENTS, REVISIONS, Json
 def command(line: Line, targets: Sequence[str], to_revision: int, fast: bool) -> None:
     """Go back to an earlier pod template. A Rollout stands for its workload."""
     with Run(line) as run:
-        found = resolve(line, targets, (*KRUISE_KINDS, DEPLOYMENTS))
+        found = resolve(line, targets, (*KRUISE_KINDS, *CLAIMABLE))
         if fast:
             for item in run.each(found, [ROLLOUTS], "fast rollback"):
                 with run.attempt(item):
                     run.printer.show(run.change(item, progress.stepped_back, "status"), "rolled back")
             return run.refuse_others(found, "fast rollback is not supported")
         done: set[str] = set()
-        for item in run.each(found, (*WORKLOADS, ROLLOUTS, DEPLOYMENTS), "rolling back"):
+        for item in run.each(found, (*TEMPLATED, ROLLOUTS), "rolling back"):
             with run.attempt(item):
                 _undo(run, item, to_revision, done)
         return run.leave_to_kubectl(found, without=["--fast"])
 
 
 def _undo(run: Run, item: Json, wanted: int, done: set[str]) -> None:
-    namespace, reference = item["metadata"]["namespace"], item | item["metadata"]
-    if resource_of(item) == ROLLOUTS:
-        reference = progress.workload_reference(item)
-    name = qualified_name({"apiVersion": "", "kind": "", **reference, "metadata": reference})
+    namespace, is_rollout = item["metadata"]["namespace"], resource_of(item) == ROLLOUTS
+    subject = progress.workload_stub(item) if is_rollout else item
+    name = qualified_name(subject)
     # Named twice, directly and through its Rollout, it would be rolled back and then forward again.
     if f"{namespace}/{name}" in done:
         return
     done.add(f"{namespace}/{name}")
-    resource = resource_of(reference, (*WORKLOADS, DEPLOYMENTS))
-    if resource and resource_of(item) == ROLLOUTS:
-        item = run.objects.get(resource, reference["name"], namespace)
+    resource = resource_of(subject, TEMPLATED)
+    if resource and is_rollout:
+        item = run.objects.get(resource, subject["metadata"]["name"], namespace)
     if resource in WORKLOADS or (resource and rollback.is_under_kruise_rollout(item)):
         _restore(run, item, wanted)
     else:

@@ -9,9 +9,8 @@ import click
 
 from kubectl_kruise.cli.everyday.line import EverydayGroup, Line, kubectls_own, record_option, set_options, shared
 from kubectl_kruise.cli.everyday.runner import Run
-from kubectl_kruise.cli.everyday.targets import resolve
 from kubectl_kruise.model.edits import containers as edits
-from kubectl_kruise.model.edits.kinds import SIDECARSETS, WORKLOADS
+from kubectl_kruise.model.edits.kinds import SIDECARSETS, TEMPLATED
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.names import is_dns_subdomain
 from kubectl_kruise.model.resources import Json
@@ -56,8 +55,8 @@ def image(line: Line, operands: Sequence[str]) -> None:
     words, pairs = _split(operands, "image")
     images = edits.parse_images(pairs)
     with Run(line) as run:
-        targets = resolve(line, words, bare_type=False)
-        for item in run.each(targets, (*WORKLOADS, SIDECARSETS), "setting an image"):
+        targets = run.template_targets(words)
+        for item in run.each(targets, (*TEMPLATED, SIDECARSETS), "setting an image"):
             with run.attempt(item):
                 edited, complaints = edits.with_images(item, images)
                 for complaint in complaints:
@@ -93,7 +92,7 @@ def env(line: Line, operands: Sequence[str], containers: str, overwrite: bool) -
     if line.is_on("--list") and line.value("--output"):
         raise UserError("--list and --output may not be specified together")
     with Run(line) as run:
-        targets = resolve(line, words, bare_type=False)
+        targets = run.template_targets(words)
         if not targets.own:
             return run.leave_to_kubectl(targets, changes)
         changes = [each for word in (*line.values("--env"), *changes) for each in _expanded(word)]
@@ -104,11 +103,11 @@ def env(line: Line, operands: Sequence[str], containers: str, overwrite: bool) -
             return edits.with_variables(item, containers, variables, removed, overwrite=overwrite)
 
         if line.is_on("--list"):
-            for item in run.each(targets, WORKLOADS, "listing variables"):
+            for item in run.each(targets, TEMPLATED, "listing variables"):
                 with run.attempt(item):
                     click.echo("\n".join(listing(run, edit(item), containers)))
         elif variables or removed:
-            run.edit(targets, WORKLOADS, "setting variables", edit, "env updated")
+            run.edit(targets, TEMPLATED, "setting variables", edit, "env updated")
         else:
             raise UserError("at least one environment variable must be provided", remedy="add KEY=VALUE, or --list")
         return run.leave_to_kubectl(targets, [f"--env={each}" for each in changes], without=["--env"])
@@ -140,9 +139,9 @@ def resources(line: Line, targets: Sequence[str], containers: str, limits: str, 
     if not (limits or requests):
         raise UserError("you must specify an update to requests or limits", remedy="add --requests or --limits")
     with Run(line) as run:
-        found = resolve(line, targets, bare_type=False)
+        found = run.template_targets(targets)
         edit = partial(edits.with_resources, pattern=containers, amounts=amounts)
-        run.edit(found, WORKLOADS, "setting resources", edit, "resource requirements updated")
+        run.edit(found, TEMPLATED, "setting resources", edit, "resource requirements updated")
         run.leave_to_kubectl(found)
 
 
@@ -156,9 +155,9 @@ def serviceaccount(line: Line, operands: Sequence[str]) -> None:
     if not is_dns_subdomain(account):
         raise UserError("serviceaccount is required", remedy="end the line with the name of a service account")
     with Run(line) as run:
-        targets = resolve(line, words, bare_type=False)
+        targets = run.template_targets(words)
         edit = partial(edits.with_service_account, name=account)
-        run.edit(targets, WORKLOADS, "setting a service account", edit, "serviceaccount updated")
+        run.edit(targets, TEMPLATED, "setting a service account", edit, "serviceaccount updated")
         run.leave_to_kubectl(targets, [account])
 
 

@@ -56,8 +56,13 @@ def resolve(
             targets.own.append(Target(resource, name))
         else:
             others.append(f"{spelling}/{name}" if name else spelling)
-    targets.other_words = others if not others or "/" in others[0] else [",".join(others)]
+    targets.other_words = as_operands(others)
     return targets
+
+
+def as_operands(words: list[str]) -> list[str]:
+    """kubectl takes several TYPE/NAME as words of their own, and several types as one."""
+    return words if not words or "/" in words[0] else [",".join(words)]
 
 
 def _pairs(words: Sequence[str]) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from fnmatch import fnmatchcase
 
-from kubectl_kruise.model.edits.kinds import SIDECARSETS, Refusal, resource_of, value_at, with_value
+from kubectl_kruise.model.edits.kinds import CLAIMABLE, SIDECARSETS, Refusal, resource_of, value_at, with_value
 from kubectl_kruise.model.errors import InvalidField, UserError
 from kubectl_kruise.model.quantity import canonical_quantity, parse_quantity
 from kubectl_kruise.model.resources import Json
@@ -128,8 +128,13 @@ def with_variables(
 
 
 def restarted(item: Json, now: str) -> Json:
-    """A variable, because a new annotation would be applied in place and restart nothing."""
-    return with_variables(item, "*", [{"name": RESTART_VARIABLE, "value": now}])
+    if resource_of(item) not in CLAIMABLE:
+        # Kruise would apply a new annotation in place, and restart nothing.
+        return with_variables(item, "*", [{"name": RESTART_VARIABLE, "value": now}])
+    if value_at(item, "spec.paused"):
+        raise Refusal("can't restart paused deployment (run rollout resume first)")
+    path = "spec.template.metadata.annotations"
+    return with_value(item, path, {**(value_at(item, path) or {}), "kubectl.kubernetes.io/restartedAt": now})
 
 
 def parse_amounts(flag: str, text: str) -> dict[str, str]:

@@ -30,8 +30,12 @@ UNITED_DEPLOYMENTS = _apps("UnitedDeployment")
 PROBE_MARKERS = _apps("PodProbeMarker")
 IMAGE_PULL_JOBS = _apps("ImagePullJob")
 REPLICASETS = Resource("apps", "v1", "replicasets", "ReplicaSet")
+STATEFULSETS = Resource("apps", "v1", "statefulsets", "StatefulSet")
 
 WORKLOADS = (CLONESETS, ADVANCED_STATEFULSETS, ADVANCED_DAEMONSETS)
+# kubectl edits these, unless a release has claimed one: it would not keep the hold.
+CLAIMABLE = (DEPLOYMENTS, STATEFULSETS)
+TEMPLATED = (*WORKLOADS, *CLAIMABLE)
 KRUISE_KINDS = (
     *(*WORKLOADS, ROLLOUTS, BROADCAST_JOBS, RECREATE_REQUESTS, ADVANCED_CRONJOBS, DISTRIBUTIONS),
     *(UNITED_DEPLOYMENTS, SIDECARSETS, PROBE_MARKERS, IMAGE_PULL_JOBS, UNAVAILABLE_BUDGETS, BATCH_RELEASES),
@@ -47,6 +51,7 @@ _SHORT_NAMES = {
     UNITED_DEPLOYMENTS: ("ud",),
     UNAVAILABLE_BUDGETS: ("pub",),
     DEPLOYMENTS: ("deploy",),
+    STATEFULSETS: ("sts",),
 }
 _NATIVE_SHORT_NAMES = ("all", "po", "rc", "rs", "deploy", "sts", "ds", "cj", "svc")
 _NATIVE_KINDS = ("pod", "replicationcontroller", "replicaset", "deployment", "statefulset", "daemonset")
@@ -73,7 +78,7 @@ def is_type(word: str) -> bool:
     return "," in word or word.lower().partition(".")[0] in _NATIVE_WORDS or resource_spelt(word) is not None
 
 
-def resource_of(item: Json, resources: Iterable[Resource] = (*KRUISE_KINDS, DEPLOYMENTS)) -> Resource | None:
+def resource_of(item: Json, resources: Iterable[Resource] = (*KRUISE_KINDS, *CLAIMABLE)) -> Resource | None:
     """The entry of `resources` that an object, or a reference to one, belongs to, whatever its version."""
     identity = str(item.get("apiVersion")).rpartition("/")[0], item.get("kind")
     return next((each for each in resources if (each.group, each.kind) == identity), None)

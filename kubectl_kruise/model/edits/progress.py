@@ -44,8 +44,12 @@ def traffic_of(step: Json) -> str:
     return f"{step['weight']}%" if "weight" in step else step.get("traffic") or ""
 
 
-def workload_reference(rollout: Json) -> Json:
-    return value_at(rollout, "spec.objectRef.workloadRef" if is_alpha(rollout) else "spec.workloadRef") or {}
+def workload_stub(rollout: Json) -> Json:
+    """The type and name of its workload, in the shape of an object."""
+    reference = value_at(rollout, "spec.objectRef.workloadRef" if is_alpha(rollout) else "spec.workloadRef") or {}
+    if not all(reference.get(key) for key in ("apiVersion", "kind", "name")):
+        raise Refusal("names no workload")
+    return {"apiVersion": reference["apiVersion"], "kind": reference["kind"], "metadata": {"name": reference["name"]}}
 
 
 def approved(rollout: Json) -> Json:

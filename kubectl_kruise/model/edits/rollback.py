@@ -4,12 +4,18 @@ from collections.abc import Mapping, Sequence
 
 from kubectl_kruise.model.edits.kinds import value_at, with_value
 from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.resources import Json
 
 _NUMBER = "deployment.kubernetes.io/revision"
 _ROLLOUTS_PREFIX = "rollouts.kruise.io/"
 # These describe the Deployment as it is now, so an old ReplicaSet's copies must not come back.
-_KEPT_PREFIXES = (_ROLLOUTS_PREFIX, "deployment.kubernetes.io/", "kubectl.kubernetes.io/last-applied-configuration")
+_KEPT_PREFIXES = (
+    _ROLLOUTS_PREFIX,
+    CONTROL_ANNOTATION,
+    "deployment.kubernetes.io/",
+    "kubectl.kubernetes.io/last-applied-configuration",
+)
 
 
 def chosen_number(numbers: Sequence[int], wanted: int) -> int:
@@ -31,7 +37,7 @@ def with_template(item: Json, template: Json) -> Json:
 def is_under_kruise_rollout(deployment: Json) -> bool:
     """Whether kubectl would refuse to roll it back, or would drop the annotations of its Rollout."""
     return bool(value_at(deployment, "spec.paused")) or any(
-        key.startswith(_ROLLOUTS_PREFIX) for key in _annotations(deployment)
+        key.startswith((_ROLLOUTS_PREFIX, CONTROL_ANNOTATION)) for key in _annotations(deployment)
     )
 
 

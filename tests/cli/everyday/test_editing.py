@@ -3,12 +3,14 @@ import json
 import pytest
 import yaml
 
-from kubectl_kruise.model.edits.kinds import ROLLOUTS, value_at
-from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION
+from kubectl_kruise.model.edits.kinds import ROLLOUTS, STATEFULSETS, value_at
+from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION, EVERY_ORDINAL
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS, DEPLOYMENTS, PODS
+from tests.support.builders import patched
 from tests.support.everyday import deployment, rollout
 from tests.support.manifests import cloneset, new_image
 from tests.support.proxy import DropReply, Pass, nth
+from tests.support.statefulsets import native_statefulset
 
 WEB = "cloneset.apps.kruise.io/web"
 
@@ -140,6 +142,30 @@ def test_a_template_change_keeps_a_release_s_hold_in_the_same_request(cluster, p
     assert write.json["spec"].keys() == {"template", "updateStrategy"}
     assert cluster.get(CLONESETS, "web")["spec"]["updateStrategy"]["partition"] == "100%"
     assert "a release has claimed" in result.stderr
+
+
+def test_a_claimed_native_workload_is_not_left_to_kubectl(cluster):
+    for name, annotations in (("db", {CONTROL_ANNOTATION: '{"name": "db"}'}), ("free", {})):
+        cluster.create(patched(native_statefulset(name, replicas=0), metadata={"annotations": annotations}))
+
+    result = cluster.kruise("set image sts db free app=shop:2")
+
+    assert result.stdout == "statefulset.apps/db image updated\nstatefulset.apps/free image updated\n"
+    path = "spec.updateStrategy.rollingUpdate.partition"
+    assert [value_at(each, path) or 0 for each in cluster.list(STATEFULSETS)] == [EVERY_ORDINAL, 0]
+
+
+def test_a_change_that_deletes_claims_says_so_on_stderr_alone(cluster, running):
+    running(replicas=2, claims=True, updateStrategy={"type": "InPlaceIfPossible"})
+    first = pod_names(cluster)[0]
+    assert cluster.kruise("set image web app=shop:2 --dry-run=server").stderr == ""
+    assert f"1 claim: data-{first}" in cluster.kruise(f"scaledown web --pods {first} --dry-run=client").stderr
+    assert "deletes 2 claims" in cluster.kruise("scale clone/web --replicas 0 --dry-run=server").stderr
+
+    result = cluster.kruise("set resources web --limits cpu=1")
+
+    assert result.stdout == f"{WEB} resource requirements updated\n"
+    assert result.stderr.startswith("Warning: this change to cloneset/web deletes 2 claims: data-web-")
 
 
 def test_files_folders_and_selectors_name_targets(cluster):

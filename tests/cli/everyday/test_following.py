@@ -1,8 +1,10 @@
 import pytest
 
 from kubectl_kruise.model.resources import CLONESETS, DEPLOYMENTS, PODS
+from tests.support.daemonsets import daemonset
 from tests.support.everyday import deployment
 from tests.support.manifests import cloneset, new_image
+from tests.support.statefulsets import statefulset
 
 MIGRATE = "migrate CloneSet --from Deployment --src-name web"
 
@@ -35,6 +37,18 @@ def test_status_is_done_only_when_the_expected_pods_run_the_new_image(cluster, r
     assert status.wait() == 0
     assert images(cluster) == ["shop:1"] * (3 - updated) + ["shop:2"] * updated
     assert status.stdout.splitlines()[-1].startswith(last_line)
+
+
+@pytest.mark.parametrize(("manifest", "kind"), [(statefulset("db"), "asts"), (daemonset("db"), "ads")])
+def test_the_other_kinds_are_followed_and_undone(cluster, manifest, kind):
+    cluster.create(manifest)
+    cluster.start_kruise("reconcile")
+    steps = {"set image {} app=shop:1": "shop:1", "set image {} app=shop:2": "shop:2", "rollout undo {}": "shop:1"}
+    for command, image in steps.items():
+        cluster.kruise(command.format(f"{kind}/db"))
+        last_line = cluster.kruise(f"rollout status {kind}/db --timeout 120s").stdout.splitlines()[-1]
+        assert last_line.startswith(f"Advanced {manifest['kind']} rolling update complete 3 pods at revision db-")
+        assert images(cluster) == [image] * 3
 
 
 def test_a_timeout_explains_the_stall(cluster, running):

@@ -38,8 +38,8 @@ def with_kubectl(tmp_path):
         ("create -f x --dry-run=server", "create -f x --dry-run=server"),
         ("create job a --image b -- c -d", "create job a --image b -- c -d"),
         ("set subject rolebinding/a --user b", "set subject rolebinding/a --user b"),
-        ("rollout restart sts db -n shop", "rollout restart --namespace=shop sts/db"),
-        ("set env deploy/web -e A=1 B-", "set env --env=A=1 deploy/web B-"),
+        ("rollout restart ds a -n shop", "rollout restart --namespace=shop ds/a"),
+        ("set env cronjob/web -e A=1 B-", "set env --env=A=1 cronjob/web B-"),
         ("exec web-1 -it -- ls -n", "exec --stdin=true --tty=true pod/web-1 -- ls -n"),
     ],
 )
