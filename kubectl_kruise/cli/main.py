@@ -72,7 +72,8 @@ class _Root(KruiseGroup):
             with formatter.section(title):
                 formatter.write_dl([(name.ljust(width), text) for name, (_, text) in commands.items() if text])
         with formatter.section("Handed to kubectl"):
-            formatter.write_text(", ".join(_HANDED_ON))
+            formatter.write_text(", ".join(_HANDED_ON[:8]) + ",")
+            formatter.write_text(", ".join(_HANDED_ON[8:]))
 
 
 @click.group(

@@ -9,17 +9,15 @@ from kubectl_kruise.cli.everyday import kubectl
 from kubectl_kruise.cli.everyday.line import Everyday, Line, edit_options
 from kubectl_kruise.cli.everyday.objects import warn
 from kubectl_kruise.cli.everyday.runner import Run
-from kubectl_kruise.cli.everyday.targets import resolve
 from kubectl_kruise.model.edits import progress, rollback
 from kubectl_kruise.model.edits.kinds import (
-    CLAIMABLE,
-    KRUISE_KINDS,
     REPLICASETS,
     ROLLOUTS,
     TEMPLATED,
     WORKLOADS,
     qualified_name,
     resource_of,
+    resource_spelt,
 )
 from kubectl_kruise.model.errors import InvalidField, UserError
 from kubectl_kruise.model.patches import merge_diff, merge_patch
@@ -43,8 +41,16 @@ from kubectl_kruise.model.resources import DEPLOYMENTS, REVISIONS, Json
 @edit_options
 def command(line: Line, targets: Sequence[str], to_revision: int, fast: bool) -> None:
     """Go back to an earlier pod template. A Rollout stands for its workload."""
+    # Beside a Rollout, a native workload may be named twice, which only `_undo` would notice.
+    has_rollout = bool(line.value("--filename") or line.value("--kustomize")) or any(
+        resource_spelt(spelling, [ROLLOUTS]) for word in targets for spelling in word.partition("/")[0].split(",")
+    )
+
+    def is_ours(native: Json) -> bool:
+        return has_rollout or rollback.is_beyond_kubectl(native)
+
     with Run(line) as run:
-        found = resolve(line, targets, (*KRUISE_KINDS, *CLAIMABLE))
+        found = run.template_targets(targets, bare_type=True, is_ours=is_ours)
         if fast:
             for item in run.each(found, [ROLLOUTS], "fast rollback"):
                 with run.attempt(item):
@@ -68,7 +74,7 @@ def _undo(run: Run, item: Json, wanted: int, done: set[str]) -> None:
     resource = resource_of(subject, TEMPLATED)
     if resource and is_rollout:
         item = run.objects.get(resource, subject["metadata"]["name"], namespace)
-    if resource in WORKLOADS or (resource and rollback.is_under_kruise_rollout(item)):
+    if resource in WORKLOADS or (resource and rollback.is_beyond_kubectl(item)):
         _restore(run, item, wanted)
     else:
         run.printer.separate()

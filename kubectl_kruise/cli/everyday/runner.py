@@ -2,19 +2,19 @@
 
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import click
 
 from kubectl_kruise.cli.everyday import kubectl
 from kubectl_kruise.cli.everyday.line import Line
-from kubectl_kruise.cli.everyday.objects import Absent, Objects
+from kubectl_kruise.cli.everyday.objects import Absent, Objects, warn
 from kubectl_kruise.cli.everyday.printing import Printer
 from kubectl_kruise.cli.everyday.targets import Target, Targets, as_operands, resolve
 from kubectl_kruise.model.edits.kinds import CLAIMABLE, Refusal, qualified_name, resource_of, resource_spelt
+from kubectl_kruise.model.edits.rollback import is_claimed
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.patches import merge_patch
-from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.text import printable
 
@@ -49,37 +49,44 @@ class Run:
         click.echo(f"{prefix}: {printable(str(error))}", err=True)
         self.status = self.status or 1
 
-    def template_targets(self, words: Sequence[str], *, bare_type: bool = False) -> Targets:
-        """The targets of a change to templates. Native workloads that a release has claimed count as ours."""
+    def template_targets(
+        self, words: Sequence[str], *, bare_type: bool = False, is_ours: Callable[[Json], bool] = is_claimed
+    ) -> Targets:
+        """The targets of a change to templates, with those native workloads that kubectl would mishandle as ours."""
         targets = resolve(self.line, words, bare_type=bare_type)
         if self.is_local:
             return targets
         kept = Targets(targets.own)
-        others = [word for joined in targets.other_words for word in joined.split(",")]
-        for word in others:
+
+        def take(resource: Resource | None, name: str, namespace: str = "") -> bool:
+            target = resource and Target(resource, name, namespace)
+            if target and any(map(is_ours, self._peek(target))):
+                kept.own.append(target)
+                return True
+            return False
+
+        for word in (word for joined in targets.other_words for word in joined.split(",")):
             spelling, _, name = word.partition("/")
-            if not self._take_if_claimed(kept, resource_spelt(spelling, CLAIMABLE), name):
+            if not take(resource_spelt(spelling, CLAIMABLE), name):
                 kept.other_words.append(word)
         kept.other_words = as_operands(kept.other_words)
         for manifest in targets.other_manifests:
-            place = manifest["metadata"]["name"], manifest["metadata"].get("namespace") or ""
-            if not self._take_if_claimed(kept, resource_of(manifest, CLAIMABLE), *place):
+            metadata = manifest["metadata"]
+            if not take(resource_of(manifest, CLAIMABLE), metadata["name"], metadata.get("namespace") or ""):
                 kept.other_manifests.append(manifest)
         return kept
 
-    def _take_if_claimed(self, targets: Targets, resource: Resource | None, name: str, namespace: str = "") -> bool:
-        if resource is None:
-            return False
+    def _peek(self, target: Target) -> list[Json]:
         from kubectl_kruise.kube.errors import Forbidden
 
-        target, found = Target(resource, name, namespace), []
-        # kubectl has to read it too, and will report these in its own words.
-        with suppress(Absent, Forbidden):
-            found = self.objects.matching(target, self.line.value("--selector"))
-        is_claimed = any(CONTROL_ANNOTATION in (each["metadata"].get("annotations") or ()) for each in found)
-        if is_claimed:
-            targets.own.append(target)
-        return is_claimed
+        try:
+            return self.objects.matching(target, self.line.value("--selector"))
+        except (Absent, Forbidden):
+            # kubectl has to read it too, and will report these in its own words.
+            return []
+        except UserError as error:
+            warn(f"cannot tell whether a release holds the {target.resource.kind}: {error.message}")
+            return []
 
     def each(self, targets: Targets, kinds: Collection[Resource], activity: str) -> Iterator[Json]:
         """Each object once, freshly read. One that is not of `kinds` fails with `<activity> is not supported`."""
