@@ -61,12 +61,14 @@ _CONTAINER = {
     "env": [_VARIABLE],
     "resources": _AMOUNTS,
 }
+_NODE_TERM = _all(_SELECTOR["matchExpressions"], "matchExpressions matchFields")
+_NODE_AFFINITY = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [_NODE_TERM]}}
 _POD_SPEC = {
     **_all(str, "nodeName schedulerName restartPolicy hostname subdomain"),
     **_all([_CONTAINER], "containers initContainers"),
     "terminationGracePeriodSeconds": int,
     "nodeSelector": _TEXTS,
-    "affinity": {"*": dict},
+    "affinity": {"nodeAffinity": _NODE_AFFINITY, **_all(dict, "podAffinity podAntiAffinity")},
     "tolerations": [{**_all(str, "key operator value effect"), "tolerationSeconds": int}],
     "topologySpreadConstraints": [{"topologyKey": str}],
     "readinessGates": [{"conditionType!": str}],

@@ -93,7 +93,7 @@ def _node_affinity(spec: Json) -> Json:
 
 
 def _daemon_tolerations(spec: Json) -> list[Json]:
-    tolerations = list(spec.get("tolerations") or ())
+    tolerations = [each or {} for each in spec.get("tolerations") or ()]
     troubles = _TROUBLES | ({"network-unavailable": "NoSchedule"} if spec.get("hostNetwork") else {})
     for trouble, effect in troubles.items():
         lasting = {"key": f"node.kubernetes.io/{trouble}", "operator": "Exists", "effect": effect}

@@ -1,4 +1,4 @@
-"""The hashes in names, labels and annotations."""
+"""The two hashes that kruise-manager and we must agree on."""
 
 _FNV_OFFSET = 2166136261
 _FNV_PRIME = 16777619
@@ -16,17 +16,7 @@ def revision_hash(data: bytes, collision_count: int) -> str:
 
 def byte_list_hash(text: bytes) -> int:
     """FNV-1a, not of the text but of Go's debug listing of its bytes."""
-    return _fnv_1a(f"([]uint8)[{' '.join(map(str, text))}]".encode())
-
-
-def daemonset_hash(data: bytes, collision_count: int | None) -> str:
-    """Shaped like the manager's, which hashes its own memory and so cannot be matched. It accepts any other."""
-    count = b"" if collision_count is None else (collision_count & _32_BITS).to_bytes(8, "little")
-    return str(_fnv_1a(data + count)).translate(_NAME_ALPHABET)
-
-
-def _fnv_1a(text: bytes) -> int:
     state = _FNV_OFFSET
-    for byte in text:
+    for byte in f"([]uint8)[{' '.join(map(str, text))}]".encode():
         state = (state ^ byte) * _FNV_PRIME & _32_BITS
     return state

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from collections.abc import Callable
 
 import orjson
 
@@ -95,9 +94,7 @@ def _as_int32(text: str) -> int | None:
     return int(text) if re.fullmatch(r"[0-9]{1,10}", text) and int(text) < 2**31 else None
 
 
-def free_name(
-    draft: Draft, workload: Workload, data: bytes, hash_of: Callable[[bytes, int], str] = revision_hash
-) -> tuple[str, int]:
+def free_name(draft: Draft, workload: Workload, data: bytes) -> tuple[str, int]:
     """A name that is unused or already holds this template, and the collision count that gives it."""
     collisions = workload.collision_count
     prefix = workload.name[:_LONGEST_NAME_PREFIX]
@@ -107,7 +104,7 @@ def free_name(
         if draft.snapshot.get(Revision, workload.namespace, lost) is None:
             return lost, collisions
     while True:
-        name = f"{prefix}-{hash_of(data, collisions)}"
+        name = f"{prefix}-{revision_hash(data, collisions)}"
         holder = draft.snapshot.get(Revision, workload.namespace, name)
         if holder is None or holder.holds(data, draft.manager.release):
             return name, collisions

@@ -5,6 +5,7 @@ from itertools import cycle
 
 from kubectl_kruise.insight.playback.store import CLAIM_PROTECTION, GRACE_SECONDS, Store
 from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.eligibility import node_of
 from kubectl_kruise.model.kubelet import next_status, stopped_status
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import OWNER, Object
@@ -80,7 +81,7 @@ class Reactions:
     def _bind(self, pod: Pod) -> None:
         claims = (self._store.snapshot.get(Claim, pod.namespace, name) for name in pod.claim_names)
         if not (pod.is_finished or any(claim and claim.is_deleting for claim in claims)):
-            self._store.patch(pod, {"spec": {"nodeName": _pinned_node(pod) or self._next_node()}})
+            self._store.patch(pod, {"spec": {"nodeName": node_of(pod) or self._next_node()}})
 
     def _next_node(self) -> str:
         if self._nodes is None:
@@ -98,12 +99,3 @@ class Reactions:
         elif not any(pod.node_name for pod in pods):
             kept = [name for name in claim.finalizers if name != CLAIM_PROTECTION]
             store.patch(claim, {"metadata": {"finalizers": kept}})
-
-
-def _pinned_node(pod: Pod) -> str:
-    """The one node that a DaemonSet's pod is meant for."""
-    affinity = (pod.spec.get("affinity") or {}).get("nodeAffinity") or {}
-    terms = (affinity.get("requiredDuringSchedulingIgnoredDuringExecution") or {}).get("nodeSelectorTerms") or ()
-    fields = (field for term in terms for field in term.get("matchFields") or ())
-    pins = (each.get("values") for each in fields if (each.get("key"), each.get("operator")) == ("metadata.name", "In"))
-    return next((str(names[0]) for names in pins if names), "")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from kubectl_kruise.model.daemonset import GENERATION_LABEL, DaemonSet
@@ -103,10 +104,14 @@ class Fleet:
 
     @property
     def standing(self) -> Standing:
-        pods = tuple(pod for pod in self.watched if pod.is_active)
+        """A pod on a keep-only node is left out, since it is neither wanted nor due to go."""
+        doomed = (pod for post in self.posts if post.fit is Fit.EXCLUDED for pod in post.present if is_live(pod))
+        pods = tuple(pod for pod in (*self.watched, *doomed) if pod.is_active)
         names = frozenset(pod.name for pod in pods)
+        old = {pod.revision_label for pod in pods if pod.name not in self.new}
+        in_use = [each for each in self.history.revisions if self.daemonset.revision_key(each) in old]
         return Standing(
-            history=self.history,
+            history=replace(self.history, current=in_use[-1]) if in_use else self.history,
             desired=self.desired,
             expected_updated=len(self.window) if self.knows_nodes else self.desired - self.partition,
             max_unavailable=self.max_unavailable,

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from kubectl_kruise.model.daemonset import DaemonSet
-from kubectl_kruise.model.hashes import daemonset_hash
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.revision import Revision, short_hash
 from kubectl_kruise.planner.actions import Step, delete, merge_patch, pod_patch
@@ -94,10 +93,8 @@ def _is_hash_settled(daemonset: DaemonSet) -> bool:
 
 
 def _record_template(draft: Draft, daemonset: DaemonSet, data: bytes, number: int) -> tuple[Revision | None, int]:
-    is_counted = daemonset.status.get("collisionCount") is not None
-    name, collisions = free_name(
-        draft, daemonset, data, lambda data, count: daemonset_hash(data, count if count or is_counted else None)
-    )
+    # The manager hashes its own memory, which cannot be matched. It finds a revision by its bytes, under any hash.
+    name, collisions = free_name(draft, daemonset, data)
     label = daemonset.stated_update_revision if _is_hash_settled(daemonset) else short_hash(name)
     holder = draft.snapshot.get(Revision, daemonset.namespace, name)
     return holder or create_revision(draft, daemonset, name, label, number), collisions

@@ -22,7 +22,7 @@ def place_pods(draft: Draft, daemonset: AdvancedDaemonSet, fleet: Fleet, writes:
     # A bound pod whose node is gone is Kubernetes' to collect. And an empty list of nodes is too little to go by.
     for pod in fleet.strays if fleet.posts else ():
         if not (pod.node_name or pod.is_deleting):
-            writes.remove(pod, f"node {node_of(pod)} no longer exists", needs_fresh_read=True)
+            writes.remove(pod, f"node {node_of(pod)} no longer exists")
     for post in _within_partition(draft, daemonset, fleet, vacant):
         writes.create(post, "has no pod")
 
@@ -46,9 +46,11 @@ def _clear(draft: Draft, fleet: Fleet, writes: Writes, post: Post) -> bool:
 
 def _surplus(fleet: Fleet, post: Post, live: list[Pod]) -> list[tuple[Pod, str]]:
     new = next((pod for pod in live if pod.revision_label in fleet.hashes), None)
-    old = next((pod for pod in live if pod.revision_label not in fleet.hashes), None)
+    # When the template changes in mid-surge both pods are old, and the one that serves must stay, senior or not.
+    olds = (pod for pod in live if pod.revision_label not in fleet.hashes)
+    old = min(olds, key=lambda pod: pod.name not in fleet.available, default=None)
     kept = (new, old) if fleet.strategy.surges else (live[0],)
-    surplus = [(pod, f"node {post.name} has a more senior pod") for pod in live if pod not in kept]
+    surplus = [(pod, f"node {post.name} keeps another pod") for pod in live if pod not in kept]
     if fleet.strategy.surges and new and old:
         if new.name in fleet.available:
             surplus.append((old, f"its successor {new.name} is available"))

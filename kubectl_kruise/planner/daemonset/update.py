@@ -1,5 +1,6 @@
 """The rolling update: which nodes of the window get a new pod now."""
 
+from kubectl_kruise.model.daemonset import DaemonSet
 from kubectl_kruise.model.in_place_record import InPlaceChange
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.text import counted
@@ -40,15 +41,15 @@ def update_pods(draft: Draft, fleet: Fleet, writes: Writes) -> None:
         if fleet.strategy.surges:
             writes.create(post, f"gets a pod of {target.name} beside {pod.name}")
             continue
-        route = _route(fleet, routes, pod)
+        route = route_of(daemonset, routes, pod)
         if isinstance(route, Obstacle):
             writes.remove(pod, f"recreate on node {post.name} at {target.name}: {describe(route)}")
         elif step := in_place_step(draft, daemonset, pod, target, route, tracks_state=False):
             writes.update(step)
 
 
-def _route(fleet: Fleet, routes: Routes, pod: Pod) -> InPlaceChange | Obstacle:
-    if not fleet.strategy.in_place:
+def route_of(daemonset: DaemonSet, routes: Routes, pod: Pod) -> InPlaceChange | Obstacle:
+    if not daemonset.update_strategy.in_place:
         return Obstacle("rollingUpdateType is not InPlaceIfPossible")
     if not pod.has_gate(IN_PLACE_GATE):
         return Obstacle(f"it was created without the {IN_PLACE_GATE} gate")

@@ -35,14 +35,14 @@ class Writes:
             action = create(self._pod_for(post.name), f"node {post.name} {reason}")
             self._add(Step("create pod", (action,), "Create"))
 
-    def remove(self, pod: Pod, reason: str, *, tally: str = "", needs_fresh_read: bool = False) -> bool:
+    def remove(self, pod: Pod, reason: str, *, tally: str = "") -> bool:
         """Delete it, or hand it to its preDelete hook. True if that is planned."""
         actions = removal(pod, self._daemonset.lifecycle, reason, self._draft.now)
         is_deletion = bool(actions) and actions[-1].verb is Verb.DELETE
         if not actions or (is_deletion and not self._is_within_burst(Verb.DELETE)):
             return False
         step = Step(f"delete {pod}", actions, "Delete", announces_success=is_deletion, tally=tally)
-        return self._add(step, needs_fresh_read=needs_fresh_read)
+        return self._add(step)
 
     def update(self, step: Step) -> None:
         if self._is_within_burst(Verb.PATCH):
@@ -57,8 +57,8 @@ class Writes:
         self._wanted[verb] += 1
         return self._wanted[verb] <= self._burst
 
-    def _add(self, step: Step, *, needs_fresh_read: bool = False) -> bool:
-        is_planned = self._draft.add(step, needs_fresh_read=needs_fresh_read)
+    def _add(self, step: Step) -> bool:
+        is_planned = self._draft.add(step)
         self.any_planned |= is_planned
         if not is_planned:
             self.refused.add(step.actions[-1].verb)

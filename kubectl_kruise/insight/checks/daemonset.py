@@ -1,0 +1,169 @@
+"""What only a DaemonSet meets: each pod belongs to one node, and its replacement must go to the same one."""
+
+from collections.abc import Iterator
+from typing import cast
+
+from kubectl_kruise.insight import commands
+from kubectl_kruise.insight.case import Rollout
+from kubectl_kruise.insight.checks.budgets import spent_elsewhere
+from kubectl_kruise.insight.checks.control import leader_of
+from kubectl_kruise.insight.checks.terminating import describe_node
+from kubectl_kruise.insight.diagnosis import is_late, is_on_lost_node
+from kubectl_kruise.insight.finding import Command, Finding, Severity
+from kubectl_kruise.insight.phrases import by_reason, few, name_all, quoted, verb
+from kubectl_kruise.model.daemonset import GENERATION_ANNOTATION, ROLLING_PATH, AdvancedDaemonSet, DaemonSet
+from kubectl_kruise.model.eligibility import node_of
+from kubectl_kruise.model.lease import OWN_LEASE
+from kubectl_kruise.model.node import Node
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.text import counted
+from kubectl_kruise.planner.daemonset.update import route_of
+from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
+from kubectl_kruise.planner.plan import Cause
+from kubectl_kruise.planner.rollout import describe
+
+
+def budget_spent_on_nodes(rollout: Rollout) -> Iterator[Finding]:
+    """Nodes that are down although no pod of the rollout is, which the check for all kinds cannot see."""
+    strategy, standing = _daemonset(rollout).update_strategy, rollout.standing
+    if strategy.surges or rollout.waits(Cause.PAUSED) or not rollout.has_updates_due or any(spent_elsewhere(rollout)):
+        return
+    going = [pod for wait in rollout.waits(Cause.NODE_HELD) for pod in wait.objects if isinstance(pod, Pod)]
+    held = [pod for pod in going if rollout.scene.is_overdue(pod.deleted_at)]
+    unfit = _down_on_unfit_nodes(rollout, {*standing.pods, *going})
+    lost = [pod for pod in rollout.unavailable if is_on_lost_node(pod, rollout.scene) and is_late(rollout, pod)]
+    pods = [*held, *unfit, *lost]
+    nodes = {name: rollout.snapshot.get(Node, "", name) for name in map(node_of, pods)}
+    if not (held or unfit) or len(nodes) < standing.max_unavailable:
+        return
+    limit = strategy.max_unavailable.describe(standing.desired)
+    raised = commands.set_field(rollout.workload, f"{ROLLING_PATH}.maxUnavailable", len(nodes) + 1)
+    found = [node for node in nodes.values() if node]
+    yield Finding(
+        "budget-spent-elsewhere",
+        Severity.ERROR,
+        f"{counted(len(rollout.old), 'pod')} to update, but maxUnavailable {limit} is taken up by "
+        f"{name_all('node', found)}, for reasons outside the new template",
+        [*pods, *found],
+        "Repair or remove those nodes, or clear their pods. Raise maxUnavailable only if the cluster can bear it.",
+        [
+            *by_reason("pod", pods, lambda pod: _why_node_is_down(rollout, pod), always_named=True),
+            "inferred: the controller counts nodes that can get no new pod" if unfit else "",
+        ],
+        [
+            commands.describe(found[0], "See the node"),
+            Command("Go on with the other nodes, one at a time", raised, "the old pods' containers"),
+        ],
+    )
+
+
+def pods_ending(rollout: Rollout) -> Iterator[Finding]:
+    revision = rollout.history.update
+    pods = [
+        pod
+        for pod in rollout.owned
+        if pod.is_finished
+        and not (pod.is_deleting or pod.state)
+        and rollout.workload.is_at(pod, revision)
+        and rollout.scene.is_overdue(_ended_at(pod))
+    ]
+    if pods:
+        yield Finding(
+            "new-pods-unhealthy",
+            Severity.ERROR,
+            f"{name_all('pod', pods)} ended and {verb(pods, 'has', 'have')} not been replaced "
+            f"{rollout.scene.lasting(min(map(_ended_at, pods)))}, at revision {revision.name}",
+            pods,
+            "Fix what ends the pods, in the template or on their nodes. "
+            "After each failure on a node the controller waits longer, up to 15 minutes.",
+            by_reason("pod", pods, _why_ended),
+            [commands.describe(pods[0], "See why")],
+        )
+
+
+def recreated_instead(rollout: Rollout) -> Iterator[Finding]:
+    daemonset, history = _daemonset(rollout), rollout.history
+    strategy = daemonset.update_strategy
+    if strategy.on_delete or not strategy.in_place:
+        return
+    routes = Routes(daemonset, history, history.update, daemonset.update_policy, rollout.scene.context.manager)
+    # A missing revision has a finding of its own.
+    known = set(map(daemonset.revision_key, history.revisions))
+    found = {pod: route_of(daemonset, routes, pod) for pod in rollout.old if pod.revision_label in known}
+    if obstacles := {pod: route for pod, route in found.items() if isinstance(route, Obstacle)}:
+        pause = Command("Pause the update", commands.set_field(daemonset, f"{ROLLING_PATH}.paused", True))
+        yield Finding(
+            "inplace-not-possible",
+            Severity.WARNING,
+            f"{counted(len(obstacles), 'pod')} will be recreated, not updated in place",
+            obstacles,
+            "Pause and revert any stray field, or accept that each node is without its pod for a moment.",
+            few(sorted(map(describe, set(obstacles.values())))),
+            [commands.see_change(daemonset), *(() if strategy.paused else (pause,))],
+        )
+
+
+def burst_is_zero(rollout: Rollout) -> Iterator[Finding]:
+    daemonset = cast("AdvancedDaemonSet", rollout.workload)
+    for wait in rollout.waits(Cause.SCALE_LIMIT) if not daemonset.burst.number else ():
+        line = commands.set_field(daemonset, "spec.burstReplicas", None)
+        yield Finding(
+            "scale-throttled",
+            Severity.ERROR,
+            wait.reason,
+            [daemonset],
+            "With a burstReplicas of 0, no pod is ever created, updated or deleted.",
+            commands=[Command("Go back to the default of 250", line, "the pods that the spec retires")],
+        )
+
+
+def generation_frozen(rollout: Rollout) -> Iterator[Finding]:
+    daemonset, standing = _daemonset(rollout), rollout.standing
+    if not (daemonset.template_generation and daemonset.is_observed):
+        return
+    stale = [pod for pod in standing.pods if not daemonset.is_at(pod, rollout.history.update)]
+    if pods := [pod for pod in stale if pod.name in standing.updated]:
+        line = commands.on([daemonset], "annotate", f"{GENERATION_ANNOTATION}-")
+        yield Finding(
+            "update-paused",
+            Severity.WARNING,
+            f"{name_all('pod', pods)} {verb(pods, 'runs', 'run')} an old revision, yet {verb(pods, 'counts', 'count')} "
+            f"as updated because of the annotation {GENERATION_ANNOTATION}",
+            [daemonset, *pods],
+            "It was probably copied from a native DaemonSet, and nothing raises it here. Remove it to let pods roll.",
+            commands=[commands.see_change(daemonset), Command("Remove it", line, "the old pods' containers")],
+        )
+
+
+def _daemonset(rollout: Rollout) -> DaemonSet:
+    return cast("DaemonSet", rollout.workload)
+
+
+def _down_on_unfit_nodes(rollout: Rollout, counted_already: set[Pod]) -> list[Pod]:
+    """A lost node is tainted, which takes it out of our budget. The official controllers go on counting it."""
+    leader = leader_of(rollout)
+    if not (rollout.workload.is_read_only or (leader and leader.name != OWN_LEASE)):
+        return []
+    return [
+        pod
+        for pod in rollout.owned
+        if pod not in counted_already
+        and rollout.snapshot.get(Node, "", pod.node_name)
+        and (pod.is_deleting or not pod.has_ready_condition)
+        and rollout.scene.is_overdue(pod.deleted_at or pod.condition_since("Ready"))
+    ]
+
+
+def _why_node_is_down(rollout: Rollout, pod: Pod) -> str:
+    if is_on_lost_node(pod, rollout.scene):
+        return describe_node(rollout, pod.node_name)
+    return "Terminating, and its node gets no other pod meanwhile" if pod.is_deleting else "not ready"
+
+
+def _ended_at(pod: Pod) -> float:
+    return pod.condition_since("Ready") or pod.created_at or 0
+
+
+def _why_ended(pod: Pod) -> str:
+    said = pod.status.get("message")
+    return f"{pod.status.get('reason') or pod.phase} on {node_of(pod)}" + (f": {quoted(said)}" if said else "")
