@@ -147,6 +147,10 @@ class Rollout(Case):
         self.history = standing.history
 
     @cached_property
+    def members(self) -> frozenset[Pod]:
+        return frozenset(self.standing.pods)
+
+    @cached_property
     def old(self) -> list[Pod]:
         return [pod for pod in self.standing.pods if pod.name not in self.standing.updated]
 

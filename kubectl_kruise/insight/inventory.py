@@ -95,7 +95,7 @@ def _entry(case: Case, pod: Pod) -> PodEntry:
         return PodEntry(pod, "Terminating", Health.BAD if case.scene.is_overdue(pod.deleted_at) else Health.BUSY)
     if pod.is_finished:
         return PodEntry(pod, pod.status.get("reason") or pod.phase, Health.BAD)
-    if not isinstance(case, Rollout) or pod.controller_uid != case.workload.uid:
+    if not isinstance(case, Rollout) or pod.controller_uid != case.workload.uid or pod not in case.members:
         return PodEntry(pod, "Ready", Health.GOOD) if pod.is_ready else PodEntry(pod, _word(pod), Health.BUSY)
     if pod.name in case.standing.available:
         return PodEntry(pod, "Ready", Health.GOOD)

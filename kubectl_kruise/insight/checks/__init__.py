@@ -11,6 +11,7 @@ from kubectl_kruise.insight.checks import (
     claims,
     cloneset,
     control,
+    daemonset,
     holds,
     ownership,
     pods,
@@ -22,6 +23,7 @@ from kubectl_kruise.insight.finding import Finding
 from kubectl_kruise.insight.rescue import rescue_open
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.daemonset import AdvancedDaemonSet, DaemonSet
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
@@ -36,11 +38,13 @@ class Check:
     needs: tuple[type[Object], ...] = (Pod,)
     takes: type[Case] = Rollout
     kind: type[Managed] = Managed
+    unless: tuple[type[Managed], ...] = ()
     # It is an explanation of last resort, given only where no other check has found an error.
     is_fallback: bool = False
 
     def applies_to(self, case: Case) -> bool:
-        return isinstance(case, self.takes) and isinstance(case.workload, self.kind) and case.scene.knows(*self.needs)
+        is_of_kind = isinstance(case.workload, self.kind) and not isinstance(case.workload, self.unless)
+        return isinstance(case, self.takes) and is_of_kind and case.scene.knows(*self.needs)
 
 
 CLUSTER_CHECKS: tuple[Callable[[Sequence[Case]], Iterable[Finding]], ...] = (
@@ -68,12 +72,15 @@ CHECKS = (
     Check(pods.in_place_unconfirmed),
     Check(pods.gate_unset),
     Check(pods.new_pods_unhealthy),
+    Check(daemonset.pods_ending, kind=DaemonSet),
     Check(holds.hook_waiting),
     Check(revisions.in_place_refused, needs=(Pod, Revision)),
     Check(statefulset.ordinal_blocked, kind=StatefulSet),
     Check(budgets.spent_elsewhere),
+    Check(daemonset.budget_spent_on_nodes, kind=DaemonSet),
     Check(budgets.disruption_denied),
-    Check(budgets.scale_throttled),
+    Check(budgets.scale_throttled, unless=(DaemonSet,)),
+    Check(daemonset.burst_is_zero, kind=AdvancedDaemonSet),
     Check(control.stalled, takes=Case, is_fallback=True),
     Check(revisions.missing, needs=(Pod, Revision)),
     Check(revisions.spurious, needs=(Pod, Revision)),
@@ -81,7 +88,9 @@ CHECKS = (
     Check(cloneset.claim_loss_ahead, needs=(Pod, Claim), kind=CloneSet),
     Check(statefulset.recreated_instead, needs=(Pod, Revision), kind=StatefulSet),
     Check(statefulset.claim_loss_ahead, needs=(Pod, Claim), kind=StatefulSet),
-    Check(holds.partition_overshot),
+    Check(daemonset.recreated_instead, needs=(Pod, Revision), kind=AdvancedDaemonSet),
+    Check(daemonset.generation_frozen, needs=(Pod, Revision), kind=AdvancedDaemonSet),
+    Check(holds.partition_overshot, unless=(DaemonSet,)),
     Check(cloneset.failed_pods_piling, kind=CloneSet),
     Check(ownership.orphaned_pods),
     Check(claims.template_drift, needs=(Pod, Claim)),

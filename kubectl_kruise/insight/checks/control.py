@@ -14,7 +14,10 @@ from kubectl_kruise.model.times import format_time, parse_time
 
 # No handover between two leaders takes this long.
 _DEAD_AFTER = 60
-_COUNTS = ("replicas", "readyReplicas", "availableReplicas", "updatedReplicas", "updatedReadyReplicas")
+_COUNTS = (
+    *("replicas", "readyReplicas", "availableReplicas", "updatedReplicas", "updatedReadyReplicas"),
+    *("desiredNumberScheduled", "currentNumberScheduled", "updatedNumberScheduled", "numberReady", "numberAvailable"),
+)
 
 
 def spec_invalid(case: Case) -> Iterator[Finding]:

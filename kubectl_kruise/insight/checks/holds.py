@@ -24,6 +24,10 @@ def partition_holds(rollout: Rollout) -> Iterator[Finding]:
         advice = "Nothing is wrong if this is intended. Lower the partition to go on."
         if _RELEASE_ANNOTATION in workload.annotations:
             advice = "A batch release sets this partition: advance the release, and leave the partition alone."
+        elif path := commands.strategy_field(workload, "selector"):
+            advice = "Nothing is wrong if this is intended. To go on, widen the node selector and lower any partition."
+            line = commands.set_field(workload, path.rpartition(".")[0], {"selector": None, "partition": None})
+            ways.append(Command("Update the rest", line, _cost_of_going_on(rollout)))
         elif path := commands.strategy_field(workload, "partition"):
             ways.append(Command("Update the rest", commands.set_field(workload, path, 0), _cost_of_going_on(rollout)))
         yield Finding("partition-holds", Severity.INFO, wait.reason, [workload, *wait.objects], advice, (), ways)

@@ -7,7 +7,7 @@ from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.phrases import by_reason, verb
 from kubectl_kruise.model.errors import InvalidField
-from kubectl_kruise.model.template import with_webhook_defaults
+from kubectl_kruise.model.template import canonical_template, with_webhook_defaults
 from kubectl_kruise.model.text import counted, some_of
 from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.truncation import excess_revisions
@@ -54,8 +54,9 @@ def spurious(rollout: Rollout) -> Iterator[Finding]:
     if current.name == update.name or not (rollout.old and current.template and update.template):
         return
     release = rollout.scene.context.manager.release
+    normalised = with_webhook_defaults if rollout.workload.is_template_defaulted else canonical_template
     try:
-        if with_webhook_defaults(current.template, release) != with_webhook_defaults(update.template, release):
+        if normalised(current.template, release) != normalised(update.template, release):
             return
     except InvalidField:
         return

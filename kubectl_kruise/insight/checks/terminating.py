@@ -146,5 +146,7 @@ def _consequences(case: Case, pods: list[Pod]) -> Iterator[str]:
     held = {item for wait in case.waits(Cause.NAME_HELD) for item in wait.objects}.intersection(pods)
     if held:
         yield f"blocks {counted(len(held), 'replica')}: a replacement needs the same name"
+    elif isinstance(case, Rollout) and case.waits(Cause.NODE_HELD) and not case.standing.max_surge:
+        yield "a node gets no new pod until its old one is gone"
     elif any(wait.cause is Cause.ORDINAL and not set(pods).isdisjoint(wait.objects) for wait in case.plan.waits):
         yield "blocks the pods that come after it"
