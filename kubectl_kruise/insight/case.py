@@ -113,8 +113,15 @@ class Case:
         return [action for action in actions if isinstance(action.target, Pod)]
 
     @cached_property
+    def missing_pods(self) -> int:
+        """How many are due to be created. A read-only kind's plan has no writes, so its pods are counted instead."""
+        if self.workload.is_read_only and self.plan.standing and self.scene.knows(Pod):
+            return max(self.plan.standing.desired - len(self.plan.standing.pods), 0)
+        return sum(action.verb is Verb.CREATE for action in self.pod_actions)
+
+    @property
     def lacks_pods(self) -> bool:
-        return any(action.verb is Verb.CREATE for action in self.pod_actions)
+        return self.missing_pods > 0
 
     @property
     def is_owed_work(self) -> bool:

@@ -3,8 +3,8 @@ import pytest
 from kubectl_kruise.insight.inventory import Health
 from kubectl_kruise.model.daemonset import GENERATION_ANNOTATION
 from tests.support.builders import node, patched
-from tests.support.daemonsets import IN_PLACE, NodeWorld, daemonset, rolling_update, taint, with_pre_delete_hook
-from tests.support.evidence import LONG, codes, lease, own_lease, report_of
+from tests.support.daemonsets import IN_PLACE, NATIVE, NodeWorld, daemonset, rolling_update, taint, with_pre_delete_hook
+from tests.support.evidence import LONG, codes, event, lease, own_lease, report_of
 from tests.support.manifests import new_image
 
 
@@ -115,3 +115,9 @@ def test_a_pod_on_a_keep_only_node_is_shown_as_healthy():
     report = report_of(world, after=LONG)
     assert codes(report) == []
     assert [pod.health for pod in report.workloads[0].inventory.revisions[0].pods] == [Health.GOOD] * 3
+
+
+def test_a_native_set_whose_pods_are_refused_quotes_its_controllers_event():
+    world = NodeWorld(daemonset(version=NATIVE))
+    world.snapshot.put(event(world.workload, "FailedCreate", "violates PodSecurity", world.now))
+    assert finding(world, "create-rejected").summary.startswith("3 pods cannot be created")

@@ -17,7 +17,6 @@ from kubectl_kruise.model.resources import PODS
 from kubectl_kruise.model.text import counted, some_of
 from kubectl_kruise.model.times import format_time, parse_time
 from kubectl_kruise.model.webhooks import EndpointSlice, Webhook, is_served, kruise_webhooks
-from kubectl_kruise.planner.actions import Verb
 
 _FAILED_CALL = re.compile(r'failed calling webhook "([^"]*)"')
 _FAILURE_CONDITIONS = ("FailedScale", "FailedCreatePod", "ReplicaFailure")
@@ -42,12 +41,11 @@ def create_rejected(rollout: Rollout) -> Iterator[Finding]:
     if is_quota and any(pod.is_deleting and not rollout.scene.is_overdue(pod.deleted_at) for pod in rollout.owned):
         return
     workload = rollout.workload
-    missing = sum(action.verb is Verb.CREATE for action in rollout.pod_actions)
     quotas = Command("See the quotas and their use", commands.kubectl(workload.namespace, "describe", "resourcequota"))
     yield Finding(
         "create-rejected",
         Severity.ERROR,
-        f"{counted(missing, 'pod')} cannot be created: the API server refuses",
+        f"{counted(rollout.missing_pods, 'pod')} cannot be created: the API server refuses",
         [workload],
         "Fix what the refusal names."
         + (" A surge needs spare quota." if is_quota and rollout.standing.max_surge else ""),
