@@ -1,5 +1,6 @@
 """How the CPU time of one DaemonSet pass grows with the number of nodes."""
 
+import cProfile
 import math
 import time
 from itertools import islice
@@ -22,7 +23,13 @@ def figures() -> list[Figure]:
     rounds = [[_pass_milliseconds(*rollouts[nodes]) for nodes in (SMALL, LARGE)] for _ in range(_REPEATS)]
     small, large = map(min, zip(*rounds, strict=True))
     n_log_n = LARGE * math.log(LARGE) / (SMALL * math.log(SMALL))
-    return [Figure(f"DaemonSet pass, {LARGE:,} nodes", large, "ms CPU", n_log_n, small, f"{SMALL} nodes")]
+    # Time also grows when the objects outgrow the processor's cache. The count of calls shows the algorithm alone.
+    few, many = (_thousands_of_calls(*rollouts[nodes]) for nodes in (SMALL, LARGE))
+    work = f"DaemonSet pass, {LARGE:,} nodes"
+    return [
+        Figure(work, large, "ms CPU", n_log_n, small, f"{SMALL} nodes"),
+        Figure(work, many, "thousand calls", n_log_n, few, f"{SMALL} nodes"),
+    ]
 
 
 def _mid_rollout(nodes: int) -> tuple[Playback, AdvancedDaemonSet]:
@@ -41,6 +48,12 @@ def _pass_milliseconds(cluster: Playback, daemonset: AdvancedDaemonSet) -> float
     began = time.process_time()
     cluster.plan(daemonset)
     return (time.process_time() - began) * 1000
+
+
+def _thousands_of_calls(cluster: Playback, daemonset: AdvancedDaemonSet) -> float:
+    profile = cProfile.Profile()
+    profile.runcall(cluster.plan, daemonset)
+    return sum(entry.callcount for entry in profile.getstats()) / 1000
 
 
 def _node(number: int) -> Node:

@@ -61,8 +61,11 @@ class Eligibility:
             term.labels.matches(node.labels) and term.fields.matches({_NAME_FIELD: node.name}) for term in self._terms
         ):
             return Verdict(Fit.EXCLUDED, "does not match the node affinity")
+        return self._by_taints(node.taints) if node.taints else _ELIGIBLE
+
+    def _by_taints(self, taints: list[Json]) -> Verdict:
         for effect, fit in (("NoExecute", Fit.EXCLUDED), ("NoSchedule", Fit.KEEP_ONLY)):
-            for taint in node.taints:
+            for taint in taints:
                 if taint.get("effect") == effect and not any(_covers(each, taint) for each in self._tolerations):
                     return Verdict(fit, f"has the untolerated taint {taint.get('key')}:{effect}")
         return _ELIGIBLE

@@ -7,6 +7,10 @@ from kubectl_kruise.model.resources import NODES, Json
 class Node(Object):
     resource = NODES
 
+    def __init__(self, raw: Json) -> None:
+        super().__init__(raw)
+        self.taints: list[Json] = self.spec.get("taints") or []
+
     @property
     def ready_condition(self) -> Json:
         return next((each for each in self.status.get("conditions") or () if each.get("type") == "Ready"), {})
@@ -14,10 +18,6 @@ class Node(Object):
     @property
     def is_ready(self) -> bool:
         return self.ready_condition.get("status") == "True"
-
-    @property
-    def taints(self) -> list[Json]:
-        return self.spec.get("taints") or []
 
     @classmethod
     def trim(cls, raw: Json) -> Json:

@@ -30,6 +30,7 @@ class Pod(Object):
         self.node_name: str = self.spec.get("nodeName") or ""
         self.revision_label = self.labels.get(REVISION_LABEL, "")
         self.state = self.labels.get(STATE_LABEL, "")
+        self._gates = tuple(gate.get("conditionType") for gate in self.spec.get("readinessGates") or ())
         self.is_finished = self.phase in ("Succeeded", "Failed")
         self.is_active = not (self.is_deleting or self.is_finished)
         self.has_ready_condition = self.condition("Ready") == "True"
@@ -52,7 +53,7 @@ class Pod(Object):
         return since is not None and since + min_ready_seconds < now
 
     def has_gate(self, name: str) -> bool:
-        return any(gate.get("conditionType") == name for gate in self.spec.get("readinessGates") or ())
+        return name in self._gates
 
     @property
     def state_since(self) -> float | None:
