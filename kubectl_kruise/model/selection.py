@@ -38,7 +38,8 @@ class Selection:
         kind = self.kinds[0]
         listing = f"kubectl get {kind.resource.full_name} -A"
         message = f'{kind.spellings[0]} "{self.name}" not found in {self.where}'
-        return UserError(message, remedy=f"see which exist with '{listing}'")
+        other = f"for OpenKruise's kind write {kind.namesake}/{self.name}, or " if kind.namesake else ""
+        return UserError(message, remedy=f"{other}see which exist with '{listing}'")
 
 
 def select(

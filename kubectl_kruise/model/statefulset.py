@@ -160,7 +160,12 @@ class StatefulSet(Workload):
 
     def claims(self, snapshot: Snapshot) -> list[Claim]:
         # Under Retain a claim has no owner, so only its name ties it to the set.
-        stems = (f"{template['metadata']['name']}-{self.name}" for template in self.claim_templates)
+        try:
+            stems = [f"{template['metadata']['name']}-{self.name}" for template in self.claim_templates]
+        except InvalidField:
+            # This is asked of invalid sets too, and their pods still tell.
+            mounted = (name for pod in snapshot.controlled_by(Pod, self) for name in pod.claim_names)
+            stems = [*{name.rpartition("-")[0] for name in mounted}]
         named = [claim for stem in stems for claim in snapshot.filed_under(Claim, (STEM, self.namespace, stem))]
         owners = (self, *snapshot.controlled_by(Pod, self))
         # These may be of a claim template that has since been removed.
@@ -221,6 +226,7 @@ class AdvancedStatefulSet(StatefulSet):
 class NativeStatefulSet(StatefulSet):
     resource = ADVANCED_STATEFULSETS._replace(group="apps", version="v1")
     spellings = ("statefulset", "statefulsets", "sts")
+    namesake = AdvancedStatefulSet.spellings[0]
     is_read_only = True
 
     def validate(self, manager: Manager) -> None:

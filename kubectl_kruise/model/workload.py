@@ -32,6 +32,8 @@ class Managed(Object):
 
     # How a target may name the kind, besides its plural or kind with the group. The first is the one that we print.
     spellings: ClassVar[tuple[str, ...]]
+    # The spelling of another kind that users call by the same name, and may have meant.
+    namesake: ClassVar[str] = ""
     official_controller: ClassVar[Official] = KRUISE_MANAGER
     event_source: ClassVar[str]
     # A kind that another controller always runs: it is shown only when named, and never reconciled.

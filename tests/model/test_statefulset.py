@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.selection import kind_spelt
+from kubectl_kruise.model.selection import kind_spelt, select
 from kubectl_kruise.model.statefulset import AdvancedStatefulSet, NativeStatefulSet
 from kubectl_kruise.model.statefulset_slots import Slots, ordinal_in
 from kubectl_kruise.planner.kinds import PLANNERS
@@ -45,6 +45,10 @@ def test_only_a_plain_32_bit_number_is_an_ordinal(name, ordinal):
 )
 def test_the_bare_name_means_the_native_kind(kind, spellings):
     assert {kind_spelt(spelling, PLANNERS) for spelling in spellings} == {kind}
+
+
+def test_a_native_set_that_is_not_found_points_to_the_advanced_kind():
+    assert "write asts/db" in select(["sts/db"], list(PLANNERS), "default").not_found().remedy
 
 
 ROLLING = "spec.updateStrategy.rollingUpdate"
