@@ -9,6 +9,8 @@ from contextlib import suppress
 
 import orjson
 
+from kubectl_kruise.model.batchrelease import TEMPLATE_ANNOTATION, BatchRelease
+from kubectl_kruise.model.deployment import DIGEST_PREFIX, Deployment
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.hashes import revision_hash
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, annotation_fields
@@ -33,7 +35,18 @@ def masked(objects: Sequence[Object], release: Release) -> list[Json]:
             _vouch_again(original, type(original)(copy), release)
         elif isinstance(original, Pod) and RUNTIME_ANNOTATION in original.annotations:
             copy["metadata"]["annotations"][RUNTIME_ANNOTATION] = _report(original, Pod(copy), masker, release)
+        elif isinstance(original, BatchRelease):
+            _digest_again(original, copy, objects, masker)
     return copies
+
+
+def _digest_again(release: BatchRelease, copy: Json, objects: Sequence[Object], masker: Masker) -> None:
+    (copy["metadata"].get("annotations") or {}).pop(TEMPLATE_ANNOTATION, None)
+    recorded = str(release.status.get("updateRevision"))
+    if recorded.startswith(DIGEST_PREFIX):
+        sources = (each for each in objects if isinstance(each, Deployment) and each.digest == recorded)
+        digests = (Deployment(masker.rewrite(each.raw)).digest for each in sources)
+        copy["status"]["updateRevision"] = next(digests, DIGEST_PREFIX + masker.mask(recorded))
 
 
 def _masker(objects: Sequence[Object], release: Release) -> Masker:

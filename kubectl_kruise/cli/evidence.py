@@ -6,6 +6,7 @@ from functools import partial
 
 from kubectl_kruise.cli.evidence_probe import next_creation, probe
 from kubectl_kruise.cli.evidence_reads import MOST_LOOKUPS, Reads
+from kubectl_kruise.cli.release_evidence import read_released, read_releases
 from kubectl_kruise.cli.targets import context_of
 from kubectl_kruise.insight.case import DEFAULT_STUCK_AFTER
 from kubectl_kruise.insight.evidence import is_well, lease_of
@@ -25,6 +26,7 @@ from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment, Official
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
+from kubectl_kruise.model.release_claim import claimant_of
 from kubectl_kruise.model.resources import CRDS, EVENTS, PODS
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.selection import Selection
@@ -84,11 +86,13 @@ def start_install(reads: Reads, workloads: Sequence[Managed]) -> None:
 def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *, complete: bool = False) -> None:
     """Given the workloads' pods, claims and revisions, read whatever could explain those that are not at rest."""
     snapshot, client = reads.snapshot, reads.quick.client
+    workloads = [*workloads, *read_released(reads, workloads, manager)]
     _start_webhook_backends(reads, workloads)
     context = Context(client.now(), manager, unconverted_versions=reads.reader.unconverted_versions)
     plans = [plan(workload, snapshot, context) for workload in workloads]
     restless = [each for each in plans if complete or not _is_at_rest(each, snapshot)]
     troubled = [each.workload for each in restless]
+    read_releases(reads, troubled)
     ailing = {each: ailing_pods(each, snapshot) for each in troubled}
     pods = [pod for group in ailing.values() for pod in group]
 
@@ -150,7 +154,7 @@ def ailing_pods(workload: Managed, snapshot: Snapshot) -> list[Pod]:
 
 def _is_at_rest(planned: Plan, snapshot: Snapshot) -> bool:
     workload = planned.workload
-    if planned.waits or not planned.is_settled or not isinstance(workload, Workload):
+    if planned.waits or not planned.is_settled or not isinstance(workload, Workload) or claimant_of(workload):
         return False
     claims: list[Claim] = workload.claims(snapshot)
     are_in_use = all(snapshot.pods_mounting(claim) and not claim.is_deleting for claim in claims)

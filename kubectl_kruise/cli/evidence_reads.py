@@ -8,6 +8,7 @@ from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.workload import Managed
 
 # Evidence that is only good to have must not keep the answer waiting.
 OPTIONAL_SECONDS = 5
@@ -55,6 +56,8 @@ class Reads:
         for view, future in pending:
             try:
                 for item in future.result():
-                    self.snapshot.put(item)
+                    # Reports and dumps know a workload by the view that was first read.
+                    if not (isinstance(item, Managed) and self.snapshot.get(type(item), item.namespace, item.name)):
+                        self.snapshot.put(item)
             except KubeError as error:
                 self.snapshot.unknown.setdefault(view, str(error))

@@ -1,11 +1,12 @@
 """All that a check may look at for one workload."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from kubectl_kruise.insight.claim_reuse import loses_claims_by_recreation
+from kubectl_kruise.insight.finding import Finding
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
@@ -27,6 +28,8 @@ class Scene:
     snapshot: Snapshot
     context: Context
     stuck_after: float
+    # The case of another workload and the errors that it has of its own, for a finding that they are the cause of.
+    explain: "Callable[[Managed], tuple[Case, list[Finding]]]" = field(init=False)
 
     def is_overdue(self, since: float | None) -> bool:
         return since is not None and self.context.now - since >= self.stuck_after

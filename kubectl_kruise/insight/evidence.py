@@ -1,5 +1,6 @@
 """What findings read besides the workloads that `planner.kinds` registers."""
 
+from kubectl_kruise.model.batchrelease import KruiseRollout
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.definition import Definition
@@ -29,6 +30,7 @@ EVIDENCE_VIEWS: tuple[type[Object], ...] = (
     Namespace,
     *CONFIGURATIONS,
     EndpointSlice,
+    KruiseRollout,
 )
 
 

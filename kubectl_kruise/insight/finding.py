@@ -19,6 +19,9 @@ _PAGES = {
     "nothing-reacts": ("manager-down", "controller-stalled", "spec-invalid", "status-misleading"),
     "unexpected-updates": ("inplace-not-possible", "partition-overshot", "spurious-revision", "revision-missing"),
     "data-at-risk": ("pvc-loss-ahead", "pvc-unusable", "claim-template-drift", "owner-being-deleted"),
+    "batch-not-ready": ("batch-not-ready",),
+    "release-bypassed": ("release-bypassed",),
+    "release-leftover": ("release-leftover",),
     "leftovers": ("failed-pods-piling", "orphaned-pods", "pvc-leftover", "history-over-limit"),
     "rescue-open": ("rescue-open",),
 }

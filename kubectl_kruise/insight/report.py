@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from kubectl_kruise.insight.case import DEFAULT_STUCK_AFTER, Case, Rollout, Scene
 from kubectl_kruise.insight.checks import (
@@ -18,6 +18,7 @@ from kubectl_kruise.insight.diagnosis import is_late
 from kubectl_kruise.insight.finding import Finding, Severity
 from kubectl_kruise.insight.inventory import Inventory, take_inventory
 from kubectl_kruise.insight.phrases import name_all
+from kubectl_kruise.insight.release import Story, story_of
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
@@ -25,8 +26,8 @@ from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Managed, Workload
 from kubectl_kruise.planner.context import Context
-from kubectl_kruise.planner.kinds import plan
-from kubectl_kruise.planner.plan import Cause, Standing
+from kubectl_kruise.planner.kinds import PLANNERS, plan
+from kubectl_kruise.planner.plan import Cause, Plan, Standing
 
 # Findings that one read cannot prove, each as a workload's UID and a code.
 Doubts = frozenset[tuple[str, str]]
@@ -66,6 +67,10 @@ class WorkloadReport:
         return self.case.plan.is_settled and not (self.findings or self.case.plan.waits)
 
     @cached_property
+    def release(self) -> Story | None:
+        return story_of(self.workload, self.case.snapshot) if self.case.scene.knows(Pod) else None
+
+    @cached_property
     def inventory(self) -> Inventory:
         return take_inventory(self.case)
 
@@ -102,6 +107,7 @@ def examine(
 ) -> Report:
     """With `confirmed`, the `doubts` of an earlier report, a doubtful finding is given only if it was there too."""
     scene = Scene(snapshot, context, stuck_after)
+    scene.explain = cache(partial(_explain, scene))
     cases = [_open_case(scene, workload) for workload in workloads]
     shared = [finding for check in CLUSTER_CHECKS for finding in check(cases)] if cases else []
     blocked = {item for finding in shared if finding.is_error for item in finding.objects}
@@ -111,10 +117,16 @@ def examine(
 
 
 def _open_case(scene: Scene, workload: Managed) -> Case:
-    planned = plan(workload, scene.snapshot, scene.context)
+    planned = plan(workload, scene.snapshot, scene.context) if type(workload) in PLANNERS else Plan(workload)
     if planned.standing and isinstance(workload, Workload):
         return Rollout(scene, planned, planned.standing)
     return Case(scene, planned)
+
+
+def _explain(scene: Scene, workload: Managed) -> tuple[Case, list[Finding]]:
+    case = _open_case(scene, workload)
+    checks = (check for check in CHECKS if not (check.is_consequence or check.is_fallback) and check.applies_to(case))
+    return case, [finding for check in checks for finding in check.run(case) if finding.is_error]
 
 
 def _report_on(case: Case, blocked: Collection[Object], confirmed: Doubts | None) -> WorkloadReport:
@@ -152,7 +164,8 @@ def _verdict(case: Case, *, is_stuck: bool) -> Verdict:
         return Verdict.UNKNOWN
     if isinstance(case, Rollout) and any(is_late(case, pod) for pod in case.unavailable):
         return Verdict.DEGRADED
-    if case.is_owed_work or not all(wait.cause.is_hold for wait in case.plan.waits):
+    story = story_of(case.workload, case.snapshot)
+    if (story and story.is_under_way) or case.is_owed_work or not all(wait.cause.is_hold for wait in case.plan.waits):
         return Verdict.PROGRESSING
     if case.waits(Cause.PARTITION, Cause.PAUSED, Cause.APPROVAL):
         return Verdict.HELD

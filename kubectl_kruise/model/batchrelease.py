@@ -48,7 +48,7 @@ RELEASABLE: tuple[type[Managed], ...] = (
 _TARGET = "target"
 
 
-def _target_of(item: Object) -> Reference | None:
+def target_of(item: Object) -> Reference | None:
     return Reference.read(item.spec.get("workloadRef")) if isinstance(item.spec, dict) else None
 
 
@@ -63,7 +63,7 @@ class KruiseRollout(Object):
 
     def index_keys(self) -> Iterator[Hashable]:
         yield from super().index_keys()
-        yield _TARGET, self.namespace, _target_of(self)
+        yield _TARGET, self.namespace, target_of(self)
 
     @property
     def is_enabled(self) -> bool:
@@ -108,7 +108,7 @@ class BatchRelease(Managed):
 
     @cached_property
     def target(self) -> Reference | None:
-        return _target_of(self)
+        return target_of(self)
 
     @property
     def target_view(self) -> type[Managed] | None:

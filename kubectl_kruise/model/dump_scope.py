@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from kubectl_kruise.model.budget import BUDGET_ANNOTATION, UnavailableBudget
 from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.event import Event, events_about
 from kubectl_kruise.model.objects import Object
@@ -24,6 +25,7 @@ def in_scope(snapshot: Snapshot, selected: Sequence[Managed]) -> list[Object]:
     workloads = [each for each in snapshot if isinstance(each, Workload)]
     kept = {item for workload in workloads for item in _tied_to(workload, snapshot)}
     kept.update(_look_alikes(workloads, snapshot, kept))
+    kept.update(pod for each in snapshot.all(Deployment) for pod in each.pods(snapshot))
     pods = [each for each in kept if isinstance(each, Pod)]
     mounted = (snapshot.get(Claim, pod.namespace, name) for pod in pods for name in pod.claim_names)
     kept.update(filter(None, mounted))

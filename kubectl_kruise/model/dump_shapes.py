@@ -109,6 +109,19 @@ _BUILT_IN: dict[str, Json] = {
     "Node": {"spec": {"unschedulable": bool, "taints": [{**_all(str, "key value effect"), "timeAdded": TIME}]}},
     "Lease": {"spec": {"holderIdentity": str, "leaseDurationSeconds": int, **_all(TIME, "renewTime acquireTime")}},
     "Deployment": {"spec": {"replicas": int, "template": {"spec": _POD_SPEC}}},
+    "ReplicaSet": {"spec": {"replicas": int, "template": {"spec": _POD_SPEC}}},
+    "BatchRelease": {
+        "status": {
+            **_STATUS,
+            **_all(str, "stableRevision updateRevision"),
+            "observedWorkloadReplicas": int,
+            "canaryStatus": _all(int, "currentBatch noNeedUpdateReplicas"),
+        }
+    },
+    "Rollout": {
+        "spec": {"strategy": _all({"steps": [{"pause": {"duration": int}}]}, "canary blueGreen")},
+        "status": {**_STATUS, **_all({"currentStepIndex": int}, "canaryStatus blueGreenStatus")},
+    },
     "Event": {
         # The outcome of a dry run is kept as an event that no server has stored.
         "metadata": {key.replace("uid!", "uid"): shape for key, shape in _METADATA.items()},

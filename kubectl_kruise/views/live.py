@@ -8,6 +8,7 @@ from kubectl_kruise.insight.report import Report, WorkloadReport
 from kubectl_kruise.model.text import counted, printable
 from kubectl_kruise.model.times import format_time
 from kubectl_kruise.views.findings import finding_lines
+from kubectl_kruise.views.release import release_lines
 from kubectl_kruise.views.status import (
     Block,
     counts,
@@ -61,6 +62,7 @@ def _blocks(report: Report, style: Style, *, is_wide: bool, is_brief: bool, is_f
             yield from shared if is_alone else ()
             yield from (finding_lines(finding, style, is_brief=is_brief) for finding in each.findings)
             yield remarks(each, style)
+            yield release_lines(each.release, style, is_wide=is_wide)
             yield tree_lines(each, style, is_wide=is_wide, is_folded=is_folded)
     yield unknown_lines(report, style)
 

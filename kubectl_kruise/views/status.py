@@ -6,6 +6,7 @@ from kubectl_kruise.insight.finding import Finding
 from kubectl_kruise.insight.report import Report, Verdict, WorkloadReport
 from kubectl_kruise.model.text import counted, printable
 from kubectl_kruise.views.findings import finding_lines
+from kubectl_kruise.views.release import release_lines
 from kubectl_kruise.views.style import Style, Tone, columns
 from kubectl_kruise.views.tree import tree_lines
 
@@ -35,7 +36,8 @@ def status_text(report: Report, style: Style, *, is_wide: bool = False) -> str:
     for each in report.workloads:
         if is_wide or len(report.workloads) <= _FEW_WORKLOADS or needs_attention(each):
             blocks += [headline(each, style), *shared, *_finding_blocks(each.findings, style)]
-            blocks += [remarks(each, style), tree_lines(each, style, is_wide=is_wide)]
+            blocks += [remarks(each, style), release_lines(each.release, style, is_wide=is_wide)]
+            blocks.append(tree_lines(each, style, is_wide=is_wide))
     return "\n".join(joined([*blocks, unknown_lines(report, style)]))
 
 

@@ -7,6 +7,7 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.times import format_time
 from kubectl_kruise.views.findings import finding_json
+from kubectl_kruise.views.release import release_json
 
 
 def status_json(report: Report) -> Json:
@@ -42,6 +43,7 @@ def _workload(report: WorkloadReport) -> Json:
         "notices": list(report.notices),
         "revisions": [_revision(entry) for entry in inventory.revisions if entry.revision or entry.pods],
         "pods": pods,
+        "release": release_json(report.release),
         "claims": [_claim(claim, report.case.snapshot) for claim in inventory.claims],
     }
 

@@ -12,7 +12,7 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.times import format_time
 from kubectl_kruise.model.volume import Volume
-from tests.insight import statefulset_stories, stories  # noqa: F401 (it registers its stories)
+from tests.insight import release_stories, statefulset_stories, stories  # noqa: F401 (they register their stories)
 from tests.support.builders import claim, recorded
 from tests.support.evidence import LONG, codes, own_lease, report_of, running
 from tests.support.manifests import new_image, template

@@ -1,5 +1,6 @@
 """Releases on a real API server, with the official CRDs unless a test says otherwise."""
 
+import json
 import signal
 from collections import Counter
 
@@ -16,6 +17,7 @@ from tests.support.manifests import cloneset
 from tests.support.official import give_lease_to_manager
 from tests.support.proxy import DropReply, FaultProxy, nth
 from tests.support.releases import DEPLOYMENT, autoscaler, batch_release, deployment, plan_patch
+from tests.support.statefulsets import native_statefulset
 
 OFFICIAL = ("kruise-1.9.0", "rollouts-0.6.2")
 pytestmark = pytest.mark.crds(*OFFICIAL)
@@ -110,6 +112,9 @@ def test_a_crashing_image_stops_at_the_first_batch_and_an_abort_returns_every_po
     cluster.eventually(lambda: "0 of 1 updated pods are ready" in cluster.kruise("reconcile web --once").stdout)
     assert images(cluster, ready=False) == {"shop:1": 3, "crashing:2": 1}
     assert "is not ready" in cluster.kruise("release promote web", check=False).stderr
+    explanation = cluster.kruise("status batchrelease/web --stuck-after 0s").stdout
+    assert "batch-not-ready" in explanation
+    assert "its cause is new-pods-unhealthy on cloneset/web" in explanation
 
     cluster.kruise("release abort web")
     cluster.kruise("reconcile batchrelease/web --until-settled")
@@ -119,7 +124,10 @@ def test_a_crashing_image_stops_at_the_first_batch_and_an_abort_returns_every_po
 
 def test_a_canary_is_created_once_although_the_process_is_killed_right_after(cluster, tmp_path):
     running(cluster, deployment(), 3)
-    cluster.kruise("release start deployment/web --batches 1,2 --image app=shop:2")
+    manifest = deployment(image="shop:2")
+    manifest["spec"]["template"]["spec"]["containers"][0]["env"] = [{"name": "KEY", "value": "hunter2-secret"}]
+    for said in ("created batchrelease/web", "is already releasing this template"):
+        assert said in cluster.kruise("release start deploy/web --batches 1,2 -f -", input=json.dumps(manifest)).stdout
 
     def is_creation(request):
         return request.method == "POST" and request.path.endswith("/deployments")
@@ -134,6 +142,9 @@ def test_a_canary_is_created_once_although_the_process_is_killed_right_after(clu
         assert sum(map(is_creation, proxy.requests)) == 1
 
     assert (len(cluster.list(DEPLOYMENTS)), images(cluster)) == (2, {"shop:1": 3, "shop:2": 1})
+    dump = cluster.kruise("dump batchrelease/web").stdout
+    assert "hunter2-secret" not in dump
+    assert "batch 1 of 2 (1) is ready" in cluster.kruise("status -f -", input=dump).stdout
     cluster.kruise("release promote deployment/web --to end --force")
     cluster.kruise(SETTLE)
     cluster.eventually(lambda: (len(cluster.list(DEPLOYMENTS)), images(cluster)) == (1, {"shop:2": 3}))
@@ -143,10 +154,10 @@ def test_a_canary_is_created_once_although_the_process_is_killed_right_after(clu
     ("manifest", "batches", "ending", "left"),
     [
         (cloneset(), "100%", "promote", "shop:2"),
-        (deployment(), "1,100%", "promote", "shop:2"),
-        (deployment(), "100%", "abort", "shop:1"),
+        (deployment(), "1,100%", "abort", "shop:1"),
+        (deployment(), "100%", "promote", "shop:2"),
     ],
-    ids=["cloneset", "deployment", "deployment aborted"],
+    ids=["cloneset", "deployment aborted", "deployment"],
 )
 def test_blue_green_runs_both_colours_until_it_ends(cluster, manifest, batches, ending, left):
     running(cluster, manifest, 3)
@@ -185,3 +196,17 @@ def test_beside_a_live_kruise_rollout_only_the_workloads_are_run(cluster):
 
     assert "left to another controller: kruise-rollout" in cluster.kruise(SETTLE).stderr
     assert (position(cluster)[0], images(cluster)) == (None, {"shop:1": 3})
+
+
+def test_a_native_statefulset_is_released_beside_its_own_controller(cluster):
+    cluster.create(native_statefulset("web"))
+    cluster.eventually(lambda: images(cluster) == {"shop:1": 3})
+    assert "would create" in cluster.kruise("release start sts/web --batches 1,3 --image app=shop:2 --dry-run").stdout
+    assert cluster.list(BATCH_RELEASES) == []
+
+    cluster.kruise("release start sts/web --batches 1,3 --image app=shop:2")
+    cluster.kruise(SETTLE)
+    assert (images(cluster), position(cluster)) == ({"shop:1": 2, "shop:2": 1}, ("Progressing", 0, "Ready"))
+    cluster.kruise("release abort sts/web")
+    cluster.kruise(SETTLE)
+    cluster.eventually(lambda: images(cluster) == {"shop:1": 3})

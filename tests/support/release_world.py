@@ -5,6 +5,7 @@ from collections import Counter
 from kubectl_kruise.model.batchrelease import BATCH_LABEL, BatchRelease
 from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.release_hold import hold_patch
+from tests.support.builders import node
 from tests.support.manifests import cloneset, new_image
 from tests.support.releases import batch_release, deployment, plan_patch
 from tests.support.world import World
@@ -14,7 +15,7 @@ class ReleaseWorld(World):
     @classmethod
     def held(cls, manifest=None, *others, image="shop:2"):
         """The workload runs `shop:1`, and holds back another image. It has no release yet."""
-        world = cls.running(manifest or cloneset(replicas=10), *others)
+        world = cls.running(manifest or cloneset(replicas=10), node("node-1"), *others)
         world.edit(hold_patch(world.workload.raw))
         world.edit(new_image(image))
         world.settle()

@@ -20,6 +20,7 @@ from kubectl_kruise.insight.checks import (
     terminating,
 )
 from kubectl_kruise.insight.finding import Finding
+from kubectl_kruise.insight.release_findings import release_findings
 from kubectl_kruise.insight.rescue import rescue_open
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
@@ -41,6 +42,8 @@ class Check:
     unless: tuple[type[Managed], ...] = ()
     # It is an explanation of last resort, given only where no other check has found an error.
     is_fallback: bool = False
+    # It quotes the findings of the other checks, so it is never asked for a cause itself.
+    is_consequence: bool = False
 
     def applies_to(self, case: Case) -> bool:
         is_of_kind = isinstance(case.workload, self.kind) and not isinstance(case.workload, self.unless)
@@ -98,6 +101,7 @@ CHECKS = (
     Check(statefulset.claims_left_over, needs=(Pod, Claim), kind=StatefulSet),
     Check(revisions.history_over_limit, needs=(Pod, Revision)),
     Check(control.status_misleading, is_fallback=True),
+    Check(release_findings, takes=Case, is_consequence=True),
     Check(holds.update_paused, takes=Case),
     Check(holds.partition_holds),
 )

@@ -35,7 +35,7 @@ def partition_holds(rollout: Rollout) -> Iterator[Finding]:
 
 def update_paused(case: Case) -> Iterator[Finding]:
     workload = case.workload
-    for wait in case.waits(Cause.PAUSED, Cause.APPROVAL)[:1]:
+    for wait in case.waits(Cause.PAUSED)[:1]:
         ways = [commands.see_change(workload)] if isinstance(case, Rollout) else []
         if (path := commands.strategy_field(workload, "paused")) and _RELEASE_ANNOTATION not in workload.annotations:
             ways.append(Command("Resume", commands.set_field(workload, path, False), _cost_of_going_on(case)))

@@ -26,6 +26,8 @@ from kubectl_kruise.planner.release.canary import free_canaries
 from kubectl_kruise.planner.release.course import Course, await_controller, batch_name, ensure, is_settled
 from kubectl_kruise.planner.release.labels import label_batches, mark_spared
 
+ABORT_BEGUN = "an abort has begun; if it was interrupted, run 'release abort' again"
+
 
 class _Status:
     """The status that this pass will store. A field that is None is removed."""
@@ -88,7 +90,7 @@ def _advance(draft: Draft, release: BatchRelease, status: _Status) -> None:
     elif course is None or release.asks_to_finish:
         status.fields["phase"] = FINALIZING
     elif release.is_aborted:
-        draft.wait(Cause.WORKLOAD, "an abort has begun; if it was interrupted, run 'release abort' again")
+        draft.wait(Cause.WORKLOAD, ABORT_BEGUN)
     elif release.phase not in (PREPARING, PROGRESSING):
         status.fields |= {"phase": PREPARING, "observedWorkloadReplicas": -1, **_observed_plan(release)}
     else:
