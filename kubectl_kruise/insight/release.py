@@ -124,9 +124,12 @@ def _story(course: Course) -> Story:
         index = plan.last_open
     obstacle = "" if release.is_ending else _obstacle(course, index)
     members: dict[int, list[Pod]] = {}
-    for pod in course.updated_pods if not release.is_aborted else ():
+    # A pod that has yet to get its label is the open batch's, provided that "updated" means the released template.
+    is_running = release.phase == PROGRESSING and not (release.is_aborted or course.has_other_revision)
+    for pod in course.updated_pods:
         labelled = batch_of(pod, release)
-        members.setdefault(index if labelled is None else labelled, []).append(pod)
+        if labelled is not None or is_running:
+            members.setdefault(index if labelled is None else labelled, []).append(pod)
 
     def state(number: int) -> str:
         if number == index and not release.is_ending:

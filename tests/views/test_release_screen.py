@@ -7,8 +7,9 @@ from kubectl_kruise.views.status_json import status_json
 from kubectl_kruise.views.style import Style
 from tests.insight import release_stories
 from tests.support.evidence import LONG
+from tests.support.manifests import cloneset, new_image
 from tests.support.release_world import ReleaseWorld
-from tests.support.releases import owned_by_rollout, plan_patch
+from tests.support.releases import batch_release, owned_by_rollout, plan_patch
 
 
 def report_on(world, subject, after=LONG):
@@ -69,3 +70,12 @@ def test_a_canary_that_outlives_its_release_is_pointed_out():
     world.replan(batchPartition=None)
     [finding] = report_on(world, world.release).all_findings
     assert (finding.code, world.canaries[0] in finding.objects) == ("release-leftover", True)
+
+
+def test_before_any_controller_has_acted_no_pod_is_in_a_batch_and_the_hold_is_the_releases():
+    world = ReleaseWorld.running(cloneset())
+    world.edit(new_image("shop:2", updateStrategy={"partition": "100%"}))
+    world.add(batch_release(1, "100%"))
+    [report] = report_on(world, world.workload, after=0).workloads
+    assert [batch.pods for batch in report.release.batches] == [[], []]
+    assert [finding.advice[:15] for finding in report.findings] == ["A batch release"]

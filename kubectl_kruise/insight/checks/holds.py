@@ -8,13 +8,17 @@ from kubectl_kruise.insight.case import Case, Rollout
 from kubectl_kruise.insight.diagnosis import Trouble, overdue_with
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.phrases import by_reason, name_all, verb
+from kubectl_kruise.insight.release import story_of
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.text import counted
 from kubectl_kruise.planner.lifecycle import hook_wait
 from kubectl_kruise.planner.plan import Cause
 
-_RELEASE_ANNOTATION = "batchrelease.rollouts.kruise.io/control-info"
+
+def _is_released(case: Case) -> bool:
+    return CONTROL_ANNOTATION in case.workload.annotations or story_of(case.workload, case.snapshot) is not None
 
 
 def partition_holds(rollout: Rollout) -> Iterator[Finding]:
@@ -22,7 +26,7 @@ def partition_holds(rollout: Rollout) -> Iterator[Finding]:
     for wait in rollout.waits(Cause.PARTITION)[:1]:
         ways = [commands.see_change(workload)]
         advice = "Nothing is wrong if this is intended. Lower the partition to go on."
-        if _RELEASE_ANNOTATION in workload.annotations:
+        if _is_released(rollout):
             advice = "A batch release sets this partition: advance the release, and leave the partition alone."
         elif path := commands.strategy_field(workload, "selector"):
             advice = "Nothing is wrong if this is intended. To go on, widen the node selector and lower any partition."
@@ -37,7 +41,7 @@ def update_paused(case: Case) -> Iterator[Finding]:
     workload = case.workload
     for wait in case.waits(Cause.PAUSED)[:1]:
         ways = [commands.see_change(workload)] if isinstance(case, Rollout) else []
-        if (path := commands.strategy_field(workload, "paused")) and _RELEASE_ANNOTATION not in workload.annotations:
+        if (path := commands.strategy_field(workload, "paused")) and not _is_released(case):
             ways.append(Command("Resume", commands.set_field(workload, path, False), _cost_of_going_on(case)))
         advice = (
             "Go on once you have seen the pending change. Until then a replacement pod may still get the new template."
