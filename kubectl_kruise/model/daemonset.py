@@ -117,6 +117,8 @@ class AdvancedDaemonSet(DaemonSet):
     resource = ADVANCED_DAEMONSETS
     spellings = ("ads", "daemon")
     is_template_defaulted = False
+    recreation_reason = "rollingUpdateType is not InPlaceIfPossible"
+    in_place_needs_gate = True
 
     @property
     def is_alpha(self) -> bool:

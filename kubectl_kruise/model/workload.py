@@ -101,6 +101,10 @@ class Workload(Managed):
     update_failure_condition: ClassVar[str] = ""
     # Whether its official webhook looks at the template's containers and volumes.
     checks_containers: ClassVar[bool] = True
+    # Why its pods are recreated under `UpdatePolicy.RECREATE`, in the words of its own spec.
+    recreation_reason: ClassVar[str] = "the update strategy is ReCreate"
+    # Whether a pod that lacks the InPlaceUpdateReady gate must be recreated.
+    in_place_needs_gate: ClassVar[bool] = False
 
     @classmethod
     def needs(cls, manager: Manager) -> tuple[type[Object], ...]:

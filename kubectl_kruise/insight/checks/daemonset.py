@@ -17,7 +17,6 @@ from kubectl_kruise.model.lease import OWN_LEASE
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.text import counted
-from kubectl_kruise.planner.daemonset.update import route_of
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
 from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.rollout import describe
@@ -89,7 +88,7 @@ def recreated_instead(rollout: Rollout) -> Iterator[Finding]:
     routes = Routes(daemonset, history, history.update, daemonset.update_policy, rollout.scene.context.manager)
     # A missing revision has a finding of its own.
     known = set(map(daemonset.revision_key, history.revisions))
-    found = {pod: route_of(daemonset, routes, pod) for pod in rollout.old if pod.revision_label in known}
+    found = {pod: routes.of(pod) for pod in rollout.old if pod.revision_label in known}
     if obstacles := {pod: route for pod, route in found.items() if isinstance(route, Obstacle)}:
         pause = Command("Pause the update", commands.set_field(daemonset, f"{ROLLING_PATH}.paused", True))
         yield Finding(

@@ -53,7 +53,7 @@ def _surplus(fleet: Fleet, post: Post, live: list[Pod]) -> list[tuple[Pod, str]]
     surplus = [(pod, f"node {post.name} keeps another pod") for pod in live if pod not in kept]
     if fleet.strategy.surges and new and old:
         if new.name in fleet.available:
-            surplus.append((old, f"its successor {new.name} is available"))
+            surplus.append((old, f"node {post.name} has an available, updated pod in {new.name}"))
         elif not old.has_ready_condition:
             surplus.append((old, f"it is not ready, and has a successor in {new.name}"))
     return surplus

@@ -1,8 +1,5 @@
 """The rolling update: which nodes of the window get a new pod now."""
 
-from kubectl_kruise.model.daemonset import DaemonSet
-from kubectl_kruise.model.in_place_record import InPlaceChange
-from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.text import counted
 from kubectl_kruise.planner.daemonset.fleet import Fleet, Post, is_leaving, is_live, name_nodes
 from kubectl_kruise.planner.daemonset.writes import Writes
@@ -41,19 +38,11 @@ def update_pods(draft: Draft, fleet: Fleet, writes: Writes) -> None:
         if fleet.strategy.surges:
             writes.create(post, f"gets a pod of {target.name} beside {pod.name}")
             continue
-        route = route_of(daemonset, routes, pod)
+        route = routes.of(pod)
         if isinstance(route, Obstacle):
-            writes.remove(pod, f"recreate on node {post.name} at {target.name}: {describe(route)}")
+            writes.remove(pod, f"recreate at {target.name} on node {post.name}: {describe(route)}")
         elif step := in_place_step(draft, daemonset, pod, target, route, tracks_state=False):
             writes.update(step)
-
-
-def route_of(daemonset: DaemonSet, routes: Routes, pod: Pod) -> InPlaceChange | Obstacle:
-    if not daemonset.update_strategy.in_place:
-        return Obstacle("rollingUpdateType is not InPlaceIfPossible")
-    if not pod.has_gate(IN_PLACE_GATE):
-        return Obstacle(f"it was created without the {IN_PLACE_GATE} gate")
-    return routes.of(pod)
 
 
 def _is_due(fleet: Fleet, post: Post) -> bool:

@@ -8,7 +8,7 @@ from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, ContainerChanges, InPlaceChange
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.patches import merge_diff
-from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.quantity import parse_quantity
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import CLAIMS_HASH_ANNOTATION, Revision
@@ -47,6 +47,8 @@ class Routes:
         if key not in self._known:
             self._known[key] = self._from(self._revisions.get(key))
         route = self._known[key]
+        if isinstance(route, InPlaceChange) and self._workload.in_place_needs_gate and not pod.has_gate(IN_PLACE_GATE):
+            return Obstacle(f"it was created without the {IN_PLACE_GATE} gate")
         if isinstance(route, InPlaceChange) and route.containers.metadata and RUNTIME_ANNOTATION not in pod.annotations:
             # Only kruise-daemon restarts a container for its env, and it writes this annotation wherever it runs.
             paths = {
@@ -67,7 +69,7 @@ class Routes:
             return Obstacle("its revision cannot be read")
         changed = [path for path in differences(old, new) if path[0] != "metadata"]
         if self._policy is UpdatePolicy.RECREATE:
-            return Obstacle("the update strategy is ReCreate", _in_workload(differences(old, new)))
+            return Obstacle(self._workload.recreation_reason, _in_workload(differences(old, new)))
         resizable = self._manager.has("InPlaceWorkloadVerticalScaling") and _qos(old["spec"]) == _qos(new["spec"])
         if stray := [path for path in changed if not (_is_image(path) or (resizable and _is_resize(path, old, new)))]:
             return Obstacle("a field changed that cannot be updated in place", _in_workload(stray))
