@@ -12,7 +12,7 @@ from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import IN_PLACE_GATE, SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.priority import Priority
-from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS
+from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.statefulset_claims import ClaimShape, StorageClass
 from kubectl_kruise.model.statefulset_slots import ordinal_in, read_reservations
@@ -188,6 +188,16 @@ class AdvancedStatefulSet(StatefulSet):
     @property
     def min_ready_seconds(self) -> int:
         return self._rolling.count("minReadySeconds", maximum=300)
+
+    @property
+    def missing_defaults(self) -> Json:
+        """Those without which kruise-manager panics or its webhook refuses every edit, as a patch for the spec."""
+        wanted = {"replicas": 1, "revisionHistoryLimit": 10, "podManagementPolicy": "OrderedReady"}
+        missing: Json = {key: value for key, value in wanted.items() if not self.fields.has(key)}
+        strategy: Json = {} if self._strategy.has("type") else {"type": "RollingUpdate"}
+        if self._strategy.has("rollingUpdate") and not self._rolling.has("partition"):
+            strategy["rollingUpdate"] = {"partition": 0}
+        return missing | ({"updateStrategy": strategy} if strategy else {})
 
     def gate_setting(self, gate: str, manager: Manager) -> bool | None:
         return manager.has(gate) if manager.is_sure_of(gate) else None

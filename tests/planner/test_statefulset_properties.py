@@ -38,6 +38,7 @@ class StatefulSetMachine(WorkloadMachine):
         manifest = statefulset(replicas=replicas, parallel=management is not None, rolling=rolling, **spec)
         # The claims that have existed, less those that the policy allowed to go.
         self.protected = set()
+        self.is_parallel = management is not None
         self.start(World(manifest, gates=RETENTION))
 
     @property
@@ -92,7 +93,7 @@ class StatefulSetMachine(WorkloadMachine):
             assert ordinal(target) in self.slots(), "a pod outside the slots"
             lower = [pod for pod in self.members() if ordinal(pod) < ordinal(target) and pod.is_serving]
             is_in_turn = len(lower) == self.slots().index(ordinal(target))
-            assert is_in_turn or "podManagementPolicy" in self.spec or self.is_reacting, "a pod out of turn"
+            assert is_in_turn or self.is_parallel or self.is_reacting, "a pod out of turn"
 
     def one_pass(self, killed_after=None, order=0, reaction="all"):
         world = self.world

@@ -228,3 +228,20 @@ def test_a_refused_creation_is_a_condition_until_it_succeeds_and_removes_no_pod(
     world.stop_refusing()
     world.settle()
     assert (world.condition("FailedCreatePod"), names(world.pods)) == (None, ["db-1", "db-2", "db-3"])
+
+
+def test_a_set_that_no_webhook_admitted_gets_the_defaults_that_the_manager_needs():
+    manifest = statefulset(rolling={"paused": True})
+    del manifest["spec"]["replicas"]
+    assert World.running(manifest).workload.spec == manifest["spec"] | {
+        "replicas": 1,
+        "revisionHistoryLimit": 10,
+        "podManagementPolicy": "OrderedReady",
+        "updateStrategy": {"type": "RollingUpdate", "rollingUpdate": {"paused": True, "partition": 0}},
+    }
+
+
+def test_defaults_that_may_not_be_written_hold_nothing_up():
+    world = World(statefulset())
+    world.refuse(lambda action: "spec" in (action.patch or {}))
+    assert (world.settle().is_settled, len(world.pods)) == (True, 3)
