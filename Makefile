@@ -1,11 +1,13 @@
 PYTHON ?= python3
 # Where the archive will be published. Without it, the manifest is for `krew install --archive` only.
 ARCHIVE_URL ?=
+# Arguments for the benchmarks, such as the names of some of them.
+BENCH ?=
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-fast lint dist pins
+.PHONY: demo test test-fast lint bench dist pins
 
 demo: $(VENV)/.demo
 	"$(BIN)/kubectl-kruise" demo
@@ -21,6 +23,9 @@ lint: $(VENV)/.dev
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
+
+bench: $(VENV)/.dev
+	"$(BIN)/python" -m benchmarks $(BENCH)
 
 dist:
 	$(PYTHON) distribution/krew.py --url "$(ARCHIVE_URL)"

@@ -5,7 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable
 
-from benchmarks import commands, rollout
+from benchmarks import commands, growth, rollout
 from benchmarks.figures import Figure, table
 
 
@@ -23,6 +23,7 @@ def main() -> None:
         "rollout": lambda: rollout.figures(arguments.manager),
         "status": commands.status_figures,
         "start": commands.start_figures,
+        "growth": growth.figures,
     }
     if unknown := set(arguments.names) - benchmarks.keys():
         parser.error(f"there is no benchmark {min(unknown)!r}; choose from {', '.join(benchmarks)}")
@@ -33,4 +34,5 @@ def main() -> None:
     print(table(figures))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -11,6 +11,15 @@ from kubectl_kruise.cli.targets import manager_options, target_options
 _DEFAULT_TIMEOUT = 300.0
 
 
+def _address(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[str, int] | None:
+    if text is None:
+        return None
+    host, _, port = text.rpartition(":")
+    if not (port.isascii() and port.isdecimal() and len(port) <= 5 and int(port) <= 65535):
+        raise click.BadParameter(f"{text!r} is not an address; write it like 8080 or 0.0.0.0:8080")
+    return host.strip("[]") or "127.0.0.1", int(port)
+
+
 @click.command(
     "reconcile",
     cls=KruiseCommand,
@@ -33,6 +42,12 @@ _DEFAULT_TIMEOUT = 300.0
 @click.option("-f", "--filename", metavar="DUMP", help="With --dry-run: plan from this file, with no cluster.")
 @click.option("-o", "--output", type=click.Choice(["json"]), help="Print the writes and waits as one document.")
 @click.option("--log-format", type=click.Choice(["text", "json"]), default="text", help="json prints an object a line.")
+@click.option(
+    "--listen",
+    metavar="[HOST:]PORT",
+    callback=_address,
+    help="Serve /healthz, /readyz and /metrics here. HOST defaults to 127.0.0.1.",
+)
 @click.option("--concurrency", type=click.IntRange(1, 256), default=16, show_default=True, help="Writes at a time.")
 @click.option("--qps", type=click.FloatRange(0), default=0, help="Most requests a second. Default: no limit.")
 @click.option(

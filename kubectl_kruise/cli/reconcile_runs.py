@@ -1,19 +1,21 @@
 """Connects `reconcile` to the planner and the loop, and turns how a run ended into its last lines."""
 
 import signal
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
 from kubectl_kruise.cli.release_partners import with_partner
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import context_of, manager_of, selection_of
 from kubectl_kruise.controller import modes
+from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.loop import PASSES_AT_ONCE, Loop, Settings
 from kubectl_kruise.controller.work import Work
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.times import format_duration
@@ -40,6 +42,7 @@ class Options:
     filename: str | None
     output: str | None
     log_format: str
+    listen: tuple[str, int] | None
     concurrency: int
     qps: float
     assume_no_manager: bool
@@ -116,7 +119,8 @@ def reconcile(session: Session, options: Options) -> bool:
     settings = Settings(
         options.concurrency, options.assume_no_manager, _MOST_PASSES_IN_ONE_SHOT if options.once else None
     )
-    loop = Loop(reader, selection, context, settings, log)
+    loop = _observable(partial(Loop, reader, selection, context, settings), options.listen, log)
+    is_late = False
     with _stopping_on_signals(loop):
         for warning in modes.start(loop):
             log.warning(warning)
@@ -127,8 +131,34 @@ def reconcile(session: Session, options: Options) -> bool:
         if options.once:
             modes.run_once(loop)
         elif not modes.run_until_settled(loop, options.timeout) and not loop.is_interrupted:
-            return _sum_up(loop, options, log, ending=f"not settled after {format_duration(options.timeout)}")
-        return _sum_up(loop, options, log, ending="interrupted" if loop.is_interrupted else "")
+            is_late = True
+        # Summed up before the loop is closed, which would cut its last steps short.
+        ending = f"not settled after {format_duration(options.timeout)}" if is_late else ""
+        errors = _sum_up(loop, options, log, ending="interrupted" if loop.is_interrupted else ending)
+    if is_late:
+        _explain(reader, selection, context.manager, options, log)
+    for message, workload in errors:
+        log.error(message, workload)
+    return not errors
+
+
+def _observable(new_loop: Callable[[Journal], Loop], address: tuple[str, int] | None, log: ReconcileLog) -> Loop:
+    if address is None:
+        return new_loop(log)
+    from kubectl_kruise.controller.metrics import Endpoints, Metrics
+
+    metrics = Metrics(log)
+    loop = new_loop(metrics)
+    log.note(f"serving /healthz, /readyz and /metrics at http://{address[0]}:{Endpoints(address, loop, metrics).port}")
+    return loop
+
+
+def _explain(reader: Reader, selection: Selection, manager: Manager, options: Options, log: ReconcileLog) -> None:
+    from kubectl_kruise.cli.evidence import report_on
+
+    # Whatever has stood still for half of the time allowed is a suspect.
+    with suppress(UserError):
+        log.findings(report_on(reader, selection, manager, options.timeout / 2).all_findings)
 
 
 @contextmanager
@@ -142,8 +172,8 @@ def _stopping_on_signals(loop: Loop) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _sum_up(loop: Loop, options: Options, log: ReconcileLog, *, ending: str) -> bool:
-    """Say what each workload still waits for, and every error once."""
+def _sum_up(loop: Loop, options: Options, log: ReconcileLog, *, ending: str) -> list[tuple[str, Managed | None]]:
+    """Say what each workload still waits for, and return every error once."""
     everything = sorted(loop.roster, key=lambda work: (work.workload.namespace, str(work.workload)))
     if not everything and not ending:
         if loop.selection.name:
@@ -166,9 +196,7 @@ def _sum_up(loop: Loop, options: Options, log: ReconcileLog, *, ending: str) -> 
     for work in ours:
         if error := modes.dead_end(loop, work) or next(iter(modes.refusals(loop, work)), None):
             errors.append((str(error), work.workload))
-    for message, workload in errors:
-        log.error(message, workload)
-    return not errors
+    return errors
 
 
 def _waits(work: Work) -> tuple[Wait, ...]:

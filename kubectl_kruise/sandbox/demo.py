@@ -3,6 +3,7 @@
 import os
 import shlex
 import subprocess
+import time
 from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
@@ -54,8 +55,10 @@ class Tour:
         client.close()
         self._patch(f"pod {pod}", '{"metadata":{"finalizers":["example.com/backup"]}}')
         self._run(f"kubectl delete pod {pod} --grace-period=1 --wait=false")
-        self._run(f"{_SETTLE} --timeout 4s", expected_status=1)
-        self._run("kubectl kruise status web --stuck-after 2s")
+        self._run("kubectl kruise reconcile web --once")
+        self._say("\n# A pod is called stuck after five minutes. Here two seconds will do.")
+        time.sleep(3)
+        self._run("kubectl kruise status web --stuck-after 2s --check", expected_status=2)
         return pod
 
     def _free(self, pod: str) -> None:

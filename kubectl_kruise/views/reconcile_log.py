@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import orjson
 
@@ -14,6 +15,9 @@ from kubectl_kruise.model.times import format_time
 from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.actions import Action
 from kubectl_kruise.planner.plan import Cause, Wait
+
+if TYPE_CHECKING:
+    from kubectl_kruise.insight.finding import Finding
 
 
 def action_json(workload: Managed, action: Action) -> Json:
@@ -85,6 +89,15 @@ class ReconcileLog:
 
     def error(self, message: str, workload: Managed | None = None) -> None:
         self._line("error", workload, message, prefix="error: ")
+
+    def findings(self, findings: "Sequence[Finding]") -> None:
+        from kubectl_kruise.views.findings import finding_json, findings_text
+
+        if self._as_json_lines:
+            for finding in findings:
+                self._line("finding", None, finding.message, finding_json(finding), prefix="")
+        elif findings:
+            print(findings_text(findings), file=sys.stderr)
 
     def finish(self) -> None:
         if self._as_document:

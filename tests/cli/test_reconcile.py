@@ -22,6 +22,7 @@ def error_of(result):
         ("--once --until-settled", "cannot be combined"),
         ("-f dump.yaml", "-f needs --dry-run"),
         ("--once --timeout 1m", "--timeout needs --until-settled"),
+        ("--listen http", "write it like 8080"),
         ("-o json", "-o json needs --once"),
         ("--once --kruise-version 1.5", "the oldest supported release is 1.6"),
         ("--once --feature-gates CloneSetShortHash", "write it like CloneSetShortHash=true"),

@@ -103,6 +103,7 @@ def test_a_bad_image_costs_one_pod_and_going_back_renumbers_the_old_revision(clu
     stalled = cluster.kruise("reconcile --until-settled --timeout 3s", check=False)
     assert stalled.returncode == 1
     assert "not settled after 3s" in stalled.stderr
+    assert "new-pods-unhealthy" in stalled.stderr
     assert web.ready_images() == {"shop:1": 2}
 
     web.edit(new_image("shop:1"))
