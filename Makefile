@@ -7,7 +7,7 @@ VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-fast lint bench dist pins
+.PHONY: demo test test-fast lint bench docs dist pins
 
 demo: $(VENV)/.demo
 	"$(BIN)/kubectl-kruise" demo
@@ -26,6 +26,9 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	"$(BIN)/python" -m benchmarks $(BENCH)
+
+docs: $(VENV)/.dev
+	"$(BIN)/python" distribution/reference.py > docs/commands.md
 
 dist:
 	$(PYTHON) distribution/krew.py --url "$(ARCHIVE_URL)"

@@ -12,6 +12,7 @@ from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.spelling import type_key
 from kubectl_kruise.model.text import counted, some_of
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import MutatingConfiguration
@@ -21,9 +22,9 @@ from kubectl_kruise.planner.kinds import PLANNERS
 
 def workload_view(raw: Json) -> type[Workload] | None:
     """The view for an object of a kind whose rollout we can forecast."""
-    kind = raw["apiVersion"].rpartition("/")[0], raw["kind"]
+    key = type_key(raw["apiVersion"], raw["kind"])
     views = (view for view in PLANNERS if issubclass(view, Workload) and not view.is_read_only)
-    return next((view for view in views if (view.resource.group, view.resource.kind) == kind), None)
+    return next((view for view in views if type_key(view.resource.api_version, view.resource.kind) == key), None)
 
 
 def read_surroundings(reader: Reader, snapshot: Snapshot, changes: Sequence[Change], manager: Manager) -> None:
@@ -48,7 +49,7 @@ def read_volumes(reader: Reader, snapshot: Snapshot, forecasts: Iterable[Forecas
 
 
 def claims_lost_to(reader: Reader, live: Json, edited: Json) -> list[str]:
-    """A warning if storing `edited` would delete claims. Silent when that cannot be told: it must not fail a command."""
+    """A warning if storing `edited` would delete claims. Silent if that is unknown: it must not fail a command."""
     view = workload_view(live)
     if view is None or not view(live).spec.get("volumeClaimTemplates"):
         return []

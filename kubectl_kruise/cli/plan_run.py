@@ -22,6 +22,7 @@ from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.manifests import read_objects, source_name
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.spelling import check_spelling
 from kubectl_kruise.model.text import printable
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.context import Context
@@ -93,6 +94,7 @@ def _manifests(session: Session, wanted: list[Wanted], default_namespace: str, e
     manifests: dict[tuple[type[Workload], str, str], Wanted] = {}
     for view, raw in wanted:
         with errors.about(view, raw["metadata"].get("name")):
+            check_spelling(raw, view.resource)
             own, chosen = Fields(raw["metadata"], "metadata").text("namespace"), session.flags.namespace
             if own and chosen and own != chosen:
                 raise InvalidField("metadata.namespace", f"is {own}, but -n says {chosen}", remedy="drop one of them")

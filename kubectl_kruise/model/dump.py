@@ -1,12 +1,9 @@
 """The documents of a dump, or of `kubectl get -o yaml`, as a snapshot."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
-from unicodedata import normalize
 
 from kubectl_kruise.model.batchrelease import BatchRelease, KruiseRollout
 from kubectl_kruise.model.claim import Claim
@@ -19,13 +16,13 @@ from kubectl_kruise.model.manifests import objects_in
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_MANAGER, KRUISE_ROLLOUT, ControllerDeployment
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.resources import Json, Resource
+from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.spelling import check_spelling, type_key
 from kubectl_kruise.model.workload import Managed, Workload
 
 _SAVE_AGAIN = "correct it, or save the file again with 'kubectl kruise dump'"
-_VERSION = re.compile(r"v[0-9]+((alpha|beta)[0-9]+)?")
 _FOR_RELEASES = (Deployment, ReplicaSet, Autoscaler)
 _ABSENT = "the file holds none"
 _PARTIAL = "the file was not written by 'kubectl kruise dump', so it may hold only some"
@@ -90,14 +87,14 @@ def load_dump(documents: list[Any], source: str, views: Collection[type[Object]]
     objects = objects_in(documents, source)
     has_release = any(raw["kind"] == BatchRelease.resource.kind for raw in objects)
     for view in (each for each in views if has_release or each not in _FOR_RELEASES):
-        by_kind.setdefault(_type_key(view.resource.api_version, view.resource.kind), []).append(view)
+        by_kind.setdefault(type_key(view.resource.api_version, view.resource.kind), []).append(view)
     snapshot, newest_time = Snapshot(), 0.0
     for number, raw in enumerate(objects, 1):
-        for view in by_kind.get(_type_key(raw["apiVersion"], raw["kind"]), ()):
+        for view in by_kind.get(type_key(raw["apiVersion"], raw["kind"]), ()):
             if view is ControllerDeployment and not _is_official(raw):
                 continue
             with _blaming(f"{source}: {_described(raw, number)}"):
-                _check_spelling(raw, view.resource)
+                check_spelling(raw, view.resource)
                 newest_time = max(newest_time, check_shape(raw, view.resource))
                 if not view.resource.namespaced:
                     raw["metadata"].pop("namespace", None)
@@ -116,21 +113,6 @@ def _header(documents: list[Any], source: str) -> Header | None:
         # Each has its own time and its own masks.
         raise UserError(f"{source}: holds {len(headers)} dumps", remedy="give one at a time, or make one with -A")
     return headers[0] if headers else None
-
-
-@lru_cache(maxsize=256)
-def _type_key(api_version: str, kind: str) -> tuple[str, str]:
-    """Blind to case and punctuation, so that a kind which is misspelt is refused and not silently passed over."""
-    group, word = (normalize("NFKC", text).lower() for text in (api_version.rpartition("/")[0], kind))
-    return group.strip(), "".join(filter(str.isalnum, word))
-
-
-def _check_spelling(raw: Json, resource: Resource) -> None:
-    if raw["kind"] != resource.kind:
-        raise InvalidField("kind", f"must be spelt {resource.kind}")
-    group, _, version = raw["apiVersion"].rpartition("/")
-    if group != resource.group or not _VERSION.fullmatch(version):
-        raise InvalidField("apiVersion", f"must be spelt like {resource.api_version}")
 
 
 def _is_official(deployment: Json) -> bool:

@@ -96,14 +96,17 @@ def test_a_masked_dump_gives_the_forecast_that_the_cluster_does(cluster):
 def test_a_bad_manifest_is_named_and_the_others_are_still_forecast(cluster):
     elsewhere = merge_patch(cloneset("far"), {"metadata": {"namespace": "other"}})
     newer = cloneset("next") | {"apiVersion": "apps.kruise.io/v1beta1"}
-    result = plan(cluster, cloneset("bad", replicas=-1), elsewhere, newer, cloneset(), flags=f"-n {cluster.namespace}")
+    mistyped = cloneset("Web"), cloneset("typo") | {"kind": "cloneset"}, cloneset("bad", replicas=-1)
+    result = plan(cluster, *mistyped, elsewhere, newer, cloneset(), flags=f"-n {cluster.namespace}")
 
     assert result.returncode == 1
     assert "(new): 3 pods added" in result.stdout
     assert sorted(line.split(": ")[1:3] for line in result.stderr.splitlines()) == [
+        ["cloneset/Web", "metadata.name"],
         ["cloneset/bad", "spec.replicas"],
         ["cloneset/far", "metadata.namespace"],
         ["cloneset/next", "apiVersion"],
+        ["cloneset/typo", "kind"],
     ]
 
 

@@ -40,7 +40,7 @@ def test_a_rollout_uses_its_budget_and_surge_and_no_more(policy, unavailable, su
 @pytest.mark.parametrize("image", ["shop:never-ready", "shop:unpullable", "shop:crashing"])
 def test_a_bad_image_costs_one_pod_and_going_back_recovers_it(policy, image):
     world = rolling(image=image, type=policy, maxUnavailable=1)
-    assert reasons(world.settle())[0] == "3 pods to update, but maxUnavailable 1, and 3 of 4 pods are available"
+    assert reasons(world.settle())[0] == "3 pods to update, but maxUnavailable is 1, and 3 of 4 pods are available"
     assert world.ready_images() == {"shop:1": 3}
     world.edit(new_image("shop:1"))
     assert world.settle().is_settled

@@ -160,7 +160,7 @@ def test_marked_pods_go_no_faster_than_max_unavailable():
     mark(world, first, second)
     plan = world.plan()
     assert written(plan, "delete") == [first.name]
-    assert reasons(plan) == [f"pod {second.name} to delete, but maxUnavailable 1, and 2 of 3 pods will be available"]
+    assert reasons(plan) == [f"pod {second.name} to delete, but maxUnavailable is 1, and 2 of 3 pods will be available"]
 
 
 @pytest.mark.parametrize("is_ready", [False, True], ids=["unready", "within minReadySeconds"])

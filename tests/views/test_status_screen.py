@@ -82,7 +82,7 @@ def test_a_large_workload_folds_its_pods():
   5 pods (web-25dwt, web-27xrg, web-2dwrp and 2 more) have not been ready for
   10m (since 2027-01-15T08:00:00Z), at revision web-6f479d9bfc
   - container app is waiting: CrashLoopBackOff, last exit 1 (Error)
-  - 95 pods to update, but maxUnavailable 5, and 95 of 100 pods are available
+  - 95 pods to update, but maxUnavailable is 5, and 95 of 100 pods are available
   Next: Fix or revert the template. Deleting the pods only recreates them, and a
         larger budget spreads the fault.
     # See its events. Destroys nothing.

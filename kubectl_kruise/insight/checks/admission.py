@@ -102,7 +102,11 @@ def _ways_out(case: Case, *, is_kruise: bool) -> list[Command]:
         return [Command("Find who serves it", commands.kubectl("", "describe", kinds))]
     deployment = deployment_of(KRUISE_MANAGER, case.snapshot)
     namespace = deployment.namespace if deployment else KRUISE_MANAGER.namespace
-    return [Command("See the manager's pods and endpoints", commands.kubectl(namespace, "get", "pods,endpointslices"))]
+    rescue = commands.kubectl(case.workload.namespace, "kruise", "rescue", "start", "--dry-run")
+    return [
+        Command("See the manager's pods and endpoints", commands.kubectl(namespace, "get", "pods,endpointslices")),
+        Command("If it cannot be restored soon, see what opening this namespace would cost", rescue),
+    ]
 
 
 def _covers(webhook: Webhook, case: Case) -> bool:

@@ -9,6 +9,7 @@ from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.masking import is_masked
+from kubectl_kruise.model.names import is_dns_subdomain
 from kubectl_kruise.model.patches import three_way_merge
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -37,8 +38,8 @@ class Change:
 def as_manifest(raw: Json, namespace: str) -> Json:
     """The part of a manifest that its author decides. The server ignores or owns the rest."""
     given = Fields(raw.get("metadata"), "metadata")
-    if not given.text("name"):
-        raise InvalidField("metadata.name", "is required")
+    if not is_dns_subdomain(given.text("name")):
+        raise InvalidField("metadata.name", "must be a DNS name in lower case, such as web-2")
     maps = {key: given.text_map(key) for key in ("labels", "annotations") if given.has(key)}
     metadata = {"name": given.text("name"), "namespace": namespace, **maps}
     spec = Fields(raw.get("spec"), "spec").raw

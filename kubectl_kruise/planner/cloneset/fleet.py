@@ -59,11 +59,11 @@ class Fleet:
     def describe_budget(self, going: list[Pod]) -> str:
         """Such as `maxUnavailable 20% of 10 allows 2, and 8 of 10 pods are available`. `going` are about to go."""
         written, limits = self.cloneset.update_strategy.max_unavailable, self.limits
-        allows = f" allows {limits.max_unavailable}" if written.is_percentage else ""
+        allows = f"{written.describe(limits.replicas)} allows" if written.is_percentage else "is"
         left = len(self.available - {pod.name for pod in going})
         verb = "will be" if left < len(self.available) else "is" if 1 in (left, limits.replicas) else "are"
         return (
-            f"maxUnavailable {written.describe(limits.replicas)}{allows}, "
+            f"maxUnavailable {allows} {limits.max_unavailable}, "
             f"and {left} of {counted(limits.replicas, 'pod')} {verb} available"
         )
 
