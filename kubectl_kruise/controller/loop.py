@@ -80,6 +80,10 @@ class Loop:
     def now(self) -> float:
         return self._client.now()
 
+    def post(self, call: Callable[[], None]) -> None:
+        """Have the loop's thread make this call. Safe from any other."""
+        self._inbox.put(call)
+
     def interrupt(self) -> None:
         """Safe to call from a signal handler."""
         self.is_interrupted = True
