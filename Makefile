@@ -7,7 +7,7 @@ VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-fast lint bench docs dist pins
+.PHONY: demo test test-fast faults lint bench docs dist pins
 
 demo: $(VENV)/.demo
 	"$(BIN)/kubectl-kruise" demo
@@ -17,6 +17,9 @@ test: $(VENV)/.dev
 
 test-fast: $(VENV)/.dev
 	"$(BIN)/pytest" -m "not cluster and not packaging"
+
+faults: $(VENV)/.dev
+	FAULTS=all "$(BIN)/pytest" tests/faults
 
 lint: $(VENV)/.dev
 	"$(BIN)/ruff" check .

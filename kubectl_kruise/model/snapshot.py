@@ -39,6 +39,8 @@ class Snapshot:
         item = self._by_name.get(view, {}).get(namespace, {}).pop(name, None)
         if item is None:
             return
+        if not self._by_name[view][namespace]:
+            del self._by_name[view][namespace]
         for key in set(item.index_keys()):
             filed = self._by_key[view, key]
             del filed[_path(item)]
