@@ -6,6 +6,8 @@ BENCH ?=
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
 export PATH := $(BIN):$(PATH)
+# The package is installed editable, and without bytecode every command would compile it anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-fast faults lint bench docs dist pins
 

@@ -5,7 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable
 
-from benchmarks import commands, growth, rollout
+from benchmarks import commands, daemonset, growth, rollout
 from benchmarks.figures import Figure, table
 
 
@@ -24,6 +24,7 @@ def main() -> None:
         "status": commands.status_figures,
         "start": commands.start_figures,
         "growth": growth.figures,
+        "daemonset": daemonset.figures,
     }
     if unknown := set(arguments.names) - benchmarks.keys():
         parser.error(f"there is no benchmark {min(unknown)!r}; choose from {', '.join(benchmarks)}")

@@ -110,7 +110,8 @@ def dead_end(loop: Loop, work: Work) -> UserError | None:
         if isinstance(error, Forbidden) and error.is_missing_right:
             return error
         if isinstance(error, WebhookUnreachable) and '.kb.io"' in error.server_message:
-            remedy = "restore kruise-manager, or open this namespace with 'kubectl kruise rescue start'"
+            flag = "" if 'pod.kb.io"' in error.server_message else " --workloads"
+            remedy = f"restore kruise-manager, or open this namespace with 'kubectl kruise rescue start{flag}'"
             return UserError(error.message, remedy=remedy)
     return None
 

@@ -145,6 +145,9 @@ class StatefulSet(Workload):
         """Whether a gate that decides on deletions is on. None if we cannot tell."""
         return True
 
+    def obeys_retention(self, manager: Manager) -> bool:
+        return True
+
     def is_marked_for_deletion(self, pod: Pod) -> bool:
         return False
 
@@ -201,6 +204,9 @@ class AdvancedStatefulSet(StatefulSet):
 
     def gate_setting(self, gate: str, manager: Manager) -> bool | None:
         return manager.has(gate) if manager.is_sure_of(gate) else None
+
+    def obeys_retention(self, manager: Manager) -> bool:
+        return manager.has(RETENTION_GATE)
 
     def is_marked_for_deletion(self, pod: Pod) -> bool:
         return SPECIFIED_DELETE_LABEL in pod.labels and not self.update_strategy.on_delete

@@ -22,7 +22,6 @@ class Cause(Enum):
     REFUSED = auto()
     CORRUPT_POD = auto()
     NOT_IN_PLACE = auto()
-    UNKNOWN_GATE = auto()
     CLAIM_UNFIT = auto()
 
     NOT_READY = auto()

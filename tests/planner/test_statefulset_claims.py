@@ -124,12 +124,10 @@ def test_with_the_gate_off_owners_are_not_touched():
     assert (world.settle().is_settled, owners(world)) == (True, [[], [], []])
 
 
-def test_with_the_gate_unknown_no_claim_is_given_up_and_the_flag_is_named():
+def test_with_the_gate_unknown_its_default_puts_the_policy_in_force():
     world = running(gates=(), deleted="Delete", scaled="Delete")
     world.edit(replicas=2)
-    plan = world.settle()
-    assert (len(world.pods), owners(world), causes(plan)) == (3, [[], [], []], {Cause.UNKNOWN_GATE})
-    assert f"--feature-gates {RETENTION_GATE}=true" in reasons(plan)[0]
+    assert (world.settle().is_settled, len(world.pods), len(world.claims)) == (True, 2, 2)
 
 
 def test_with_the_gate_unknown_retain_needs_no_flag():

@@ -47,7 +47,7 @@ def test_scaling_in_keeps_claims_under_retain_and_names_those_that_go_under_dele
     assert (names(db.pods()), uids(db.claims())) == (["db-0", "db-1"], before)
 
     db.edit({"spec": {"replicas": 1, **retention(scaled="Delete")}})
-    output = db.settle("--feature-gates=StatefulSetAutoDeletePVC=true").stdout
+    output = db.settle().stdout
     assert "deleted with it: data-db-1" in output
     cluster.eventually(lambda: cluster.get(CLAIMS, "data-db-1") is None)
     assert uids(db.claims()) == {name: before[name] for name in ("data-db-0", "data-db-2")}

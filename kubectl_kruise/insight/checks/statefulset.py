@@ -11,7 +11,7 @@ from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.phrases import by_reason, describe_claim, few, loss_with, name_all, retain_volumes, verb
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.statefulset import RETENTION_GATE, Retention, StatefulSet
+from kubectl_kruise.model.statefulset import Retention, StatefulSet
 from kubectl_kruise.model.text import counted
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.planner.draft import Draft
@@ -127,9 +127,8 @@ def _is_being_collected(rollout: Rollout, claim: Claim) -> bool:
 
 
 def _policy_in_force(rollout: Rollout) -> Retention:
-    """A gate whose value is unknown counts as on, so that no risk goes unmentioned."""
     statefulset = _statefulset(rollout)
-    is_off = statefulset.gate_setting(RETENTION_GATE, rollout.scene.context.manager) is False
+    is_off = not statefulset.obeys_retention(rollout.scene.context.manager)
     return Retention(deletes_with_set=False, deletes_when_scaled=False) if is_off else statefulset.retention
 
 

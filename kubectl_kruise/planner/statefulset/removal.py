@@ -34,7 +34,7 @@ class Removals:
             self._is_start_noted = note_start(draft, statefulset, self._members.slots)
         # In one step, so that the pod stays unless the fate of its claims is written down.
         claims = self._owners.correct(ordinal, is_retiring=ordinal in self._members.surplus)
-        if claims.is_undecided or not self._is_start_noted:
+        if not self._is_start_noted:
             self._owners.plan(ordinal, claims)
             return
         loss = f"; deleted with it: {some_of(claims.doomed, len(claims.doomed))}" if claims.doomed else ""

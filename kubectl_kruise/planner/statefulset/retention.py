@@ -7,8 +7,6 @@ from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.statefulset import RETENTION_GATE
-from kubectl_kruise.model.text import some_of
 from kubectl_kruise.planner.actions import Action, Step, merge_patch
 from kubectl_kruise.planner.availability import name_pods
 from kubectl_kruise.planner.draft import Draft
@@ -25,8 +23,6 @@ class Corrections:
     # The claims that go when the pod does, once the writes are made.
     doomed: tuple[str, ...] = ()
     needs_fresh_read: bool = False
-    # The policy wants a claim to go with the pod, but we cannot tell whether the policy is in force.
-    is_undecided: bool = False
 
 
 class Owners:
@@ -35,13 +31,12 @@ class Owners:
         self._members = members
         self._set = statefulset = members.statefulset
         self._policy = statefulset.retention
-        self._is_in_force = statefulset.gate_setting(RETENTION_GATE, draft.manager)
+        self._is_in_force = statefulset.obeys_retention(draft.manager)
         self._claims: dict[int, list[Claim]] = defaultdict(list)
         for claim in sorted(statefulset.claims(draft.snapshot), key=lambda claim: claim.name):
             if (ordinal := statefulset.ordinal_of_claim(claim)) is not None and not claim.is_deleting:
                 self._claims[ordinal].append(claim)
         self._handled: set[int] = set()
-        self._undecided: list[Claim] = []
 
     @property
     def for_new_claims(self) -> list[Json]:
@@ -49,16 +44,16 @@ class Owners:
 
     def is_stale(self, claim: Claim, ordinal: int) -> bool:
         """Whether it was given up with this vacant ordinal's last pod, and is about to be collected."""
-        is_given_up = self._is_in_force is not False and self._policy.deletes_when_scaled
+        is_given_up = self._is_in_force and self._policy.deletes_when_scaled
         return is_given_up and any(self._names_pod(ref, ordinal) for ref in claim.owners)
 
     def correct(self, ordinal: int, *, is_retiring: bool = False) -> Corrections:
         """The caller plans them. `is_retiring` means that scaling down has got to this surplus pod."""
         self._handled.add(ordinal)
-        pod, undecided_before = self._members.pods.get(ordinal), len(self._undecided)
+        pod = self._members.pods.get(ordinal)
         actions, doomed, adds_owner = [], [], False
         for claim in self._claims.get(ordinal, ()):
-            owners = claim.owners if self._is_in_force is False else self._wanted(claim, ordinal, is_retiring)
+            owners = self._wanted(claim, ordinal, is_retiring) if self._is_in_force else claim.owners
             if pod and pod.uid in _uids(owners):
                 doomed.append(claim.name)
             if _uids(owners) != _uids(claim.owners):
@@ -66,8 +61,7 @@ class Owners:
                 adds_owner |= bool(added)
                 patch = {"metadata": {"ownerReferences": owners or None}}
                 actions.append(merge_patch(claim, patch, self._reason(claim, added)))
-        is_undecided = len(self._undecided) > undecided_before and is_retiring and self._policy.deletes_when_scaled
-        return Corrections(tuple(actions), tuple(doomed), adds_owner or bool(doomed), is_undecided)
+        return Corrections(tuple(actions), tuple(doomed), adds_owner or bool(doomed))
 
     def settle(self, ordinal: int, *, is_retiring: bool = False) -> None:
         """Plan the corrections by themselves, unless another step has them."""
@@ -84,12 +78,6 @@ class Owners:
         """Also reaches the claims that have no pod, or they would keep an owner after a change to Retain."""
         for ordinal in sorted(self._claims):
             self.settle(ordinal)
-        if self._undecided:
-            reason = (
-                f"the retention policy would delete {some_of([claim.name for claim in self._undecided])}, but only "
-                f"under a gate whose value is unknown: pass --feature-gates {RETENTION_GATE}=true or =false"
-            )
-            self._draft.wait(Cause.UNKNOWN_GATE, reason, self._undecided)
 
     def _wanted(self, claim: Claim, ordinal: int, is_retiring: bool) -> list[Json]:
         pod, policy = self._members.pods.get(ordinal), self._policy
@@ -112,9 +100,6 @@ class Owners:
         if strangers:
             users = name_pods(sorted(strangers, key=lambda stranger: stranger.name))
             self._draft.wait(Cause.CLAIM_IN_USE, f"claim {claim.name} is kept while in use by {users}", strangers)
-            return kept
-        if heir.uid not in _uids(kept) and self._is_in_force is None:
-            self._undecided.append(claim)
             return kept
         others = [ref for ref in kept if ref.get("uid") != self._set.uid]
         return others if heir.uid in _uids(others) else [*others, _reference(heir)]

@@ -1,12 +1,11 @@
 from functools import partial
 
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS
-from tests.faults.scenario import SETTLE, Scenario, claims_of_departed_pods
+from tests.faults.scenario import Scenario, claims_of_departed_pods
 from tests.support.manifests import new_image
 from tests.support.statefulsets import retention, statefulset
 
 scenario = partial(Scenario, resources=(ADVANCED_STATEFULSETS,))
-WITH_RETENTION = f"{SETTLE} --feature-gates=StatefulSetAutoDeletePVC=true"
 
 
 def start_with(**options):
@@ -54,7 +53,6 @@ SCENARIOS = [
         name="scale-in-under-delete",
         set_up=start_with(replicas=2),
         change=edit({"spec": {"replicas": 1, **retention(deleted="Delete", scaled="Delete")}}),
-        command=WITH_RETENTION,
         least_ready=1,
         most_pods=2,
         claims_that_may_go=claims_of_departed_pods,
