@@ -25,12 +25,12 @@ def start(loop: Loop) -> list[str]:
         raise errors[0]
     if loop.selection.name and not loop.roster:
         raise loop.selection.not_found()
-    present = {type(work.workload) for work in loop.roster}
-    objections = {
-        kind: loop.authority.official_objection(kind) for kind in loop.kinds if kind in present or not present
-    }
-    final = [objection for objection in objections.values() if objection and objection.is_final]
-    if final and (len(final) == len(objections) or not present):
+    present = {type(work.workload) for work in loop.roster if work.workload.is_ours_to_run}
+    # With nothing there yet, the first kind decides: a live kruise-rollout is no reason not to wait for workloads.
+    kinds = [kind for kind in loop.kinds if kind in present] or loop.kinds[:1]
+    objections = map(loop.authority.official_objection, kinds)
+    final = [objection for objection in objections if objection and objection.is_final]
+    if len(final) == len(kinds):
         raise UserError(final[0].message, remedy=final[0].remedy)
     return [str(error) for error in errors]
 

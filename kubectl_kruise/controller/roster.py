@@ -41,6 +41,9 @@ class Roster:
         keys = {Key.of(workload) for workload in woken(self._selection.kinds, old, new, self._snapshot)}
         for item in filter(None, (old, new)):
             keys.update(self._awaiting.get(Key.of(item), ()))
+        # A release is not woken by its labels, yet they decide whether it is selected.
+        if isinstance(new, Managed) and self._selection.includes(new) != (Key.of(new) in self._work):
+            keys.add(Key.of(new))
         return [work for key in keys if (work := self.current(key))]
 
     def current(self, key: Key) -> Work | None:

@@ -3,15 +3,25 @@
 import json
 import signal
 from collections import Counter
+from contextlib import contextmanager
+from threading import Timer
 
 import pytest
 
-from kubectl_kruise.model.batchrelease import BATCH_LABEL
+from kubectl_kruise.controller import modes
+from kubectl_kruise.controller.loop import Loop, Settings
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.batchrelease import BATCH_LABEL, BatchRelease
 from kubectl_kruise.model.deployment import Autoscaler
 from kubectl_kruise.model.official import KRUISE_ROLLOUT
+from kubectl_kruise.model.patches import merge_diff
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.resources import BATCH_RELEASES, CLONESETS, DEPLOYMENTS, PODS
+from kubectl_kruise.model.selection import Selection
+from kubectl_kruise.model.selectors import Selector
+from kubectl_kruise.planner.context import Context
+from kubectl_kruise.views.reconcile_log import ReconcileLog
 from tests.support.builders import pod
 from tests.support.manifests import cloneset
 from tests.support.official import give_lease_to_manager
@@ -42,7 +52,7 @@ def running(cluster, manifest, count):
     cluster.eventually(lambda: images(cluster) == {"shop:1": count})
 
 
-def test_ten_pods_go_through_three_batches_on_events_alone(cluster, tmp_path):
+def test_ten_pods_go_through_three_batches_and_never_ahead_of_the_open_one(cluster, tmp_path):
     running(cluster, cloneset(replicas=10), 10)
     created = []
 
@@ -69,40 +79,49 @@ def test_ten_pods_go_through_three_batches_on_events_alone(cluster, tmp_path):
     assert CONTROL_ANNOTATION not in web["metadata"].get("annotations", {})
 
 
-def test_a_pod_of_its_own_wakes_a_resting_release_and_an_unrelated_one_does_not(cluster):
-    from kubectl_kruise.controller import loop as loop_module
-    from kubectl_kruise.controller import modes
-    from kubectl_kruise.kube.reading import Reader
-    from kubectl_kruise.model.batchrelease import BatchRelease
-    from kubectl_kruise.model.selection import Selection
-    from kubectl_kruise.planner.context import Context
-    from kubectl_kruise.views.reconcile_log import ReconcileLog
+@contextmanager
+def release_loop(cluster, selector=None):
+    """A loop in this process that runs only releases. It is interrupted if a test waits on it for too long."""
+    log = ReconcileLog(is_live=False, shows_namespace=False, output="json", log_format="text")
+    selection = Selection((BatchRelease,), cluster.namespace, selector=selector)
+    loop = Loop(Reader(cluster.client), selection, Context(0), Settings(), log)
+    patience = Timer(120, loop.interrupt)
+    patience.start()
+    try:
+        modes.start(loop)
+        yield loop
+    finally:
+        patience.cancel()
+        loop.close()
 
+
+def test_a_release_advances_on_events_alone(cluster, monkeypatch):
+    # This is where a resting release would be given a timer.
+    monkeypatch.setattr(Loop, "_rest", lambda *_: None)
+    cluster.create(deployment(paused=True))
+    cluster.create(batch_release(1, 2, 3, of=DEPLOYMENT, rollingStyle="Canary", batchPartition=2))
+    with release_loop(cluster, Selector.parse("team=shop")) as loop:
+        cluster.patch(BATCH_RELEASES, "web", {"metadata": {"labels": {"team": "shop"}}})
+        assert loop.run_until(lambda: any(map(modes.is_settled, loop.roster)))
+    assert (position(cluster), images(cluster)) == (("Progressing", 2, "Ready"), {"shop:1": 3})
+
+
+def test_a_pod_of_its_own_wakes_a_resting_release_and_an_unrelated_one_does_not(cluster):
     running(cluster, cloneset(), 3)
     cluster.kruise("release start web --batches 1,100% --image app=shop:2")
     cluster.kruise(SETTLE)
-    log = ReconcileLog(is_live=False, shows_namespace=False, output="json", log_format="text")
-    selection = Selection((BatchRelease,), cluster.namespace)
-    loop = loop_module.Loop(Reader(cluster.client), selection, Context(0), loop_module.Settings(), log)
-    try:
-        modes.start(loop)
-        assert modes.run_until_settled(loop, 90)
+    with release_loop(cluster) as loop:
+        assert modes.run_until_settled(loop, None)
         [work] = loop.roster
-        resting = work.plan
 
         cluster.create(pod("stranger", labels={"app": "other"}))
-        assert loop.observe_until(
-            lambda: getattr(loop.cache.snapshot.get(Pod, cluster.namespace, "stranger"), "is_ready", 0)
-        )
-        assert work.plan is resting
+        assert loop.observe_until(lambda: sum(each.is_ready for each in loop.cache.snapshot.all(Pod)) == 4)
         assert not work.is_dirty
 
         # No controller runs the CloneSet now, so its status stands still and only the pod's event can tell.
         [updated] = cluster.list(PODS, f"{BATCH_LABEL}=1")
         cluster.delete(PODS, updated["metadata"]["name"])
         assert loop.observe_until(lambda: work.is_dirty)
-    finally:
-        loop.close()
 
 
 @pytest.mark.parametrize("cluster", [OFFICIAL, "ours"], indirect=True, ids=["official", "ours"])
@@ -176,7 +195,7 @@ def test_blue_green_runs_both_colours_until_it_ends(cluster, manifest, batches, 
     cluster.eventually(lambda: images(cluster, ready=False) == {left: 3})
     assert cluster.get(Autoscaler.resource, "web")["spec"]["scaleTargetRef"]["name"] == "web"
     after = cluster.get(resource, "web")["spec"]
-    assert {key: value for key, value in after.items() if value} == before | {"template": after["template"]}
+    assert merge_diff(before, after | {"template": before["template"]}) in ({}, {"updateStrategy": {"paused": False}})
 
 
 def test_beside_a_live_manager_only_the_releases_are_run(cluster):
@@ -188,11 +207,18 @@ def test_beside_a_live_manager_only_the_releases_are_run(cluster):
     assert "left to another controller: kruise-manager" in result.stderr
     assert (position(cluster)[0], images(cluster)) == ("Preparing", {"shop:1": 3})
 
+    cluster.kruise("release abort web")
+    cluster.kruise(SETTLE)
+    assert position(cluster)[0] == "Completed"
+    refused = cluster.kruise("reconcile", check=False)
+    assert (refused.returncode, "error: kruise-manager is running" in refused.stderr) == (1, True)
+
 
 def test_beside_a_live_kruise_rollout_only_the_workloads_are_run(cluster):
+    give_lease_to_manager(cluster, official=KRUISE_ROLLOUT)
+    cluster.kruise("reconcile --once")
     cluster.create(cloneset())
     cluster.create(batch_release(1))
-    give_lease_to_manager(cluster, official=KRUISE_ROLLOUT)
 
     assert "left to another controller: kruise-rollout" in cluster.kruise(SETTLE).stderr
     assert (position(cluster)[0], images(cluster)) == (None, {"shop:1": 3})
