@@ -11,6 +11,7 @@ from kubectl_kruise.cli.targets import context_of
 from kubectl_kruise.insight.case import DEFAULT_STUCK_AFTER
 from kubectl_kruise.insight.evidence import is_well, lease_of
 from kubectl_kruise.insight.report import Doubts, Report, examine
+from kubectl_kruise.kube.client import PAGE_SIZE
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.official import find_deployment
 from kubectl_kruise.kube.reading import Reader
@@ -114,12 +115,18 @@ def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *,
 def _read_members(reads: Reads, selection: Selection, workloads: Sequence[Managed], manager: Manager) -> None:
     only = workloads[0] if len(workloads) == 1 else None
     namespace = only.namespace if only else selection.namespace
-    selector = _selector_of(only)
+    selector = None if only and _is_large(only) else _selector_of(only)
     for view in dict.fromkeys(view for kind in {type(each) for each in workloads} for view in kind.needs(manager)):
         reads.every(view, namespace, str(selector) if selector and view in (Pod, Revision) else "")
     reads.wait()
     if selector and isinstance(only, Workload) and Pod not in reads.snapshot.unknown:
         _read_strays(reads, only, selector)
+
+
+def _is_large(workload: Managed) -> bool:
+    """Each list makes the server scan the whole namespace. With this many pods, one list of them all is cheaper."""
+    counts = (workload.status.get(key) for key in ("replicas", "currentNumberScheduled"))
+    return any(isinstance(count, int) and count > PAGE_SIZE for count in counts)
 
 
 def _selector_of(workload: Managed | None) -> Selector | None:

@@ -2,7 +2,7 @@
 
 import re
 import socket
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
@@ -11,8 +11,9 @@ from urllib.parse import quote, urlencode
 import orjson
 from urllib3 import BaseHTTPResponse
 
-from kubectl_kruise.kube.errors import ApiError, Expired, KubeError, NotFound, UnknownOutcome, Unreachable
+from kubectl_kruise.kube.errors import ApiError, KubeError, NotFound, UnknownOutcome, Unreachable
 from kubectl_kruise.kube.kubeconfig import ConnectionFlags, resolve
+from kubectl_kruise.kube.paging import walk
 from kubectl_kruise.kube.pool import is_loopback
 from kubectl_kruise.kube.refusals import CHECK_SERVER, LOOK_IT_UP
 from kubectl_kruise.kube.retries import Policy, RateLimit, perform
@@ -31,8 +32,6 @@ _PATCH_TYPES = {
     "strategic": "application/strategic-merge-patch+json",
     "json": "application/json-patch+json",
 }
-# The last walk is unpaged, so it has no token that could expire.
-_PAGED_WALKS = 2
 
 
 class Listing(NamedTuple):
@@ -129,31 +128,22 @@ class Client:
         page_size: int = PAGE_SIZE,
     ) -> Listing:
         """One consistent snapshot, of all namespaces when `namespace` is None. `trim` shrinks items as they arrive."""
+        path, action = _path(resource, namespace), _action("list", resource, namespace)
+        type_fields = {"apiVersion": resource.api_version, "kind": resource.kind}
+
+        def fetch(token: str, is_paged: bool) -> bytes:
+            filters = {"labelSelector": selector, "fieldSelector": field_selector}
+            query: Query = {**filters, "limit": page_size if is_paged else "", "continue": token}
+            return perform(self._transport, self._prepare("GET", path, None, query, "", "", action), self._policy).data
+
         items: _Items = []
-        for page, is_first in self._walk(resource, namespace, selector, field_selector, page_size):
+        for page, is_first in walk(fetch, self._decoded_page):
             if is_first:
                 items = []
-            items.extend(map(trim, page.items) if trim else page.items)
-        return Listing(items, page.resource_version)
-
-    def pages(
-        self,
-        resource: Resource,
-        namespace: str | None,
-        *,
-        selector: str = "",
-        field_selector: str = "",
-        page_size: int = PAGE_SIZE,
-    ) -> Iterator[Listing]:
-        """Like `list`, a page at a time. If the snapshot expires midway, a newer one supplies the objects not yet
-        seen; every page names the first resource version, so that a watch from it misses nothing."""
-        seen: set[tuple[str, str]] = set()
-        version = ""
-        for page, _ in self._walk(resource, namespace, selector, field_selector, page_size):
-            version = version or page.resource_version
-            fresh = [item for item in page.items if _key(item) not in seen]
-            seen.update(map(_key, fresh))
-            yield Listing(fresh, version)
+            for item in page["items"] or ():
+                item.update(type_fields)
+                items.append(trim(item) if trim else item)
+        return Listing(items, page["metadata"].get("resourceVersion", ""))
 
     def create(self, resource: Resource, namespace: str | None, body: Json | bytes, *, dry_run: bool = False) -> Json:
         action = _action("create", resource, namespace)
@@ -294,38 +284,15 @@ class Client:
             raise KubeError(f"cannot {action}: a name and a namespace are needed")
         return self.request(method, _path(resource, namespace, name, subresource), action=action, **options)
 
-    def _walk(
-        self, resource: Resource, namespace: str | None, selector: str, field_selector: str, page_size: int
-    ) -> Iterator[tuple[Listing, bool]]:
-        """Each page, and whether it starts a snapshot."""
-        path, action = _path(resource, namespace), _action("list", resource, namespace)
-        type_fields = {"apiVersion": resource.api_version, "kind": resource.kind}
-        token, expiries = "", 0
-        while True:
-            limit = page_size if expiries < _PAGED_WALKS else ""
-            query: Query = {"labelSelector": selector, "fieldSelector": field_selector, "limit": limit}
-            try:
-                reply = self.request("GET", path, query={**query, "continue": token}, action=action)
-            except Expired:
-                if not token:
-                    raise
-                token, expiries = "", expiries + 1
-                continue
-            if "items" not in reply or not isinstance(metadata := reply.get("metadata"), dict):
-                raise self._not_an_api_server()
-            items = reply["items"] or []
-            for item in items:
-                item.update(type_fields)
-            yield Listing(items, metadata.get("resourceVersion", "")), not token
-            if not (token := metadata.get("continue", "")):
-                return
+    def _decoded_page(self, data: bytes) -> Json:
+        with suppress(orjson.JSONDecodeError):
+            page = orjson.loads(data)
+            if isinstance(page, dict) and "items" in page and isinstance(page.get("metadata"), dict):
+                return page
+        raise self._not_an_api_server()
 
     def _not_an_api_server(self) -> Unreachable:
         return Unreachable(f"{self.server} does not answer like a Kubernetes API server", remedy=CHECK_SERVER)
-
-
-def _key(item: Json) -> tuple[str, str]:
-    return item["metadata"].get("namespace", ""), item["metadata"]["name"]
 
 
 def _dry_run(wanted: bool) -> Query | None:

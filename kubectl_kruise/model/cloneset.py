@@ -141,7 +141,8 @@ class CloneSet(Workload):
         return manager.release > (1, 6)
 
     def claims(self, snapshot: Snapshot) -> list[Claim]:
-        handed_over = (claim for pod in snapshot.owned_by(Pod, self) for claim in snapshot.owned_by(Claim, pod))
+        pods = snapshot.owned_by(Pod, self) if snapshot.has_any(Claim, self.namespace) else ()
+        handed_over = (claim for pod in pods for claim in snapshot.owned_by(Claim, pod))
         claims = [*snapshot.owned_by(Claim, self), *(claim for claim in handed_over if instance_of(claim))]
         return list({claim.name: claim for claim in claims}.values())
 

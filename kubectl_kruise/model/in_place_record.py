@@ -155,8 +155,14 @@ class InPlaceRecord:
 
     @classmethod
     def read(cls, annotations: Mapping[str, str]) -> "InPlaceRecord":
+        if _RECORD_KEYS.isdisjoint(annotations):
+            return _NO_RECORD
         state, grace = (annotation_fields(annotations, key) for key in (STATE_ANNOTATION, GRACE_ANNOTATION))
         return cls(InPlaceState.read(state) if state else None, InPlaceChange.read(grace) if grace else None)
+
+
+_RECORD_KEYS = frozenset((*LEGACY_ANNOTATIONS, *LEGACY_ANNOTATIONS.values()))
+_NO_RECORD = InPlaceRecord()
 
 
 def annotation_fields(annotations: Mapping[str, str], key: str) -> Fields | None:

@@ -1,7 +1,6 @@
 """A pod, with the labels and conditions through which Kruise controllers steer it."""
 
 from collections.abc import Hashable, Iterator
-from functools import cached_property
 
 from kubectl_kruise.model.in_place_record import InPlaceRecord
 from kubectl_kruise.model.lifecycle import STATE_LABEL, STATE_TIME_ANNOTATION, State
@@ -38,6 +37,7 @@ class Pod(Object):
             self.phase == "Running" and self.has_ready_condition and self.condition(IN_PLACE_GATE) in (None, "True")
         )
         self.is_serving = self.is_ready and self.state in ("", State.NORMAL)
+        self._in_place: InPlaceRecord | None = None
 
     def condition(self, name: str) -> str | None:
         found = self.conditions.get(name)
@@ -69,13 +69,18 @@ class Pod(Object):
 
     @property
     def claim_names(self) -> list[str]:
-        sources = (volume.get("persistentVolumeClaim") for volume in self.spec.get("volumes") or ())
+        volumes = self.spec.get("volumes")
+        if not volumes:
+            return []
+        sources = (volume.get("persistentVolumeClaim") for volume in volumes)
         return [source["claimName"] for source in sources if source and source.get("claimName")]
 
-    @cached_property
+    @property
     def in_place(self) -> InPlaceRecord:
         """Raises InvalidField when an annotation is corrupt."""
-        return InPlaceRecord.read(self.annotations)
+        if self._in_place is None:
+            self._in_place = InPlaceRecord.read(self.annotations)
+        return self._in_place
 
     def index_keys(self) -> Iterator[Hashable]:
         yield from super().index_keys()

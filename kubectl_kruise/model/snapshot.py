@@ -56,6 +56,9 @@ class Snapshot:
         scopes = [namespaces.get(namespace, {})] if namespace and view.resource.namespaced else namespaces.values()
         return cast("list[View]", [item for scope in scopes for item in scope.values()])
 
+    def has_any(self, view: type[Object], namespace: str) -> bool:
+        return namespace in self._by_name.get(view, ())
+
     def filed_under(self, view: type[View], key: Hashable) -> list[View]:
         return cast("list[View]", list(self._by_key.get((view, key), {}).values()))
 

@@ -40,11 +40,19 @@ def due_state(draft: Draft, workload: Workload, pod: Pod, update: Revision) -> s
 
 def tend(draft: Draft, workload: Workload, pod: Pod, update: Revision, labels: Mapping[str, str] | None = None) -> None:
     """Plan a pod's upkeep, unless another step has it. `labels` are those that it lacks and should be given."""
-    if draft.touches(pod) or corruption(pod):
+    if corruption(pod) or (_is_owed_nothing(pod) and not labels) or draft.touches(pod):
         return
     actions = continue_update(draft, pod) or _gates_and_state(draft, workload, pod, update, labels)
     if actions:
         draft.add(Step(f"tend {pod}", actions, failure_condition=workload.update_failure_condition))
+
+
+def _is_owed_nothing(pod: Pod) -> bool:
+    """A quick answer for the pods at rest, which are nearly all of them."""
+    record = pod.in_place
+    is_updating = record.grace or (record.state and record.state.remaining.names)
+    has_open_gates = pod.condition(IN_PLACE_GATE) == "True" == pod.condition(KRUISE_GATE)
+    return pod.is_serving and has_open_gates and not is_updating
 
 
 def _gates_and_state(

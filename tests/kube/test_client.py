@@ -93,15 +93,6 @@ def test_a_list_starts_again_when_its_snapshot_expires(client, proxy, maps):
     assert names(client.list(*maps.where, page_size=1).items) == ["b", "c"]
 
 
-def test_pages_never_repeat_an_object_after_an_expiry(client, proxy, maps):
-    for name in "abc":
-        maps.add(name)
-    proxy.rule = nth(2, Answer(410, before=lambda: maps.add("d")))
-    pages = list(client.pages(*maps.where, page_size=2))
-    assert [name for page in pages for name in names(page.items)] == ["a", "b", "c", "d"]
-    assert len({page.resource_version for page in pages}) == 1
-
-
 @pytest.mark.parametrize("fault", [DropReply(), Answer(500), Answer(503), Answer(429, retry_after=0)])
 def test_a_read_outlasts_a_passing_fault(client, proxy, maps, fault):
     maps.add("a")
