@@ -10,13 +10,12 @@ from kubectl_kruise.model.batchrelease import (
     BatchRelease,
     KruiseRollout,
 )
-from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release_plan import Style
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Managed
-from kubectl_kruise.planner.release.admission import course_of, rival_of
+from kubectl_kruise.planner.release.admission import course_of, is_begun_elsewhere, rival_of
 from kubectl_kruise.planner.release.blue_green import BlueGreenDeployment
 from kubectl_kruise.planner.release.course import Course, batch_name
 from kubectl_kruise.planner.release.labels import batch_of
@@ -112,7 +111,7 @@ def story_of(subject: Managed, snapshot: Snapshot) -> Story | None:
 
 def _course(release: BatchRelease, snapshot: Snapshot) -> Course | None:
     workload = release.workload(snapshot)
-    if isinstance(workload, Deployment) and release.style is Style.PARTITION and release.has_claimed(workload):
+    if workload and is_begun_elsewhere(release, snapshot):
         return _AdvancedDeployment(release, workload, snapshot)
     return course_of(release, snapshot)
 

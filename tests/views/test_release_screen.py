@@ -55,9 +55,10 @@ def test_a_rollout_is_approved_through_the_rollout():
     assert "kubectl patch rollouts.rollouts.kruise.io web --subresource=status" in finding.remedy
 
 
-def test_a_partitioned_deployment_that_kruise_rollouts_runs_is_explained():
+@pytest.mark.parametrize("metadata", [owned_by_rollout(), {}], ids=["owned", "bare"])
+def test_a_partitioned_deployment_that_kruise_rollouts_runs_is_explained(metadata):
     world = ReleaseWorld.with_canary(2)
-    world.patch(world.release, plan_patch(rollingStyle="Partition") | {"metadata": owned_by_rollout()})
+    world.patch(world.release, plan_patch(rollingStyle="Partition") | {"metadata": metadata})
     world.report(world.release, phase="Progressing")
     world.report(world.workload, conditions=[{"type": "ReplicaFailure", "message": "exceeded quota"}])
     [finding] = report_on(world, world.release).all_findings

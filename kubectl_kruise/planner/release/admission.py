@@ -1,6 +1,7 @@
 """Which releases we run, and in which way. Every refusal is an InvalidField, and nothing is written for one."""
 
 from kubectl_kruise.model.batchrelease import COMPLETED, BatchRelease, claiming_release, releases_of
+from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.release_plan import PLAN_PATH, Style, refuse_decrease
@@ -51,6 +52,12 @@ def course_of(release: BatchRelease, snapshot: Snapshot) -> Course | None:
     """None if the workload is not in the snapshot."""
     course, workload = course_type(release), release.workload(snapshot)
     return course(release, workload, snapshot) if workload else None
+
+
+def is_begun_elsewhere(release: BatchRelease, snapshot: Snapshot) -> bool:
+    """Whether it is a partition-style release of a Deployment that Kruise Rollouts, which alone can, has begun."""
+    workload = release.workload(snapshot)
+    return isinstance(workload, Deployment) and release.has_claimed(workload) and release.style is Style.PARTITION
 
 
 def admit(course: Course) -> None:

@@ -21,7 +21,7 @@ from kubectl_kruise.model.times import format_time
 from kubectl_kruise.planner.actions import Step, merge_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause
-from kubectl_kruise.planner.release.admission import admit, course_of, course_type, rival_of
+from kubectl_kruise.planner.release.admission import admit, course_of, course_type, is_begun_elsewhere, rival_of
 from kubectl_kruise.planner.release.canary import free_canaries
 from kubectl_kruise.planner.release.course import Course, await_controller, batch_name, ensure, is_settled
 from kubectl_kruise.planner.release.labels import label_batches, mark_spared
@@ -50,6 +50,8 @@ def plan_release(draft: Draft, release: BatchRelease) -> None:
     elif release.phase == COMPLETED:
         if release.is_due_to_go:
             _set_finalizer(draft, release, is_wanted=False)
+    elif not release.is_deleting and is_begun_elsewhere(release, draft.snapshot):
+        draft.wait(Cause.APPROVAL, "partition style for a Deployment is left to Kruise Rollouts, which began it")
     elif not _is_blind(draft, release):
         status = _Status(release)
         _advance(draft, release, status)
