@@ -68,7 +68,7 @@ def test_each_kind_goes_through_its_batches_and_can_be_released_again(manifest):
         for updated in (1, 2, 4):
             assert (world.ready_images()[image], world.position[2]) == (updated, "Ready")
             give(world, promoting(world))
-        assert (world.release.phase, world.release.finalizers, world.partition) == ("Completed", [], None)
+        assert (world.release.phase, world.release.finalizers, world.partition or 0) == ("Completed", [], 0)
         assert world.batches() == {"1": 1, "2": 1, "3": 2}
         assert promoting(world).actions == starting(world, image).actions == ()
 

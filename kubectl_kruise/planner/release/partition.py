@@ -77,7 +77,8 @@ class PartitionedCloneSet(Partitioned):
 class PartitionedStatefulSet(Partitioned):
     @property
     def lift(self) -> Json:
-        return {"partition": None}
+        # Not null: with no webhook to default it, kruise-manager cannot do without the field.
+        return {"partition": 0}
 
     @property
     def is_ordered(self) -> bool:
