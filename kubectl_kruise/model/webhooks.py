@@ -83,6 +83,12 @@ def kruise_webhooks(snapshot: Snapshot) -> list[Webhook]:
     return [webhook for configuration in found if configuration for webhook in configuration.webhooks]
 
 
+def is_mutated(resource: Resource, snapshot: Snapshot) -> bool:
+    """Whether Kruise's mutating webhook is known to be installed for this resource."""
+    configuration = snapshot.get(MutatingConfiguration, "", MutatingConfiguration.kruise_name)
+    return any(webhook.operations_on(resource) for webhook in (configuration.webhooks if configuration else ()))
+
+
 def is_served(service: tuple[str, str], snapshot: Snapshot) -> bool:
     namespace, name = service
     slices = snapshot.all(EndpointSlice, namespace)

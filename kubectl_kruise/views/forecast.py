@@ -35,7 +35,9 @@ def forecast_json(forecast: Forecast, snapshot: Snapshot) -> Json:
             for each in forecast.waves
         ],
         "podsInLaterWaves": forecast.pods_in_later_waves,
-        "waits": [{"reason": wait.reason, "hold": wait.cause.is_hold} for wait in forecast.waits],
+        "waits": [
+            {"reason": wait.reason, "hold": wait.cause.is_hold} for wait in (*forecast.stalls_passed, *forecast.waits)
+        ],
         "assumptions": list(forecast.assumptions),
     }
 
@@ -124,8 +126,12 @@ def _course(forecast: Forecast, style: Style) -> Iterator[str]:
         yield from style.prose(_wave(wave), f"  {number}. ")
     if later := sum(len(wave.in_place + wave.deleted) for wave in waves[_WAVES_SHOWN:]) + forecast.pods_in_later_waves:
         yield f"  and so on, for {counted(later, 'more pod')}"
+    for wait in forecast.stalls_passed:
+        yield from style.prose(f"On the way it stalls: {wait.reason}", "", "  ")
     for wait in forecast.waits:
-        yield from style.prose(f"Then it {'holds' if wait.cause.is_hold else 'stalls'}: {wait.reason}", "", "  ")
+        yield from style.prose(
+            f"{'Then it' if waves else 'It'} {'holds' if wait.cause.is_hold else 'stalls'}: {wait.reason}", "", "  "
+        )
 
 
 def _wave(wave: Wave) -> str:

@@ -385,6 +385,13 @@ def pre_delete_hook_holds_a_scale_in():
 
 
 @gives("hook-waiting")
+def pre_delete_hook_holds_a_pod_on_a_lost_node():
+    world = pre_delete_hook_holds_a_scale_in()
+    lose_node(world, next(pod for pod in world.pods if pod.state == "PreparingDelete"))
+    return world
+
+
+@gives("hook-waiting")
 def pre_delete_hook_holds_a_recreation():
     return edited(new_image("shop:2"), given=hooked("preDelete"))
 

@@ -1,16 +1,20 @@
+import copy
 import json
 
 import pytest
 
 from kubectl_kruise.insight.forecast import applied, as_manifest, forecast, with_admission
+from kubectl_kruise.insight.report import examine
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.patches import merge_patch
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import with_webhook_defaults
 from kubectl_kruise.model.webhooks import MutatingConfiguration
 from kubectl_kruise.views.forecast import forecast_text
 from kubectl_kruise.views.style import Style
+from tests.support import builders
 from tests.support.manifests import cloneset, new_image
 from tests.support.world import World, names
 
@@ -82,6 +86,96 @@ def test_a_hook_does_not_hide_the_loss_behind_it():
     world, result = foresee_patch(manifest, new_image("shop:2"))
     assert names(result.claims_deleted) == names(world.claims)
     assert any("lifecycle hooks" in each for each in result.assumptions)
+
+
+@pytest.mark.parametrize("strategy", [{"maxUnavailable": 1}, {"maxUnavailable": 0, "maxSurge": 1}])
+def test_a_load_balancers_readiness_gate_does_not_hide_the_loss_behind_it(strategy):
+    gate = {"spec": {"template": {"spec": {"readinessGates": [{"conditionType": "example.com/in-rotation"}]}}}}
+    world, result = foresee_patch(cloneset(claims=True, updateStrategy=strategy), gate)
+    assert (names(result.claims_deleted), result.waits) == (names(world.claims), ())
+
+
+def with_a_hanging_pod(manifest, mishap=World.hang):
+    world = World.running(manifest)
+    mishap(world, world.pods[0])
+    world.settle()
+    return world
+
+
+def test_a_stall_that_ends_the_forecast_warns_of_the_loss_behind_it():
+    world = World.running(cloneset(claims=True, updateStrategy={"maxUnavailable": 1, "partition": 2}))
+    world.edit(new_image("shop:2"))
+    world.settle()
+    [canary] = (pod for pod in world.pods if pod.containers[0]["image"] == "shop:2")
+    world.snapshot.put(Node(builders.node(canary.node_name, ready=False)))
+    world.set_ready(canary, False)
+    manifest = cloneset(claims=True, updateStrategy={"maxUnavailable": 1, "partition": 0})
+    result = foresee(world, merge_patch(manifest, new_image("shop:2")))
+    assert result.warnings == ("once the stall ends, the update deletes the claims of 2 more pods, not counted here",)
+
+
+@pytest.mark.parametrize("mishap", [World.hang, World.fail])
+def test_a_hanging_pod_does_not_hide_the_loss_behind_it(mishap):
+    manifest = cloneset(claims=True, updateStrategy={"maxUnavailable": 1})
+    world = with_a_hanging_pod(manifest, mishap)
+    result = foresee(world, merge_patch(manifest, new_image("shop:2")))
+    assert result.recreated == names(world.pods)
+    assert names(result.claims_deleted) == [f"data-{name}" for name in names(world.pods)]
+    assert result.stalls
+    assert "On the way it stalls: 1 replica waiting" in forecast_text(result, world.snapshot, Style())
+
+
+def test_a_hanging_pod_with_no_update_behind_it_is_just_a_stall():
+    manifest = cloneset(claims=True)
+    result = foresee(with_a_hanging_pod(manifest), manifest)
+    assert (result.stalls, result.waves, result.claims_deleted) == (True, (), ())
+
+
+def test_a_surge_is_blamed_for_the_claims_that_it_costs_an_update_in_place():
+    strategy = {"type": "InPlaceIfPossible", "maxUnavailable": 0, "maxSurge": 1}
+    _, result = foresee_patch(cloneset(claims=True, updateStrategy=strategy), new_image("shop:2"))
+    assert (len(result.claims_deleted), result.recreate_causes) == (1, ["spec.updateStrategy.maxSurge"])
+
+
+def test_pods_to_delete_is_blamed_for_the_pod_that_it_names():
+    world = World.running(cloneset())
+    result = foresee(world, cloneset(scaleStrategy={"podsToDelete": [world.pods[1].name]}))
+    assert (result.recreated, result.recreate_causes) == ([world.pods[1].name], ["spec.scaleStrategy.podsToDelete"])
+
+
+def test_a_template_that_is_failing_already_is_warned_of_and_its_cure_is_not():
+    manifest = cloneset(updateStrategy=IN_PLACE)
+    world = World.running(manifest)
+    world.edit(new_image("unpullable:2"))
+    world.settle()
+    [warning] = foresee(world, merge_patch(manifest, new_image("unpullable:2"))).warnings
+    assert "ImagePullBackOff" in warning
+    assert foresee(world, merge_patch(manifest, new_image("shop:3"))).warnings == ()
+
+
+def test_a_mistyped_replica_count_is_refused_and_not_played():
+    assert foresee_patch(cloneset(), {"spec": {"replicas": 2_000_000_000}})[1].path == "spec.replicas"
+
+
+@pytest.mark.parametrize(
+    ("spec", "is_defaulted", "extra", "is_noted"),
+    [
+        pytest.param({"claims": True, "updateStrategy": IN_PLACE}, False, [webhook()], True, id="at risk"),
+        pytest.param({"claims": True, "updateStrategy": IN_PLACE}, True, [webhook()], False, id="defaulted"),
+        pytest.param({"claims": True, "updateStrategy": IN_PLACE}, False, [], False, id="no webhook"),
+        pytest.param({"updateStrategy": IN_PLACE}, False, [webhook()], False, id="no claims"),
+    ],
+)
+def test_status_has_a_note_exactly_when_an_image_edit_would_cost_claims(spec, is_defaulted, extra, is_noted):
+    stored = cloneset(**spec)
+    if is_defaulted:
+        stored["spec"]["template"] = with_webhook_defaults(stored["spec"]["template"], (1, 9))
+    world = World.running(stored)
+    [report] = examine([world.workload], Snapshot([*world.snapshot, *extra]), world.context).workloads
+    assert (any("lacks the defaults" in notice for notice in report.notices), report.findings) == (is_noted, ())
+    edited = copy.deepcopy(stored)
+    edited["spec"]["template"]["spec"]["containers"][0]["image"] = "shop:2"
+    assert bool(foresee(world, edited, extra=extra).claims_deleted) == is_noted
 
 
 def test_a_field_that_the_last_applied_manifest_had_is_removed_and_any_other_stays():

@@ -119,7 +119,9 @@ def _doomed_pods(rollout: Rollout) -> dict[Pod, str]:
     surplus = [action.target for action in rollout.pod_actions if action.verb is Verb.DELETE]
     surplus += [item for wait in rollout.waits(Cause.DELETE_BUDGET) for item in wait.objects]
     surplus += [pod for pod in rollout.standing.pods if pod.state == State.PREPARING_DELETE]
-    doomed = {pod: "to be removed by scaling in" for pod in surplus if isinstance(pod, Pod)}
+    is_surging = rollout.standing.max_surge and rollout.old
+    fate = "to be removed in favour of a surge pod, or by scaling in" if is_surging else "to be removed by scaling in"
+    doomed = {pod: fate for pod in surplus if isinstance(pod, Pod)}
     doomed |= {pod: "marked for deletion" for pod in rollout.standing.pods if cloneset.is_marked_for_deletion(pod)}
     doomed |= {pod: f"to be recreated, because {why.reason}" for pod, why in _recreations(rollout).items()}
     if not cloneset.scale_strategy.reuses_claims:

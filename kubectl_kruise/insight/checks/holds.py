@@ -74,6 +74,14 @@ def partition_overshot(rollout: Rollout) -> Iterator[Finding]:
 
 def hook_waiting(rollout: Rollout) -> Iterator[Finding]:
     found = overdue_with(rollout, Trouble.HOOK)
+    # Losing its node does not free a pod that a hook keeps from leaving.
+    found |= {
+        pod: pod.state_since or since
+        for pod, since in overdue_with(rollout, Trouble.NODE_LOST).items()
+        if pod.state == State.PREPARING_DELETE
+        and hook_wait(pod, rollout.workload.lifecycle)
+        and rollout.scene.is_overdue(pod.state_since or since)
+    }
     if not found:
         return
     pods = [*found]

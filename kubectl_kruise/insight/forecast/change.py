@@ -15,7 +15,7 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import canonical_template, with_webhook_defaults
 from kubectl_kruise.model.text import counted
-from kubectl_kruise.model.webhooks import MutatingConfiguration
+from kubectl_kruise.model.webhooks import MutatingConfiguration, is_mutated
 from kubectl_kruise.model.workload import Workload
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -110,17 +110,10 @@ def with_admission(change: Change, snapshot: Snapshot, manager: Manager) -> Chan
         verdict = "is installed, and adds its defaults" if is_installed else "is not installed, and adds no defaults"
         change = change.assuming(f"Kruise's mutating webhook {verdict} to the template; its configuration was not read")
     else:
-        is_installed = _is_intercepted(edited, snapshot)
+        is_installed = is_mutated(edited.resource, snapshot)
     return change.with_spec(edited.spec | {"template": defaulted}) if is_installed else change
 
 
 def _has_defaults(workload: Workload, manager: Manager) -> bool:
     template = canonical_template(workload.template, manager.release)
     return with_webhook_defaults(template, manager.release) == template
-
-
-def _is_intercepted(workload: Workload, snapshot: Snapshot) -> bool:
-    configuration = snapshot.get(MutatingConfiguration, "", MutatingConfiguration.kruise_name)
-    return any(
-        webhook.operations_on(workload.resource) for webhook in (configuration.webhooks if configuration else ())
-    )

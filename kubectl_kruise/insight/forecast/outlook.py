@@ -41,6 +41,8 @@ class Forecast:
     # How many pods are disturbed after the last of `waves`, in a rollout with too many to play one by one.
     pods_in_later_waves: int
     min_available: int
+    # Where it stands still until something that is Terminating or has ended is gone.
+    stalls_passed: tuple[Wait, ...]
     # Where it ends, if it does not simply finish.
     waits: tuple[Wait, ...]
     assumptions: tuple[str, ...]
@@ -56,4 +58,4 @@ class Forecast:
 
     @property
     def stalls(self) -> bool:
-        return not all(wait.cause.is_hold for wait in self.waits)
+        return bool(self.stalls_passed) or not all(wait.cause.is_hold for wait in self.waits)

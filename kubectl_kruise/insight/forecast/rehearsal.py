@@ -8,9 +8,10 @@ from kubectl_kruise.insight.playback import Playback
 from kubectl_kruise.insight.playback.reactions import Reactions
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION
+from kubectl_kruise.model.kubelet import with_condition
 from kubectl_kruise.model.lifecycle import Hook, State
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pod import IN_PLACE_GATE, KRUISE_GATE, Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.context import Context
@@ -30,8 +31,12 @@ class Rehearsal(Playback):
         self.store.changed.update({pod.uid: pod for pod in pods})
 
     def answer(self, workload: Workload, planned: Plan) -> bool:
-        """Play the owners of hooks, and kruise-daemon. True if a hook had to let a pod go."""
+        """Play the owners of hooks and readiness gates, and kruise-daemon. True if a hook had to let a pod go."""
         has_met_hook = False
+        if standing := planned.standing:
+            starting = standing.updated - standing.available
+            for each in (pod for pod in standing.pods if pod.name in starting):
+                self._open_gates(each)
         for wait in planned.waits:
             waited_on = (self.store.current(item) for item in wait.objects if isinstance(item, Pod))
             if wait.cause is Cause.HOOK:
@@ -42,6 +47,24 @@ class Rehearsal(Playback):
                 for pod in filter(None, waited_on):
                     self._report_env(pod)
         return has_met_hook
+
+    def clear_away(self, planned: Plan) -> list[Object]:
+        """Remove and return whatever is going or has ended, and holds a name that the plan waits for."""
+        waits = (wait for wait in planned.waits if wait.cause in (Cause.NAME_HELD, Cause.CLAIM_GOING))
+        holders = dict.fromkeys(item for wait in waits for item in wait.objects)
+        going = [item for item in holders if item.is_deleting or (isinstance(item, Pod) and item.is_finished)]
+        for item in going:
+            self.store.remove(item)
+        return going
+
+    def _open_gates(self, pod: Pod) -> None:
+        """Those of other controllers, such as a load balancer's."""
+        status = pod.status
+        for gate in (each.get("conditionType") for each in pod.spec.get("readinessGates") or ()):
+            if gate not in (IN_PLACE_GATE, KRUISE_GATE):
+                status = with_condition(status, gate, True, self.store.now)
+        if status != pod.status:
+            self.store.replace(pod, pod.raw | {"status": status})
 
     def _report_env(self, pod: Pod) -> None:
         if RUNTIME_ANNOTATION not in pod.annotations or corruption(pod):

@@ -3,6 +3,9 @@
 from kubectl_kruise.model.cloneset import TEMPLATE_HASH_LABEL, CloneSet
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION, NEVER_AVAILABLE
+from kubectl_kruise.model.template import canonical_template, with_webhook_defaults
+from kubectl_kruise.model.update_policy import UpdatePolicy
+from kubectl_kruise.model.webhooks import is_mutated
 from kubectl_kruise.planner.actions import Step, merge_patch
 from kubectl_kruise.planner.availability import wait_for_pods
 from kubectl_kruise.planner.cloneset import scale_in
@@ -21,6 +24,7 @@ from kubectl_kruise.planner.upkeep import tend
 
 def plan_cloneset(draft: Draft, cloneset: CloneSet) -> None:
     _warn_of_differences(draft, cloneset)
+    _warn_of_missing_defaults(draft, cloneset)
     history = resolve_history(draft, cloneset, listed_revisions(cloneset, draft.snapshot))
     if history is None:
         return
@@ -79,6 +83,20 @@ def _tidy_spec(draft: Draft, fleet: Fleet) -> bool:
     patch = {"spec": {"scaleStrategy": {"podsToDelete": kept or None}}}
     action = merge_patch(cloneset, patch, "drop pods that are gone from podsToDelete")
     return draft.add(Step("prune podsToDelete", (action,)), first=True)
+
+
+def _warn_of_missing_defaults(draft: Draft, cloneset: CloneSet) -> None:
+    strategy, release = cloneset.update_strategy, draft.manager.release
+    expects_in_place = strategy.policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE and not strategy.on_delete
+    gains_defaults = is_mutated(cloneset.resource, draft.snapshot) and not draft.manager.has("TemplateNoDefaults")
+    if not (cloneset.claim_templates and expects_in_place and gains_defaults):
+        return
+    template = canonical_template(cloneset.template, release)
+    if with_webhook_defaults(template, release) != template:
+        draft.warn(
+            "spec.template lacks the defaults that Kruise's webhook adds, so its next edit, even of an image alone, "
+            "recreates every pod and deletes their claims; run 'kubectl kruise plan' first"
+        )
 
 
 def _warn_of_differences(draft: Draft, cloneset: CloneSet) -> None:
