@@ -111,7 +111,11 @@ def _from_dump(
     changes = []
     for view, manifest in _manifests(session, wanted, min(namespaces) if len(namespaces) == 1 else "default", errors):
         if unread := [each for each in view.needs(opened.context.manager) if each in snapshot.unknown]:
-            raise UserError(f"cannot forecast from {source_name(path)}: {snapshot.unknown[unread[0]]}")
+            lacking = ", ".join(each.resource.plural for each in unread)
+            raise UserError(
+                f"cannot forecast from {source_name(path)} without its {lacking}: {snapshot.unknown[unread[0]]}",
+                remedy="save one that has them with 'kubectl kruise dump'",
+            )
         metadata = manifest["metadata"]
         live = snapshot.get(view, metadata["namespace"], metadata["name"])
         with errors.about(view, metadata["name"]):

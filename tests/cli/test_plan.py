@@ -93,6 +93,17 @@ def test_a_masked_dump_gives_the_forecast_that_the_cluster_does(cluster):
     assert (len(from_dump["claimsDeleted"]), from_dump["recreated"]) == (1, [])
 
 
+def test_a_dump_without_claims_is_refused_with_the_kind_that_it_lacks(cluster):
+    Running(cluster, cloneset(claims=True)).settle()
+    saved = cluster.kubectl("get clonesets,pods,controllerrevisions -o yaml").stdout
+    (cluster.directory / "dump.yaml").write_text(saved)
+
+    result = plan(cluster, cloneset(claims=True), flags="--state dump.yaml")
+
+    assert result.returncode == 1
+    assert "without its persistentvolumeclaims" in result.stderr
+
+
 def test_a_bad_manifest_is_named_and_the_others_are_still_forecast(cluster):
     elsewhere = merge_patch(cloneset("far"), {"metadata": {"namespace": "other"}})
     newer = cloneset("next") | {"apiVersion": "apps.kruise.io/v1beta1"}
