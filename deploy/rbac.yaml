@@ -56,7 +56,7 @@ rules:
   verbs: [patch]
 - apiGroups: [apps]
   resources: [deployments]
-  verbs: [get, list, watch, create, patch]
+  verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [apps, autoscaling]
   resources: [replicasets, statefulsets, horizontalpodautoscalers]
   verbs: [get, list, watch, patch]

@@ -9,9 +9,18 @@ from urllib.request import urlopen
 import pytest
 import yaml
 
-from kubectl_kruise.model.resources import EVENTS
+from kubectl_kruise.model.resources import (
+    ADVANCED_DAEMONSETS,
+    ADVANCED_STATEFULSETS,
+    BATCH_RELEASES,
+    DEPLOYMENTS,
+    EVENTS,
+)
+from tests.support.daemonsets import daemonset
 from tests.support.manifests import cloneset, new_image
 from tests.support.official import give_lease_to_manager
+from tests.support.releases import deployment
+from tests.support.statefulsets import retention, statefulset
 from tests.support.watching import Running
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -45,9 +54,9 @@ def fetch(port, path):
 
 
 def start_as_deployed(cluster, kubeconfig=None):
-    [deployment] = example(cluster, "deployment.yaml")
-    cluster.kubectl("apply --dry-run=server -f -", input=json.dumps(deployment))
-    command = deployment["spec"]["template"]["spec"]["containers"][0]["command"]
+    [manifest] = example(cluster, "deployment.yaml")
+    cluster.kubectl("apply --dry-run=server -f -", input=json.dumps(manifest))
+    command = manifest["spec"]["template"]["spec"]["containers"][0]["command"]
     on_loopback = [re.sub("--listen=.*", "--listen=0", word) for word in command[1:]]
     loop = cluster.start_kruise(on_loopback, kubeconfig=kubeconfig)
     return loop, cluster.eventually(lambda: re.search(r"http://127\.0\.0\.1:(\d+)", loop.stderr))[1]
@@ -67,6 +76,29 @@ def test_the_example_role_is_enough_for_a_whole_life_and_for_yielding(cluster, s
 
     give_lease_to_manager(cluster)
     cluster.eventually(lambda: 'kubectl_kruise_workloads{state="standing_by"} 1.0' in fetch(port, "/metrics")[1])
+
+
+@pytest.mark.parametrize(
+    ("target", "resource", "manifest"),
+    [
+        ("asts/web", ADVANCED_STATEFULSETS, statefulset("web", claims=True, **retention(deleted="Delete"))),
+        ("ads/web", ADVANCED_DAEMONSETS, daemonset("web")),
+        ("deployment/web", DEPLOYMENTS, deployment()),
+    ],
+    ids=["statefulset", "daemonset", "canary"],
+)
+def test_the_example_role_is_enough_to_release_the_other_kinds(cluster, service_account, target, resource, manifest):
+    loop, _ = start_as_deployed(cluster, service_account)
+    web = Running(cluster, manifest, resource)
+    cluster.eventually(lambda: web.ready_images() == {"shop:1": 3})
+
+    cluster.kruise(f"release start {target} --batches 1,100% --image app=shop:2")
+    cluster.eventually(lambda: "batch 1 of 2 (1) is ready" in loop.stdout + loop.stderr)
+    assert web.ready_images()["shop:2"] == 1
+    cluster.kruise(f"release promote {target} --to end --force")
+    cluster.eventually(lambda: cluster.get(BATCH_RELEASES, "web")["status"]["phase"] == "Completed")
+    cluster.eventually(lambda: web.ready_images() == {"shop:2": 3})
+    assert "forbidden" not in (loop.stdout + loop.stderr).lower()
 
 
 def test_it_stays_healthy_but_is_not_ready_while_the_api_server_is_down(cluster):
