@@ -11,7 +11,7 @@ from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
-from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, Resource
+from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, Json, Resource
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.update_policy import UpdatePolicy
@@ -106,6 +106,7 @@ class DaemonSet(Workload):
 class NativeDaemonSet(DaemonSet):
     resource = NATIVE_DAEMONSETS
     spellings = ("daemonset", "daemonsets", "ds")
+    namesake = "ads"
     is_read_only = True
 
     def validate(self, manager: Manager) -> None:
@@ -136,6 +137,16 @@ class AdvancedDaemonSet(DaemonSet):
     @property
     def burst(self) -> Amount:
         return self.fields.amount("burstReplicas", 250)
+
+    @property
+    def missing_defaults(self) -> Json:
+        """As a patch for the spec. kruise-manager updates no pod without `type`, and panics without `rollingUpdate`."""
+        strategy = self.fields.section("updateStrategy")
+        missing: Json = {} if strategy.has("type") else {"type": "RollingUpdate"}
+        if not (self.update_strategy.on_delete or strategy.has("rollingUpdate")):
+            # Empty, since a maxUnavailable of ours would clash with a maxSurge that is applied later.
+            missing["rollingUpdate"] = {}
+        return {"updateStrategy": missing} if missing else {}
 
     @property
     def scales_by_partition(self) -> bool:

@@ -4,7 +4,7 @@ from kubectl_kruise.controller.routing import woken
 from kubectl_kruise.model.daemonset import AdvancedDaemonSet, NativeDaemonSet
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.selection import kind_spelt
+from kubectl_kruise.model.selection import Selection, kind_spelt
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.kinds import PLANNERS
 from tests.support.builders import node, patched, view_of
@@ -75,3 +75,7 @@ def test_only_a_node_change_that_can_move_a_pod_wakes_the_loop(old, new, wakes):
     agent = view_of(daemonset())
     found = woken([AdvancedDaemonSet], old and view_of(old), new and view_of(new), Snapshot([agent]))
     assert found == ([agent] if wakes else [])
+
+
+def test_a_native_daemonset_that_is_not_found_points_to_the_advanced_kind():
+    assert "write ads/agent" in Selection((NativeDaemonSet,), "shop", "agent").not_found().remedy

@@ -36,7 +36,7 @@ def test_each_node_gets_one_pod_and_the_status_names_their_bare_hash(version, fi
     counts = ("desiredNumberScheduled", "currentNumberScheduled", "updatedNumberScheduled", "numberReady")
     assert world.status == dict.fromkeys((*counts, "numberAvailable"), 3) | {
         "numberMisscheduled": 0,
-        "observedGeneration": 1,
+        "observedGeneration": 2,
         field: pod.revision_label,
     }
 
@@ -197,7 +197,10 @@ def test_refused_creations_still_get_a_status_but_no_observed_generation_and_cos
     world.refuse(lambda action: action.verb is Verb.CREATE and isinstance(action.target, Pod))
     world.add(node("d"))
     assert reasons(world.roll_to(2)) == ["denied by policy"]
-    assert (world.status["desiredNumberScheduled"], world.status["observedGeneration"]) == (4, 1)
+    assert (world.status["desiredNumberScheduled"], world.status["observedGeneration"]) == (
+        4,
+        world.workload.generation - 1,
+    )
     assert uids(world.pods) == before
 
 

@@ -198,3 +198,15 @@ def test_a_copied_generation_annotation_is_honoured_with_a_warning():
     world.annotate(world.workload, {GENERATION_ANNOTATION: None})
     world.settle()
     assert world.layout() == "a2 b2 c2"
+
+
+@pytest.mark.parametrize(
+    ("given", "stored"),
+    [
+        ({}, {"type": "RollingUpdate", "rollingUpdate": {}}),
+        ({"rollingUpdate": {"maxSurge": 1}}, {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1}}),
+        ({"type": "OnDelete"}, {"type": "OnDelete"}),
+    ],
+)
+def test_a_set_that_no_webhook_admitted_gets_the_defaults_that_the_manager_needs(given, stored):
+    assert NodeWorld.running(daemonset(updateStrategy=given)).workload.spec["updateStrategy"] == stored

@@ -11,6 +11,7 @@ from kubectl_kruise.planner.daemonset.placement import place_pods
 from kubectl_kruise.planner.daemonset.update import update_pods
 from kubectl_kruise.planner.daemonset.waits import report_holds, report_pods
 from kubectl_kruise.planner.daemonset.writes import Writes
+from kubectl_kruise.planner.defaults import write_defaults
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.membership import claim_members
 from kubectl_kruise.planner.truncation import truncate_history
@@ -44,6 +45,7 @@ def plan_daemonset(draft: Draft, daemonset: AdvancedDaemonSet) -> None:
         if pod.is_active:
             tend(draft, daemonset, pod, history.update)
     report_pods(draft, fleet)
+    write_defaults(draft, daemonset, daemonset.missing_defaults)
     if is_placed:
         truncate_history(draft, daemonset, history)
     if fleet.knows_nodes:

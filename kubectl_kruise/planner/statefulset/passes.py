@@ -2,7 +2,7 @@
 
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.statefulset import POD_NAME_LABEL, AdvancedStatefulSet, NativeStatefulSet, StatefulSet
-from kubectl_kruise.planner.actions import Step, merge_patch
+from kubectl_kruise.planner.defaults import write_defaults
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.membership import claim_members
 from kubectl_kruise.planner.plan import Cause, History
@@ -25,7 +25,7 @@ def plan_statefulset(draft: Draft, statefulset: AdvancedStatefulSet) -> None:
     if history is None:
         return
     members = _steer(draft, statefulset, history)
-    _write_defaults(draft, statefulset)
+    write_defaults(draft, statefulset, statefulset.missing_defaults)
     warn_of_differences(draft, members)
     truncate_history(draft, statefulset, history)
     draft.set_status(statefulset_status(draft, members))
@@ -42,17 +42,6 @@ def observe_statefulset(draft: Draft, statefulset: NativeStatefulSet) -> None:
         _steer(draft, statefulset, History(tuple(revisions), update, current, statefulset.collision_count))
     elif history := resolve_history(draft, statefulset, revisions):
         _steer(draft, statefulset, history)
-
-
-def _write_defaults(draft: Draft, statefulset: AdvancedStatefulSet) -> None:
-    """A set that no webhook has admitted lacks them. We do not need them, so a refusal holds nothing up."""
-    if missing := statefulset.missing_defaults:
-        reason = f"write the defaults that kruise-manager cannot do without: {', '.join(missing)}"
-        step = Step("write defaults", (merge_patch(statefulset, {"spec": missing}, reason),))
-        if draft.is_refused(step):
-            draft.warn(f"could not {reason}")
-        else:
-            draft.add(step)
 
 
 def _steer(draft: Draft, statefulset: StatefulSet, history: History) -> Members:
