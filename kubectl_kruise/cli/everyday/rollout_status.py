@@ -58,7 +58,7 @@ def _follow(run: Run, item: Json, *, watch: bool, detail: bool, deadline: float,
     from kubectl_kruise.insight.case import DEFAULT_STUCK_AFTER
     from kubectl_kruise.model.selection import Selection
     from kubectl_kruise.planner.kinds import PLANNERS
-    from kubectl_kruise.views.everyday.progress import progress_of
+    from kubectl_kruise.views.everyday.progress import held_back, progress_of
 
     kinds = tuple(kind for kind in PLANNERS if kind.resource == resource_of(item))
     if not kinds:
@@ -75,6 +75,8 @@ def _follow(run: Run, item: Json, *, watch: bool, detail: bool, deadline: float,
             progress = progress_of(report.workloads[0], detail=detail)
             if progress.text != shown:
                 click.echo(shown := progress.text)
+            if progress.is_done and (note := held_back(report.workloads[0])):
+                click.echo(note, err=True)
             if progress.is_done or not watch:
                 return
             if time.monotonic() >= deadline:

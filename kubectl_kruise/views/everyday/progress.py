@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from kubectl_kruise.insight.commands import kruise
 from kubectl_kruise.insight.report import Report, WorkloadReport
 from kubectl_kruise.model.edits.kinds import value_at
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, CLONESETS
@@ -37,6 +38,15 @@ def progress_of(report: WorkloadReport, *, detail: bool = False) -> Progress:
     return Progress(
         f"{title} rolling update complete {len(standing.available)} pods at revision {revision}...{pods}", True
     )
+
+
+def held_back(report: WorkloadReport) -> str:
+    """The line that scripts match says "complete" at a partition too, and counts the old pods in."""
+    standing = report.standing
+    if standing is None or len(standing.updated) >= standing.desired:
+        return ""
+    updated, status = f"{len(standing.updated)} of {standing.desired}", kruise(report.workload, "status")
+    return printable(f"Note: only {updated} pods are updated; '{status}' says what holds the rest")
 
 
 def _waiting_for(workload: Managed, standing: Standing) -> str:

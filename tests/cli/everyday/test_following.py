@@ -37,6 +37,7 @@ def test_status_is_done_only_when_the_expected_pods_run_the_new_image(cluster, r
     assert status.wait() == 0
     assert images(cluster) == ["shop:1"] * (3 - updated) + ["shop:2"] * updated
     assert status.stdout.splitlines()[-1].startswith(last_line)
+    assert ("Note: only 1 of 3 pods are updated" in status.stderr) == (updated == 1)
 
 
 @pytest.mark.parametrize(("manifest", "kind"), [(statefulset("db"), "asts"), (daemonset("db"), "ads")])
