@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import click
 
@@ -12,6 +13,7 @@ from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import manager_of
 from kubectl_kruise.controller.writes import send
 from kubectl_kruise.insight.commands import kruise
+from kubectl_kruise.insight.release import risks_claims
 from kubectl_kruise.kube.errors import AlreadyExists, Conflict, UnknownOutcome
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.amount import Amount
@@ -68,7 +70,11 @@ def start(
             template = with_images(workload, images)
         else:
             template = template_from(documents, filename or "", workload, reader.client, _warn)
-        return order_start(workload, template, wish, snapshot, manager)
+        order = order_start(workload, template, wish, snapshot, manager)
+        if order.actions and risks_claims(workload):
+            loss = f"each pod of {workload} that is recreated loses its claims, and an abort does not bring them back"
+            return replace(order, warnings=(*order.warnings, loss))
+        return order
 
     _carry_out(reader, decide, dry_run=dry_run)
 
@@ -82,7 +88,7 @@ def promote(session: Session, target: Sequence[str], to: str | None, *, is_force
         nonlocal index
         release, snapshot = _read_release(reader, selection)
         if index is None:
-            index = len(release.plan.batches) if to else orders.next_batch(release)
+            index = len(release.plan.batches) if to else orders.intended_batch(release)
         return orders.promote(release, snapshot, index, is_forced=is_forced)
 
     _carry_out(reader, decide, dry_run=dry_run)
@@ -138,6 +144,11 @@ def _carry_out(reader: Reader, decide: Callable[[], orders.Order], *, dry_run: b
     if order.pending and not dry_run:
         click.echo("unless 'kubectl kruise reconcile' or Kruise Rollouts is running, carry it out with:", err=True)
         click.echo(f"  {printable(kruise(order.pending, 'reconcile', '--until-settled'))}", err=True)
+    if order.receipt and not dry_run:
+        try:
+            send(reader.client, order.receipt, None)
+        except UserError as error:
+            _warn(f"the next 'release promote' without --to may only report this one again: {error.message}")
 
 
 def _write(reader: Reader, actions: Sequence[Action], *, dry_run: bool) -> None:

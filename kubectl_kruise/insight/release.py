@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from kubectl_kruise.insight.claim_reuse import loses_claims_by_recreation
 from kubectl_kruise.model.batchrelease import (
     COMPLETED,
     PROGRESSING,
@@ -156,3 +157,8 @@ def _obstacle(course: Course, index: int) -> str:
     if course.has_other_revision and not release.rollout_name:
         return describe_other_revision(course)
     return course.shortfall(index)
+
+
+def risks_claims(workload: Managed) -> bool:
+    """Whether a pod that a batch or an abort recreates takes its claims with it."""
+    return bool(workload.spec.get("volumeClaimTemplates")) and loses_claims_by_recreation(workload)

@@ -8,7 +8,7 @@ from kubectl_kruise.insight.checks.control import is_unattended
 from kubectl_kruise.insight.diagnosis import why_unready
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.phrases import by_reason, few, name_all, quoted
-from kubectl_kruise.insight.release import Story, story_of
+from kubectl_kruise.insight.release import Story, risks_claims, story_of
 from kubectl_kruise.model.batchrelease import (
     COMPLETED,
     FINALIZING,
@@ -25,9 +25,11 @@ from kubectl_kruise.model.official import KRUISE_ROLLOUT
 from kubectl_kruise.model.release_claim import Reference, claimant_of
 from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION, hold_patch
 from kubectl_kruise.model.text import counted
+from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.plan import Cause
 
 _OLD_PODS = "the pods that are still on the old template"
+_NEW_PODS = "the pods that are on the new template"
 
 
 def release_findings(case: Case) -> Iterator[Finding]:
@@ -64,7 +66,7 @@ def _batch_not_ready(case: Case, story: Story) -> Iterator[Finding]:
     ways += [commands.describe(pod) for pod in unready[:1]] or [commands.describe(course.workload)]
     if not release.rollout_name:
         abort = commands.kruise(course.workload, "release abort")
-        ways.append(Command("Go back to the old template", abort, "the pods that are on the new template"))
+        ways.append(Command("Go back to the old template", abort, _with_claims(_NEW_PODS, course.workload)))
     yield Finding(
         "batch-not-ready",
         Severity.ERROR,
@@ -97,20 +99,23 @@ def _at_gate(story: Story) -> Iterator[Finding]:
     workload, rollout = story.course.workload, story.rollout
     if not story.release.rollout_name:
         is_last = story.index + 1 == len(story.batches)
+        promote = commands.kruise(workload, "release promote", "--to", "end" if is_last else str(story.index + 2))
         ways = [
-            Command(
-                "Finish" if is_last else "Open the next batch", commands.kruise(workload, "release promote"), _OLD_PODS
-            ),
-            Command("Go back", commands.kruise(workload, "release abort"), "the pods that are on the new template"),
+            Command("Finish" if is_last else "Open the next batch", promote, _with_claims(_OLD_PODS, workload)),
+            Command("Go back", commands.kruise(workload, "release abort"), _with_claims(_NEW_PODS, workload)),
         ]
     elif rollout and story.awaits_approval:
         approval = commands.compact({"status": {rollout.step_field: {"currentStepState": "StepReady"}}})
         line = commands.on([rollout], "patch", "--subresource=status", "--type=merge", "-p", approval)
-        ways = [Command("Approve the step", line, f"some of {_OLD_PODS}")]
+        ways = [Command("Approve the step", line, _with_claims(f"some of {_OLD_PODS}", workload))]
     else:
         return
     advice = "Nothing is wrong. Go on once you are content with the pods of this batch."
     yield Finding("update-paused", Severity.INFO, story.gate, [story.release, workload], advice, (), ways)
+
+
+def _with_claims(pods: str, workload: Managed) -> str:
+    return f"{pods}, and the claims of those that are recreated" if risks_claims(workload) else pods
 
 
 def _hold(workload: Object) -> Command:

@@ -31,6 +31,8 @@ RELEASED_FROM_ANNOTATION = "kubectl-kruise.io/released-from"
 # A digest of the template that `release start` wrote, by which a repeated start knows its own work.
 TEMPLATE_ANNOTATION = "kubectl-kruise.io/released-template"
 ABORTED_ANNOTATION = "kubectl-kruise.io/aborted"
+# The number of a batch that `release promote` has opened, until it has told the user so.
+UNREPORTED_ANNOTATION = "kubectl-kruise.io/unreported-batch"
 # Nobody is there to delete this release once it completes, so it removes its own canary and finalizer.
 CLEANS_UP_ANNOTATION = "kubectl-kruise.io/cleans-up"
 

@@ -36,6 +36,11 @@ class Slots:
         return self.below(ordinal + 1) > self.below(ordinal)
 
     @property
+    def end(self) -> int:
+        """One past the highest slot."""
+        return self._runs[-1].stop if self._runs else self.start
+
+    @property
     def is_addressable(self) -> bool:
         return not self._runs or self._runs[-1][-1] <= _HIGHEST_ORDINAL
 

@@ -39,7 +39,7 @@ def starting(world, image="shop:2", batches="1,50%,100%", style=None, restarts=F
 
 
 def promoting(world, index=None, is_forced=False):
-    index = orders.next_batch(world.release) if index is None else index
+    index = orders.intended_batch(world.release) if index is None else index
     return orders.promote(world.release, world.snapshot, index, is_forced=is_forced)
 
 
@@ -48,7 +48,7 @@ def aborting(world):
 
 
 def give(world, order, *, killed_after=None, settles=True):
-    for action in order.actions[:killed_after]:
+    for action in (*order.actions, *filter(None, [order.receipt]))[:killed_after]:
         world.store.apply(action)
     if settles:
         world.settle()
@@ -116,6 +116,40 @@ def test_a_command_that_is_killed_after_any_write_can_be_repeated(earlier, order
         assert (order(world).actions, len(world.snapshot.all(BatchRelease))) == ((), 1)
         if writes == len(planned.actions):
             break
+
+
+@pytest.mark.parametrize("is_forced", [False, True])
+def test_the_repeat_of_a_killed_promotion_opens_no_further_batch_and_the_one_after_does(is_forced):
+    world = released()
+    give(world, promoting(world), killed_after=1)
+    repeat = promoting(world, is_forced=is_forced)
+    give(world, repeat)
+    assert "batch 2 of 3 (50%) of batchrelease/web is already open: an interrupted" in repeat.outlook
+    assert world.images()["shop:2"] == 2
+    give(world, promoting(world))
+    assert world.images() == {"shop:2": 4}
+
+
+@pytest.mark.parametrize("release", [(1, 6), (1, 9)])
+@pytest.mark.parametrize("reserved", [[0, 1], [2], [3], [1, 4]])
+def test_reserved_ordinals_do_not_widen_a_batch(release, reserved):
+    world = ReleaseWorld.running(statefulset("web", replicas=4, reserveOrdinals=reserved), release=release)
+    give(world, starting(world))
+    for updated in (1, 2, 4):
+        assert (world.images()["shop:2"], world.position[2]) == (updated, "Ready")
+        give(world, promoting(world))
+
+
+@pytest.mark.parametrize("parallel", [False, True])
+def test_an_abort_names_the_pod_that_will_not_go_back_by_itself(parallel):
+    world = running(statefulset("web", parallel=parallel))
+    give(world, starting(world, "crashing:2"))
+    abort = aborting(world)
+    give(world, abort)
+    assert ["kubectl delete pod web-2 " in each for each in abort.warnings] == [True] * world.images().get(
+        "crashing:2", 0
+    )
+    assert bool(abort.warnings) is not parallel
 
 
 def test_an_abort_lifts_the_hold_of_a_release_that_no_controller_ever_saw():

@@ -198,6 +198,21 @@ def test_blue_green_runs_both_colours_until_it_ends(cluster, manifest, batches, 
     assert merge_diff(before, after | {"template": before["template"]}) in ({}, {"updateStrategy": {"paused": False}})
 
 
+def test_a_killed_promotion_is_only_reported_by_its_repeat(cluster, tmp_path):
+    running(cluster, cloneset(claims=True), 3)
+    assert "loses its claims" in cluster.kruise("release start web --batches 1,2,3 --image app=shop:2").stderr
+    cluster.kruise(SETTLE)
+    with FaultProxy(cluster.kubeconfig, tmp_path / "proxied") as proxy:
+        kill = DropReply(after=lambda: doomed.send_signal(signal.SIGKILL))
+        proxy.rule = nth(1, kill, lambda request: request.method == "PATCH")
+        doomed = cluster.start_kruise("release promote web", kubeconfig=proxy.kubeconfig)
+        assert doomed.wait() == -signal.SIGKILL
+    cluster.kruise(SETTLE)
+
+    assert "batch 2 of 3 (2) of batchrelease/web is already open" in cluster.kruise("release promote web").stdout
+    assert "open batch 3 of 3" in cluster.kruise("release promote web").stdout
+
+
 def test_beside_a_live_manager_only_the_releases_are_run(cluster):
     running(cluster, cloneset(), 3)
     cluster.kruise("release start web --batches 1,100% --image app=shop:2")

@@ -29,7 +29,7 @@ def new_pods_unhealthy(rollout: Rollout) -> Iterator[Finding]:
         logs = commands.kubectl(workload.namespace, "logs", pods[0].name, "--all-containers", "--previous")
         ways.append(Command("See why it last exited", logs))
     if rollout.old:
-        undo = commands.kruise(workload, "rollout undo")
+        undo = commands.go_back(workload, rollout.snapshot)
         lost = "the new pods that cannot be reverted in place" + (
             ", with any claims that go with them" if rollout.has_claims_at_stake else ""
         )

@@ -10,6 +10,7 @@ from kubectl_kruise.model.batchrelease import (
     COMPLETED,
     PROGRESSING,
     RELEASED_FROM_ANNOTATION,
+    UNREPORTED_ANNOTATION,
     BatchRelease,
     claiming_release,
     releases_of,
@@ -21,11 +22,12 @@ from kubectl_kruise.model.patches import merge_patch as merged
 from kubectl_kruise.model.release_hold import hold_patch
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.statefulset import StatefulSet
 from kubectl_kruise.model.text import counted
 from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.actions import Action, merge_patch
 from kubectl_kruise.planner.release.admission import admit, course_of, rival_of
-from kubectl_kruise.planner.release.course import Course, batch_name
+from kubectl_kruise.planner.release.course import Course, batch_name, is_at
 from kubectl_kruise.planner.release.origins import Origin, origins_of, stable_origin
 from kubectl_kruise.planner.release.passes import describe_other_revision
 
@@ -38,6 +40,8 @@ class Order:
     # The release that a controller must now act on, if any.
     pending: BatchRelease | None = None
     warnings: tuple[str, ...] = ()
+    # Written only once the user has been told all of the above.
+    receipt: Action | None = None
 
 
 def release_of(workload: Managed, snapshot: Snapshot) -> BatchRelease | None:
@@ -73,6 +77,12 @@ def next_batch(release: BatchRelease) -> int:
     return len(release.plan.batches) if last_open is None else last_open + 1
 
 
+def intended_batch(release: BatchRelease) -> int:
+    """What a promotion that names no batch means: the next, unless the last was killed before it could report."""
+    following = next_batch(release)
+    return following - 1 if release.annotations.get(UNREPORTED_ANNOTATION) == str(following) else following
+
+
 def promote(release: BatchRelease, snapshot: Snapshot, index: int, *, is_forced: bool) -> Order:
     refuse_owned(release)
     if release.is_aborted:
@@ -84,20 +94,27 @@ def promote(release: BatchRelease, snapshot: Snapshot, index: int, *, is_forced:
         return _already_ending(release, "finished")
     course = _course(release, snapshot)
     admit(course)
+    receipt = merge_patch(release, _unreported(None), "the promotion was reported", guarded=False)
     if index < next_batch(release):
-        return Order((), f"{batch_name(release, index)} of {release} is already open", release)
+        outlook = f"{batch_name(release, index)} of {release} is already open"
+        if index != intended_batch(release):
+            return Order((), outlook, release)
+        return Order((), f"{outlook}: an interrupted promote opened it; promote again to go on", release, (), receipt)
     # Forcing must not let a template through that no batch has tried.
     if course.has_other_revision:
         raise UserError(describe_other_revision(course))
     if not is_forced and (objection := _objection(course, index)):
         raise UserError(objection, remedy=f"see 'kubectl kruise status {release}', or go on regardless with --force")
     if index == count:
-        patch, reason = _plan_patch(batchPartition=None), "finish the release"
-        outlook = f"{course.workload} will be let go, with every pod on the new template"
-    else:
-        patch, reason = _plan_patch(batchPartition=index), f"open {batch_name(release, index)}"
-        outlook = f"{course.workload} will go on to {counted(course.wanted(index), 'updated pod')}, and wait there"
-    return Order((merge_patch(release, patch, reason),), outlook, release)
+        finish = merge_patch(release, _plan_patch(batchPartition=None), "finish the release")
+        return Order((finish,), f"{course.workload} will be let go, with every pod on the new template", release)
+    patch = _plan_patch(batchPartition=index) | _unreported(str(index + 1))
+    outlook = f"{course.workload} will go on to {counted(course.wanted(index), 'updated pod')}, and wait there"
+    return Order((merge_patch(release, patch, f"open {batch_name(release, index)}"),), outlook, release, (), receipt)
+
+
+def _unreported(number: str | None) -> Json:
+    return {"metadata": {"annotations": {UNREPORTED_ANNOTATION: number}}}
 
 
 def _objection(course: Course, index: int) -> str:
@@ -135,7 +152,21 @@ def abort(release: BatchRelease, snapshot: Snapshot, manager: Manager) -> Order:
         *(() if origin.is_present else restoration),
         merge_patch(release, ending, "let go, now that the old template is back", guarded=False),
     )
-    return Order(actions, f"{workload} will be let go, with every pod on {origin.name}", release)
+    outlook = f"{workload} will be let go, with every pod on {origin.name}"
+    return Order(actions, outlook, release, _blockers(course, origin))
+
+
+def _blockers(course: Course, origin: Origin) -> tuple[str, ...]:
+    """OrderedReady updates no pod while one is down, not even that one."""
+    workload = course.workload
+    if not isinstance(workload, StatefulSet) or workload.spec.get("podManagementPolicy") == "Parallel":
+        return ()
+    return tuple(
+        f"{pod} is not ready, and under OrderedReady no pod goes back until it is: once the abort has been carried "
+        f"out, replace it with 'kubectl delete pod {pod.name} -n {pod.namespace}'"
+        for pod in course.pods
+        if not (pod.is_ready or is_at(pod, origin.name))
+    )
 
 
 def _origin(release: BatchRelease, workload: Managed, origins: list[Origin]) -> Origin:

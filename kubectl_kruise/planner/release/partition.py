@@ -1,12 +1,16 @@
 """Partition style: the workload's own partition is lowered, batch by batch."""
 
 from kubectl_kruise.model.amount import Amount
+from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release_hold import hold_patch, rolling_patch
 from kubectl_kruise.model.release_plan import Style
 from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.statefulset import START_GATE, StatefulSet
+from kubectl_kruise.model.statefulset_slots import Slots
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.release.course import Course, batch_name, ensure
+from kubectl_kruise.planner.statefulset.members import FIRST_RELEASE_TO_COUNT_PARTITION
 
 
 class Partitioned(Course):
@@ -38,6 +42,10 @@ class Partitioned(Course):
     def partition_for(self, index: int) -> int | str:
         return self.kept(index)
 
+    def as_read_by(self, manager: Manager, partition: int | str) -> int | str:
+        """What to write for the workload's controller to keep this many pods."""
+        return partition
+
     def is_holding(self, index: int) -> bool:
         return self._scaled(self.rolling.get("partition")) >= self._scaled(self.partition_for(index))
 
@@ -45,7 +53,7 @@ class Partitioned(Course):
         return self.claim(draft, rolling_patch(self.workload.raw, **self.hold), "claim it, and hold every pod")
 
     def open(self, draft: Draft, index: int) -> bool:
-        partition = self.partition_for(index)
+        partition = self.as_read_by(draft.manager, self.partition_for(index))
         # Only ever forward: raising it could revert pods that were updated on purpose.
         if self._scaled(self.rolling.get("partition")) <= self._scaled(partition):
             return True
@@ -87,6 +95,15 @@ class PartitionedStatefulSet(Partitioned):
     def partition_for(self, index: int) -> int:
         # In order, the pods that need no rollback are the lowest ordinals, so they lie below the partition too.
         return self.kept(index) + (self.spared if self.is_ordered else 0)
+
+    def as_read_by(self, manager: Manager, partition: int | str) -> int | str:
+        """An older manager takes it for an ordinal, so that each reserved one below it would let one more pod go."""
+        workload = self.workload
+        is_ordinal = self.is_ordered and manager.release < FIRST_RELEASE_TO_COUNT_PARTITION
+        if not (is_ordinal and isinstance(workload, StatefulSet) and workload.reservations and partition):
+            return partition
+        start = workload.start_ordinal if manager.has(START_GATE) else 0
+        return Slots(start, int(partition), workload.reservations).end - start
 
     def is_spared(self, pod: Pod, index: int) -> bool:
         ordinal = pod.name.rpartition("-")[2]
