@@ -12,6 +12,13 @@ _MISSING_RIGHT = re.compile(
     r'(?: in API group "(?P<group>[^"]*)")?(?: in the namespace "(?P<namespace>[^"]*)")?'
 )
 _ADMISSION_REFUSAL = re.compile(r'admission webhook "[^"]*" denied the request')
+# Where the server repeats what we sent, env values included: the diff of a pod's spec, a whole object that it could not
+# decode, and a variable that it refuses.
+_ECHOES = re.compile(
+    r"\n(?:@@ |[ \xa0]+core\.PodSpec\{)[\s\S]*"
+    r'|(?<=Invalid value: )"(?:\{|map\[)(?:[^"\\]|\\.)*"'
+    r'|(?<=\.value: Invalid value: )"(?:[^"\\]|\\.)*"'
+)
 _BY_STATUS: dict[int, type[errors.ApiError]] = {
     400: errors.Invalid,
     401: errors.Unauthorized,
@@ -38,7 +45,7 @@ def read_status(body: bytes) -> Json:
 def refusal(code: int, status: Json, action: str, *, server: str, is_write: bool = False) -> errors.KubeError:
     """The error for HTTP status `code`, met while trying to do `action` (such as "list pods")."""
     reason = str(status.get("reason") or "")
-    said = str(status.get("message") or "")
+    said = _ECHOES.sub("(not shown)", str(status.get("message") or ""))
     cause = said[:_LONGEST_MESSAGE] or f"{server} answered HTTP {code}"
     kind, remedy = _BY_STATUS.get(code, errors.ApiError), ""
     if code >= 500 and "failed calling webhook" in said:

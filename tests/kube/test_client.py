@@ -7,7 +7,7 @@ import pytest
 from kubectl_kruise.kube import errors
 from kubectl_kruise.kube.client import connect
 from kubectl_kruise.kube.kubeconfig import ConnectionFlags
-from kubectl_kruise.model.resources import CLONESETS, NODES, Resource
+from kubectl_kruise.model.resources import CLONESETS, NODES, PODS, Resource
 from tests.support.proxy import Answer, DropReply, Hang, Pass, nth
 
 A = {"metadata": {"name": "a"}}
@@ -267,3 +267,19 @@ def test_the_proxy_runs_callbacks_on_either_side_of_a_write(client, proxy, maps)
     proxy.rule = nth(1, Pass(before=lambda: existed.append(maps.get("a")), after=lambda: existed.append(maps.get("a"))))
     created = client.create(*maps.where, A)
     assert existed == [None, created]
+
+
+@pytest.mark.parametrize(
+    "container",
+    [{"env": [{"name": "TOKEN", "value": "s3cret-new"}]}, {"image": 7}],
+    ids=["a forbidden change", "a patch that cannot be decoded"],
+)
+def test_a_refusal_does_not_repeat_env_values(cluster, container):
+    spec = {"containers": [{"name": "app", "image": "shop:1", "env": [{"name": "TOKEN", "value": "s3cret-old"}]}]}
+    cluster.create({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"}, "spec": spec})
+
+    with pytest.raises(errors.ApiError) as refusal:
+        cluster.patch(PODS, "web", {"spec": {"containers": [spec["containers"][0] | container]}})
+
+    assert "(not shown)" in str(refusal.value)
+    assert "s3cret" not in str(refusal.value) + refusal.value.server_message
