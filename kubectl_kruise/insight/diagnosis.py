@@ -4,7 +4,6 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from kubectl_kruise.insight.case import Rollout, Scene, last_step_at, update_started_at
-from kubectl_kruise.insight.evidence import is_well
 from kubectl_kruise.insight.phrases import quoted
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.event import events_about
@@ -93,8 +92,8 @@ def is_on_lost_node(pod: Pod, scene: Scene) -> bool:
     node = scene.snapshot.get(Node, "", pod.node_name)
     if node:
         return not node.is_ready
-    # The nodes of pods that are well are not looked up, so their absence means nothing.
-    return bool(pod.node_name) and scene.knows(Node) and not is_well(pod)
+    # Kubernetes deletes the pods of a node that is gone within a minute. Any other is best judged by its own status.
+    return bool(pod.node_name) and scene.knows(Node) and pod.is_deleting
 
 
 def unusable_claims(pod: Pod, snapshot: Snapshot) -> dict[str, Claim | None]:

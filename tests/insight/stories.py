@@ -137,6 +137,14 @@ def unpullable_image_in_place():
 
 
 @gives("new-pods-unhealthy")
+def unpullable_image_on_a_node_that_has_no_object():
+    world = rolled("unpullable:2")
+    for node in world.snapshot.all(Node):
+        world.snapshot.remove(Node, "", node.name)
+    return world
+
+
+@gives("new-pods-unhealthy")
 def crashing_surge():
     return rolled("crashing:2", maxSurge=1, maxUnavailable=0)
 
