@@ -51,7 +51,6 @@ def connect(
     endpoint = connection.endpoint
     return Client(
         namespace=connection.namespace,
-        namespace_is_explicit=bool(flags.namespace),
         server=endpoint.server,
         _transport=Transport(connection, pool_size, on_warning),
         _policy=policy,
@@ -68,7 +67,6 @@ class Client:
     """Thread-safe. Every failure is a KubeError, and only UnknownOutcome leaves it open whether a write landed."""
 
     namespace: str
-    namespace_is_explicit: bool
     server: str
     _transport: Transport
     _policy: Policy

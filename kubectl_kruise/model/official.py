@@ -15,19 +15,10 @@ class Official(NamedTuple):
     deployment: str
     namespace: str
     lease: str
-    webhook_service: str
 
 
-KRUISE_MANAGER = Official(
-    "kruise-manager", "kruise-controller-manager", "kruise-system", "kruise-manager", "kruise-webhook-service"
-)
-KRUISE_ROLLOUT = Official(
-    "kruise-rollout",
-    "kruise-rollout-controller-manager",
-    "kruise-rollout",
-    "71ddec2c.kruise.io",
-    "kruise-rollout-webhook-service",
-)
+KRUISE_MANAGER = Official("kruise-manager", "kruise-controller-manager", "kruise-system", "kruise-manager")
+KRUISE_ROLLOUT = Official("kruise-rollout", "kruise-rollout-controller-manager", "kruise-rollout", "71ddec2c.kruise.io")
 
 
 class ControllerDeployment(Object):

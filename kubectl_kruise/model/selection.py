@@ -18,8 +18,6 @@ class Selection:
     namespace: str | None
     name: str = ""
     selector: Selector | None = None
-    # Whether the user chose the kind, so that its absence is an error.
-    names_kind: bool = False
     # Of the one object of a further kind that comes with the named one, as a release does with its workload.
     partner_name: str = ""
 
@@ -56,7 +54,7 @@ def select(
         raise UserError(f'"{words[0]}" names no workload', remedy=_FORMS)
     if namespace is None or labels:
         raise UserError("a workload cannot be named together with -A or -l", remedy="drop the name or the flag")
-    return Selection((kind_spelt(spelling, kinds) if spelling else kinds[0],), namespace, name, names_kind=True)
+    return Selection((kind_spelt(spelling, kinds) if spelling else kinds[0],), namespace, name)
 
 
 def kind_spelt(spelling: str, kinds: Iterable[type[Managed]]) -> type[Managed]:

@@ -159,7 +159,7 @@ def test_what_a_file_lacks_is_unknown_and_never_zero(world, history):
 def test_a_revision_without_a_template_is_listed_but_not_shown(world, history):
     world.patch(world.revisions[0], {"data": {"spec": "odd"}})
     assert world.revisions[0].name in history("web")
-    assert "holds no pod template" in history("diff web 1", 1)
+    assert "holds no readable pod template" in history("diff web 1", 1)
 
 
 def test_truncation_can_be_rehearsed_on_a_dump(world, history):

@@ -2,10 +2,12 @@
 
 import itertools
 import time
+from contextlib import suppress
 
 import pytest
 
 from kubectl_kruise.controller import loop, modes
+from kubectl_kruise.kube.errors import NotFound
 from kubectl_kruise.model.resources import PODS
 from tests.support.manifests import cloneset
 from tests.support.proxy import Answer, Hang, Pass
@@ -25,8 +27,14 @@ def is_pod_creation(request):
 
 @BOTH_MODES
 def test_against_someone_who_deletes_every_new_pod(cluster, proxy, launch, mode):
+    def delete(name):
+        # The last creation may be cut off by the end of the run, or its pod cleared away with the namespace.
+        if pod := cluster.get(PODS, name):
+            with suppress(NotFound):
+                cluster.delete(PODS, name, uid=pod["metadata"]["uid"], grace_seconds=0)
+
     def undo(request):
-        return Pass(after=lambda: cluster.delete(PODS, request.json["metadata"]["name"], grace_seconds=0))
+        return Pass(after=lambda: delete(request.json["metadata"]["name"]))
 
     Running(cluster, cloneset(replicas=1))
     proxy.rule = lambda request: undo(request) if is_pod_creation(request) else None

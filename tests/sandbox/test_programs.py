@@ -75,4 +75,4 @@ def test_a_failed_fetch_is_explained_and_done_again(channel, failure, message):
 def test_without_the_extra_the_error_says_how_to_install_it(monkeypatch, capsys, tmp_path):
     monkeypatch.setitem(sys.modules, "rattler", None)
     assert run(["sandbox", "up", "--dir", str(tmp_path)]) == 1
-    assert "kubectl-kruise[sandbox]" in capsys.readouterr().err
+    assert "install with the [sandbox] extra" in capsys.readouterr().err

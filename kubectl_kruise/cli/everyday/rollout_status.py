@@ -64,7 +64,7 @@ def _follow(run: Run, item: Json, *, watch: bool, detail: bool, deadline: float,
     if not kinds:
         raise Refusal("viewing the status is not supported")
     reader, metadata = run.objects.reader, item["metadata"]
-    selection = Selection(kinds, metadata["namespace"], metadata["name"], names_kind=True)
+    selection = Selection(kinds, metadata["namespace"], metadata["name"])
     # Whatever has stood still for half of the time allowed is worth explaining when that time is up.
     stuck_after = min(timeout / 2 or DEFAULT_STUCK_AFTER, DEFAULT_STUCK_AFTER)
     shown = ""
