@@ -22,14 +22,14 @@ _HANDED_ON = (
 _SECTIONS = {
     "Understand": {
         "status": ("kubectl_kruise.cli.status:command", "Show how workloads are doing, and why one is stuck."),
-        "plan": ("kubectl_kruise.cli.plan:command", "Forecast what applying a manifest would do."),
-        "history": ("kubectl_kruise.cli.history:command", "List, show, compare and truncate revisions."),
-        "dump": ("kubectl_kruise.cli.dump:command", "Save what status reads, to look at elsewhere."),
+        "plan": ("kubectl_kruise.cli.plan.command:command", "Forecast what applying a manifest would do."),
+        "history": ("kubectl_kruise.cli.history.command:command", "List, show, compare and truncate revisions."),
+        "dump": ("kubectl_kruise.cli.dump.command:command", "Save what status reads, to look at elsewhere."),
     },
     "Take control": {
-        "reconcile": ("kubectl_kruise.cli.reconcile:command", "Act as the controller, from this machine."),
-        "release": ("kubectl_kruise.cli.release:command", "Start, promote or abort a release in batches."),
-        "rescue": ("kubectl_kruise.cli.rescue:command", "Let pods be written while kruise-manager is down."),
+        "reconcile": ("kubectl_kruise.cli.reconcile.command:command", "Act as the controller, from this machine."),
+        "release": ("kubectl_kruise.cli.release.command:command", "Start, promote or abort a release in batches."),
+        "rescue": ("kubectl_kruise.cli.rescue.command:command", "Let pods be written while kruise-manager is down."),
     },
     "Everyday": {
         "rollout": (f"{_EVERYDAY}.rollout:command", "Follow, pause, restart, approve or undo a rollout."),
@@ -48,8 +48,8 @@ _SECTIONS = {
         "install-crds": ("kubectl_kruise.cli.install_crds:command", "Install the CRDs in a cluster that has none."),
         "sandbox": ("kubectl_kruise.cli.sandbox:command", "Start or stop a throwaway local control plane."),
         "demo": ("kubectl_kruise.cli.demo:command", "Take a guided tour in a sandbox."),
-        "completion": ("kubectl_kruise.cli.completion:command", "Print a shell completion script."),
-        "__complete": ("kubectl_kruise.cli.completion:complete", ""),
+        "completion": ("kubectl_kruise.cli.completion.command:command", "Print a shell completion script."),
+        "__complete": ("kubectl_kruise.cli.completion.command:complete", ""),
     },
 }
 COMMANDS = {name: entry for section in _SECTIONS.values() for name, entry in section.items()}

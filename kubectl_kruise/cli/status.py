@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kubectl_kruise.cli.dumps import dump_option, open_dump
+from kubectl_kruise.cli.dump.opening import dump_option, open_dump
 from kubectl_kruise.cli.options import DURATION
 from kubectl_kruise.cli.output import echo_document
 from kubectl_kruise.cli.session import KruiseCommand, Session, pass_session
-from kubectl_kruise.cli.targets import manager_of, manager_options, selection_of, target_options
+from kubectl_kruise.cli.targets import manager_options, selection_of, target_options
 from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.text import printable
 
@@ -76,14 +76,15 @@ def command(
         dump = open_dump(session, filename, target, all_namespaces, selector, kruise_version, feature_gates)
         selection, report = dump.selection, examine(dump.workloads, dump.snapshot, dump.context, stuck_after)
     else:
-        from kubectl_kruise.cli.evidence import report_on
         from kubectl_kruise.kube.reading import Reader
+        from kubectl_kruise.survey.context import manager_of
+        from kubectl_kruise.survey.evidence import report_on
 
         reader = Reader(session.connect(pool_size=_CONNECTIONS))
         selection = selection_of(session, target, all_namespaces, selector)
         manager = manager_of(reader, kruise_version, feature_gates)
         if watch:
-            from kubectl_kruise.cli.status_watch import reports
+            from kubectl_kruise.survey.watching import reports
 
             with closing(reports(reader, selection, manager, stuck_after)) as stream:
                 return _follow(stream, output)

@@ -1,21 +1,16 @@
 """The operands and flags by which a command chooses workloads, and the manager whose behaviour it follows."""
 
-import secrets
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.model.manager import GATES, Manager, Release, parse_gates, parse_release
+from kubectl_kruise.model.manager import GATES, parse_gates, parse_release
 
 if TYPE_CHECKING:
-    from kubectl_kruise.kube.reading import Reader
     from kubectl_kruise.model.selection import Selection
-    from kubectl_kruise.planner.context import Context
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -28,7 +23,7 @@ def target_options(command: Command) -> Command:
 
 
 def manager_options(command: Command) -> Command:
-    """Adds `kruise_version` and `feature_gates`, for `manager_of` and `context_of`."""
+    """Adds `kruise_version` and `feature_gates`, for `Manager.overridden`."""
     command = click.option(
         "--feature-gates",
         multiple=True,
@@ -70,31 +65,3 @@ def selection_of(
     from kubectl_kruise.planner.kinds import PLANNERS
 
     return select(target, list(PLANNERS), None if all_namespaces else session.namespace, selector)
-
-
-def overridden(manager: Manager, kruise_version: Release | None, feature_gates: Mapping[str, bool]) -> Manager:
-    return replace(manager, release=kruise_version or manager.release, gates={**manager.gates, **feature_gates})
-
-
-def manager_of(reader: "Reader", kruise_version: Release | None, feature_gates: Mapping[str, bool]) -> Manager:
-    from kubectl_kruise.kube.errors import Forbidden
-    from kubectl_kruise.kube.official import find_deployment
-    from kubectl_kruise.model.official import KRUISE_MANAGER
-
-    deployment = None
-    with suppress(Forbidden):
-        deployment = find_deployment(reader.client, KRUISE_MANAGER)
-    return overridden(deployment.as_manager() if deployment else Manager(), kruise_version, feature_gates)
-
-
-def context_of(reader: "Reader", manager: Manager) -> "Context":
-    """Call it once the workloads have been located, so that it knows how their CRDs convert."""
-    from kubectl_kruise.planner.context import Context
-
-    return Context(
-        server_version=reader.client.server_version(),
-        now=reader.client.now(),
-        manager=manager,
-        seed=secrets.randbits(64),
-        unconverted_versions=reader.unconverted_versions,
-    )

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from kubectl_kruise.model.batchrelease import IN_PROGRESS_ANNOTATION, BatchRelease, aimed_at, claiming_release
-from kubectl_kruise.model.batchrelease import releases_of as releases_naming
 from kubectl_kruise.model.deployment import TEMPLATE_HASH_LABEL, ReplicaSet
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
-from kubectl_kruise.model.release_claim import Reference
-from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION
+from kubectl_kruise.model.release.batchrelease import IN_PROGRESS_ANNOTATION, BatchRelease, aimed_at, claiming_release
+from kubectl_kruise.model.release.batchrelease import releases_of as releases_naming
+from kubectl_kruise.model.release.claim import Reference
+from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.snapshot import Snapshot
 
 _PROGRESS_FIELDS = (

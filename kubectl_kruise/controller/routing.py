@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from kubectl_kruise.controller.release_routing import releases_woken
-from kubectl_kruise.model.batchrelease import BatchRelease
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.release.batchrelease import BatchRelease
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import UID, Managed, Workload
 

@@ -1,6 +1,5 @@
 """What findings read besides the workloads that `planner.kinds` registers."""
 
-from kubectl_kruise.model.batchrelease import KruiseRollout
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.definition import Definition
@@ -11,6 +10,7 @@ from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment, Official
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.release.batchrelease import KruiseRollout
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.volume import Volume

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from kubectl_kruise.insight.claim_reuse import loses_claims_by_recreation
-from kubectl_kruise.model.batchrelease import (
+from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.release.batchrelease import (
     COMPLETED,
     PROGRESSING,
     READY,
     BatchRelease,
     KruiseRollout,
 )
-from kubectl_kruise.model.errors import InvalidField
-from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release_plan import Style
+from kubectl_kruise.model.release.plan import Style
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.release.admission import course_of, is_begun_elsewhere, rival_of

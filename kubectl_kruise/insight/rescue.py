@@ -12,9 +12,9 @@ from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.namespace import Namespace, namespace_labels
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.rescue import Scope, reverted
-from kubectl_kruise.model.rescue_losses import PersistentPodState, SidecarSet, WorkloadSpread, shows_webhook_at_work
-from kubectl_kruise.model.rescue_record import record_of
+from kubectl_kruise.model.rescue.losses import PersistentPodState, SidecarSet, WorkloadSpread, shows_webhook_at_work
+from kubectl_kruise.model.rescue.patches import Scope, reverted
+from kubectl_kruise.model.rescue.record import record_of
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import some_of
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, WebhookConfiguration

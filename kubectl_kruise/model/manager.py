@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 Release = tuple[int, int]
 
@@ -61,6 +61,9 @@ class Manager:
         if self.release < _FIRST_RELEASE.get(gate, OLDEST_RELEASE) or (gate in _NEEDS and not self.has(_NEEDS[gate])):
             return False
         return self.gates.get(gate, self.gates.get(_blanket(gate), gate in _ON_BY_DEFAULT))
+
+    def overridden(self, release: Release | None, gates: Mapping[str, bool]) -> "Manager":
+        return replace(self, release=release or self.release, gates={**self.gates, **gates})
 
     def is_sure_of(self, gate: str) -> bool:
         too_old = self.release < _FIRST_RELEASE.get(gate, OLDEST_RELEASE)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from kubectl_kruise.insight.rescue import Rescue, losses, missing_sidecars, scope_of
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.rescue import Change, Scope
-from kubectl_kruise.model.rescue_losses import SidecarSet
+from kubectl_kruise.model.rescue.losses import SidecarSet
+from kubectl_kruise.model.rescue.patches import Change, Scope
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import counted
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 import yaml
 
-from kubectl_kruise.cli.completion import complete
+from kubectl_kruise.cli.completion.command import complete
 from kubectl_kruise.cli.main import COMMANDS, run
 from kubectl_kruise.cli.session import KruiseGroup
 from kubectl_kruise.model.resources import CLONESETS

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from kubectl_kruise.cli.dump_masks import masked
+from kubectl_kruise.cli.dump.masks import masked
 from kubectl_kruise.insight.report import examine
 from kubectl_kruise.model.go_json import go_json
 from kubectl_kruise.model.hashes import byte_list_hash

@@ -12,7 +12,7 @@ import yaml
 from kubectl_kruise.cli.main import run
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
-from kubectl_kruise.model.dump_header import HEADER_ANNOTATION
+from kubectl_kruise.model.dump.header import HEADER_ANNOTATION
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.manager import Manager

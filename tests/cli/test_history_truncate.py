@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kubectl_kruise.cli.history_truncation import Truncation
+from kubectl_kruise.cli.history.truncation import Truncation
 from kubectl_kruise.cli.main import run
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.manager import NEWEST_RELEASE

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from kubectl_kruise.model.rescue_record import RECORD_ANNOTATION
+from kubectl_kruise.model.rescue.record import RECORD_ANNOTATION
 from kubectl_kruise.model.resources import CLONESETS, PODS
 from kubectl_kruise.model.webhooks import MutatingConfiguration, ValidatingConfiguration
 from tests.support import builders

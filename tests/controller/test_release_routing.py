@@ -3,13 +3,13 @@ import json
 import pytest
 
 from kubectl_kruise.controller.routing import woken
-from kubectl_kruise.model.batchrelease import IN_PROGRESS_ANNOTATION, BatchRelease
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.deployment import Deployment, ReplicaSet
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.patches import merge_patch
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION
+from kubectl_kruise.model.release.batchrelease import IN_PROGRESS_ANNOTATION, BatchRelease
+from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.resources import Resource
 from kubectl_kruise.model.snapshot import Snapshot
 

@@ -1,4 +1,4 @@
-from kubectl_kruise.model.rescue_record import RECORD_ANNOTATION
+from kubectl_kruise.model.rescue.record import RECORD_ANNOTATION
 from kubectl_kruise.model.webhooks import MutatingConfiguration, ValidatingConfiguration
 from tests.support.evidence import report_of, running
 from tests.support.webhooks import rescued, small_configurations

@@ -1,7 +1,7 @@
 import pytest
 
 from kubectl_kruise.model.patches import merge_diff, merge_patch
-from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION, with_hold_kept
+from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, with_hold_kept
 from tests.support.manifests import cloneset, new_image
 
 CLAIMED = {"metadata": {"annotations": {CONTROL_ANNOTATION: '{"name":"web"}'}}}

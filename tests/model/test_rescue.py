@@ -6,8 +6,8 @@ import pytest
 
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.patches import merge_patch
-from kubectl_kruise.model.rescue import Scope, closing, exclusion, leftovers, opening, reverted
-from kubectl_kruise.model.rescue_record import RECORD_ANNOTATION, Opening, Record, record_of
+from kubectl_kruise.model.rescue.patches import Scope, closing, exclusion, leftovers, opening, reverted
+from kubectl_kruise.model.rescue.record import RECORD_ANNOTATION, Opening, Record, record_of
 from kubectl_kruise.model.webhooks import MutatingConfiguration
 from tests.support.webhooks import configuration, entry
 

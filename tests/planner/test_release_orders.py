@@ -5,10 +5,10 @@ from itertools import count
 
 import pytest
 
-from kubectl_kruise.cli.release_runs import wish_of
-from kubectl_kruise.model.batchrelease import BatchRelease
+from kubectl_kruise.cli.release.runs import wish_of
 from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION
+from kubectl_kruise.model.release.batchrelease import BatchRelease
+from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.planner.release import orders
 from kubectl_kruise.planner.release.start import start
 from tests.support.builders import node

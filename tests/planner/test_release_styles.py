@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from kubectl_kruise.model.batchrelease import CLEANS_UP_ANNOTATION
 from kubectl_kruise.model.deployment import Autoscaler, Deployment
-from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION, NEVER_AVAILABLE
+from kubectl_kruise.model.release.batchrelease import CLEANS_UP_ANNOTATION
+from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, NEVER_AVAILABLE
 from kubectl_kruise.planner.release.blue_green import SAVED_STRATEGY_ANNOTATION
 from kubectl_kruise.planner.release.canary import CANARY_FINALIZER, CANARY_LABEL
 from tests.support.manifests import cloneset, new_image

@@ -11,12 +11,12 @@ import pytest
 from kubectl_kruise.controller import modes
 from kubectl_kruise.controller.loop import Loop, Settings
 from kubectl_kruise.kube.reading import Reader
-from kubectl_kruise.model.batchrelease import BATCH_LABEL, BatchRelease
 from kubectl_kruise.model.deployment import Autoscaler
 from kubectl_kruise.model.official import KRUISE_ROLLOUT
 from kubectl_kruise.model.patches import merge_diff
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION
+from kubectl_kruise.model.release.batchrelease import BATCH_LABEL, BatchRelease
+from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.resources import BATCH_RELEASES, CLONESETS, DEPLOYMENTS, PODS
 from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.selectors import Selector

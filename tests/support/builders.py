@@ -2,13 +2,13 @@
 
 import json
 
-from kubectl_kruise.model.batchrelease import KruiseRollout
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.patches import merge_patch
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.release.batchrelease import KruiseRollout
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.statefulset_claims import StorageClass
 from kubectl_kruise.planner.kinds import PLANNERS

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from kubectl_kruise.cli.dumps import open_dump
+from kubectl_kruise.cli.dump.opening import open_dump
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.model.manifests import read_documents
 from kubectl_kruise.planner.kinds import plan

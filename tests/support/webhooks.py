@@ -2,7 +2,7 @@
 
 from kubectl_kruise.kube.errors import WebhookUnreachable
 from kubectl_kruise.model.patches import merge_patch
-from kubectl_kruise.model.rescue import Scope, opening
+from kubectl_kruise.model.rescue.patches import Scope, opening
 from kubectl_kruise.model.resources import PODS
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, MutatingConfiguration, ValidatingConfiguration
 from tests.support import builders

@@ -14,7 +14,7 @@ from kubectl_kruise.cli.session import Session
 from kubectl_kruise.model.edits.kinds import WORKLOADS, qualified_name, resource_of
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.patches import merge_diff, merge_patch
-from kubectl_kruise.model.release_hold import with_hold_kept
+from kubectl_kruise.model.release.hold import with_hold_kept
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.text import printable
 
@@ -121,7 +121,7 @@ class Objects:
 
     def safeguarded(self, live: Json, edited: Json) -> Json:
         """Every change to a workload passes here: a release keeps its hold, and lost claims are announced."""
-        from kubectl_kruise.cli.forecasting import claims_lost_to
+        from kubectl_kruise.survey.forecast import claims_lost_to
 
         if edited.get("spec") == live.get("spec"):
             return edited

@@ -53,11 +53,11 @@ def command(line: Line, targets: Sequence[str], watch: bool, timeout: float, det
 
 
 def _follow(run: Run, item: Json, *, watch: bool, detail: bool, deadline: float, timeout: float) -> None:
-    from kubectl_kruise.cli.status_watch import reports
-    from kubectl_kruise.cli.targets import manager_of
     from kubectl_kruise.insight.case import DEFAULT_STUCK_AFTER
     from kubectl_kruise.model.selection import Selection
     from kubectl_kruise.planner.kinds import PLANNERS
+    from kubectl_kruise.survey.context import manager_of
+    from kubectl_kruise.survey.watching import reports
     from kubectl_kruise.views.everyday.progress import held_back, progress_of
 
     kinds = tuple(kind for kind in PLANNERS if kind.resource == resource_of(item))

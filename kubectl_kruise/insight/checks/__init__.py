@@ -19,8 +19,8 @@ from kubectl_kruise.insight.checks import (
     statefulset,
     terminating,
 )
+from kubectl_kruise.insight.checks.release import release_findings
 from kubectl_kruise.insight.finding import Finding
-from kubectl_kruise.insight.release_findings import release_findings
 from kubectl_kruise.insight.rescue import rescue_open
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet

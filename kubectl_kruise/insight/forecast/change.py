@@ -5,10 +5,10 @@ from typing import Any
 
 import orjson
 
+from kubectl_kruise.model.dump.masking import is_masked
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.masking import is_masked
 from kubectl_kruise.model.names import is_dns_subdomain
 from kubectl_kruise.model.patches import three_way_merge
 from kubectl_kruise.model.resources import Json

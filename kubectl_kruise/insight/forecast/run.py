@@ -14,7 +14,7 @@ from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.pod import REVISION_LABEL, SPECIFIED_DELETE_LABEL, Pod
-from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION, rolling_patch
+from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, rolling_patch
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import counted, some_of
 from kubectl_kruise.model.update_policy import UpdatePolicy

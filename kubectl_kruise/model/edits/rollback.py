@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from kubectl_kruise.model.edits.kinds import value_at, with_value
 from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION
+from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.resources import Json
 
 _NUMBER = "deployment.kubernetes.io/revision"

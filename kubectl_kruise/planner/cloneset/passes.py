@@ -2,7 +2,7 @@
 
 from kubectl_kruise.model.cloneset import TEMPLATE_HASH_LABEL, CloneSet
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION, NEVER_AVAILABLE
+from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, NEVER_AVAILABLE
 from kubectl_kruise.model.template import canonical_template, with_webhook_defaults
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.model.webhooks import is_mutated

@@ -1,10 +1,10 @@
 """Which releases we run, and in which way. Every refusal is an InvalidField, and nothing is written for one."""
 
-from kubectl_kruise.model.batchrelease import COMPLETED, BatchRelease, claiming_release, releases_of
 from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.release_plan import PLAN_PATH, Style, refuse_decrease
+from kubectl_kruise.model.release.batchrelease import COMPLETED, BatchRelease, claiming_release, releases_of
+from kubectl_kruise.model.release.plan import PLAN_PATH, Style, refuse_decrease
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.release.blue_green import BlueGreenCloneSet, BlueGreenDeployment
 from kubectl_kruise.planner.release.canary import Canary

@@ -11,9 +11,9 @@ from kubectl_kruise.model.deployment import Autoscaler, ReplicaSet
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.patches import merge_patch as merged
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release_claim import Reference, claim_patch
-from kubectl_kruise.model.release_hold import NEVER_AVAILABLE, rolling_patch
-from kubectl_kruise.model.release_plan import Style
+from kubectl_kruise.model.release.claim import Reference, claim_patch
+from kubectl_kruise.model.release.hold import NEVER_AVAILABLE, rolling_patch
+from kubectl_kruise.model.release.plan import Style
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.text import counted
 from kubectl_kruise.model.update_policy import UpdatePolicy

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from kubectl_kruise.model.batchrelease import BATCH_LABEL, NO_NEED_LABEL, ROLLOUT_ID_LABEL, BatchRelease
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.release.batchrelease import BATCH_LABEL, NO_NEED_LABEL, ROLLOUT_ID_LABEL, BatchRelease
 from kubectl_kruise.planner.actions import Step, merge_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.release.course import Course

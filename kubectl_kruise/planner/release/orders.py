@@ -5,7 +5,11 @@ An order's writes are made one after another, and any prefix of them leaves a st
 
 from dataclasses import dataclass
 
-from kubectl_kruise.model.batchrelease import (
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.patches import merge_diff
+from kubectl_kruise.model.patches import merge_patch as merged
+from kubectl_kruise.model.release.batchrelease import (
     ABORTED_ANNOTATION,
     COMPLETED,
     PROGRESSING,
@@ -15,11 +19,7 @@ from kubectl_kruise.model.batchrelease import (
     claiming_release,
     releases_of,
 )
-from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.patches import merge_diff
-from kubectl_kruise.model.patches import merge_patch as merged
-from kubectl_kruise.model.release_hold import hold_patch
+from kubectl_kruise.model.release.hold import hold_patch
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.statefulset import StatefulSet

@@ -3,8 +3,8 @@
 from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release_hold import hold_patch, rolling_patch
-from kubectl_kruise.model.release_plan import Style
+from kubectl_kruise.model.release.hold import hold_patch, rolling_patch
+from kubectl_kruise.model.release.plan import Style
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.statefulset import START_GATE, StatefulSet
 from kubectl_kruise.model.statefulset_slots import Slots

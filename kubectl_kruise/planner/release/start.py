@@ -5,7 +5,10 @@ from hashlib import sha256
 from itertools import count
 
 from kubectl_kruise.model.amount import Amount
-from kubectl_kruise.model.batchrelease import (
+from kubectl_kruise.model.errors import InvalidField, UserError
+from kubectl_kruise.model.go_json import go_json
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.release.batchrelease import (
     CLEANS_UP_ANNOTATION,
     COMPLETED,
     FINALIZER,
@@ -15,11 +18,8 @@ from kubectl_kruise.model.batchrelease import (
     KruiseRollout,
     aimed_at,
 )
-from kubectl_kruise.model.errors import InvalidField, UserError
-from kubectl_kruise.model.go_json import go_json
-from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.release_claim import Reference
-from kubectl_kruise.model.release_plan import Style, refuse_decrease
+from kubectl_kruise.model.release.claim import Reference
+from kubectl_kruise.model.release.plan import Style, refuse_decrease
 from kubectl_kruise.model.resources import BATCH_RELEASES, Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import counted

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from kubectl_kruise.model.edits.kinds import ROLLOUTS, STATEFULSETS, value_at
-from kubectl_kruise.model.release_hold import CONTROL_ANNOTATION, EVERY_ORDINAL
+from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, EVERY_ORDINAL
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS, DEPLOYMENTS, PODS
 from tests.support.builders import patched
 from tests.support.everyday import deployment, rollout

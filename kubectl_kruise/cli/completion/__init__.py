@@ -1,0 +1,1 @@
+"""`kubectl kruise completion`, and what a shell asks at each Tab."""

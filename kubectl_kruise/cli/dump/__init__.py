@@ -1,0 +1,1 @@
+"""`kubectl kruise dump`, and `-f DUMP` on other commands."""

@@ -1,0 +1,83 @@
+"""`kubectl kruise reconcile`."""
+
+from typing import Any
+
+import click
+
+from kubectl_kruise.cli.options import DURATION
+from kubectl_kruise.cli.session import KruiseCommand, Session, pass_session
+from kubectl_kruise.cli.targets import manager_options, target_options
+
+_DEFAULT_TIMEOUT = 300.0
+
+
+def _address(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[str, int] | None:
+    if text is None:
+        return None
+    host, _, port = text.rpartition(":")
+    if not (port.isascii() and port.isdecimal() and len(port) <= 5 and int(port) <= 65535):
+        raise click.BadParameter(f"{text!r} is not an address; write it like 8080 or 0.0.0.0:8080")
+    return host.strip("[]") or "127.0.0.1", int(port)
+
+
+@click.command(
+    "reconcile",
+    cls=KruiseCommand,
+    examples="""
+    # See what would be done next, and why; this is safe beside kruise-manager
+    kubectl kruise reconcile --dry-run
+
+    # Roll one CloneSet out, and fail if that takes more than ten minutes
+    kubectl kruise reconcile web --until-settled --timeout 10m
+
+    # Be the controller of a namespace until interrupted
+    kubectl kruise reconcile -n shop
+    """,
+)
+@target_options
+@click.option("--once", is_flag=True, help="Do all that can be done without waiting, then exit.")
+@click.option("--until-settled", is_flag=True, help="Run until every target is done or at an intended hold.")
+@click.option("--dry-run", is_flag=True, help="Print the next writes and their reasons, and write nothing.")
+@click.option("--timeout", type=DURATION, help="How long --until-settled may take; 0 is no limit. Default: 5m.")
+@click.option("-f", "--filename", metavar="DUMP", help="With --dry-run: plan from this file, with no cluster.")
+@click.option("-o", "--output", type=click.Choice(["json"]), help="Print the writes and waits as one document.")
+@click.option("--log-format", type=click.Choice(["text", "json"]), default="text", help="json prints an object a line.")
+@click.option(
+    "--listen",
+    metavar="[HOST:]PORT",
+    callback=_address,
+    help="Serve /healthz, /readyz and /metrics here. HOST defaults to 127.0.0.1.",
+)
+@click.option("--concurrency", type=click.IntRange(1, 256), default=16, show_default=True, help="Writes at a time.")
+@click.option("--qps", type=click.FloatRange(0), default=0, help="Most requests a second. Default: no limit.")
+@click.option(
+    "--assume-no-manager",
+    is_flag=True,
+    help="Vouch that no official controller runs, when its Lease may not be read. A Lease that is seen still counts.",
+)
+@manager_options
+@pass_session
+def command(session: Session, /, **flags: Any) -> None:
+    """Act as the controller of the chosen workloads: until interrupted, unless a flag says otherwise.
+
+    It never writes beside a running kruise-manager, and it names every claim that it deletes.
+    """
+    _check(flags)
+    from kubectl_kruise.cli.reconcile.runs import Options, preview, reconcile
+
+    if flags["timeout"] is None:
+        flags["timeout"] = _DEFAULT_TIMEOUT
+    options = Options(**flags)
+    is_success = preview(session, options) if options.dry_run else reconcile(session, options)
+    click.get_current_context().exit(0 if is_success else 1)
+
+
+def _check(flags: dict[str, Any]) -> None:
+    if flags["until_settled"] and (flags["once"] or flags["dry_run"]):
+        raise click.UsageError("--until-settled cannot be combined with --once or --dry-run")
+    if flags["filename"] and not flags["dry_run"]:
+        raise click.UsageError("-f needs --dry-run: a file can be planned from, but not written to")
+    if flags["timeout"] is not None and not flags["until_settled"]:
+        raise click.UsageError("--timeout needs --until-settled")
+    if flags["output"] and not (flags["once"] or flags["until_settled"] or flags["dry_run"]):
+        raise click.UsageError("-o json needs --once, --until-settled or --dry-run; a loop takes --log-format json")

@@ -1,0 +1,207 @@
+"""Connects `reconcile` to the planner and the loop, and turns how a run ended into its last lines."""
+
+import signal
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+
+from kubectl_kruise.cli.reconcile.partners import with_partner
+from kubectl_kruise.cli.session import Session
+from kubectl_kruise.cli.targets import selection_of
+from kubectl_kruise.controller import modes
+from kubectl_kruise.controller.journal import Journal
+from kubectl_kruise.controller.loop import PASSES_AT_ONCE, Loop, Settings
+from kubectl_kruise.controller.work import Work
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.manager import Manager, Release
+from kubectl_kruise.model.selection import Selection
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.times import format_duration
+from kubectl_kruise.model.workload import Managed
+from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.kinds import plan
+from kubectl_kruise.planner.plan import Cause, Wait
+from kubectl_kruise.survey.context import context_of, manager_of
+from kubectl_kruise.views.reconcile_log import ReconcileLog
+
+_MOST_PASSES_IN_ONE_SHOT = 25
+# Watches, Lease renewals, fresh reads and Events each need a connection beside the writers'.
+_OTHER_CONNECTIONS = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    target: Sequence[str]
+    all_namespaces: bool
+    selector: str
+    once: bool
+    until_settled: bool
+    dry_run: bool
+    timeout: float
+    filename: str | None
+    output: str | None
+    log_format: str
+    listen: tuple[str, int] | None
+    concurrency: int
+    qps: float
+    assume_no_manager: bool
+    kruise_version: Release | None
+    feature_gates: Mapping[str, bool]
+
+    def new_log(self) -> ReconcileLog:
+        is_live = not (self.once or self.dry_run or self.output)
+        output = self.output or "text"
+        return ReconcileLog(
+            is_live=is_live, shows_namespace=self.all_namespaces, output=output, log_format=self.log_format
+        )
+
+
+def preview(session: Session, options: Options) -> bool:
+    log = options.new_log()
+    snapshot, workloads, context = _observed(session, options, log)
+    is_success = True
+    for workload in workloads:
+        if unread := [snapshot.unknown[view] for view in workload.needs(context.manager) if view in snapshot.unknown]:
+            log.warning(f"this plan may be wrong: {unread[0]}", workload)
+        planned = plan(workload, snapshot, context)
+        for notice in planned.notices:
+            log.warning(notice.message, workload)
+        for action in planned.actions:
+            log.done(workload, action, is_planned=True)
+        log.sum_up(workload, planned.waits, is_done=planned.is_settled)
+        if planned.invalid:
+            log.error(str(planned.invalid), workload)
+            is_success = False
+    log.finish()
+    return is_success
+
+
+def _observed(session: Session, options: Options, log: ReconcileLog) -> tuple[Snapshot, list[Managed], Context]:
+    choice = options.target, options.all_namespaces, options.selector
+    if options.filename:
+        from kubectl_kruise.cli.dump.opening import open_dump
+
+        opened = open_dump(session, options.filename, *choice, options.kruise_version, options.feature_gates)
+        return opened.snapshot, _controllable(opened.workloads), opened.context
+    reader, snapshot, selection = Reader(session.client), Snapshot(), _selection(session, options)
+    selection = with_partner(reader, selection)
+    workloads = reader.workloads(selection, snapshot)
+    manager = manager_of(reader, options.kruise_version, options.feature_gates)
+    for reason in snapshot.unknown.values():
+        log.warning(reason)
+    if not workloads:
+        log.note(f"No workloads found in {selection.where}.")
+    reader.fill(snapshot, (view for each in workloads for view in each.needs(manager)), selection.namespace)
+    consulted = (view for each in workloads for view in each.consults(manager))
+    reader.fill(snapshot, consulted, selection.namespace, tolerant=True)
+    return snapshot, workloads, context_of(reader, manager)
+
+
+def _controllable(workloads: list[Managed]) -> list[Managed]:
+    return [workload for workload in workloads if not workload.is_read_only]
+
+
+def _selection(session: Session, options: Options) -> Selection:
+    selection = selection_of(session, options.target, options.all_namespaces, options.selector)
+    if selection.kinds[0].is_read_only:
+        kind = selection.kinds[0].resource.full_name
+        raise UserError(f"{kind} are run by Kubernetes itself", remedy="'status' and 'history' work on them")
+    return selection
+
+
+def reconcile(session: Session, options: Options) -> bool:
+    client = session.connect(pool_size=options.concurrency + PASSES_AT_ONCE + _OTHER_CONNECTIONS, qps=options.qps)
+    reader, selection, log = Reader(client), _selection(session, options), options.new_log()
+    reader.installed(selection)
+    selection = with_partner(reader, selection)
+    context = context_of(reader, manager_of(reader, options.kruise_version, options.feature_gates))
+    settings = Settings(
+        options.concurrency, options.assume_no_manager, _MOST_PASSES_IN_ONE_SHOT if options.once else None
+    )
+    loop = _observable(partial(Loop, reader, selection, context, settings), options.listen, log)
+    is_late = False
+    with _stopping_on_signals(loop):
+        for warning in modes.start(loop):
+            log.warning(warning)
+        if not (options.once or options.until_settled):
+            log.note(f"reconciling in {selection.where} until interrupted")
+            modes.run_forever(loop)
+            return True
+        if options.once:
+            modes.run_once(loop)
+        elif not modes.run_until_settled(loop, options.timeout) and not loop.is_interrupted:
+            is_late = True
+        # Summed up before the loop is closed, which would cut its last steps short.
+        ending = f"not settled after {format_duration(options.timeout)}" if is_late else ""
+        errors = _sum_up(loop, options, log, ending="interrupted" if loop.is_interrupted else ending)
+    if is_late:
+        _explain(reader, selection, context.manager, options, log)
+    for message, workload in errors:
+        log.error(message, workload)
+    return not errors
+
+
+def _observable(new_loop: Callable[[Journal], Loop], address: tuple[str, int] | None, log: ReconcileLog) -> Loop:
+    if address is None:
+        return new_loop(log)
+    from kubectl_kruise.controller.metrics import Endpoints, Metrics
+
+    metrics = Metrics(log)
+    loop = new_loop(metrics)
+    log.note(f"serving /healthz, /readyz and /metrics at http://{address[0]}:{Endpoints(address, loop, metrics).port}")
+    return loop
+
+
+def _explain(reader: Reader, selection: Selection, manager: Manager, options: Options, log: ReconcileLog) -> None:
+    from kubectl_kruise.survey.evidence import report_on
+
+    # Whatever has stood still for half of the time allowed is a suspect.
+    with suppress(UserError):
+        log.findings(report_on(reader, selection, manager, options.timeout / 2).all_findings)
+
+
+@contextmanager
+def _stopping_on_signals(loop: Loop) -> Iterator[None]:
+    earlier = {number: signal.signal(number, lambda *_: loop.interrupt()) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        loop.close()
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+def _sum_up(loop: Loop, options: Options, log: ReconcileLog, *, ending: str) -> list[tuple[str, Managed | None]]:
+    """Say what each workload still waits for, and return every error once."""
+    everything = sorted(loop.roster, key=lambda work: (work.workload.namespace, str(work.workload)))
+    if not everything and not ending:
+        if loop.selection.name:
+            raise loop.selection.not_found()
+        log.note(f"No workloads found in {loop.selection.where}.")
+    objections = {work.objection: None for work in everything if work.objection and work.objection.message}
+    ours = [work for work in everything if not work.objection]
+    for work in ours:
+        waits = _waits(work)
+        if options.once or options.output or tuple(wait.reason for wait in waits) != work.told_waits:
+            log.sum_up(work.workload, waits)
+    log.finish()
+
+    errors: list[tuple[str, Managed | None]] = [(ending, None)] if ending else []
+    for objection in objections:
+        if objection.is_from_controller and ours:
+            log.note(f"left to another controller: {objection.message}")
+        else:
+            errors.append((str(UserError(objection.message, remedy=objection.remedy)), None))
+    for work in ours:
+        if error := modes.dead_end(loop, work) or next(iter(modes.refusals(loop, work)), None):
+            errors.append((str(error), work.workload))
+    return errors
+
+
+def _waits(work: Work) -> tuple[Wait, ...]:
+    if work.plan is None or work.plan.actions:
+        unfinished = Wait(Cause.BACKOFF, "there is more to do; run it again")
+        return *(work.plan.waits if work.plan else ()), unfinished
+    return work.plan.waits

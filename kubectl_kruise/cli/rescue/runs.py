@@ -1,0 +1,164 @@
+"""The steps of `rescue start` and `rescue stop`. Either can be cut short at any point and run again."""
+
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import click
+
+from kubectl_kruise.cli.rescue.guard import refuse_if_serving
+from kubectl_kruise.insight.rescue import LOSS_VIEWS, Rescue, configurations_in, open_rescues, scope_of
+from kubectl_kruise.kube.client import Client
+from kubectl_kruise.kube.errors import Conflict, Forbidden, KubeError, UnknownOutcome
+from kubectl_kruise.kube.official import find_deployment
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.names import is_dns_label
+from kubectl_kruise.model.namespace import Namespace
+from kubectl_kruise.model.official import KRUISE_MANAGER
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.rescue.losses import SidecarSet
+from kubectl_kruise.model.rescue.patches import Change, closing, leftovers, opening
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.text import printable
+from kubectl_kruise.model.times import format_time
+from kubectl_kruise.model.webhooks import CONFIGURATIONS, WebhookConfiguration, kruise_webhooks
+from kubectl_kruise.survey.reads import OPTIONAL_SECONDS
+from kubectl_kruise.views.rescue import aftermath, outcome, proposal
+
+Decide = Callable[[WebhookConfiguration], Change | None]
+
+_MOST_ATTEMPTS = 8
+# Creations open first and close last, so that a run cut short never lets a pod be deleted and not replaced.
+_OPENING_ORDER = CONFIGURATIONS
+_CLOSING_ORDER = CONFIGURATIONS[::-1]
+
+
+def run_start(
+    client: Client, namespace: str, *, includes_workloads: bool, is_confirmed: bool, is_vouched_for: bool, dry_run: bool
+) -> None:
+    snapshot = _read_configurations(client)
+    if not (is_dns_label(namespace) and _read_namespace(client, namespace, snapshot)):
+        raise UserError(f'namespace "{namespace}" not found', remedy="check -n and --context")
+    scope = scope_of(namespace, snapshot, includes_workloads=includes_workloads)
+    rescue = next((each for each in open_rescues(snapshot) if each.namespace == namespace), None)
+    fills_template = not _has_external_certificates(client)
+
+    def decide(configuration: WebhookConfiguration) -> Change | None:
+        return opening(configuration, scope, client.now(), fills_template=fills_template)
+
+    if not any(map(decide, configurations_in(snapshot))):
+        state = f"has been open since {format_time(rescue.since)}" if rescue else "is blocked by no Kruise webhook"
+        _say([f"Namespace {namespace} {state}; nothing to do."])
+        if any(map(replace(scope, includes_workloads=True).is_blocked_by, kruise_webhooks(snapshot))):
+            _say(["Edits to its workloads still need kruise-manager; --workloads lets those through too."])
+        return
+    refuse_if_serving(client, scope, snapshot, is_vouched_for=is_vouched_for)
+    # This also shows, before the first write, that the second will be allowed.
+    rehearsed = list(_apply(client, _OPENING_ORDER, decide, dry_run=True))
+    Reader(client.with_timeout(OPTIONAL_SECONDS)).fill(snapshot, LOSS_VIEWS, namespace, tolerant=True)
+    if rescue and rescue.reverted:
+        _say([f"Since the rescue began, something else has closed these again: {', '.join(rescue.reverted)}"])
+    _say(proposal(scope, rehearsed, snapshot))
+    if dry_run:
+        _say(outcome(change, "opened", dry_run=True) for change in rehearsed)
+        return
+    if not is_confirmed:
+        _ask(namespace)
+        # The question may have stood for a long time.
+        refuse_if_serving(client, scope, _read_configurations(client), is_vouched_for=is_vouched_for)
+    _say(outcome(change, "opened", dry_run=False) for change in _apply(client, _OPENING_ORDER, decide, dry_run=False))
+    _say([f"When kruise-manager is back, run: kubectl kruise rescue stop -n {shlex.quote(namespace)}"])
+
+
+def run_stop(client: Client, namespace: str | None, *, dry_run: bool) -> None:
+    """Of every namespace, if none is given."""
+    rescues = open_rescues(_read_configurations(client))
+    chosen = [each for each in rescues if namespace in (None, each.namespace)]
+    if not chosen:
+        _say([f"No rescue is open in namespace {namespace}." if namespace else "No rescue is open."])
+    remains = [place for rescue in chosen for place in _stop(client, rescue, dry_run=dry_run)]
+    if others := [each.namespace for each in rescues if each not in chosen]:
+        _say([f"Still under a rescue: {', '.join(others)}"])
+    if remains:
+        message = f"others have reworded or copied an exclusion, and it stays: {', '.join(remains)}"
+        raise UserError(message, remedy="take the namespace out of that namespaceSelector with 'kubectl edit'")
+
+
+def _stop(client: Client, rescue: Rescue, *, dry_run: bool) -> list[str]:
+    namespace, remains = rescue.namespace, []
+    # Said first, because this time is all that identifies the pods, and it goes with the record.
+    _say([f"The rescue of namespace {namespace} began at {format_time(rescue.since)}."])
+    for change in _apply(client, _CLOSING_ORDER, partial(closing, namespace=namespace), dry_run=dry_run):
+        _say([outcome(change, "restored", dry_run=dry_run)])
+        remains += [f"{namespace} from {place}" for place in leftovers(change, namespace)]
+    if not rescue.reverted:
+        _say([f"Once it is closed, pods in namespace {namespace} can be written only while kruise-manager serves."])
+    snapshot = Snapshot()
+    with suppress(KubeError):
+        _read_namespace(client, namespace, snapshot)
+    Reader(client).fill(snapshot, [Pod], namespace, tolerant=True)
+    Reader(client.with_timeout(OPTIONAL_SECONDS)).fill(snapshot, [SidecarSet], None, tolerant=True)
+    _say(aftermath(rescue, snapshot))
+    return remains
+
+
+def _apply(
+    client: Client, views: Sequence[type[WebhookConfiguration]], decide: Decide, *, dry_run: bool
+) -> Iterator[Change]:
+    for view in views:
+        if change := _write(client, view, decide, dry_run=dry_run):
+            yield change
+
+
+def _write(client: Client, view: type[WebhookConfiguration], decide: Decide, *, dry_run: bool) -> Change | None:
+    """Decides afresh after a conflict or a lost reply. The patch names the version read, so it cannot land twice."""
+    unconfirmed = None
+    for _ in range(_MOST_ATTEMPTS):
+        configuration = Reader(client).get(view, "", view.kruise_name)
+        change = decide(configuration) if configuration else None
+        if change is None:
+            return unconfirmed
+        try:
+            client.patch(view.resource, None, view.kruise_name, change.patch, dry_run=dry_run)
+        except (Conflict, UnknownOutcome) as error:
+            failure = error
+            unconfirmed = change if isinstance(error, UnknownOutcome) else unconfirmed
+        else:
+            return change
+    raise UserError(failure.message, remedy="run the command again; it goes on where it stopped") from failure
+
+
+def _read_configurations(client: Client) -> Snapshot:
+    return Snapshot(filter(None, (Reader(client).get(view, "", view.kruise_name) for view in CONFIGURATIONS)))
+
+
+def _read_namespace(client: Client, name: str, snapshot: Snapshot) -> bool:
+    """False if it is known not to exist."""
+    with suppress(Forbidden):
+        if (namespace := Reader(client).get(Namespace, "", name)) is None:
+            return False
+        snapshot.put(namespace)
+    return True
+
+
+def _has_external_certificates(client: Client) -> bool:
+    """Such a manager never rewrites its configurations."""
+    with suppress(Forbidden):
+        if deployment := find_deployment(client, KRUISE_MANAGER):
+            return deployment.as_manager().gates.get("EnableExternalCerts", False)
+    return False
+
+
+def _ask(namespace: str) -> None:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise UserError("a rescue needs confirmation, and there is no terminal to ask on", remedy="pass --yes")
+    click.confirm(f"Open namespace {printable(namespace)}?", abort=True, err=True)
+
+
+def _say(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(printable(line))

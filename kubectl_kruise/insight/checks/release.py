@@ -1,0 +1,220 @@
+"""Why a release stands still, holds nothing back, or has left something behind."""
+
+from collections.abc import Iterator
+
+from kubectl_kruise.insight import commands
+from kubectl_kruise.insight.case import Case, Rollout, last_step_at
+from kubectl_kruise.insight.checks.control import is_unattended
+from kubectl_kruise.insight.diagnosis import why_unready
+from kubectl_kruise.insight.finding import Command, Finding, Severity
+from kubectl_kruise.insight.phrases import by_reason, few, name_all, quoted
+from kubectl_kruise.insight.release import Story, risks_claims, story_of
+from kubectl_kruise.model.deployment import Deployment
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.official import KRUISE_ROLLOUT
+from kubectl_kruise.model.release.batchrelease import (
+    COMPLETED,
+    FINALIZING,
+    IN_PROGRESS_ANNOTATION,
+    PROGRESSING,
+    BatchRelease,
+    KruiseRollout,
+    aimed_at,
+    claiming_release,
+)
+from kubectl_kruise.model.release.claim import Reference, claimant_of
+from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, hold_patch
+from kubectl_kruise.model.text import counted
+from kubectl_kruise.model.workload import Managed
+from kubectl_kruise.planner.plan import Cause
+
+_OLD_PODS = "the pods that are still on the old template"
+_NEW_PODS = "the pods that are on the new template"
+
+
+def release_findings(case: Case) -> Iterator[Finding]:
+    story = story_of(case.workload, case.snapshot)
+    if story:
+        yield from _batch_not_ready(case, story)
+        yield from _hold_lost(story)
+    elif isinstance(case, Rollout):
+        yield from _rollout_bypassed(case)
+    yield from _stale_claim(case)
+    yield from _ending_overdue(case, story)
+    yield from _canary_left(case)
+    if story and story.is_at_gate:
+        yield from _at_gate(story)
+
+
+def _batch_not_ready(case: Case, story: Story) -> Iterator[Finding]:
+    scene, course, release = case.scene, story.course, story.release
+    if not story.obstacle:
+        return
+    own, causes = scene.explain(course.workload)
+    unready = [pod for pod in course.updated_pods if not pod.is_ready]
+    changed_at = max(scene.explain(release)[0].spec_changed_at, own.spec_changed_at)
+    # A pod that crashes and is replaced keeps moving, but then the workload has a finding of its own.
+    since = changed_at if causes else max([changed_at, *map(last_step_at, course.updated_pods)])
+    if not scene.is_overdue(since):
+        return
+    evidence = [f"its cause is {each.code} on {course.workload}: {each.summary}" for each in causes]
+    if case.workload is release or not causes:
+        evidence += by_reason("pod", unready, lambda pod: why_unready(pod, case.snapshot), always_named=True)
+    if not (causes or unready):
+        evidence += _other_causes(own, story)
+    ways = [] if isinstance(course.workload, Deployment) or case.workload is not release else [_see(course.workload)]
+    ways += [commands.describe(pod) for pod in unready[:1]] or [commands.describe(course.workload)]
+    if not release.rollout_name:
+        abort = commands.kruise(course.workload, "release abort")
+        ways.append(Command("Go back to the old template", abort, _with_claims(_NEW_PODS, course.workload)))
+    yield Finding(
+        "batch-not-ready",
+        Severity.ERROR,
+        f"{story.gate}, {scene.lasting(since)}",
+        [release, course.workload, *unready],
+        "Mend the pods, or go back to the old template. Leave the workload's hold alone: the release sets it.",
+        few(evidence),
+        ways,
+    )
+
+
+def _see(workload: Object) -> Command:
+    line = commands.kubectl(workload.namespace, "kruise", "status", repr(workload))
+    return Command("See the workload's own findings", line)
+
+
+def _other_causes(own: Case, story: Story) -> Iterator[str]:
+    workload = own.workload
+    if is_unattended(own):
+        yield f"no controller is running {workload}"
+    yield from (f"{workload}: {wait.reason}" for wait in own.plan.waits if wait.cause is not Cause.PARTITION)
+    for deployment in (workload, *own.snapshot.controlled_by(Deployment, story.release)):
+        failures = (each for each in deployment.status.get("conditions") or () if each.get("type") == "ReplicaFailure")
+        yield from (f"{deployment}: {quoted(each.get('message') or '')}" for each in failures)
+    if said := story.release.status.get("message"):
+        yield f"its controller says: {quoted(str(said))}"
+
+
+def _at_gate(story: Story) -> Iterator[Finding]:
+    workload, rollout = story.course.workload, story.rollout
+    if not story.release.rollout_name:
+        is_last = story.index + 1 == len(story.batches)
+        promote = commands.kruise(workload, "release promote", "--to", "end" if is_last else str(story.index + 2))
+        ways = [
+            Command("Finish" if is_last else "Open the next batch", promote, _with_claims(_OLD_PODS, workload)),
+            Command("Go back", commands.kruise(workload, "release abort"), _with_claims(_NEW_PODS, workload)),
+        ]
+    elif rollout and story.awaits_approval:
+        approval = commands.compact({"status": {rollout.step_field: {"currentStepState": "StepReady"}}})
+        line = commands.on([rollout], "patch", "--subresource=status", "--type=merge", "-p", approval)
+        ways = [Command("Approve the step", line, _with_claims(f"some of {_OLD_PODS}", workload))]
+    else:
+        return
+    advice = "Nothing is wrong. Go on once you are content with the pods of this batch."
+    yield Finding("update-paused", Severity.INFO, story.gate, [story.release, workload], advice, (), ways)
+
+
+def _with_claims(pods: str, workload: Managed) -> str:
+    return f"{pods}, and the claims of those that are recreated" if risks_claims(workload) else pods
+
+
+def _hold(workload: Object) -> Command:
+    return Command("Hold the pods that are still old", commands.patch([workload], hold_patch(workload.raw)))
+
+
+def _hold_lost(story: Story) -> Iterator[Finding]:
+    course, release = story.course, story.release
+    last_open = release.plan.last_open
+    if release.phase != PROGRESSING or release.is_ending or last_open is None or not course.desired:
+        return
+    if not course.is_holding(last_open):
+        yield Finding(
+            "release-bypassed",
+            Severity.WARNING,
+            f"{course.workload} no longer holds back the pods beyond batch {last_open + 1} of {release}",
+            [course.workload, release],
+            "Hold it again. Keep deployment tools from overwriting the fields that a release sets.",
+            [f"the batch allows {counted(course.wanted(last_open), 'updated pod')}, and there are {course.updated}"],
+            [_hold(course.workload)],
+        )
+
+
+def _rollout_bypassed(case: Rollout) -> Iterator[Finding]:
+    workload = case.workload
+    is_in_progress = workload.annotations.get(IN_PROGRESS_ANNOTATION) or claiming_release(workload, case.snapshot)
+    if is_in_progress or not case.has_updates_due or case.waits(Cause.PAUSED):
+        return
+    rollouts = aimed_at(KruiseRollout, case.snapshot, workload.namespace, Reference.to(workload))
+    for rollout in [each for each in rollouts if each.is_enabled][:1]:
+        has_id = workload.annotations.get("rollouts.kruise.io/rollout-id")
+        yield Finding(
+            "release-bypassed",
+            Severity.WARNING,
+            f"{workload} is updating its pods outside the batches of {rollout}",
+            [workload, rollout],
+            "Hold it. Create the Rollout before the change, and keep deployment tools from overwriting its fields.",
+            [
+                f"{len(case.standing.updated)} of {case.standing.desired} pods are updated, with no release",
+                "its rollout-id annotation is set, and a release begins only when that changes" if has_id else "",
+            ],
+            [_hold(workload)],
+        )
+
+
+def _stale_claim(case: Case) -> Iterator[Finding]:
+    workload, claimant = case.workload, claimant_of(case.workload)
+    if claimant is None or not case.scene.knows(BatchRelease) or claiming_release(workload, case.snapshot):
+        return
+    is_frozen = bool(case.waits(Cause.PARTITION, Cause.PAUSED))
+    yield Finding(
+        "release-leftover",
+        Severity.ERROR if is_frozen else Severity.WARNING,
+        f"{workload} is still claimed by batchrelease/{claimant.name}, which no longer exists",
+        [workload],
+        "Settle the template first: lifting the hold lets every pod update to it. A new release takes the claim over.",
+        ["its pods are held, and nothing will let them go" if is_frozen else ""],
+        [
+            commands.see_change(workload),
+            Command("Drop the claim", commands.on([workload], "annotate", f"{CONTROL_ANNOTATION}-")),
+        ],
+    )
+
+
+def _ending_overdue(case: Case, story: Story | None) -> Iterator[Finding]:
+    scene, subject = case.scene, case.workload
+    release = subject if isinstance(subject, BatchRelease) else story.release if story else None
+    target = subject.target if isinstance(subject, BatchRelease) else Reference.to(subject)
+    owners = aimed_at(KruiseRollout, case.snapshot, subject.namespace, target)
+    for item in filter(None, (release, *owners)):
+        if item.is_deleting and item.finalizers:
+            since, state = item.deleted_at, f"has been held in deletion by {', '.join(item.finalizers)}"
+        elif release and item is release and release.phase == FINALIZING:
+            moved_at = map(last_step_at, story.course.pods if story else ())
+            since, state = max([scene.explain(release)[0].spec_changed_at, *moved_at]), "has been finalizing"
+        else:
+            continue
+        if not scene.is_overdue(since):
+            continue
+        if release and item is release and not release.rollout_name:
+            waits = [wait.reason for wait in scene.explain(release)[0].plan.waits]
+            way = Command("Let it clean up", commands.kruise(release, "reconcile", "--until-settled"), _OLD_PODS)
+        else:
+            waits, way = [], Command("See its controller", commands.kubectl(KRUISE_ROLLOUT.namespace, "get", "pods"))
+        advice = "Get a controller to finish it. Stripping the finalizer would skip the cleanup, and leave the hold."
+        summary = f"{item} {state} {scene.lasting(since)}"
+        yield Finding("release-leftover", Severity.ERROR, summary, [item], advice, waits, [way])
+
+
+def _canary_left(case: Case) -> Iterator[Finding]:
+    release = case.workload
+    if not isinstance(release, BatchRelease) or release.phase != COMPLETED or release.rollout_name:
+        return
+    if canaries := [each for each in case.snapshot.controlled_by(Deployment, release) if not each.is_deleting]:
+        yield Finding(
+            "release-leftover",
+            Severity.WARNING,
+            f"the release is complete, but {name_all('canary', canaries)} still runs",
+            [release, *canaries],
+            "The garbage collector removes a canary once its release is deleted.",
+            commands=[Command("Delete the release", commands.on([release], "delete"), "the pods of the canary")],
+        )

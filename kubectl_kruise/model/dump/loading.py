@@ -1,0 +1,136 @@
+"""The documents of a dump, or of `kubectl get -o yaml`, as a snapshot."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
+from kubectl_kruise.model.dump.header import Header
+from kubectl_kruise.model.dump.shapes import check_shape
+from kubectl_kruise.model.errors import InvalidField, UserError
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.manifests import objects_in
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.official import KRUISE_MANAGER, KRUISE_ROLLOUT, ControllerDeployment
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.release.batchrelease import BatchRelease, KruiseRollout
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.spelling import check_spelling, type_key
+from kubectl_kruise.model.workload import Managed, Workload
+
+_SAVE_AGAIN = "correct it, or save the file again with 'kubectl kruise dump'"
+_FOR_RELEASES = (Deployment, ReplicaSet, Autoscaler)
+_ABSENT = "the file holds none"
+_PARTIAL = "the file was not written by 'kubectl kruise dump', so it may hold only some"
+
+
+@dataclass(frozen=True, slots=True)
+class Dump:
+    snapshot: Snapshot
+    # None for a file that `dump` did not write.
+    header: Header | None
+    newest_time: float
+
+    @property
+    def now(self) -> float:
+        return self.header.time if self.header else self.newest_time
+
+    @property
+    def manager(self) -> Manager:
+        if self.header:
+            return self.header.manager
+        found = [each for each in self.snapshot.all(ControllerDeployment) if each.name == KRUISE_MANAGER.deployment]
+        found.sort(key=lambda each: each.namespace != KRUISE_MANAGER.namespace)
+        return found[0].as_manager() if found else Manager()
+
+    def unknown(self, views: Iterable[type[Object]], manager: Manager) -> dict[type[Object], str]:
+        """Why, for each of these kinds, an object's absence from the file proves nothing."""
+        reasons = {view: self._doubt(view, manager) for view in views}
+        return {view: reason for view, reason in reasons.items() if reason}
+
+    def _doubt(self, view: type[Object], manager: Manager) -> str:
+        name = view.resource.full_name
+        if self.header and (name in self.header.unknown or name in self.header.read):
+            return self.header.unknown.get(name, "")
+        is_beside_the_point = view in _FOR_RELEASES and not self.snapshot.all(BatchRelease)
+        if issubclass(view, Managed | KruiseRollout) or is_beside_the_point:
+            return ""
+        workloads = [each for each in self.snapshot if isinstance(each, Managed)]
+        is_needed = any(view in kind.needs(manager) for kind in {type(each) for each in workloads})
+        if self.snapshot.all(view):
+            return "" if is_needed else _PARTIAL
+        return "" if is_needed and self._can_do_without(view, workloads) else _ABSENT
+
+    def _can_do_without(self, view: type[Object], managed: list[Managed]) -> bool:
+        """Whether what the file does hold agrees with there being none of this kind."""
+        workloads = [each for each in managed if isinstance(each, Workload)]
+        pods = [pod for workload in workloads for pod in self.snapshot.owned_by(Pod, workload)]
+        has_pods = any(each.status.get(key) for each in workloads for key in ("replicas", "currentNumberScheduled"))
+        if view is Pod:
+            return not has_pods
+        if view is Revision:
+            return not (any(each.stated_update_revision for each in workloads) or any(p.revision_label for p in pods))
+        if view is Claim:
+            has_templates = any(each.spec.get("volumeClaimTemplates") and each.status for each in workloads)
+            return not (has_templates or any(pod.claim_names for pod in pods))
+        return False
+
+
+def load_dump(documents: list[Any], source: str, views: Collection[type[Object]]) -> Dump:
+    """Objects of other kinds than `views` are passed over. Raises UserError, naming the file, object and field."""
+    header = _header(documents, source)
+    by_kind: dict[tuple[str, str], list[type[Object]]] = {}
+    objects = objects_in(documents, source)
+    has_release = any(raw["kind"] == BatchRelease.resource.kind for raw in objects)
+    for view in (each for each in views if has_release or each not in _FOR_RELEASES):
+        by_kind.setdefault(type_key(view.resource.api_version, view.resource.kind), []).append(view)
+    snapshot, newest_time = Snapshot(), 0.0
+    for number, raw in enumerate(objects, 1):
+        for view in by_kind.get(type_key(raw["apiVersion"], raw["kind"]), ()):
+            if view is ControllerDeployment and not _is_official(raw):
+                continue
+            with _blaming(f"{source}: {_described(raw, number)}"):
+                check_spelling(raw, view.resource)
+                newest_time = max(newest_time, check_shape(raw, view.resource))
+                if not view.resource.namespaced:
+                    raw["metadata"].pop("namespace", None)
+                item = view(raw)
+                if snapshot.get(view, item.namespace, item.name):
+                    raise InvalidField("metadata.name", "is in the file twice", remedy="remove one of the two")
+            snapshot.put(item)
+    return Dump(snapshot, header, newest_time)
+
+
+def _header(documents: list[Any], source: str) -> Header | None:
+    with _blaming(source):
+        lists = (each for each in documents if isinstance(each, dict) and each.get("kind") == "List")
+        headers = [header for header in map(Header.of, lists) if header]
+    if len(headers) > 1:
+        # Each has its own time and its own masks.
+        raise UserError(f"{source}: holds {len(headers)} dumps", remedy="give one at a time, or make one with -A")
+    return headers[0] if headers else None
+
+
+def _is_official(deployment: Json) -> bool:
+    return deployment["metadata"].get("name") in (KRUISE_MANAGER.deployment, KRUISE_ROLLOUT.deployment)
+
+
+def _described(raw: Json, number: int) -> str:
+    kind, name, namespace = raw["kind"].lower(), raw["metadata"].get("name"), raw["metadata"].get("namespace")
+    if not (name and isinstance(name, str)):
+        return f"object {number} (a {kind})"
+    return f"{kind}/{name}" + (f" in namespace {namespace}" if namespace and isinstance(namespace, str) else "")
+
+
+@contextmanager
+def _blaming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InvalidField as error:
+        is_manifest = error.path == "metadata.uid" and error.problem == "is missing"
+        remedy = "give objects as the cluster returned them, not a manifest" if is_manifest else error.remedy
+        raise UserError(f"{place}: {error.message}", remedy=remedy or _SAVE_AGAIN) from error

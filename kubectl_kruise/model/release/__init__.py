@@ -1,0 +1,1 @@
+"""BatchReleases, and the marks that they leave on a workload."""

@@ -1,0 +1,195 @@
+"""A BatchRelease, and the Rollout that may own it."""
+
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+
+from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.daemonset import AdvancedDaemonSet
+from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
+from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.fields import Fields
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.official import KRUISE_ROLLOUT
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.release.claim import Reference, claimant_of
+from kubectl_kruise.model.release.plan import ReleasePlan, Style
+from kubectl_kruise.model.resources import BATCH_RELEASES, Json, Resource
+from kubectl_kruise.model.snapshot import Snapshot, View
+from kubectl_kruise.model.statefulset import AdvancedStatefulSet, NativeStatefulSet
+from kubectl_kruise.model.workload import Managed
+
+FINALIZER = "rollouts.kruise.io/batch-release-finalizer"
+ROLLBACK_ANNOTATION = "rollouts.kruise.io/rollback-in-batch"
+IN_PROGRESS_ANNOTATION = "rollouts.kruise.io/in-progressing"
+ROLLOUT_ID_LABEL = "rollouts.kruise.io/rollout-id"
+BATCH_LABEL = "rollouts.kruise.io/rollout-batch-id"
+NO_NEED_LABEL = "rollouts.kruise.io/no-need-update"
+
+# The ControllerRevision or ReplicaSet whose template `release abort` restores.
+RELEASED_FROM_ANNOTATION = "kubectl-kruise.io/released-from"
+# A digest of the template that `release start` wrote, by which a repeated start knows its own work.
+TEMPLATE_ANNOTATION = "kubectl-kruise.io/released-template"
+ABORTED_ANNOTATION = "kubectl-kruise.io/aborted"
+# The number of a batch that `release promote` has opened, until it has told the user so.
+UNREPORTED_ANNOTATION = "kubectl-kruise.io/unreported-batch"
+# Nobody is there to delete this release once it completes, so it removes its own canary and finalizer.
+CLEANS_UP_ANNOTATION = "kubectl-kruise.io/cleans-up"
+
+PREPARING, PROGRESSING, FINALIZING, COMPLETED = "Preparing", "Progressing", "Finalizing", "Completed"
+UPGRADING, VERIFYING, READY = "Upgrading", "Verifying", "Ready"
+
+RELEASABLE: tuple[type[Managed], ...] = (
+    CloneSet,
+    AdvancedStatefulSet,
+    NativeStatefulSet,
+    AdvancedDaemonSet,
+    Deployment,
+)
+
+_TARGET = "target"
+
+
+def target_of(item: Object) -> Reference | None:
+    return Reference.read(item.spec.get("workloadRef")) if isinstance(item.spec, dict) else None
+
+
+def aimed_at(view: type[View], snapshot: Snapshot, namespace: str, target: Reference | None) -> list[View]:
+    """The releases or Rollouts that name this workload, oldest first."""
+    found = snapshot.filed_under(view, (_TARGET, namespace, target)) if target else []
+    return sorted(found, key=lambda each: (each.created_at or 0, each.name))
+
+
+class KruiseRollout(Object):
+    resource = Resource("rollouts.kruise.io", "v1beta1", "rollouts", "Rollout")
+
+    def index_keys(self) -> Iterator[Hashable]:
+        yield from super().index_keys()
+        yield _TARGET, self.namespace, target_of(self)
+
+    @property
+    def is_enabled(self) -> bool:
+        return not (self.is_deleting or self.spec.get("disabled") or self.status.get("phase") == "Disabled")
+
+    @property
+    def step_field(self) -> str:
+        return "blueGreenStatus" if self.status.get("blueGreenStatus") else "canaryStatus"
+
+    @property
+    def step(self) -> Json:
+        return self.status.get(self.step_field) or {}
+
+    @property
+    def pause_seconds(self) -> int | None:
+        """How long the present step pauses by itself. None if it waits for approval."""
+        strategy = self.spec.get("strategy") or {}
+        steps = (strategy.get("blueGreen") or strategy.get("canary") or {}).get("steps") or []
+        number = self.step.get("currentStepIndex") or 0
+        return (steps[number - 1].get("pause") or {}).get("duration") if 0 < number <= len(steps) else None
+
+
+class BatchRelease(Managed):
+    resource = BATCH_RELEASES
+    spellings = ("batchrelease", "batchreleases")
+    official_controller = KRUISE_ROLLOUT
+    event_source = "batchrelease-controller"
+    is_finalized_by_planner = True
+
+    @classmethod
+    def needs(cls, manager: Manager) -> tuple[type[Object], ...]:
+        # The other releases tell whether the workload is taken.
+        return Pod, cls
+
+    @classmethod
+    def consults(cls, manager: Manager) -> tuple[type[Object], ...]:
+        return ReplicaSet, Autoscaler, *RELEASABLE
+
+    def index_keys(self) -> Iterator[Hashable]:
+        yield from super().index_keys()
+        yield _TARGET, self.namespace, self.target
+
+    @cached_property
+    def target(self) -> Reference | None:
+        return target_of(self)
+
+    @property
+    def target_view(self) -> type[Managed] | None:
+        return next((view for view in RELEASABLE if self.target and self.target.is_of(view)), None)
+
+    def workload(self, snapshot: Snapshot) -> Managed | None:
+        view = self.target_view
+        return snapshot.get(view, self.namespace, self.target.name) if view and self.target else None
+
+    @cached_property
+    def plan_fields(self) -> Fields:
+        return Fields(self.raw.get("spec"), "spec").section("releasePlan")
+
+    @cached_property
+    def plan(self) -> ReleasePlan:
+        return ReleasePlan.read(self.plan_fields)
+
+    @property
+    def asks_to_finish(self) -> bool:
+        """Whether every pod is to be let go. A release that is merely deleted leaves its workload held."""
+        return not self.plan_fields.has("batchPartition")
+
+    @property
+    def style(self) -> Style:
+        fields = self.plan_fields
+        if not fields.text("rollingStyle"):
+            return Style.CANARY if fields.flag("enableExtraWorkloadForCanary") else Style.PARTITION
+        return Style(fields.choice("rollingStyle", *(style.value for style in Style)))
+
+    @property
+    def phase(self) -> str:
+        return self.status.get("phase") or ""
+
+    @property
+    def progress(self) -> Json:
+        return self.status.get("canaryStatus") or {}
+
+    @property
+    def is_ending(self) -> bool:
+        try:
+            return self.is_deleting or self.phase in (FINALIZING, COMPLETED) or self.asks_to_finish
+        except InvalidField:
+            return False
+
+    @property
+    def is_observed(self) -> bool:
+        return self.phase == COMPLETED or super().is_observed
+
+    @property
+    def is_aborted(self) -> bool:
+        return ABORTED_ANNOTATION in self.annotations
+
+    @property
+    def is_ours_to_run(self) -> bool:
+        has_tidied = not (FINALIZER in self.finalizers and self.is_due_to_go)
+        return not (self.rollout_name or (self.phase == COMPLETED and has_tidied))
+
+    @property
+    def is_due_to_go(self) -> bool:
+        """Whether it drops its finalizer once it is complete."""
+        return self.is_deleting or CLEANS_UP_ANNOTATION in self.annotations
+
+    @property
+    def rollout_name(self) -> str:
+        """Of the Rollout that owns it, and overwrites whatever anybody else writes."""
+        owners = filter(None, map(Reference.read, self.owners))
+        return next((owner.name for owner in owners if owner.is_of(KruiseRollout)), "")
+
+    def has_claimed(self, workload: Object) -> bool:
+        claimant = claimant_of(workload)
+        return self.uid in (claimant and claimant.uid, workload.controller_uid)
+
+
+def claiming_release(workload: Object, snapshot: Snapshot) -> BatchRelease | None:
+    """The release that its control annotation names, if that very one still exists."""
+    claimant = claimant_of(workload)
+    release = claimant and snapshot.get(BatchRelease, workload.namespace, claimant.name)
+    return release if claimant and release and release.uid == claimant.uid else None
+
+
+def releases_of(workload: Object, snapshot: Snapshot) -> list[BatchRelease]:
+    return aimed_at(BatchRelease, snapshot, workload.namespace, Reference.to(workload))

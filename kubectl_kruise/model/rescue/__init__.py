@@ -1,0 +1,1 @@
+"""A rescue: its patches, its record, and what pods go without meanwhile."""

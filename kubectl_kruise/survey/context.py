@@ -1,0 +1,30 @@
+"""What a planner must know of a cluster besides its objects."""
+
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+
+from kubectl_kruise.kube.errors import Forbidden
+from kubectl_kruise.kube.official import find_deployment
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.manager import Manager, Release
+from kubectl_kruise.model.official import KRUISE_MANAGER
+from kubectl_kruise.planner.context import Context
+
+
+def manager_of(reader: Reader, kruise_version: Release | None, feature_gates: Mapping[str, bool]) -> Manager:
+    deployment = None
+    with suppress(Forbidden):
+        deployment = find_deployment(reader.client, KRUISE_MANAGER)
+    return (deployment.as_manager() if deployment else Manager()).overridden(kruise_version, feature_gates)
+
+
+def context_of(reader: Reader, manager: Manager) -> Context:
+    """Call it once the workloads have been located, so that it knows how their CRDs convert."""
+    return Context(
+        server_version=reader.client.server_version(),
+        now=reader.client.now(),
+        manager=manager,
+        seed=secrets.randbits(64),
+        unconverted_versions=reader.unconverted_versions,
+    )

@@ -1,0 +1,64 @@
+"""Reads what a forecast needs from the cluster."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from kubectl_kruise.insight.forecast import Change, Forecast, forecast, with_admission
+from kubectl_kruise.insight.phrases import describe_claim
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.spelling import type_key
+from kubectl_kruise.model.text import counted, some_of
+from kubectl_kruise.model.volume import Volume
+from kubectl_kruise.model.webhooks import MutatingConfiguration
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.planner.kinds import PLANNERS
+from kubectl_kruise.survey.context import context_of, manager_of
+from kubectl_kruise.survey.reads import Reads
+
+
+def workload_view(raw: Json) -> type[Workload] | None:
+    """The view for an object of a kind whose rollout we can forecast."""
+    key = type_key(raw["apiVersion"], raw["kind"])
+    views = (view for view in PLANNERS if issubclass(view, Workload) and not view.is_read_only)
+    return next((view for view in views if type_key(view.resource.api_version, view.resource.kind) == key), None)
+
+
+def read_surroundings(reader: Reader, snapshot: Snapshot, changes: Sequence[Change], manager: Manager) -> None:
+    """Add these workloads, their pods, claims and revisions, and whatever else their planners read."""
+    scopes: dict[str | None, list[Workload]] = {}
+    for change in changes:
+        scopes.setdefault(change.edited.namespace, []).append(change.edited)
+        if change.live:
+            snapshot.put(change.live)
+    for namespace, workloads in scopes.items():
+        reader.fill(snapshot, (view for each in workloads for view in each.needs(manager)), namespace)
+        reader.fill(snapshot, (view for each in workloads for view in each.consults(manager)), namespace, tolerant=True)
+    with Reads(reader, snapshot) as reads:
+        reads.one(MutatingConfiguration, "", MutatingConfiguration.kruise_name)
+        reads.wait()
+
+
+def read_volumes(reader: Reader, snapshot: Snapshot, forecasts: Iterable[Forecast]) -> None:
+    with Reads(reader, snapshot) as reads:
+        reads.named(Volume, {claim.volume_name for each in forecasts for claim in each.claims_deleted} - {""})
+        reads.wait()
+
+
+def claims_lost_to(reader: Reader, live: Json, edited: Json) -> list[str]:
+    """A warning if storing `edited` would delete claims. Silent if that is unknown: it must not fail a command."""
+    view = workload_view(live)
+    if view is None or not view(live).spec.get("volumeClaimTemplates"):
+        return []
+    with suppress(UserError):
+        snapshot, manager, change = Snapshot(), manager_of(reader, None, {}), Change(view(live), view(edited))
+        read_surroundings(reader, snapshot, [change], manager)
+        [result] = forecast([with_admission(change, snapshot, manager)], snapshot, context_of(reader, manager))
+        if isinstance(result, Forecast) and (claims := result.claims_deleted):
+            read_volumes(reader, snapshot, [result])
+            described = some_of([f"{claim.name} ({describe_claim(claim, snapshot)})" for claim in claims])
+            return [f"this change to {result.workload} deletes {counted(len(claims), 'claim')}: {described}"]
+    return []
