@@ -9,7 +9,7 @@ export PATH := $(BIN):$(PATH)
 # The package is installed editable, and without bytecode every command would compile it anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-fast faults lint bench docs dist pins
+.PHONY: demo test test-fast test-properties faults lint bench docs dist pins
 
 demo: $(VENV)/.demo
 	"$(BIN)/kubectl-kruise" demo
@@ -18,7 +18,10 @@ test: $(VENV)/.dev
 	"$(BIN)/pytest" -n 2 --dist loadfile
 
 test-fast: $(VENV)/.dev
-	"$(BIN)/pytest" -m "not cluster and not packaging"
+	"$(BIN)/pytest" -m "not cluster and not packaging and not hypothesis"
+
+test-properties: $(VENV)/.dev
+	"$(BIN)/pytest" -m hypothesis
 
 faults: $(VENV)/.dev
 	FAULTS=all "$(BIN)/pytest" tests/faults

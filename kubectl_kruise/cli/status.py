@@ -1,6 +1,5 @@
 """`status`: how workloads are doing, and why one is stuck."""
 
-import gc
 import shutil
 import sys
 from collections.abc import Iterable
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from kubectl_kruise.cli.collector import pause_collector
 from kubectl_kruise.cli.dump.opening import dump_option, open_dump
 from kubectl_kruise.cli.options import DURATION
 from kubectl_kruise.cli.output import echo_document
@@ -67,9 +67,7 @@ def command(
     if watch and (check or filename is not None):
         raise click.UsageError(f"--watch cannot be used with {'--check' if check else '-f'}")
     if not watch:
-        # Decoded JSON has no cycles, and looking for them takes longer than decoding it.
-        gc.disable()
-        click.get_current_context().call_on_close(gc.enable)
+        pause_collector()
     if filename is not None:
         from kubectl_kruise.insight.report import examine
 

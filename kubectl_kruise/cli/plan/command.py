@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from kubectl_kruise.cli.collector import pause_collector
 from kubectl_kruise.cli.session import KruiseCommand, Session, pass_session
 from kubectl_kruise.cli.targets import manager_options
 
@@ -47,4 +48,5 @@ def command(session: Session, /, **flags: Any) -> None:
         raise click.UsageError("only one of -f and --state can be standard input")
     from kubectl_kruise.cli.plan.run import Options, run_plan
 
+    pause_collector()
     click.get_current_context().exit(run_plan(session, Options(**flags)))

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
+from kubectl_kruise.cli.collector import pause_collector
 from kubectl_kruise.cli.reconcile.partners import with_partner
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import selection_of
@@ -59,6 +60,7 @@ class Options:
 
 
 def preview(session: Session, options: Options) -> bool:
+    pause_collector()
     log = options.new_log()
     snapshot, workloads, context = _observed(session, options, log)
     is_success = True

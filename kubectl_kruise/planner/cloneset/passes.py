@@ -14,6 +14,7 @@ from kubectl_kruise.planner.cloneset.fleet import Fleet
 from kubectl_kruise.planner.cloneset.scale_out import scale_out
 from kubectl_kruise.planner.cloneset.status import cloneset_status
 from kubectl_kruise.planner.cloneset.update import report_holds, update_pods
+from kubectl_kruise.planner.defaults import write_defaults
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.membership import claim_members
 from kubectl_kruise.planner.plan import Cause, Wait
@@ -73,9 +74,7 @@ def _scale(draft: Draft, fleet: Fleet, claims: Claims, *, may_create: bool) -> b
 def _tidy_spec(draft: Draft, fleet: Fleet) -> bool:
     """False while podsToDelete still has a stale name, which would doom a new pod of that name and its claims."""
     cloneset = fleet.cloneset
-    if not cloneset.fields.has("replicas"):
-        reason = "write the default of 1 replica, without which kruise-manager crashes"
-        draft.add(Step("default replicas", (merge_patch(cloneset, {"spec": {"replicas": 1}}, reason),)), first=True)
+    write_defaults(draft, cloneset, {} if cloneset.fields.has("replicas") else {"replicas": 1})
     listed = cloneset.scale_strategy.pods_to_delete
     kept = [name for name in listed if name in fleet.marked]
     if len(kept) == len(listed):
