@@ -36,16 +36,20 @@ def start(loop: Loop) -> list[str]:
 
 
 def run_once(loop: Loop) -> None:
+    passes: dict[Work, int] = {}
     for _ in range(_SECOND_LOOKS + 1):
-        passes = {work: work.passes for work in loop.roster}
-        if not _come_to_rest(loop):
+        if not (_come_to_rest(loop) and _look_again(loop, passes)):
             return
-        active = [work for work in loop.roster if work.passes != passes.get(work, 0) and not work.objection]
-        if not active:
-            return
-        for work in active:
-            loop.read_again(work)
     _come_to_rest(loop)
+
+
+def _look_again(loop: Loop, passes: dict[Work, int]) -> bool:
+    """Ask for a fresh read of each workload that has had a pass since `passes` was updated. False if none has."""
+    active = [work for work in loop.roster if work.passes != passes.get(work, 0) and not work.objection]
+    for work in active:
+        passes[work] = work.passes
+        loop.read_again(work)
+    return bool(active)
 
 
 def _come_to_rest(loop: Loop) -> bool:
@@ -75,7 +79,12 @@ def run_until_settled(loop: Loop, timeout: float | None) -> bool:
         return work.is_at_rest and bool(is_settled(work) or work.objection or dead_end(loop, work))
 
     deadline = time.monotonic() + timeout if timeout else None
-    return loop.run_until(lambda: all(map(is_over, loop.roster)), deadline)
+    passes: dict[Work, int] = {}
+    while loop.run_until(lambda: all(map(is_over, loop.roster)), deadline):
+        # A watch may lag, so after any write only a fresh read can tell that the work is done.
+        if not _look_again(loop, passes):
+            return True
+    return False
 
 
 def run_forever(loop: Loop) -> None:

@@ -1,7 +1,8 @@
 """The loop, behind a proxy that delays, drops and expires what it is told."""
 
-from kubectl_kruise.model.resources import PODS
+from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, PODS
 from tests.support.manifests import cloneset
+from tests.support.statefulsets import statefulset
 from tests.support.watching import Running, names
 
 
@@ -65,3 +66,12 @@ def test_at_rest_the_loop_asks_for_nothing_but_its_lease(cluster, proxy):
 
     cluster.eventually(lambda: len(since()) >= 3)
     assert set(since()) == {("PUT", "kubectl-kruise")}
+
+
+def test_settled_is_not_believed_on_the_word_of_a_cache(cluster, proxy):
+    db = Running(cluster, statefulset(replicas=1, claims=True), ADVANCED_STATEFULSETS)
+    proxy.event_rule = lambda request, event: not request.path.endswith("/persistentvolumeclaims")
+
+    cluster.kruise("reconcile --until-settled --timeout 90s", kubeconfig=proxy.kubeconfig)
+
+    assert db.read()["status"]["volumeClaims"][0]["compatibleReadyReplicas"] == 1
