@@ -1,6 +1,5 @@
 """The `kubectl-kruise` process: its streams, its signals and its exit status."""
 
-import gc
 import io
 import os
 import signal
@@ -26,8 +25,6 @@ def main() -> NoReturn:
     except BrokenPipeError:
         status = _BROKEN_PIPE
     _drop_unwritable_output()
-    # Otherwise the interpreter looks through every object for cycles on its way out, which is slow after 5,000 pods.
-    gc.freeze()
     sys.exit(status)
 
 

@@ -61,7 +61,7 @@ class Loop:
         self.kinds = reader.installed(selection)
         self.is_interrupted = False
         self._client = reader.client
-        self._context = context
+        self._context = replace(context, will_plan_again=settings.most_passes is None)
         self._settings = settings
         self._journal = journal
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()

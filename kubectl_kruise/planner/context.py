@@ -29,6 +29,8 @@ class Context:
     memory: Memory = field(default_factory=Memory)
     # New names are drawn from this.
     seed: int = 0
+    # Whether a change or a timer will bring another plan, so that a write may be put off to save a request.
+    will_plan_again: bool = False
     server_version: tuple[int, int] = (1, 34)
     # The versions that a kind's CRD serves with no conversion to its storage version.
     unconverted_versions: Mapping[type[Object], tuple[str, ...]] = field(default_factory=dict)

@@ -16,6 +16,8 @@ from kubectl_kruise.planner.in_place.update import continue_update
 from kubectl_kruise.planner.lifecycle import next_state, state_metadata, wanted_holders
 from kubectl_kruise.planner.readiness import gate_condition, without_stale_holders
 
+_SCHEDULING_SECONDS = 10
+
 
 def corruption(pod: Pod) -> InvalidField | None:
     """Why the pod's in-place record cannot be read. Nobody can tell how far such a pod is, so it is left alone."""
@@ -42,9 +44,18 @@ def tend(draft: Draft, workload: Workload, pod: Pod, update: Revision, labels: M
     """Plan a pod's upkeep, unless another step has it. `labels` are those that it lacks and should be given."""
     if corruption(pod) or (_is_owed_nothing(pod) and not labels) or draft.touches(pod):
         return
+    if (due_at := _put_off_until(draft, pod)) > draft.now:
+        draft.wake_at(due_at)
+        return
     actions = continue_update(draft, pod) or _gates_and_state(draft, workload, pod, update, labels)
     if actions:
         draft.add(Step(f"tend {pod}", actions, failure_condition=workload.update_failure_condition))
+
+
+def _put_off_until(draft: Draft, pod: Pod) -> float:
+    """A new pod has no use for its gates until it has a node, and then one write can also change its state."""
+    is_about_to_start = draft.context.will_plan_again and pod.state == State.PREPARING_NORMAL and not pod.node_name
+    return (pod.created_at or 0) + _SCHEDULING_SECONDS if is_about_to_start else 0
 
 
 def _is_owed_nothing(pod: Pod) -> bool:

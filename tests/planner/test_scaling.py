@@ -196,3 +196,16 @@ def test_a_scale_limit_of_zero_is_given_as_the_reason_for_creating_nothing():
     plan = World(cloneset(scaleStrategy={"maxUnavailable": 0})).settle()
     assert causes(plan) == {Cause.SCALE_LIMIT}
     assert reasons(plan) == ["3 more pods to create, but scaleStrategy.maxUnavailable allows 0 unavailable pods"]
+
+
+@pytest.mark.parametrize(
+    ("will_plan_again", "seconds", "writes"),
+    [(True, 0, 0), (True, 11, 1), (False, 0, 1)],
+    ids=["a loop waits for the node", "but not for long", "a single shot cannot wait"],
+)
+def test_the_gates_of_an_unscheduled_pod_may_wait_to_share_a_write(will_plan_again, seconds, writes):
+    world = World(cloneset(replicas=1), will_plan_again=will_plan_again)
+    world.apply(world.plan(world.workload))
+    world.store.now += seconds
+    plan = world.plan(world.workload)
+    assert (len(plan.steps), plan.wake_at) == (writes, None if writes else world.now + 10)
