@@ -84,3 +84,12 @@ def cluster(request, sandbox, installed_crds, own_kubeconfig, tmp_path_factory):
     installed_crds.use([request.getfixturevalue("reference") / "crds" / name for name in releases])
     with Cluster(sandbox, installed_crds, own_kubeconfig, tmp_path_factory.mktemp("cwd")) as fresh:
         yield fresh
+
+
+@pytest.fixture
+def proxy(cluster, tmp_path):
+    """Stands in front of the cluster, records requests and injects faults."""
+    from tests.support.proxy import FaultProxy
+
+    with FaultProxy(cluster.kubeconfig, tmp_path / "proxied") as running:
+        yield running

@@ -11,7 +11,7 @@ from kubectl_kruise.model.manager import NEWEST_RELEASE
 from kubectl_kruise.model.resources import CLONESETS, PODS, REVISIONS
 from tests.support import bare_objects
 from tests.support.manifests import cloneset, new_image, template
-from tests.support.proxy import Answer, DropReply, FaultProxy, Pass, nth
+from tests.support.proxy import Answer, DropReply, Pass, nth
 from tests.support.world import World
 
 every_crd = pytest.mark.parametrize("cluster", ["ours", "kruise-1.9.0", "kruise-next"], indirect=True)
@@ -64,12 +64,6 @@ def truncate(capsys):
         return output
 
     return truncate
-
-
-@pytest.fixture
-def proxy(cluster, tmp_path):
-    with FaultProxy(cluster.kubeconfig, tmp_path / "proxied") as proxy:
-        yield proxy
 
 
 def is_delete(request):

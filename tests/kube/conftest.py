@@ -5,13 +5,6 @@ import pytest
 from kubectl_kruise.kube.client import connect
 from kubectl_kruise.kube.kubeconfig import ConnectionFlags
 from kubectl_kruise.model.resources import Resource
-from tests.support.proxy import FaultProxy
-
-
-@pytest.fixture
-def proxy(cluster, tmp_path):
-    with FaultProxy(cluster.kubeconfig, tmp_path / "proxied") as running:
-        yield running
 
 
 @pytest.fixture

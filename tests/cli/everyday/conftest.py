@@ -1,13 +1,6 @@
 import pytest
 
 from tests.support.manifests import cloneset
-from tests.support.proxy import FaultProxy
-
-
-@pytest.fixture
-def proxy(cluster, tmp_path):
-    with FaultProxy(cluster.kubeconfig, tmp_path / "proxied") as running:
-        yield running
 
 
 @pytest.fixture
