@@ -17,6 +17,8 @@ from kubectl_kruise.planner.plan import History
 
 # `<revision> <digest>`: the manager made that revision of the template with this digest, though its bytes are not ours.
 VOUCHED_ANNOTATION = "kubectl-kruise.io/template-revision"
+# The subject of the step that writes that annotation.
+NOTE_REVISION = "note revision"
 _LONGEST_NAME_PREFIX = 223
 
 
@@ -71,7 +73,7 @@ def vouched_revision(draft: Draft, workload: Workload, revisions: list[Revision]
         # The status vouches only until the next edit of the spec, and mere scaling must not start a rollout.
         note = {"metadata": {"annotations": {VOUCHED_ANNOTATION: f"{revision.name} {digest}"}}}
         action = merge_patch(workload, note, f"note that {revision.name} stands for the present template")
-        draft.add(Step("note revision", (action,)), first=True)
+        draft.add(Step(NOTE_REVISION, (action,)), first=True)
     return revision
 
 

@@ -23,6 +23,7 @@ from kubectl_kruise.planner.actions import Action, Verb
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
 from kubectl_kruise.planner.plan import Plan, Standing, Wait
+from kubectl_kruise.planner.revisions import NOTE_REVISION
 
 # Every pass looks at every pod, so playing thousands of pods one by one would take hours. Past both of these
 # figures the rest is played in a few large waves, which end in the same place.
@@ -97,9 +98,7 @@ class _Run:
             return store.create(edited)
         # What a controller does ahead of any edit, such as noting which revision stands for the template.
         planned = self._rehearsal.plan(live)
-        self._rehearsal.apply(
-            Plan(live, first=tuple(step for step in planned.first if step.subject == "note revision"))
-        )
+        self._rehearsal.apply(Plan(live, first=tuple(step for step in planned.first if step.subject == NOTE_REVISION)))
         stored = store.current(live) or live
         metadata = edited.metadata | {"annotations": {**stored.annotations, **edited.annotations}}
         return store.replace(stored, edited.raw | {"metadata": metadata})
