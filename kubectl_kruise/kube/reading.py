@@ -1,11 +1,12 @@
 """Reads objects as views, each kind in the version that the cluster stores."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.discovery import Served, locate
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Resource
 from kubectl_kruise.model.selection import Selection
@@ -78,6 +79,13 @@ class Reader:
                 if not tolerant:
                     raise
                 snapshot.unknown[view] = str(error)
+
+    def fill_for(
+        self, snapshot: Snapshot, workloads: Sequence[Managed], manager: Manager, namespace: str | None
+    ) -> None:
+        """Add what these workloads' planners read. Only what they can do without may stay unknown."""
+        self.fill(snapshot, (view for each in workloads for view in each.needs(manager)), namespace)
+        self.fill(snapshot, (view for each in workloads for view in each.consults(manager)), namespace, tolerant=True)
 
     def _selected(self, kind: type[Managed], selection: Selection) -> list[Managed]:
         if not (selection.name and selection.namespace):

@@ -35,8 +35,7 @@ def read_surroundings(reader: Reader, snapshot: Snapshot, changes: Sequence[Chan
         if change.live:
             snapshot.put(change.live)
     for namespace, workloads in scopes.items():
-        reader.fill(snapshot, (view for each in workloads for view in each.needs(manager)), namespace)
-        reader.fill(snapshot, (view for each in workloads for view in each.consults(manager)), namespace, tolerant=True)
+        reader.fill_for(snapshot, workloads, manager, namespace)
     with Reads(reader, snapshot) as reads:
         reads.one(MutatingConfiguration, "", MutatingConfiguration.kruise_name)
         reads.wait()

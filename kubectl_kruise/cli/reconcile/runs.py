@@ -95,9 +95,7 @@ def _observed(session: Session, options: Options, log: ReconcileLog) -> tuple[Sn
         log.warning(reason)
     if not workloads:
         log.note(f"No workloads found in {selection.where}.")
-    reader.fill(snapshot, (view for each in workloads for view in each.needs(manager)), selection.namespace)
-    consulted = (view for each in workloads for view in each.consults(manager))
-    reader.fill(snapshot, consulted, selection.namespace, tolerant=True)
+    reader.fill_for(snapshot, workloads, manager, selection.namespace)
     return snapshot, workloads, context_of(reader, manager)
 
 
