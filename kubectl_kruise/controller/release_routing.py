@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from kubectl_kruise.model.deployment import TEMPLATE_HASH_LABEL, ReplicaSet
+from kubectl_kruise.model.deployment import ReplicaSet
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.pod import REVISION_LABEL, Pod
+from kubectl_kruise.model.pod import REVISION_LABEL, TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.release.batchrelease import IN_PROGRESS_ANNOTATION, BatchRelease, aimed_at, claiming_release
 from kubectl_kruise.model.release.batchrelease import releases_of as releases_naming
 from kubectl_kruise.model.release.claim import Reference

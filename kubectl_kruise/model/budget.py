@@ -4,6 +4,7 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import UNAVAILABLE_BUDGETS
 
 BUDGET_ANNOTATION = "kruise.io/related-pub"
+_NO_PROTECTION_ANNOTATION = "pub.kruise.io/no-protect"
 _OPERATIONS_ANNOTATION = "kruise.io/pub-protect-operations"
 _MOST_RECORDED_PODS = 2000
 
@@ -26,3 +27,7 @@ class UnavailableBudget(Object):
         if len(self.recorded_pods) > _MOST_RECORDED_PODS:
             return 0
         return max(int(self.status.get("unavailableAllowed") or 0), 0)
+
+
+def is_exempt(pod: Object) -> bool:
+    return pod.annotations.get(_NO_PROTECTION_ANNOTATION) == "true"

@@ -11,7 +11,7 @@ from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.pod import REVISION_LABEL, SPECIFIED_DELETE_LABEL, Pod
+from kubectl_kruise.model.pod import REVISION_LABEL, SPECIFIED_DELETE_LABEL, TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.priority import Priority
 from kubectl_kruise.model.resources import CLONESETS
 from kubectl_kruise.model.revision import CLAIMS_HASH_ANNOTATION, Revision, short_hash
@@ -21,9 +21,9 @@ from kubectl_kruise.model.update_policy import POLICIES, UpdatePolicy, read_grac
 from kubectl_kruise.model.workload import Workload
 
 INSTANCE_LABEL = "apps.kruise.io/cloneset-instance-id"
-TEMPLATE_HASH_LABEL = "pod-template-hash"
 _EXCLUDE_PREPARING_DELETE_LABEL = "apps.kruise.io/cloneset-scaling-exclude-preparing-delete"
-_NO_DEADLINE = 2**31 - 1
+# The progressDeadlineSeconds that means none, here and in a Deployment.
+NO_DEADLINE = 2**31 - 1
 
 _SPEC_FIELDS = (
     *("replicas", "selector", "template", "volumeClaimTemplates", "scaleStrategy", "updateStrategy"),
@@ -83,8 +83,8 @@ class CloneSet(Workload):
 
     @property
     def progress_deadline(self) -> int | None:
-        seconds = self.fields.count("progressDeadlineSeconds", _NO_DEADLINE)
-        return None if seconds == _NO_DEADLINE else seconds
+        seconds = self.fields.count("progressDeadlineSeconds", NO_DEADLINE)
+        return None if seconds == NO_DEADLINE else seconds
 
     @cached_property
     def scale_strategy(self) -> ScaleStrategy:

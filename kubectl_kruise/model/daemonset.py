@@ -11,13 +11,11 @@ from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
-from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, Json, Resource
+from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, NATIVE_DAEMONSETS, Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.model.workload import Workload
-
-NATIVE_DAEMONSETS = Resource("apps", "v1", "daemonsets", "DaemonSet")
 
 GENERATION_ANNOTATION = "deprecated.daemonset.template.generation"
 GENERATION_LABEL = "pod-template-generation"

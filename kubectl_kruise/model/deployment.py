@@ -6,12 +6,11 @@ from hashlib import sha256
 
 from kubectl_kruise.model.go_json import go_json
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.resources import DEPLOYMENTS, Json, Resource
+from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod
+from kubectl_kruise.model.resources import DEPLOYMENTS, REPLICASETS, Json, Resource
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Managed
 
-TEMPLATE_HASH_LABEL = "pod-template-hash"
 # Kruise Rollouts' own hash of a template cannot be made from JSON. The prefix tells ours from theirs.
 DIGEST_PREFIX = "sha256-"
 
@@ -35,7 +34,7 @@ class _Replicated(Object):
 
 
 class ReplicaSet(_Replicated):
-    resource = Resource("apps", "v1", "replicasets", "ReplicaSet")
+    resource = REPLICASETS
 
     @property
     def number(self) -> int:

@@ -6,6 +6,10 @@ from typing import ClassVar
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.times import parse_time
 
+LAST_APPLIED_ANNOTATION = "kubectl.kubernetes.io/last-applied-configuration"
+CHANGE_CAUSE_ANNOTATION = "kubernetes.io/change-cause"
+
+# The first parts of the keys under which a snapshot files objects.
 OWNER = "owner"
 ORPHAN = "orphan"
 

@@ -15,6 +15,7 @@ KRUISE_GATE = "KruisePodReady"
 
 MOUNTS = "mounts"
 RUNS = "runs"
+TEMPLATE_HASH_LABEL = "pod-template-hash"
 
 
 class Pod(Object):

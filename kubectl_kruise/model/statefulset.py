@@ -12,7 +12,7 @@ from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import IN_PLACE_GATE, SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.priority import Priority
-from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, Json
+from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, NATIVE_STATEFULSETS, Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.statefulset_claims import ClaimShape, StorageClass
 from kubectl_kruise.model.statefulset_slots import ordinal_in, read_reservations
@@ -240,7 +240,7 @@ class AdvancedStatefulSet(StatefulSet):
 
 
 class NativeStatefulSet(StatefulSet):
-    resource = ADVANCED_STATEFULSETS._replace(group="apps", version="v1")
+    resource = NATIVE_STATEFULSETS
     spellings = ("statefulset", "statefulsets", "sts")
     namesake = AdvancedStatefulSet.spellings[0]
     is_read_only = True

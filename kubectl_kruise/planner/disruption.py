@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from kubectl_kruise.model.budget import BUDGET_ANNOTATION, UnavailableBudget
+from kubectl_kruise.model.budget import BUDGET_ANNOTATION, UnavailableBudget, is_exempt
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.text import some_of
@@ -45,10 +45,7 @@ class Disruptions:
     def _budget_of(self, pod: Pod) -> UnavailableBudget | None:
         """The budget that disturbing this pod would draw on."""
         manager = self._draft.manager
-        if (
-            not manager.has("PodUnavailableBudgetUpdateGate")
-            or pod.annotations.get("pub.kruise.io/no-protect") == "true"
-        ):
+        if not manager.has("PodUnavailableBudgetUpdateGate") or is_exempt(pod):
             return None
         is_flagged = any(key.startswith("unavailable-pod.kruise.io/") for key in pod.labels)
         if is_flagged or not (pod.phase == "Running" and pod.has_ready_condition and is_complete(pod, manager)):

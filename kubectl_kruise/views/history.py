@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from kubectl_kruise.model.errors import InvalidField, UserError
 from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision, short_hash
@@ -16,8 +17,6 @@ from kubectl_kruise.model.text import printable, some_of
 from kubectl_kruise.model.times import format_duration, format_time
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.views.history_changes import changes, images_of, summary
-
-CHANGE_CAUSE_ANNOTATION = "kubernetes.io/change-cause"
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from kubectl_kruise.model.daemonset import NATIVE_DAEMONSETS
-from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, EVENTS, NODES, REVISIONS
+from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, EVENTS, NATIVE_DAEMONSETS, NODES, REVISIONS
 from tests.support.daemonsets import IN_PLACE, NATIVE, daemonset, duplicate_of, taint
 from tests.support.manifests import new_image
 from tests.support.watching import Running, is_ready, names, uids

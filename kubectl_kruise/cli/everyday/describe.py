@@ -7,11 +7,10 @@ import click
 
 from kubectl_kruise.cli.everyday.line import Everyday, Line, shared
 from kubectl_kruise.cli.everyday.runner import Run
-from kubectl_kruise.model.daemonset import NATIVE_DAEMONSETS
-from kubectl_kruise.model.edits.kinds import ROLLOUTS, TEMPLATED, resource_of, resource_spelt
+from kubectl_kruise.model.edits.kinds import TEMPLATED, resource_of, resource_spelt
 from kubectl_kruise.model.edits.progress import workload_stub
 from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.resources import PODS, Json
+from kubectl_kruise.model.resources import NATIVE_DAEMONSETS, PODS, ROLLOUTS, Json
 
 _KINDS = (*TEMPLATED, NATIVE_DAEMONSETS)
 # Pods change without the Rollout doing so.

@@ -14,13 +14,14 @@ from kubectl_kruise.cli.everyday.line import (
     output_options,
     selector_option,
 )
-from kubectl_kruise.cli.everyday.runner import CHANGE_CAUSE, Run
+from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import resolve
 from kubectl_kruise.model.edits import progress
 from kubectl_kruise.model.edits.containers import restarted
-from kubectl_kruise.model.edits.kinds import ROLLOUTS, TEMPLATED, WORKLOADS
+from kubectl_kruise.model.edits.kinds import TEMPLATED, WORKLOADS
 from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.resources import CLONESETS, REVISIONS, Json, Resource
+from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
+from kubectl_kruise.model.resources import CLONESETS, REVISIONS, ROLLOUTS, Json, Resource
 
 _targets = click.argument("targets", nargs=-1, metavar="TARGET...")
 
@@ -118,6 +119,8 @@ def history(line: Line, targets: Sequence[str], revision: int) -> None:
                 if revision:
                     text = f"with revision #{revision}\n{described_template(template_in(owned[revision]))}"
                 else:
-                    text = "\n" + cause_table({n: each.annotations.get(CHANGE_CAUSE) for n, each in owned.items()})
+                    text = "\n" + cause_table(
+                        {n: each.annotations.get(CHANGE_CAUSE_ANNOTATION) for n, each in owned.items()}
+                    )
                 run.printer.show(item, text)
         run.leave_to_kubectl(found)

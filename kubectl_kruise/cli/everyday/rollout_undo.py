@@ -10,18 +10,10 @@ from kubectl_kruise.cli.everyday.line import Everyday, Line, edit_options
 from kubectl_kruise.cli.everyday.objects import warn
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.model.edits import progress, rollback
-from kubectl_kruise.model.edits.kinds import (
-    REPLICASETS,
-    ROLLOUTS,
-    TEMPLATED,
-    WORKLOADS,
-    qualified_name,
-    resource_of,
-    resource_spelt,
-)
+from kubectl_kruise.model.edits.kinds import TEMPLATED, WORKLOADS, qualified_name, resource_of, resource_spelt
 from kubectl_kruise.model.errors import InvalidField, UserError
 from kubectl_kruise.model.patches import merge_diff, merge_patch
-from kubectl_kruise.model.resources import DEPLOYMENTS, REVISIONS, Json
+from kubectl_kruise.model.resources import DEPLOYMENTS, REPLICASETS, REVISIONS, ROLLOUTS, Json
 
 
 @click.command(

@@ -14,11 +14,10 @@ from kubectl_kruise.cli.everyday.targets import Target, Targets, as_operands, re
 from kubectl_kruise.model.edits.kinds import CLAIMABLE, Refusal, qualified_name, resource_of, resource_spelt
 from kubectl_kruise.model.edits.rollback import is_claimed
 from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
 from kubectl_kruise.model.patches import merge_patch
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.text import printable
-
-CHANGE_CAUSE = "kubernetes.io/change-cause"
 
 
 class Run:
@@ -120,7 +119,9 @@ class Run:
         def recorded(item: Json) -> Json:
             edited = edit(item)
             if edited != item and self.line.is_on("--record"):
-                edited = merge_patch(edited, {"metadata": {"annotations": {CHANGE_CAUSE: self._command_text()}}})
+                edited = merge_patch(
+                    edited, {"metadata": {"annotations": {CHANGE_CAUSE_ANNOTATION: self._command_text()}}}
+                )
             return edited
 
         if self.is_local:

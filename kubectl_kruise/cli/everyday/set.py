@@ -10,10 +10,10 @@ import click
 from kubectl_kruise.cli.everyday.line import EverydayGroup, Line, kubectls_own, record_option, set_options, shared
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.model.edits import containers as edits
-from kubectl_kruise.model.edits.kinds import SIDECARSETS, TEMPLATED
+from kubectl_kruise.model.edits.kinds import TEMPLATED
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.names import is_dns_subdomain
-from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.resources import SIDECARSETS, Json
 
 _containers_option = click.option("-c", "--containers", default="*", help="The containers to change; * is a wildcard.")
 

@@ -8,7 +8,7 @@ from kubectl_kruise.insight.checks.terminating import describe_node
 from kubectl_kruise.insight.diagnosis import Trouble, are_all_overdue, diagnose, is_late, why_unready
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.phrases import by_reason, loss_with, name_all, verb
-from kubectl_kruise.model.budget import BUDGET_ANNOTATION, UnavailableBudget
+from kubectl_kruise.model.budget import BUDGET_ANNOTATION, UnavailableBudget, is_exempt
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.selectors import Selector
@@ -109,7 +109,7 @@ def _denies(rollout: Rollout, budget: UnavailableBudget, pod: Pod, what: str) ->
         or (manager.is_sure_of(gate) and not manager.has(gate))
     ):
         return False
-    if pod.name in budget.recorded_pods or pod.annotations.get("pub.kruise.io/no-protect") == "true":
+    if pod.name in budget.recorded_pods or is_exempt(pod):
         return False
     target, selector = (
         budget.spec.get("targetRef") or {},

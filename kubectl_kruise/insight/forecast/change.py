@@ -10,6 +10,7 @@ from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.names import is_dns_subdomain
+from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 from kubectl_kruise.model.patches import three_way_merge
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -17,8 +18,6 @@ from kubectl_kruise.model.template import canonical_template, with_webhook_defau
 from kubectl_kruise.model.text import counted
 from kubectl_kruise.model.webhooks import MutatingConfiguration, is_mutated
 from kubectl_kruise.model.workload import Workload
-
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +62,7 @@ def applied(view: type[Workload], manifest: Json, live: Workload | None) -> Chan
 
 def _last_applied(live: Workload) -> Json | None:
     try:
-        previous = orjson.loads(live.annotations.get(_LAST_APPLIED) or "null")
+        previous = orjson.loads(live.annotations.get(LAST_APPLIED_ANNOTATION) or "null")
     except orjson.JSONDecodeError:
         return None
     if not isinstance(previous, dict):

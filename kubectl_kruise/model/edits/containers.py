@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from fnmatch import fnmatchcase
 
-from kubectl_kruise.model.edits.kinds import CLAIMABLE, SIDECARSETS, Refusal, resource_of, value_at, with_value
+from kubectl_kruise.model.edits.kinds import CLAIMABLE, Refusal, resource_of, value_at, with_value
 from kubectl_kruise.model.errors import InvalidField, UserError
 from kubectl_kruise.model.quantity import canonical_quantity, parse_quantity
-from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.resources import SIDECARSETS, Json
 
 RESTART_VARIABLE = "RESTARTED_AT"
 _VARIABLE_NAME = re.compile(r"[ -<>-~]+")

@@ -10,6 +10,9 @@ from kubectl_kruise.model.resources import (
     BATCH_RELEASES,
     CLONESETS,
     DEPLOYMENTS,
+    NATIVE_STATEFULSETS,
+    ROLLOUTS,
+    SIDECARSETS,
     UNAVAILABLE_BUDGETS,
     Json,
     Resource,
@@ -20,8 +23,6 @@ def _apps(kind: str, *, namespaced: bool = True) -> Resource:
     return Resource("apps.kruise.io", "v1alpha1", f"{kind.lower()}s", kind, namespaced)
 
 
-ROLLOUTS = Resource("rollouts.kruise.io", "v1beta1", "rollouts", "Rollout")
-SIDECARSETS = _apps("SidecarSet", namespaced=False)
 BROADCAST_JOBS = _apps("BroadcastJob")
 ADVANCED_CRONJOBS = _apps("AdvancedCronJob")
 RECREATE_REQUESTS = _apps("ContainerRecreateRequest")
@@ -29,12 +30,10 @@ DISTRIBUTIONS = _apps("ResourceDistribution", namespaced=False)
 UNITED_DEPLOYMENTS = _apps("UnitedDeployment")
 PROBE_MARKERS = _apps("PodProbeMarker")
 IMAGE_PULL_JOBS = _apps("ImagePullJob")
-REPLICASETS = Resource("apps", "v1", "replicasets", "ReplicaSet")
-STATEFULSETS = Resource("apps", "v1", "statefulsets", "StatefulSet")
 
 WORKLOADS = (CLONESETS, ADVANCED_STATEFULSETS, ADVANCED_DAEMONSETS)
 # kubectl edits these, unless a release has claimed one: it would not keep the hold.
-CLAIMABLE = (DEPLOYMENTS, STATEFULSETS)
+CLAIMABLE = (DEPLOYMENTS, NATIVE_STATEFULSETS)
 TEMPLATED = (*WORKLOADS, *CLAIMABLE)
 KRUISE_KINDS = (
     *(*WORKLOADS, ROLLOUTS, BROADCAST_JOBS, RECREATE_REQUESTS, ADVANCED_CRONJOBS, DISTRIBUTIONS),
@@ -51,7 +50,7 @@ _SHORT_NAMES = {
     UNITED_DEPLOYMENTS: ("ud",),
     UNAVAILABLE_BUDGETS: ("pub",),
     DEPLOYMENTS: ("deploy",),
-    STATEFULSETS: ("sts",),
+    NATIVE_STATEFULSETS: ("sts",),
 }
 _NATIVE_SHORT_NAMES = ("all", "po", "rc", "rs", "deploy", "sts", "ds", "cj", "svc")
 _NATIVE_KINDS = ("pod", "replicationcontroller", "replicaset", "deployment", "statefulset", "daemonset")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from kubectl_kruise.model.edits.containers import unknown_container
-from kubectl_kruise.model.edits.kinds import REPLICASETS, qualified_name, value_at
+from kubectl_kruise.model.edits.kinds import qualified_name, value_at
 from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.resources import Json, Resource
+from kubectl_kruise.model.resources import REPLICASETS, Json, Resource
 
 JOBS = Resource("batch", "v1", "jobs", "Job")
 

@@ -1,8 +1,8 @@
 """Edits that stop, continue or turn back a rollout."""
 
 from kubectl_kruise.model.amount import Amount
-from kubectl_kruise.model.edits.kinds import ROLLOUTS, Refusal, is_alpha, resource_of, value_at, with_value
-from kubectl_kruise.model.resources import CLONESETS, Json
+from kubectl_kruise.model.edits.kinds import Refusal, is_alpha, resource_of, value_at, with_value
+from kubectl_kruise.model.resources import CLONESETS, ROLLOUTS, Json
 
 _STYLES = {"canaryStatus": "canary", "blueGreenStatus": "blue-green"}
 

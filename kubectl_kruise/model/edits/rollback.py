@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from kubectl_kruise.model.edits.kinds import value_at, with_value
 from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.resources import Json
 
@@ -14,7 +15,7 @@ _KEPT_PREFIXES = (
     _ROLLOUTS_PREFIX,
     CONTROL_ANNOTATION,
     "deployment.kubernetes.io/",
-    "kubectl.kubernetes.io/last-applied-configuration",
+    LAST_APPLIED_ANNOTATION,
 )
 
 

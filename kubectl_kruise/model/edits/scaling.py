@@ -4,12 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from kubectl_kruise.model.edits.kinds import Refusal, is_alpha, value_at, with_value
+from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.text import counted
 
 _TO_DELETE = "spec.scaleStrategy.podsToDelete"
-# A later `kubectl apply` would take it for the CloneSet's own last manifest.
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 def replicas_of(item: Json) -> int:
@@ -37,7 +36,9 @@ def without_pods(cloneset: Json, names: Sequence[str], staying: Collection[str])
 
 def cloneset_from(deployment: Json, resource: Resource, name: str, *, copy_replicas: bool) -> Json:
     source, spec = deployment["metadata"], deployment["spec"]
-    annotations = {key: value for key, value in (source.get("annotations") or {}).items() if key != _LAST_APPLIED}
+    annotations = dict(source.get("annotations") or {})
+    # A later `kubectl apply` would take it for the CloneSet's own last manifest.
+    annotations.pop(LAST_APPLIED_ANNOTATION, None)
     copied = {"labels": source.get("labels"), "annotations": annotations, "finalizers": source.get("finalizers")}
     rolling = {**(value_at(spec, "strategy.rollingUpdate") or {}), **({"paused": True} if spec.get("paused") else {})}
     cloneset: Json = {

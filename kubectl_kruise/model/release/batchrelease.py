@@ -14,7 +14,7 @@ from kubectl_kruise.model.official import KRUISE_ROLLOUT
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.claim import Reference, claimant_of
 from kubectl_kruise.model.release.plan import ReleasePlan, Style
-from kubectl_kruise.model.resources import BATCH_RELEASES, Json, Resource
+from kubectl_kruise.model.resources import BATCH_RELEASES, ROLLOUTS, Json
 from kubectl_kruise.model.snapshot import Snapshot, View
 from kubectl_kruise.model.statefulset import AdvancedStatefulSet, NativeStatefulSet
 from kubectl_kruise.model.workload import Managed
@@ -61,7 +61,7 @@ def aimed_at(view: type[View], snapshot: Snapshot, namespace: str, target: Refer
 
 
 class KruiseRollout(Object):
-    resource = Resource("rollouts.kruise.io", "v1beta1", "rollouts", "Rollout")
+    resource = ROLLOUTS
 
     def index_keys(self) -> Iterator[Hashable]:
         yield from super().index_keys()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.resources import Resource
+from kubectl_kruise.model.resources import SIDECARSETS, Resource
 from kubectl_kruise.model.selectors import Selector
 
 _INJECTED_ANNOTATION = "kruise.io/sidecarset-injected-list"
@@ -12,7 +12,7 @@ _SPREAD_ANNOTATION = "apps.kruise.io/matched-workloadspread"
 
 
 class SidecarSet(Object):
-    resource = Resource("apps.kruise.io", "v1alpha1", "sidecarsets", "SidecarSet", namespaced=False)
+    resource = SIDECARSETS
 
     @property
     def selector(self) -> Selector:

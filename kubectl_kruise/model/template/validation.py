@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.manager import OLDEST_RELEASE
 from kubectl_kruise.model.names import (
     DNS_LABEL_RULE,
     LABEL_KEY_RULE,
@@ -15,9 +16,6 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template.canonical import canonical_template
 from kubectl_kruise.model.template.paths import format_path
 
-# Every release knows the fields checked here; newer fields are ignored, and so never refused.
-_OLDEST = (1, 6)
-
 
 def validate_template(
     template: Json, claim_names: Sequence[str] = (), path: str = "spec.template", *, containers: bool = True
@@ -26,7 +24,8 @@ def validate_template(
 
     The webhook of Advanced StatefulSets does not look at containers or volumes: `containers=False` does the same.
     """
-    checked = canonical_template(template, _OLDEST, path)
+    # Every release knows the fields checked here; newer fields are ignored, and so never refused.
+    checked = canonical_template(template, OLDEST_RELEASE, path)
     _check_metadata(checked["metadata"], f"{path}.metadata")
     spec = checked["spec"]
     if spec.get("restartPolicy", "Always") != "Always":

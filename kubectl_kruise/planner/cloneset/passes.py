@@ -1,7 +1,7 @@
 """One pass over a CloneSet: members, revisions, scaling, then updates, upkeep, claims, history and status."""
 
-from kubectl_kruise.model.cloneset import TEMPLATE_HASH_LABEL, CloneSet
-from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, NEVER_AVAILABLE
 from kubectl_kruise.model.template import canonical_template, with_webhook_defaults
 from kubectl_kruise.model.update_policy import UpdatePolicy

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from kubectl_kruise.model.amount import Amount
-from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.cloneset import NO_DEADLINE, CloneSet
 from kubectl_kruise.model.deployment import Autoscaler, ReplicaSet
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.patches import merge_patch as merged
@@ -23,7 +23,6 @@ from kubectl_kruise.planner.release.canary import STABLE_REVISION_LABEL, Deploym
 from kubectl_kruise.planner.release.course import Course, active, await_controller, batch_name, ensure, is_settled
 
 SAVED_STRATEGY_ANNOTATION = "rollouts.kruise.io/original-deployment-strategy"
-_NO_DEADLINE = 2**31 - 1
 _DISABLED = "-DisableByRollout"
 _LIMITS = ("maxUnavailable", "maxSurge")
 _TIMES = ("minReadySeconds", "progressDeadlineSeconds")
@@ -66,7 +65,7 @@ class BlueGreen(Course):
         )
         times = {"minReadySeconds": NEVER_AVAILABLE}
         if "progressDeadlineSeconds" in spec:
-            times["progressDeadlineSeconds"] = _NO_DEADLINE
+            times["progressDeadlineSeconds"] = NO_DEADLINE
         patch = merged(self.limits_patch(maxSurge=1, maxUnavailable=0), claim_patch(self.release))
         patch = merged(patch, {"metadata": {"annotations": {SAVED_STRATEGY_ANNOTATION: saved}}, "spec": times})
         return ensure(draft, self.workload, patch, "claim it, and keep its old pods until the release finishes")

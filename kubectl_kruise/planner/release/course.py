@@ -4,9 +4,8 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import ClassVar
 
-from kubectl_kruise.model.deployment import TEMPLATE_HASH_LABEL
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.release.batchrelease import NO_NEED_LABEL, ROLLOUT_ID_LABEL, BatchRelease
 from kubectl_kruise.model.release.claim import claim_patch
 from kubectl_kruise.model.release.plan import Style

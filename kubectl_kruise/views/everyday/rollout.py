@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from kubectl_kruise.model.edits.kinds import value_at
 from kubectl_kruise.model.edits.progress import step_status, steps_of, traffic_of
-from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod
+from kubectl_kruise.model.release.batchrelease import BATCH_LABEL
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.text import printable
 from kubectl_kruise.model.times import format_duration
 
-_BATCH_LABEL = "rollouts.kruise.io/rollout-batch-id"
 # Each figure has one name in a DaemonSet, and another in the other kinds.
 _REPLICAS = {
     "Desired": ("spec.replicas", "status.desiredNumberScheduled"),
@@ -28,9 +28,7 @@ def described_rollout(rollout: Json, workload: Json, pods: Sequence[Json], now: 
     if workload:
         lines += _workload(workload, status)
     batch = "" if all_batches else str(status.get("currentStepIndex"))
-    updated = [
-        pod for pod in map(Pod, pods) if _is_updated(pod, status) and batch in ("", pod.labels.get(_BATCH_LABEL))
-    ]
+    updated = [pod for pod in map(Pod, pods) if _is_updated(pod, status) and batch in ("", pod.labels.get(BATCH_LABEL))]
     if updated:
         lines.append(_pod_table(updated, now))
     return "\n".join(lines)
@@ -80,7 +78,7 @@ def _new_revision(status: Json) -> str:
 
 
 def _revision_of(pod: Pod) -> str:
-    return pod.labels.get("pod-template-hash") or pod.revision_label
+    return pod.labels.get(TEMPLATE_HASH_LABEL) or pod.revision_label
 
 
 def _is_updated(pod: Pod, status: Json) -> bool:
@@ -96,7 +94,7 @@ def _pod_table(pods: Sequence[Pod], now: float) -> str:
         ready = f"{sum(bool(each.get('ready')) for each in statuses)}/{len(pod.containers)}"
         age = format_duration(now - (pod.created_at or now))
         restarts = sum(each.get("restartCount", 0) for each in statuses)
-        return [pod.name, ready, pod.labels.get(_BATCH_LABEL, ""), _revision_of(pod), age, restarts, pod.phase]
+        return [pod.name, ready, pod.labels.get(BATCH_LABEL, ""), _revision_of(pod), age, restarts, pod.phase]
 
     headers = ["NAME", "READY", "BATCH ID", "REVISION", "AGE", "RESTARTS", "STATUS"]
     return tabulate(map(cells, pods), headers, tablefmt="plain", disable_numparse=True)

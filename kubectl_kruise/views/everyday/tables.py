@@ -64,7 +64,7 @@ TABLES: dict[Resource, list[_Column]] = {
         *_counts(**{"UP-TO-DATE": "updatedNumberScheduled", "AVAILABLE": "numberAvailable"}),
         _Column("NODE SELECTOR", _node_selector),
     ],
-    kinds.ROLLOUTS: [
+    resources.ROLLOUTS: [
         *(_name(20), _text("STATUS", "status.phase")),
         _Column("CANARY_STEP", lambda item: step_status(item)[1].get("currentStepIndex", 0), 12),
         _Column("CANARY_STATE", lambda item: step_status(item)[1].get("currentStepState", ""), 12),
@@ -88,7 +88,7 @@ TABLES: dict[Resource, list[_Column]] = {
         *(_name(), _DESIRED),
         *_counts(UPDATED="updatedReplicas", READY="readyReplicas", AVAILABLE="replicas"),
     ],
-    kinds.SIDECARSETS: [
+    resources.SIDECARSETS: [
         _name(),
         *_counts(MATCHED="matchedPods", UPDATED="updatedPods", READY="readyPods", INJECTED="matchedPods"),
     ],

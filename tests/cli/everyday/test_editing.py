@@ -3,9 +3,16 @@ import json
 import pytest
 import yaml
 
-from kubectl_kruise.model.edits.kinds import ROLLOUTS, STATEFULSETS, value_at
+from kubectl_kruise.model.resources import NATIVE_STATEFULSETS, value_at
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, EVERY_ORDINAL
-from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS, DEPLOYMENTS, PODS
+from kubectl_kruise.model.resources import (
+    ADVANCED_DAEMONSETS,
+    ADVANCED_STATEFULSETS,
+    CLONESETS,
+    DEPLOYMENTS,
+    PODS,
+    ROLLOUTS,
+)
 from tests.support.builders import patched
 from tests.support.everyday import deployment, rollout
 from tests.support.manifests import cloneset, new_image
@@ -152,7 +159,7 @@ def test_a_claimed_native_workload_is_not_left_to_kubectl(cluster):
 
     assert result.stdout == "statefulset.apps/db image updated\nstatefulset.apps/free image updated\n"
     path = "spec.updateStrategy.rollingUpdate.partition"
-    assert [value_at(each, path) or 0 for each in cluster.list(STATEFULSETS)] == [EVERY_ORDINAL, 0]
+    assert [value_at(each, path) or 0 for each in cluster.list(NATIVE_STATEFULSETS)] == [EVERY_ORDINAL, 0]
 
 
 def test_a_change_that_deletes_claims_says_so_on_stderr_alone(cluster, running):

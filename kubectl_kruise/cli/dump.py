@@ -1,0 +1,54 @@
+"""`dump`: saves what `status` reads, for `-f DUMP`."""
+
+from collections.abc import Sequence
+
+import click
+
+from kubectl_kruise.cli.output import echo_document, note, warn
+from kubectl_kruise.cli.parsing import KruiseCommand
+from kubectl_kruise.cli.session import Session, pass_session
+from kubectl_kruise.cli.targets import manager_options, selection_of, target_options
+from kubectl_kruise.model.manager import Release
+
+
+@click.command(
+    "dump",
+    cls=KruiseCommand,
+    examples="""
+        kubectl kruise dump web > web.yaml
+        kubectl kruise status -f web.yaml
+        kubectl kruise dump -A -o json > everything.json
+    """,
+)
+@target_options
+@click.option("-o", "--output", type=click.Choice(["yaml", "json"]), default="yaml", help="Default: yaml.")
+@click.option("--show-env", is_flag=True, help="Write env values as they are, not masked.")
+@manager_options
+@pass_session
+def command(
+    session: Session,
+    target: Sequence[str],
+    all_namespaces: bool,
+    selector: str,
+    output: str,
+    show_env: bool,
+    kruise_version: Release | None,
+    feature_gates: dict[str, bool],
+) -> None:
+    """Print workloads, and all that explains their state, as a List that -f reads with no cluster.
+
+    Env values and their copies are masked. Secrets and ConfigMaps are never read.
+    """
+    from kubectl_kruise.kube.reading import Reader
+    from kubectl_kruise.survey.context import manager_of
+    from kubectl_kruise.survey.to_dump import take_dump
+
+    reader = Reader(session.client)
+    selection = selection_of(session, target, all_namespaces, selector)
+    manager = manager_of(reader, kruise_version, feature_gates)
+    dump = take_dump(reader, selection, manager, show_env=show_env)
+    echo_document(dump.document, output)
+    if not dump.has_workloads:
+        note(f"No workloads found in {selection.where}.")
+    for name, reason in dump.header.unknown.items():
+        warn(f"the dump lacks {name}: {reason}")

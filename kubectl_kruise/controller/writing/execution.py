@@ -1,0 +1,205 @@
+"""Carries out one plan, and reports what the server is now known to hold."""
+
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+
+from kubectl_kruise.controller.authority.terms import NotTheWriter
+from kubectl_kruise.controller.journal import Journal
+from kubectl_kruise.controller.workers import Workers
+from kubectl_kruise.controller.writing.writes import is_gone, send
+from kubectl_kruise.kube.client import Client
+from kubectl_kruise.kube.errors import (
+    Conflict,
+    Invalid,
+    KubeError,
+    NotFound,
+    Unauthorized,
+    UnknownOutcome,
+    Unreachable,
+    WebhookUnreachable,
+)
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.planner.actions import Action, Step, Verb
+from kubectl_kruise.planner.plan import Plan
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    step: Step
+    error: KubeError
+    # The server did not refuse the write as such, so the same write may well succeed.
+    is_hiccup: bool = False
+
+
+@dataclass(slots=True)
+class Outcome:
+    seen: list[Object] = field(default_factory=list)
+    gone: list[Object] = field(default_factory=list)
+    completed: list[Step] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    # A write may have landed unseen, so the cache cannot be trusted until it has been read afresh.
+    is_in_doubt: bool = False
+
+
+class _Outdated(Exception):
+    """The object has changed since the plan was made. That is no failure: the next plan will know."""
+
+
+class _Hiccup(Exception):
+    def __init__(self, error: KubeError) -> None:
+        self.error = error
+
+
+class Execution:
+    def __init__(self, plan: Plan, client: Client, workers: Workers, journal: Journal) -> None:
+        self.plan = plan
+        self._client = client
+        self._workers = workers
+        self._journal = journal
+        self._outcome = Outcome()
+        self._is_cancelled = False
+        self._failed_subjects: set[str] = set()
+        # An error that every further write would meet too, perhaps after a long timeout each.
+        self._outage: KubeError | None = None
+        # By UID: the version that our own guarded write gave an object, which the next guard in this plan rests on.
+        self._versions: dict[str, str] = {}
+        self._rehearsal_lock = threading.Lock()
+        self._is_rehearsed = False
+
+    def cancel(self) -> None:
+        """Start no further step. One that has begun is finished, so that no pod is left half updated."""
+        self._is_cancelled = True
+
+    def run(self) -> Outcome:
+        if all(self._run_step(step) for step in self.plan.first):
+            self._run_side_by_side(self.plan.steps)
+            if self.plan.status and not self._outcome.is_in_doubt:
+                self._outage = None
+                self._run_step(self.plan.status)
+        return self._outcome
+
+    def _run_side_by_side(self, steps: Sequence[Step]) -> None:
+        if len(steps) == 1:
+            self._run_step(steps[0])
+            return
+        # Of steps that share a subject one goes ahead, so that a quota or a policy refuses one request, not hundreds.
+        sizes = Counter(step.subject for step in steps)
+        scouts = {step.subject: step for step in reversed(steps) if sizes[step.subject] > 1}
+        pending = [self._workers.submit(partial(self._run_step, step)) for step in steps if step.subject not in scouts]
+        for scout in scouts.values():
+            if self._run_step(scout):
+                followers = (step for step in steps if step.subject == scout.subject and step is not scout)
+                pending += [self._workers.submit(partial(self._run_step, step)) for step in followers]
+        for future in pending:
+            future.result()
+
+    def _run_step(self, step: Step) -> bool:
+        if self._is_cancelled or step.subject in self._failed_subjects:
+            return False
+        if self._outage:
+            return self._fail(Failure(step, self._outage, isinstance(self._outage, Unreachable)))
+        try:
+            for action in step.actions:
+                self._write(action)
+                self._journal.done(self.plan.workload, action)
+        except _Outdated:
+            return False
+        except NotTheWriter:
+            self.cancel()
+            return False
+        except _Hiccup as hiccup:
+            return self._fail(Failure(step, hiccup.error, is_hiccup=True))
+        except KubeError as error:
+            if isinstance(error, (WebhookUnreachable, Unreachable, Unauthorized)):
+                self._outage = error
+            return self._fail(Failure(step, error, isinstance(error, Unreachable)))
+        self._outcome.completed.append(step)
+        return True
+
+    def _fail(self, failure: Failure) -> bool:
+        self._failed_subjects.add(failure.step.subject)
+        self._outcome.failures.append(failure)
+        return False
+
+    def _write(self, action: Action, *, is_repeat: bool = False) -> None:
+        target = action.target
+        guard = self._versions.get(target.uid, target.resource_version) if action.is_guarded else None
+        try:
+            if action.rehearsal:
+                self._rehearse(action.rehearsal)
+            reply = send(self._client, action, guard)
+        except UnknownOutcome as error:
+            self._recover(action, error, is_repeat=is_repeat)
+        except (Conflict, NotFound, Invalid) as error:
+            self._explain(action, error, is_repeat=is_repeat)
+        else:
+            if action.verb is Verb.DELETE and is_gone(reply):
+                self._outcome.gone.append(target)
+            else:
+                written = type(target)(target.trim(reply))
+                if action.verb is Verb.PATCH and written.resource_version == target.resource_version:
+                    # It would be planned again at once, for ever.
+                    message = f"the server dropped a change to {target} ({action.reason})"
+                    raise KubeError(message, remedy="check its CRD, any mutating webhooks, and --kruise-version")
+                self._outcome.seen.append(written)
+                if guard:
+                    self._versions[target.uid] = written.resource_version
+
+    def _rehearse(self, action: Action) -> None:
+        """Admission may take one pod and refuse the next. The first goes alone, in case a webhook hangs for all."""
+        with nullcontext() if self._is_rehearsed else self._rehearsal_lock:
+            if self._outage:
+                raise self._outage
+            try:
+                send(self._client, action, None, dry_run=True)
+            except WebhookUnreachable as error:
+                self._outage = error
+                raise
+            self._is_rehearsed = True
+
+    def _recover(self, action: Action, error: UnknownOutcome, *, is_repeat: bool) -> None:
+        """Find out what became of a write that got no answer. Returns if it is known to have landed."""
+        found = self._look_up(action, error)
+        if action.verb is Verb.CREATE and found and found.controller_uid == action.target.controller_uid:
+            return
+        if action.verb is Verb.DELETE and (found is None or found.uid != action.target.uid or found.is_deleting):
+            return
+        if action.verb is Verb.CREATE and found is None and not is_repeat:
+            # The request may yet land. Under the same name only one of the two can; a new plan might pick another.
+            self._write(action, is_repeat=True)
+            return
+        self._outcome.is_in_doubt |= action.verb is Verb.CREATE
+        raise _Hiccup(error)
+
+    def _explain(self, action: Action, error: KubeError, *, is_repeat: bool) -> None:
+        """Tell a stale plan from a write that the server will never take. Returns if our earlier try has landed."""
+        target = action.target
+        found = self._look_up(action, error)
+        if action.verb is Verb.CREATE and found and is_repeat:
+            return
+        if isinstance(error, Invalid):
+            is_outdated = action.verb is not Verb.CREATE and (found is None or found.uid != target.uid)
+        else:
+            is_outdated = (found.resource_version if found else "") != target.resource_version
+        if is_outdated:
+            raise _Outdated
+        raise _Hiccup(error) if isinstance(error, Conflict) else error
+
+    def _look_up(self, action: Action, cause: KubeError) -> Object | None:
+        target = action.target
+        try:
+            raw = self._client.get(action.resource, target.namespace, target.name, needs_proof=True)
+        except KubeError as error:
+            self._outcome.is_in_doubt = True
+            self._outage = error if isinstance(error, Unreachable) else self._outage
+            raise _Hiccup(cause) from error
+        found = type(target)(target.trim(raw)) if raw else None
+        if target.uid and (found is None or found.uid != target.uid):
+            self._outcome.gone.append(target)
+        if found:
+            self._outcome.seen.append(found)
+        return found

@@ -1,0 +1,114 @@
+"""Carries out `history truncate`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Protocol
+
+from kubectl_kruise.kube.errors import Conflict, NotFound, UnknownOutcome
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.planner.actions import Action
+from kubectl_kruise.planner.truncation import excess_revisions
+
+_AGAIN = "run the command again"
+
+
+class Log(Protocol):
+    def deleted(self, workload: Workload, action: Action) -> None: ...
+    def untouched(self, workload: Workload) -> None: ...
+    def failed(self, workload: Workload, error: UserError) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Truncation:
+    """Tells of each deletion as it happens, and goes on after a workload that fails."""
+
+    release: Release
+    # None means each workload's own limit.
+    keep: int | None
+    log: Log
+
+    def rehearse(self, workloads: Sequence[Workload], snapshot: Snapshot) -> None:
+        for workload in workloads:
+            try:
+                self._rehearse(workload, snapshot)
+            except UserError as error:
+                self.log.failed(workload, error)
+
+    def run(self, workloads: Sequence[Workload], reader: Reader, *, dry_run: bool) -> None:
+        for namespace, neighbours in groupby(workloads, key=lambda each: each.namespace):
+            # Revisions, then pods, then each workload: whatever needs a revision is read after that revision.
+            snapshot = Snapshot()
+            reader.fill(snapshot, (Revision, Pod), namespace, tolerant=True)
+            for listed in neighbours:
+                try:
+                    workload = _read_again(reader, listed)
+                    if dry_run:
+                        self._rehearse(workload, snapshot)
+                    else:
+                        self._truncate(workload, snapshot, reader)
+                except UserError as error:
+                    self.log.failed(listed, error)
+
+    def _rehearse(self, workload: Workload, snapshot: Snapshot) -> None:
+        for action in self._announced(workload, snapshot):
+            self.log.deleted(workload, action)
+
+    def _truncate(self, workload: Workload, snapshot: Snapshot, reader: Reader) -> None:
+        for position, action in enumerate(self._announced(workload, snapshot)):
+            # A long history takes a while, and meanwhile someone may roll back to a revision that is still to go.
+            fresh = _read_again(reader, workload) if position else workload
+            has_changed = fresh.resource_version != workload.resource_version
+            if has_changed and action.target not in (each.target for each in self._excess(fresh, snapshot)):
+                raise UserError(f"it changed meanwhile, so {action.target} is kept", remedy=_AGAIN)
+            if _delete(reader, action):
+                self.log.deleted(workload, action)
+
+    def _announced(self, workload: Workload, snapshot: Snapshot) -> list[Action]:
+        actions = self._excess(workload, snapshot)
+        if not actions:
+            self.log.untouched(workload)
+        return actions
+
+    def _excess(self, workload: Workload, snapshot: Snapshot) -> list[Action]:
+        for view in (Revision, Pod):
+            if view in snapshot.unknown:
+                raise UserError(f"its {view.resource.plural} are unknown: {snapshot.unknown[view]}")
+        if workload.is_deleting:
+            # The garbage collector may be orphaning its revisions, for a successor to adopt.
+            raise UserError("it is being deleted", remedy="leave its revisions to the garbage collector")
+        if workload.is_read_only and not workload.is_observed:
+            raise UserError("its controller has not seen the latest change", remedy=f"wait, and {_AGAIN}")
+        keep = workload.history_limit if self.keep is None else self.keep
+        return excess_revisions(workload, snapshot, self.release, keep)
+
+
+def _read_again(reader: Reader, workload: Workload) -> Workload:
+    fresh = reader.get(type(workload), workload.namespace, workload.name)
+    if fresh is None or fresh.uid != workload.uid:
+        raise UserError("it was deleted meanwhile", remedy=_AGAIN)
+    return fresh
+
+
+def _delete(reader: Reader, action: Action) -> bool:
+    """False if it was gone already."""
+    target = action.target
+    try:
+        reader.client.delete(
+            action.resource, target.namespace, target.name, uid=target.uid, resource_version=target.resource_version
+        )
+    except NotFound:
+        return False
+    except Conflict as conflict:
+        raise UserError(f"{target} changed meanwhile, so it is kept", remedy=_AGAIN) from conflict
+    except UnknownOutcome:
+        found = reader.get(Revision, target.namespace, target.name)
+        if found and found.uid == target.uid and not found.is_deleting:
+            raise
+    return True

@@ -1,0 +1,35 @@
+"""A release gets nowhere unless its workload is run too, so to name either of them to `reconcile` is to name both."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from kubectl_kruise.kube.errors import Forbidden
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.release.batchrelease import RELEASABLE, BatchRelease
+from kubectl_kruise.model.selection import Selection
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.planner.release.admission import release_of
+
+
+def with_partner(reader: Reader, selection: Selection) -> Selection:
+    partner = None
+    with suppress(Forbidden):
+        partner = _partner(reader, selection)
+    if partner is None or partner.is_read_only or not partner.is_ours_to_run:
+        return selection
+    return replace(selection, kinds=(*selection.kinds, type(partner)), partner_name=partner.name)
+
+
+def _partner(reader: Reader, selection: Selection) -> Managed | None:
+    kind, namespace = selection.kinds[0], selection.namespace
+    if not (selection.name and namespace and reader.served(kind)):
+        return None
+    if kind is BatchRelease:
+        release = reader.get(BatchRelease, namespace, selection.name)
+        if release and not release.rollout_name and release.target and (view := release.target_view):
+            return reader.get(view, namespace, release.target.name) if reader.served(view) else None
+    elif kind in RELEASABLE and (releases := reader.every(BatchRelease, namespace)):
+        workload = reader.get(kind, namespace, selection.name)
+        return workload and release_of(workload, Snapshot(releases))
+    return None

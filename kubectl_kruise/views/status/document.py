@@ -1,0 +1,77 @@
+"""`status -o json`. Fields may be added, but none may be renamed or removed."""
+
+from kubectl_kruise.insight.inventory import PodEntry, RevisionEntry
+from kubectl_kruise.insight.report import Report, WorkloadReport
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.times import format_time
+from kubectl_kruise.views.findings import finding_json
+from kubectl_kruise.views.status.release import release_json
+
+
+def status_json(report: Report) -> Json:
+    return {
+        "time": format_time(report.now),
+        "workloads": [_workload(each) for each in report.workloads],
+        "findings": [finding_json(finding) for finding in report.findings],
+        "unknown": [{"resource": name, "reason": why} for name, why in report.unknown.items()],
+    }
+
+
+def _workload(report: WorkloadReport) -> Json:
+    workload, standing, inventory = report.workload, report.standing, report.inventory
+    available = standing.available if standing else frozenset()
+    pods = [_pod(pod, entry.name, available, is_owned=True) for entry in inventory.revisions for pod in entry.pods]
+    pods += [_pod(each, each.pod.revision_label, frozenset(), is_owned=False) for each in inventory.ownerless]
+    return {
+        "kind": workload.resource.kind,
+        "apiVersion": workload.served.api_version,
+        "namespace": workload.namespace,
+        "name": workload.name,
+        "verdict": report.verdict.value,
+        "replicas": standing
+        and {
+            "desired": standing.desired,
+            "current": len(standing.pods),
+            "available": len(standing.available),
+            "updated": len(standing.updated),
+            "expectedUpdated": standing.expected_updated,
+        },
+        "findings": [finding_json(finding) for finding in report.findings],
+        "waits": list(report.waits),
+        "notices": list(report.notices),
+        "revisions": [_revision(entry) for entry in inventory.revisions if entry.revision or entry.pods],
+        "pods": pods,
+        "release": release_json(report.release),
+        "claims": [_claim(claim, report.case.snapshot) for claim in inventory.claims],
+    }
+
+
+def _revision(entry: RevisionEntry) -> Json:
+    number = entry.revision.number if entry.revision else None
+    return {"name": entry.name, "number": number, "roles": entry.roles, "images": entry.images, "pods": len(entry.pods)}
+
+
+def _pod(entry: PodEntry, revision: str, available: frozenset[str], *, is_owned: bool) -> Json:
+    pod = entry.pod
+    return {
+        "name": pod.name,
+        "revision": revision or None,
+        "status": entry.state,
+        "available": pod.name in available,
+        "owned": is_owned,
+        "node": pod.node_name or None,
+        "claims": pod.claim_names,
+    }
+
+
+def _claim(claim: Claim, snapshot: Snapshot) -> Json:
+    return {
+        "name": claim.name,
+        "status": "Terminating" if claim.is_deleting else claim.phase,
+        "size": claim.requested_size or None,
+        "storageClass": claim.storage_class or None,
+        "volume": claim.volume_name or None,
+        "pods": sorted(pod.name for pod in snapshot.pods_mounting(claim)),
+    }

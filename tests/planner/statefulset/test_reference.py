@@ -1,0 +1,52 @@
+"""The StatefulSet planner against what kruise-manager 1.6.2 really wrote."""
+
+import json
+
+import pytest
+
+from kubectl_kruise.planner.plan import Cause
+from tests.support import builders
+from tests.support.world import World, causes
+
+
+def test_every_recorded_template_gets_the_managers_revision_byte_for_byte(reference):
+    cases = json.loads((reference / "cases/revisions.json").read_text())["cases"]
+    cases = [case for case in cases if case["kind"] == "StatefulSet"]
+    assert len(cases) == 9
+    for case in cases:
+        plan = World(case["submitted"] | {"spec": case["storedSpec"]}, release=(1, 6)).plan()
+        payload, theirs = plan.first[0].actions[0].payload, case["revision"]
+        metadata = json.loads(payload)["metadata"]
+        assert (metadata["name"], metadata["labels"]) == (theirs["name"], theirs["labels"]), case["case"]
+        # The name is a hash of the bytes, so an equal name vouches for their order and spelling too.
+        assert json.loads(payload)["data"] == theirs["data"], case["case"]
+
+
+@pytest.fixture
+def recording(reference):
+    def load(release):
+        objects = builders.recorded(reference / "cases/recorded/statefulset-at-partition.json")
+        return World(objects=objects, release=release, now=max(each.created_at for each in objects) + 60)
+
+    return load
+
+
+@pytest.mark.parametrize("release", [(1, 6), (1, 9)])
+def test_a_takeover_writes_to_no_pod_claim_or_revision(recording, release):
+    world = recording(release)
+    theirs = world.status
+    plan = world.step()
+    assert (plan.first, plan.steps, causes(plan)) == ((), (), {Cause.PARTITION})
+    assert {key: value for key, value in world.status.items() if key != "volumeClaims" or release < (1, 8)} == theirs
+
+
+def test_replacement_pods_and_new_claims_look_like_the_managers(recording):
+    def looks(item):
+        return item.name, item.labels, item.owners, *(item.spec.get(key) for key in ("hostname", "subdomain"))
+
+    world = recording((1, 6))
+    pods, claims = world.pods, world.claims
+    for item in pods + claims:
+        world.store.remove(item)
+    world.settle()
+    assert [*map(looks, world.pods + world.claims)] == [*map(looks, pods + claims)]
