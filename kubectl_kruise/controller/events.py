@@ -56,10 +56,9 @@ class Recorder:
 
 
 def _event(workload: Managed, kind: str, reason: str, message: str, now: float) -> Json:
-    reference = {key: workload.owner_reference()[key] for key in ("apiVersion", "kind", "name", "uid")}
     return {
         "metadata": {"name": f"{workload.name[:200].rstrip('.-')}.{secrets.token_hex(8)}"},
-        "involvedObject": reference | {"namespace": workload.namespace},
+        "involvedObject": workload.reference() | {"namespace": workload.namespace},
         "type": kind,
         "reason": reason,
         "message": message[:_LONGEST_MESSAGE],

@@ -65,12 +65,9 @@ class OfficialWatch:
         with suppress(Forbidden):
             deployment = find_deployment(client, official)
             self._follow(ControllerDeployment, official.deployment, deployment.namespace if deployment else "")
-        names = deployment.flag_values("leader-election-id") if deployment else []
-        namespaces = (
-            [deployment.namespace, *deployment.flag_values("leader-election-namespace")] if deployment else [""]
-        )
+        namespace, name = official.lease_under(deployment)
         try:
-            self._follow(Lease, (names or [official.lease])[-1], namespaces[-1])
+            self._follow(Lease, name, namespace)
         except Forbidden as refusal:
             if not is_vouched_for:
                 message = f"cannot tell whether {official.name} is running: {refusal.message}"

@@ -40,12 +40,7 @@ def deployment_of(official: Official, snapshot: Snapshot) -> ControllerDeploymen
 
 def lease_of(official: Official, snapshot: Snapshot) -> tuple[str, str]:
     """The namespace and name of the Lease that this controller's leader holds."""
-    deployment = deployment_of(official, snapshot)
-    if deployment is None:
-        return official.namespace, official.lease
-    namespaces = deployment.namespace, *deployment.flag_values("leader-election-namespace")
-    names = official.lease, *deployment.flag_values("leader-election-id")
-    return namespaces[-1], names[-1]
+    return official.lease_under(deployment_of(official, snapshot))
 
 
 def is_well(pod: Pod) -> bool:

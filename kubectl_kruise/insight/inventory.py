@@ -72,7 +72,7 @@ def take_inventory(case: Case) -> Inventory:
 
 def _revisions(case: Case, workload: Workload) -> dict[str, RevisionEntry]:
     if not isinstance(case, Rollout):
-        stored = sorted(case.snapshot.controlled_by(Revision, workload), key=lambda each: each.age_order)
+        stored = workload.revisions(case.snapshot)
         return {workload.revision_key(each): RevisionEntry(each.name, each) for each in reversed(stored)}
     history = case.history
     entries = {workload.revision_key(history.update): RevisionEntry(history.update.name, roles=["update"])}

@@ -10,10 +10,9 @@ from kubectl_kruise.insight.claim_reuse import loses_claims_with_pod
 from kubectl_kruise.insight.finding import Command
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.event import events_about
-from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot, View
-from kubectl_kruise.model.text import counted, some_of
+from kubectl_kruise.model.text import name_all
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.planner.actions import Action, Verb
 
@@ -21,12 +20,6 @@ Key = TypeVar("Key")
 
 _MOST_LINES = 5
 _LONGEST_QUOTE = 300
-
-
-def name_all(noun: str, items: Sequence[Object]) -> str:
-    """Such as `claim a` or `5 claims (a, b, c and 2 more)`."""
-    names = some_of([item.name for item in items])
-    return f"{noun} {names}" if len(items) == 1 else f"{counted(len(items), noun)} ({names})"
 
 
 def verb(items: Sequence[object], singular: str, plural: str) -> str:

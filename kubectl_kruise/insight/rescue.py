@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Case, Scene
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import name_all
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.namespace import Namespace, namespace_labels
@@ -16,7 +15,7 @@ from kubectl_kruise.model.rescue.losses import PersistentPodState, SidecarSet, W
 from kubectl_kruise.model.rescue.patches import Scope, reverted
 from kubectl_kruise.model.rescue.record import record_of
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.text import some_of
+from kubectl_kruise.model.text import name_all, some_of
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, WebhookConfiguration
 
 CODE = "rescue-open"

@@ -72,16 +72,12 @@ class Object:
         """When the object should be gone: for a pod, this already includes the grace period."""
         return parse_time(self.metadata.get("deletionTimestamp"))
 
+    def reference(self) -> Json:
+        return {"apiVersion": self.served.api_version, "kind": self.resource.kind, "name": self.name, "uid": self.uid}
+
     def owner_reference(self) -> Json:
         """The reference by which another object names this one as its controller."""
-        return {
-            "apiVersion": self.served.api_version,
-            "kind": self.resource.kind,
-            "name": self.name,
-            "uid": self.uid,
-            "controller": True,
-            "blockOwnerDeletion": True,
-        }
+        return self.reference() | {"controller": True, "blockOwnerDeletion": True}
 
     def owners_without(self, uid: str) -> list[Json]:
         return [ref for ref in self.owners if ref.get("uid") != uid]

@@ -16,6 +16,14 @@ class Official(NamedTuple):
     namespace: str
     lease: str
 
+    def lease_under(self, deployment: "ControllerDeployment | None") -> tuple[str, str]:
+        """The namespace and name of the Lease that its leader holds, when it runs from this Deployment."""
+        if deployment is None:
+            return self.namespace, self.lease
+        namespaces = deployment.namespace, *deployment.flag_values("leader-election-namespace")
+        names = self.lease, *deployment.flag_values("leader-election-id")
+        return namespaces[-1], names[-1]
+
 
 KRUISE_MANAGER = Official("kruise-manager", "kruise-controller-manager", "kruise-system", "kruise-manager")
 KRUISE_ROLLOUT = Official("kruise-rollout", "kruise-rollout-controller-manager", "kruise-rollout", "71ddec2c.kruise.io")

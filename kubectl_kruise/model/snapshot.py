@@ -69,8 +69,9 @@ class Snapshot:
     def controlled_by(self, view: type[View], owner: Object) -> list[View]:
         return [item for item in self.owned_by(view, owner) if item.controller_uid == owner.uid]
 
-    def orphans(self, view: type[View], namespace: str) -> list[View]:
-        return self.filed_under(view, (ORPHAN, namespace))
+    def controlled_or_orphaned(self, view: type[View], owner: Object) -> list[View]:
+        """Those that the owner has, and those that it could adopt."""
+        return self.controlled_by(view, owner) + self.filed_under(view, (ORPHAN, owner.namespace))
 
     def pods_mounting(self, claim: Object) -> list[Pod]:
         return self.filed_under(Pod, (MOUNTS, claim.namespace, claim.name))

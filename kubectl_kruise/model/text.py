@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Protocol
 
 # C0 and C1 controls, line separators, bidirectional overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -20,3 +21,14 @@ def some_of(names: Sequence[str], limit: int = 3) -> str:
     """The first few names, and how many are left out."""
     shown = ", ".join(names[:limit])
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
+
+
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+def name_all(noun: str, items: Sequence[_Named]) -> str:
+    """Such as `claim a` or `5 claims (a, b, c and 2 more)`."""
+    names = some_of([item.name for item in items])
+    return f"{noun} {names}" if len(items) == 1 else f"{counted(len(items), noun)} ({names})"

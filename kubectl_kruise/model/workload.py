@@ -178,6 +178,10 @@ class Workload(Managed):
     def stated_current_revision(self) -> str:
         return self.status.get("currentRevision") or ""
 
+    def revisions(self, snapshot: Snapshot) -> list[Revision]:
+        """Those that it controls, oldest first."""
+        return sorted(snapshot.controlled_by(Revision, self), key=lambda revision: revision.age_order)
+
     def revision_data(self, release: Release) -> bytes:
         return revision_data(self.template, release)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import counted, some_of
+from kubectl_kruise.model.text import name_all, some_of
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.completion import unsettled
@@ -25,12 +25,7 @@ def wait_for_pods(draft: Draft, workload: Workload, pods: Iterable[Pod], availab
         elif pod.name not in available and not draft.touches(pod):
             groups[_obstacle(draft, workload, pod)].append(pod)
     for (cause, text), group in groups.items():
-        draft.wait(cause, f"{name_pods(group)}: {text}", group)
-
-
-def name_pods(pods: list[Pod]) -> str:
-    names = some_of([pod.name for pod in pods])
-    return f"pod {names}" if len(pods) == 1 else f"{counted(len(pods), 'pod')} ({names})"
+        draft.wait(cause, f"{name_all('pod', group)}: {text}", group)
 
 
 def _obstacle(draft: Draft, workload: Workload, pod: Pod) -> tuple[Cause, str]:

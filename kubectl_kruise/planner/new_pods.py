@@ -12,6 +12,8 @@ from kubectl_kruise.planner.revisions import template_in
 
 # The API server sets these; a claim template that was copied from a live claim may still hold them.
 _SERVER_METADATA = ("creationTimestamp", "generateName", "managedFields", "resourceVersion", "uid")
+# A mistyped replica count must not exhaust this machine's memory, or the supply of names.
+MOST_PODS_PER_PASS = 10_000
 
 
 def claim_name(template: Json, pod_name: str) -> str:

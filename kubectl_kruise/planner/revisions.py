@@ -24,7 +24,7 @@ _LONGEST_NAME_PREFIX = 223
 
 def listed_revisions(workload: Workload, snapshot: Snapshot) -> list[Revision]:
     """Those that match the selector and are the workload's or nobody's, oldest first."""
-    candidates = snapshot.controlled_by(Revision, workload) + snapshot.orphans(Revision, workload.namespace)
+    candidates = snapshot.controlled_or_orphaned(Revision, workload)
     matching = (revision for revision in candidates if workload.selector.matches(revision.labels))
     return sorted(matching, key=lambda revision: revision.age_order)
 

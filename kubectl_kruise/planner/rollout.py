@@ -7,10 +7,9 @@ from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.text import some_of
+from kubectl_kruise.model.text import name_all, some_of
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Step
-from kubectl_kruise.planner.availability import name_pods
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.batches import merged_metadata
 from kubectl_kruise.planner.in_place.qualify import Obstacle
@@ -46,6 +45,6 @@ def describe(obstacle: Obstacle) -> str:
 
 
 def refuse_recreation(draft: Draft, workload: Workload, pod: Pod, obstacle: Obstacle) -> None:
-    reason = f"InPlaceOnly cannot update {name_pods([pod])}: {describe(obstacle)}"
+    reason = f"InPlaceOnly cannot update {name_all('pod', [pod])}: {describe(obstacle)}"
     draft.wait(Cause.NOT_IN_PLACE, reason, [pod])
     draft.failures.setdefault(workload.update_failure_condition, reason)

@@ -15,7 +15,7 @@ def reasons_to_keep(workload: Workload, snapshot: Snapshot, release: Release) ->
     """Each revision that the workload controls, oldest first, with what needs it. Empty for an unused one."""
     data = workload.revision_data(release)
     vouched = workload.annotations.get(VOUCHED_ANNOTATION, "").partition(" ")[0]
-    revisions = sorted(snapshot.controlled_by(Revision, workload), key=lambda revision: revision.age_order)
+    revisions = workload.revisions(snapshot)
     running = {workload.pod_revision_key(pod) for pod in snapshot.owned_by(Pod, workload)}
 
     def reason(revision: Revision) -> str:

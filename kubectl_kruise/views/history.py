@@ -53,7 +53,7 @@ class Timeline:
 
     def __init__(self, workload: Workload, snapshot: Snapshot, release: Release) -> None:
         self.workload = workload
-        revisions = sorted(snapshot.controlled_by(Revision, workload), key=lambda revision: revision.age_order)
+        revisions = workload.revisions(snapshot)
         running = Counter(workload.pod_revision_key(pod) for pod in snapshot.owned_by(Pod, workload))
         update = _update_revision(workload, revisions, release)
         self.entries = []

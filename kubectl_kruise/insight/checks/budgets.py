@@ -7,11 +7,12 @@ from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.checks.terminating import describe_node
 from kubectl_kruise.insight.diagnosis import Trouble, are_all_overdue, diagnose, is_late, why_unready
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, loss_with, name_all, verb
+from kubectl_kruise.insight.phrases import by_reason, loss_with, verb
 from kubectl_kruise.model.budget import BUDGET_ANNOTATION, UnavailableBudget, is_exempt
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.selectors import Selector
+from kubectl_kruise.model.text import name_all
 from kubectl_kruise.planner.actions import Verb
 from kubectl_kruise.planner.plan import Cause
 

@@ -7,10 +7,11 @@ from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.diagnosis import unusable_claims
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, describe_claim, few, loss_with, name_all, retain_volumes, verb
+from kubectl_kruise.insight.phrases import by_reason, describe_claim, few, loss_with, retain_volumes, verb
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.quantity import parse_quantity
+from kubectl_kruise.model.text import name_all
 from kubectl_kruise.planner.actions import Verb
 from kubectl_kruise.planner.new_pods import claim_name
 from kubectl_kruise.planner.plan import Cause

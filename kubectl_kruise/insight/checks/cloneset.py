@@ -7,12 +7,12 @@ from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.checks.claims import left_over
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, describe_claim, few, loss_with, name_all, retain_volumes, verb
+from kubectl_kruise.insight.phrases import by_reason, describe_claim, few, loss_with, retain_volumes, verb
 from kubectl_kruise.model.cloneset import CloneSet, instance_of
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.text import counted
+from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.planner.actions import Verb
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes

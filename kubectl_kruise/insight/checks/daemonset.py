@@ -10,13 +10,13 @@ from kubectl_kruise.insight.checks.control import leader_of
 from kubectl_kruise.insight.checks.terminating import describe_node
 from kubectl_kruise.insight.diagnosis import is_late, is_on_lost_node
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, few, name_all, quoted, verb
+from kubectl_kruise.insight.phrases import by_reason, few, quoted, verb
 from kubectl_kruise.model.daemonset import GENERATION_ANNOTATION, ROLLING_PATH, AdvancedDaemonSet, DaemonSet
 from kubectl_kruise.model.eligibility import node_of
 from kubectl_kruise.model.lease import OWN_LEASE
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import counted
+from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
 from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.rollout import describe

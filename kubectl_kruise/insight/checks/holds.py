@@ -7,12 +7,12 @@ from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Case, Rollout
 from kubectl_kruise.insight.diagnosis import Trouble, overdue_with
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, name_all, verb
+from kubectl_kruise.insight.phrases import by_reason, verb
 from kubectl_kruise.insight.release import story_of
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
-from kubectl_kruise.model.text import counted
+from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.planner.lifecycle import hook_wait
 from kubectl_kruise.planner.plan import Cause
 

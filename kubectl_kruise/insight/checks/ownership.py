@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Case, Rollout
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, name_all, retain_volumes, verb
+from kubectl_kruise.insight.phrases import by_reason, retain_volumes, verb
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.definition import Definition
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
-from kubectl_kruise.model.text import counted
+from kubectl_kruise.model.text import counted, name_all
 
 _CANNOT_UNDO = (
     "This cannot be undone: set the volumes to Retain at once. "

@@ -7,10 +7,10 @@ from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.claim_reuse import reuse_switch
 from kubectl_kruise.insight.diagnosis import Trouble, overdue_with, unset_gates, waiting_reason, why_unready
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, last_warning, loss_with, name_all, verb
+from kubectl_kruise.insight.phrases import by_reason, last_warning, loss_with, verb
 from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import counted, some_of
+from kubectl_kruise.model.text import counted, name_all, some_of
 from kubectl_kruise.planner.in_place.completion import containers_on_old_image, unsettled
 from kubectl_kruise.planner.plan import Cause
 

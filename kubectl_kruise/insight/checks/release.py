@@ -7,7 +7,7 @@ from kubectl_kruise.insight.case import Case, Rollout, last_step_at
 from kubectl_kruise.insight.checks.control import is_unattended
 from kubectl_kruise.insight.diagnosis import why_unready
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, few, name_all, quoted
+from kubectl_kruise.insight.phrases import by_reason, few, quoted
 from kubectl_kruise.insight.release import Story, risks_claims, story_of
 from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.objects import Object
@@ -24,7 +24,7 @@ from kubectl_kruise.model.release.batchrelease import (
 )
 from kubectl_kruise.model.release.claim import Reference, claimant_of
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, hold_patch
-from kubectl_kruise.model.text import counted
+from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.plan import Cause
 

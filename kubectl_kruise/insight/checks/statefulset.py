@@ -8,11 +8,11 @@ from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.checks.claims import left_over
 from kubectl_kruise.insight.diagnosis import Trouble, diagnose, is_late, why_unready
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, describe_claim, few, loss_with, name_all, retain_volumes, verb
+from kubectl_kruise.insight.phrases import by_reason, describe_claim, few, loss_with, retain_volumes, verb
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.statefulset import Retention, StatefulSet
-from kubectl_kruise.model.text import counted
+from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.qualify import Obstacle

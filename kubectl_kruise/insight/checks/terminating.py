@@ -6,10 +6,10 @@ from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Case, Rollout
 from kubectl_kruise.insight.diagnosis import is_on_lost_node
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import few, grouped, last_warning, loss_with, name_all, verb
+from kubectl_kruise.insight.phrases import few, grouped, last_warning, loss_with, verb
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import counted, some_of
+from kubectl_kruise.model.text import counted, name_all, some_of
 from kubectl_kruise.model.times import parse_time
 from kubectl_kruise.planner.plan import Cause
 

@@ -6,9 +6,8 @@ from kubectl_kruise.model.claim import RETIRED_WITH_ANNOTATION, Claim
 from kubectl_kruise.model.cloneset import CloneSet, instance_of
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.actions import Action, Step, delete, merge_patch
-from kubectl_kruise.planner.availability import name_pods
 from kubectl_kruise.planner.draft import Draft
-from kubectl_kruise.planner.plan import Cause
+from kubectl_kruise.planner.waits import hold_claim_in_use
 
 
 class Claims:
@@ -90,8 +89,7 @@ class Claims:
             return
         for claim in claims:
             if strangers := self._strangers(claim, pod.uid if pod else ""):
-                users = name_pods(sorted(strangers, key=lambda stranger: stranger.name))
-                self._draft.wait(Cause.CLAIM_IN_USE, f"claim {claim.name} is kept while in use by {users}", strangers)
+                hold_claim_in_use(self._draft, claim, strangers)
             elif pod is None:
                 self._delete(claim, "it has no pod, and claim reuse is off")
             else:

@@ -2,9 +2,8 @@
 
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import counted
+from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.planner.actions import Step, Verb
-from kubectl_kruise.planner.availability import name_pods
 from kubectl_kruise.planner.cloneset.claims import Claims
 from kubectl_kruise.planner.cloneset.fleet import Fleet
 from kubectl_kruise.planner.cloneset.ordering import removal_order
@@ -48,7 +47,7 @@ def retire_surplus(draft: Draft, fleet: Fleet, claims: Claims) -> bool:
     if leaving := fleet.named(fleet.marked | fleet.pre_deleting):
         if more := quota.remove - _counted_as_surplus(draft, fleet):
             draft.wait(
-                Cause.MARKED_FIRST, f"{counted(more, 'more pod')} to remove, after {name_pods(leaving)}", leaving
+                Cause.MARKED_FIRST, f"{counted(more, 'more pod')} to remove, after {name_all('pod', leaving)}", leaving
             )
         return False
     from_old = min(quota.remove, quota.remove_old)
@@ -71,7 +70,7 @@ def _within(draft: Draft, fleet: Fleet, pods: list[Pod], budget: int) -> list[Po
     waiting = {pod.name for pod in passed_over}
     going = [pod for pod in pods if pod.name not in waiting]
     if passed_over:
-        reason = f"{name_pods(passed_over)} to delete, but {fleet.describe_budget(going)}"
+        reason = f"{name_all('pod', passed_over)} to delete, but {fleet.describe_budget(going)}"
         draft.wait(Cause.DELETE_BUDGET, reason, passed_over)
     return going
 

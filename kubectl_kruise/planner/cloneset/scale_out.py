@@ -14,11 +14,9 @@ from kubectl_kruise.planner.cloneset.claims import Claims
 from kubectl_kruise.planner.cloneset.fleet import Fleet
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.lifecycle import state_metadata
-from kubectl_kruise.planner.new_pods import claim_name, new_claim, new_pod
+from kubectl_kruise.planner.new_pods import MOST_PODS_PER_PASS, claim_name, new_claim, new_pod
 from kubectl_kruise.planner.plan import Cause
-
-# A mistyped replica count must not exhaust this machine's memory, or the supply of names.
-_MOST_PER_PASS = 10_000
+from kubectl_kruise.planner.waits import scale_limit_reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +38,7 @@ def scale_out(draft: Draft, fleet: Fleet, claims: Claims) -> Creation:
     if count < wanted:
         _wait_for_scale_limit(draft, fleet, wanted - count)
 
-    count = min(count, _MOST_PER_PASS)
+    count = min(count, MOST_PODS_PER_PASS)
     instances = sorted(reused[:count] + _fresh_instances(draft, fleet, claims, count - len(reused)))
     planned = 0
     for position, instance in enumerate(instances):
@@ -78,12 +76,10 @@ def _why_it_lingers(pod: Pod) -> str:
 
 
 def _wait_for_scale_limit(draft: Draft, fleet: Fleet, held_back: int) -> None:
-    written = fleet.cloneset.scale_strategy.max_unavailable
-    share = f" ({written.describe(fleet.limits.replicas)})" if written and written.is_percentage else ""
-    allows = f"allows {counted(fleet.limits.scale_limit or 0, 'unavailable pod')}"
-    reason = f"{counted(held_back, 'more pod')} to create, but scaleStrategy.maxUnavailable{share} {allows}"
-    draft.wait(Cause.SCALE_LIMIT, reason, fleet.unavailable)
-    draft.warn(reason, event="ScaleUpLimited")
+    if limit := fleet.cloneset.scale_strategy.max_unavailable:
+        reason = scale_limit_reason(held_back, limit, fleet.limits.replicas, fleet.limits.scale_limit or 0)
+        draft.wait(Cause.SCALE_LIMIT, reason, fleet.unavailable)
+        draft.warn(reason, event="ScaleUpLimited")
 
 
 def _fresh_instances(draft: Draft, fleet: Fleet, claims: Claims, count: int) -> list[str]:

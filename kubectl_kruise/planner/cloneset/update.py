@@ -16,6 +16,7 @@ from kubectl_kruise.planner.in_place.update import is_quiet_resize
 from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.rollout import describe, in_place_step, refuse_recreation
 from kubectl_kruise.planner.upkeep import corruption, due_state
+from kubectl_kruise.planner.waits import hold_on_delete, hold_paused
 
 
 def report_holds(draft: Draft, fleet: Fleet) -> bool:
@@ -24,9 +25,9 @@ def report_holds(draft: Draft, fleet: Fleet) -> bool:
     old = [pod for pod in fleet.pods if pod.name not in fleet.updated and pod.name not in fleet.pre_deleting]
     due = fleet.update_quota.update
     if due and strategy.on_delete:
-        draft.wait(Cause.PAUSED, f"the strategy is OnDelete: {counted(abs(due), 'pod')} to update once deleted", old)
+        hold_on_delete(draft, abs(due), old)
     elif due and strategy.paused:
-        draft.wait(Cause.PAUSED, f"the update is paused with {counted(abs(due), 'pod')} to go", old)
+        hold_paused(draft, abs(due), old)
     elif old and limits.partition and not due:
         partition = strategy.partition.describe(limits.replicas)
         kept = counted(min(len(old), limits.partition), "pod")

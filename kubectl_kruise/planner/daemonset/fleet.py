@@ -1,7 +1,7 @@
 """A DaemonSet's pods, node by node, and the figures that follow from the number of nodes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,7 +11,6 @@ from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.template import canonical_template
-from kubectl_kruise.model.text import counted, some_of
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import History, Standing
 
@@ -128,11 +127,6 @@ def is_leaving(pod: Pod) -> bool:
 
 def is_live(pod: Pod) -> bool:
     return pod.is_active and not is_leaving(pod)
-
-
-def name_nodes(posts: Sequence[Post]) -> str:
-    names = some_of([post.name for post in posts])
-    return f"node {names}" if len(posts) == 1 else f"{counted(len(posts), 'node')} ({names})"
 
 
 def _seniority(pod: Pod) -> tuple[bool, float, str]:

@@ -69,7 +69,7 @@ def merge_duplicates(draft: Draft, daemonset: DaemonSet, lineage: Lineage, membe
 
 def _claim_revisions(draft: Draft, daemonset: DaemonSet) -> list[Revision]:
     snapshot = draft.snapshot
-    candidates = snapshot.controlled_by(Revision, daemonset) + snapshot.orphans(Revision, daemonset.namespace)
+    candidates = snapshot.controlled_or_orphaned(Revision, daemonset)
     # One that has no labels at all cannot match, but nobody took it away from its owner either.
     revisions = claim_members(
         draft,

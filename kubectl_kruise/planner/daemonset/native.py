@@ -4,7 +4,8 @@ from kubectl_kruise.model.daemonset import NativeDaemonSet
 from kubectl_kruise.model.eligibility import Fit
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.planner.daemonset.fleet import Fleet, is_live, name_nodes
+from kubectl_kruise.model.text import name_all
+from kubectl_kruise.planner.daemonset.fleet import Fleet, is_live
 from kubectl_kruise.planner.daemonset.update import admitted
 from kubectl_kruise.planner.daemonset.waits import report_holds, report_pods
 from kubectl_kruise.planner.draft import Draft
@@ -25,7 +26,7 @@ def observe_daemonset(draft: Draft, daemonset: NativeDaemonSet) -> None:
     }
     for chore, posts in chores.items():
         if posts:
-            draft.wait(Cause.WORKLOAD, f"kube-controller-manager has yet to {chore} {name_nodes(posts)}")
+            draft.wait(Cause.WORKLOAD, f"kube-controller-manager has yet to {chore} {name_all('node', posts)}")
     report_pods(draft, fleet)
 
 
@@ -33,7 +34,7 @@ def _history(draft: Draft, daemonset: NativeDaemonSet) -> History:
     """Its status names no revision: the latest is the highest numbered one that holds the template."""
     release = draft.manager.release
     data = daemonset.revision_data(release)
-    revisions = sorted(draft.snapshot.controlled_by(Revision, daemonset), key=lambda revision: revision.age_order)
+    revisions = daemonset.revisions(draft.snapshot)
     update = next((each for each in reversed(revisions) if each.holds(data, release)), None)
     if update is None:
         number = revisions[-1].number + 1 if revisions else 1

@@ -28,7 +28,7 @@ def plan_daemonset(draft: Draft, daemonset: AdvancedDaemonSet) -> None:
     if lineage is None:
         return
     history, snapshot = lineage.history, draft.snapshot
-    candidates = snapshot.controlled_by(Pod, daemonset) + snapshot.orphans(Pod, daemonset.namespace)
+    candidates = snapshot.controlled_or_orphaned(Pod, daemonset)
     members = claim_members(draft, daemonset, candidates, lambda pod: daemonset.selector.matches(pod.labels))
     fleet = Fleet(draft, daemonset, history, lineage.hashes, members)
     draft.standing = fleet.standing

@@ -3,8 +3,8 @@
 from kubectl_kruise.model.daemonset import AdvancedDaemonSet
 from kubectl_kruise.model.eligibility import Fit, node_of
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.planner.availability import name_pods
-from kubectl_kruise.planner.daemonset.fleet import Fleet, Post, is_leaving, is_live, name_nodes
+from kubectl_kruise.model.text import name_all
+from kubectl_kruise.planner.daemonset.fleet import Fleet, Post, is_leaving, is_live
 from kubectl_kruise.planner.daemonset.writes import Writes
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause
@@ -66,7 +66,7 @@ def _remove_ended(draft: Draft, fleet: Fleet, writes: Writes, post: Post, pod: P
         delay = min(2 ** min(tally.count - 1, 16), _LONGEST_BACKOFF)
         if draft.now < tally.last_at + delay:
             draft.wake_at(tally.last_at + delay)
-            reason = f"{name_pods([pod])}: {pod.phase} on node {post.name}, as was the one before"
+            reason = f"{name_all('pod', [pod])}: {pod.phase} on node {post.name}, as was the one before"
             draft.wait(Cause.BACKOFF, f"{reason}; backing off for {delay}s", [pod])
             return False
     if not writes.remove(pod, f"it has {pod.phase.lower()} on node {post.name}", tally=key):
@@ -81,5 +81,5 @@ def _within_partition(draft: Draft, daemonset: AdvancedDaemonSet, fleet: Fleet, 
     room = max(fleet.desired - fleet.partition - sum(map(fleet.has_new, fleet.eligible)), 0)
     if held := vacant[room:]:
         partition = fleet.strategy.partition.describe(fleet.desired)
-        draft.wait(Cause.PARTITION, f"partition {partition} keeps {name_nodes(held)} from getting a pod")
+        draft.wait(Cause.PARTITION, f"partition {partition} keeps {name_all('node', held)} from getting a pod")
     return vacant[:room]

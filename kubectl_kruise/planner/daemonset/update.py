@@ -1,7 +1,7 @@
 """The rolling update: which nodes of the window get a new pod now."""
 
-from kubectl_kruise.model.text import counted
-from kubectl_kruise.planner.daemonset.fleet import Fleet, Post, is_leaving, is_live, name_nodes
+from kubectl_kruise.model.text import counted, name_all
+from kubectl_kruise.planner.daemonset.fleet import Fleet, Post, is_leaving, is_live
 from kubectl_kruise.planner.daemonset.writes import Writes
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
@@ -68,4 +68,4 @@ def _is_surging(fleet: Fleet, post: Post) -> bool:
 def _describe_budget(fleet: Fleet, spenders: list[Post]) -> str:
     strategy = fleet.strategy
     name, amount = ("maxSurge", strategy.max_surge) if strategy.surges else ("maxUnavailable", strategy.max_unavailable)
-    return f"{name} {amount.describe(fleet.desired)} is taken up by {name_nodes(spenders)}"
+    return f"{name} {amount.describe(fleet.desired)} is taken up by {name_all('node', spenders)}"

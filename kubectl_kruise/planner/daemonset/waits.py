@@ -2,11 +2,12 @@
 
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import counted
-from kubectl_kruise.planner.availability import name_pods, wait_for_pods
-from kubectl_kruise.planner.daemonset.fleet import Fleet, Post, is_live, name_nodes
+from kubectl_kruise.model.text import counted, name_all
+from kubectl_kruise.planner.availability import wait_for_pods
+from kubectl_kruise.planner.daemonset.fleet import Fleet, Post, is_live
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause
+from kubectl_kruise.planner.waits import hold_on_delete, hold_paused
 
 
 def report_holds(draft: Draft, fleet: Fleet) -> bool:
@@ -15,13 +16,12 @@ def report_holds(draft: Draft, fleet: Fleet) -> bool:
     if not outdated:
         return True
     if strategy.on_delete:
-        reason = f"the strategy is OnDelete: {counted(len(outdated), 'pod')} to update once deleted"
-        draft.wait(Cause.PAUSED, reason, _pods_on(outdated))
+        hold_on_delete(draft, len(outdated), _pods_on(outdated))
         return True
     window = set(fleet.window)
     due = [post for post in outdated if post in window]
     if due and strategy.paused:
-        draft.wait(Cause.PAUSED, f"the update is paused with {counted(len(due), 'pod')} to go", _pods_on(due))
+        hold_paused(draft, len(due), _pods_on(due))
     elif not due:
         _report_outside_window(draft, fleet)
     return strategy.paused or not due
@@ -34,14 +34,14 @@ def report_pods(draft: Draft, fleet: Fleet) -> None:
     wait_for_pods(draft, fleet.daemonset, fleet.watched, fleet.serving)
     # Without surge it keeps its node from getting another. With surge, the status still counts it for that node.
     if going := [pod for post in fleet.eligible for pod in post.pods if pod.is_deleting]:
-        draft.wait(Cause.NODE_HELD, f"{name_pods(going)}: still terminating", going)
+        draft.wait(Cause.NODE_HELD, f"{name_all('pod', going)}: still terminating", going)
 
 
 def _report_outside_window(draft: Draft, fleet: Fleet) -> None:
     selector = fleet.strategy.nodes
     unselected = [post for post in fleet.outdated if selector and not selector.matches(post.node.labels)]
     if unselected:
-        reason = f"the update's node selector {selector} leaves out {name_nodes(unselected)}"
+        reason = f"the update's node selector {selector} leaves out {name_all('node', unselected)}"
         draft.wait(Cause.PARTITION, reason, _pods_on(unselected))
     if kept := [post for post in fleet.outdated if not selector or selector.matches(post.node.labels)]:
         partition = fleet.strategy.partition.describe(fleet.desired)

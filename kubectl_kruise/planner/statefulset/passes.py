@@ -48,7 +48,7 @@ def _steer(draft: Draft, statefulset: StatefulSet, history: History) -> Members:
     def belongs(pod: Pod) -> bool:
         return statefulset.ordinal_of(pod) is not None and statefulset.selector.matches(pod.labels)
 
-    candidates = draft.snapshot.controlled_by(Pod, statefulset) + draft.snapshot.orphans(Pod, statefulset.namespace)
+    candidates = draft.snapshot.controlled_or_orphaned(Pod, statefulset)
     members = Members(draft, statefulset, history, claim_members(draft, statefulset, candidates, belongs))
     draft.standing = members.standing
     owners = Owners(draft, members)

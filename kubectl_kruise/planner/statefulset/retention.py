@@ -4,15 +4,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from kubectl_kruise.model.claim import Claim
-from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.planner.actions import Action, Step, merge_patch
-from kubectl_kruise.planner.availability import name_pods
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.new_pods import claim_name
-from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.statefulset.members import Members
+from kubectl_kruise.planner.waits import hold_claim_in_use
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +38,7 @@ class Owners:
 
     @property
     def for_new_claims(self) -> list[Json]:
-        return [_reference(self._set)] if self._is_in_force and self._policy.deletes_with_set else []
+        return [self._set.reference()] if self._is_in_force and self._policy.deletes_with_set else []
 
     def is_stale(self, claim: Claim, ordinal: int) -> bool:
         """Whether it was given up with this vacant ordinal's last pod, and is about to be collected."""
@@ -98,11 +96,10 @@ class Owners:
         if heir is None or (heir is self._set and _uids(kept) & {pod.uid, heir.uid}):
             return kept
         if strangers:
-            users = name_pods(sorted(strangers, key=lambda stranger: stranger.name))
-            self._draft.wait(Cause.CLAIM_IN_USE, f"claim {claim.name} is kept while in use by {users}", strangers)
+            hold_claim_in_use(self._draft, claim, strangers)
             return kept
         others = [ref for ref in kept if ref.get("uid") != self._set.uid]
-        return others if heir.uid in _uids(others) else [*others, _reference(heir)]
+        return others if heir.uid in _uids(others) else [*others, heir.reference()]
 
     def _names_pod(self, ref: Json, ordinal: int) -> bool:
         return ref.get("kind") == Pod.resource.kind and ref.get("name") == self._set.pod_name(ordinal)
@@ -113,10 +110,6 @@ class Owners:
         if added[0]["uid"] == self._set.uid:
             return f"whenDeleted is Delete: {claim.name} will be deleted with {self._set}"
         return f"whenScaled is Delete: {claim.name} will be deleted with pod/{added[0]['name']}"
-
-
-def _reference(owner: Object) -> Json:
-    return {key: owner.owner_reference()[key] for key in ("apiVersion", "kind", "name", "uid")}
 
 
 def _uids(owners: list[Json]) -> set[str]:

@@ -6,14 +6,13 @@ from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.text import counted
 from kubectl_kruise.planner.draft import Draft
+from kubectl_kruise.planner.new_pods import MOST_PODS_PER_PASS
 from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.statefulset.creation import create_pod, is_obstructed, restore_claims
 from kubectl_kruise.planner.statefulset.members import Members
 from kubectl_kruise.planner.statefulset.removal import Removals
 from kubectl_kruise.planner.statefulset.retention import Owners
-
-# A mistyped replica count must not exhaust this machine's memory.
-_MOST_PER_PASS = 10_000
+from kubectl_kruise.planner.waits import scale_limit_reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +35,7 @@ def fill_slots(draft: Draft, members: Members, owners: Owners, removals: Removal
             continue
         if pod is None:
             revision = members.revision_for(ordinal, kept_old)
-            if not create_pod(draft, statefulset, owners, ordinal, revision) or created == _MOST_PER_PASS:
+            if not create_pod(draft, statefulset, owners, ordinal, revision) or created == MOST_PODS_PER_PASS:
                 return Stop()
             created += 1
             kept_old += revision is not members.history.update
@@ -88,8 +87,6 @@ def _wait_for_scale_limit(draft: Draft, members: Members, reached: int) -> None:
     statefulset, limit = members.statefulset, members.statefulset.scale_limit
     higher = members.slots.count - members.slots.below(reached + 1)
     if limit and (missing := higher - sum(ordinal > reached for ordinal in members.seated)):
-        share = f" ({limit.describe(statefulset.replicas)})" if limit.is_percentage else ""
-        allows = f"allows {counted(statefulset.pods_allowed_by(limit), 'unavailable pod')}"
-        reason = f"{counted(missing, 'more pod')} to create, but scaleStrategy.maxUnavailable{share} {allows}"
+        reason = scale_limit_reason(missing, limit, statefulset.replicas, statefulset.pods_allowed_by(limit))
         lower = (pod for ordinal, pod in members.seated.items() if ordinal <= reached)
         draft.wait(Cause.SCALE_LIMIT, reason, (pod for pod in lower if pod.name not in members.available))

@@ -3,10 +3,9 @@
 from kubectl_kruise.model.in_place_record import InPlaceChange
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import counted
+from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.planner.actions import Step
-from kubectl_kruise.planner.availability import name_pods
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.completion import is_complete
 from kubectl_kruise.planner.lifecycle import enter_state
@@ -16,6 +15,7 @@ from kubectl_kruise.planner.statefulset.members import Members
 from kubectl_kruise.planner.statefulset.removal import Removals
 from kubectl_kruise.planner.statefulset.resizing import Resizing
 from kubectl_kruise.planner.upkeep import corruption, due_state
+from kubectl_kruise.planner.waits import hold_on_delete, hold_paused
 
 _WITH_A_HOOK = (State.PREPARING_DELETE, State.PREPARING_UPDATE)
 _MARKED = "it is marked for deletion"
@@ -82,15 +82,16 @@ class Update:
         old = [pod for pod in self._seated if pod.name not in self._members.updated]
         marked = [pod for pod in self._seated if self._set.is_marked_for_deletion(pod)]
         if old and strategy.on_delete:
-            reason = f"the strategy is OnDelete: {counted(len(old), 'pod')} to update once deleted"
-            draft.wait(Cause.PAUSED, reason, old)
+            hold_on_delete(draft, len(old), old)
         elif self._due and strategy.paused:
-            draft.wait(Cause.PAUSED, f"the update is paused with {counted(len(self._due), 'pod')} to go", old)
+            hold_paused(draft, len(self._due), old)
         elif old and not self._due:
             reason = f"partition {strategy.partition} keeps {counted(len(old), 'pod')} from being updated"
             draft.wait(Cause.PARTITION, reason, old)
         if marked and strategy.paused:
-            draft.wait(Cause.PAUSED, f"the update is paused, and with it the deletion of {name_pods(marked)}", marked)
+            draft.wait(
+                Cause.PAUSED, f"the update is paused, and with it the deletion of {name_all('pod', marked)}", marked
+            )
         self._resizing.wait_for(self._seated)
 
     def _delete_marked(self, marked: list[Pod]) -> None:
@@ -99,7 +100,7 @@ class Update:
             if pod in self._down and pod not in self._resumed:
                 self._removals.remove(pod, _MARKED)
         if passed_over:
-            reason = f"{name_pods(passed_over)} to delete, but {self._describe_budget()}"
+            reason = f"{name_all('pod', passed_over)} to delete, but {self._describe_budget()}"
             self._draft.wait(Cause.DELETE_BUDGET, reason, passed_over)
 
     def _update(self, pod: Pod) -> bool:

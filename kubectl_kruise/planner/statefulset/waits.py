@@ -2,8 +2,8 @@
 
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.statefulset import RESIZE_GATE
-from kubectl_kruise.model.text import counted, some_of
-from kubectl_kruise.planner.availability import name_pods, wait_for_pods
+from kubectl_kruise.model.text import counted, name_all, some_of
+from kubectl_kruise.planner.availability import wait_for_pods
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.lifecycle import hook_wait
 from kubectl_kruise.planner.new_pods import claim_name
@@ -17,9 +17,9 @@ def wait_for_members(draft: Draft, members: Members) -> None:
     hooked = [pod for pod in finished if hook_wait(pod, statefulset.lifecycle)]
     wait_for_pods(draft, statefulset, [*members.active, *hooked], members.available)
     if going := [pod for pod in members.seated.values() if pod.is_deleting]:
-        draft.wait(Cause.NAME_HELD, f"{name_pods(going)}: Terminating, and recreated once gone", going)
+        draft.wait(Cause.NAME_HELD, f"{name_all('pod', going)}: Terminating, and recreated once gone", going)
     if going := [pod for pod in members.surplus.values() if pod.is_deleting]:
-        draft.wait(Cause.TERMINATING, f"{name_pods(going)}: Terminating", going)
+        draft.wait(Cause.TERMINATING, f"{name_all('pod', going)}: Terminating", going)
 
 
 def wait_in_order(draft: Draft, members: Members, blocker: Pod) -> None:

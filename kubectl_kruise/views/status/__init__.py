@@ -1,1 +1,0 @@
-"""What `status` shows: a screen, a live frame, a log of changes, or JSON."""
