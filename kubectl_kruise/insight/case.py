@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from kubectl_kruise.insight.claim_reuse import loses_claims_by_recreation
 from kubectl_kruise.insight.finding import Finding
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.objects import Object
@@ -15,6 +14,7 @@ from kubectl_kruise.model.times import format_duration, format_time, parse_time
 from kubectl_kruise.model.workload import Managed, Workload
 from kubectl_kruise.planner.actions import Action, Verb
 from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
 from kubectl_kruise.planner.plan import Cause, Plan, Standing, Wait
 from kubectl_kruise.planner.upkeep import corruption
 
@@ -98,7 +98,7 @@ class Case:
     @property
     def has_claims_at_stake(self) -> bool:
         """Whether recreating its pods would delete claims."""
-        return bool(self.claims) and loses_claims_by_recreation(self.workload)
+        return bool(self.claims) and self.workload.loses_claims_by_recreation
 
     def claims_of(self, pods: Iterable[Pod]) -> list[Claim]:
         """Those of its own claims that these pods mount."""
@@ -163,6 +163,11 @@ class Rollout(Case):
     @cached_property
     def old(self) -> list[Pod]:
         return [pod for pod in self.standing.pods if pod.name not in self.standing.updated]
+
+    @cached_property
+    def obstacles(self) -> dict[Pod, Obstacle]:
+        """The old pods that cannot be updated in place."""
+        return Routes(self.workload, self.history, self.scene.context.manager).obstacles(self.old)
 
     @cached_property
     def unavailable(self) -> list[Pod]:

@@ -83,3 +83,7 @@ def remove_finalizer(item: Object, name: str) -> str:
         {"op": "remove", "path": path},
     ]
     return on([item], "patch", "--type=json", "-p", compact(operations))
+
+
+def pause(workload: Managed, rolling_path: str, *, is_paused: bool) -> list[Command]:
+    return [] if is_paused else [Command("Pause the update", set_field(workload, f"{rolling_path}.paused", True))]

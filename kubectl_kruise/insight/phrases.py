@@ -6,7 +6,6 @@ from typing import TypeVar
 
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Case
-from kubectl_kruise.insight.claim_reuse import loses_claims_with_pod
 from kubectl_kruise.insight.finding import Command
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.event import events_about
@@ -83,7 +82,7 @@ def loss_with(case: Case, pods: Sequence[Pod]) -> str:
     pods = commands.named_by(pods)
     uids = {pod.uid for pod in pods}
     going = {action.target for action in case.plan.actions if action.verb is Verb.DELETE}
-    going.update(case.claims_of(pods) if loses_claims_with_pod(case.workload) else ())
+    going.update(case.claims_of(pods) if case.workload.loses_claims_with_pod else ())
     going.update(action.target for action in case.plan.actions if uids & _new_owners(action))
     owned = {claim for pod in pods for claim in case.snapshot.owned_by(Claim, pod)}
     mounted = (case.snapshot.get(Claim, pod.namespace, name) for pod in pods for name in pod.claim_names)

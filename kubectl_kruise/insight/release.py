@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kubectl_kruise.insight.claim_reuse import loses_claims_by_recreation
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.batchrelease import (
@@ -157,8 +156,3 @@ def _obstacle(course: Course, index: int) -> str:
     if course.has_other_revision and not release.rollout_name:
         return describe_other_revision(course)
     return course.shortfall(index)
-
-
-def risks_claims(workload: Managed) -> bool:
-    """Whether a pod that a batch or an abort recreates takes its claims with it."""
-    return bool(workload.spec.get("volumeClaimTemplates")) and loses_claims_by_recreation(workload)

@@ -63,6 +63,7 @@ class CloneSet(Workload):
     event_source = "cloneset-controller"
     scale_failure_condition = "FailedScale"
     update_failure_condition = "FailedUpdate"
+    loses_claims_by_recreation = True
 
     @classmethod
     def needs(cls, manager: Manager) -> tuple[type[Object], ...]:
@@ -94,10 +95,28 @@ class CloneSet(Workload):
         return ScaleStrategy(
             pods_to_delete=fields.texts("podsToDelete"),
             max_unavailable=fields.amount("maxUnavailable") if fields.has("maxUnavailable") else None,
-            # The two versions have opposite defaults.
-            reuses_claims=not fields.flag("disablePVCReuse") if self.is_alpha else fields.flag("enablePVCReuse"),
+            reuses_claims=self._reuses_claims,
             excludes_preparing_delete=labelled if self.is_alpha else fields.flag("excludePreparingDelete"),
         )
+
+    @property
+    def reuse_off_switch(self) -> tuple[str, bool]:
+        # The two versions have opposite defaults.
+        field, off = ("disablePVCReuse", True) if self.is_alpha else ("enablePVCReuse", False)
+        return f"spec.scaleStrategy.{field}", off
+
+    @property
+    def _reuses_claims(self) -> bool:
+        path, off = self.reuse_off_switch
+        return self.fields.section("scaleStrategy").flag(path.rpartition(".")[2]) != off
+
+    @property
+    def loses_claims_with_pod(self) -> bool:
+        try:
+            return not self._reuses_claims
+        except InvalidField:
+            # This is asked of invalid sets too, and a remedy must not promise that their data is safe.
+            return True
 
     @cached_property
     def update_strategy(self) -> UpdateStrategy:

@@ -40,6 +40,8 @@ class Managed(Object):
     is_read_only: ClassVar[bool] = False
     # Whether its planner has cleaning up to do once it is being deleted.
     is_finalized_by_planner: ClassVar[bool] = False
+    # Whether an update that recreates a pod deletes its claims.
+    loses_claims_by_recreation: ClassVar[bool] = False
 
     def __repr__(self) -> str:
         return f"{self.spellings[0]}/{self.name}"
@@ -77,6 +79,16 @@ class Managed(Object):
     def is_ours_to_run(self) -> bool:
         """False if no plan of ours will ever write for it, so that it is no reason to keep a loop running."""
         return True
+
+    @property
+    def loses_claims_with_pod(self) -> bool:
+        """Whether a pod's claims go when somebody other than the controller deletes it."""
+        return False
+
+    @property
+    def risks_claims(self) -> bool:
+        """Whether it has claims that a recreated pod would take with it."""
+        return self.loses_claims_by_recreation and bool(self.spec.get("volumeClaimTemplates"))
 
     @property
     def spec_versions(self) -> set[str]:
@@ -217,6 +229,11 @@ class Workload(Managed):
     def claims(self, snapshot: Snapshot) -> list[Claim]:
         """The claims that were made from its claim templates, whoever owns them now."""
         return []
+
+    @property
+    def reuse_off_switch(self) -> tuple[str, bool] | None:
+        """The field and value that make a replacement pod start with new claims, if the kind has them."""
+        return None
 
     @property
     def retains_claims(self) -> bool:

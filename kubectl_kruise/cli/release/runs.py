@@ -12,7 +12,6 @@ from kubectl_kruise.cli.release.templates import template_from, with_images
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.controller.writes import send
 from kubectl_kruise.insight.commands import kruise
-from kubectl_kruise.insight.release import risks_claims
 from kubectl_kruise.kube.errors import AlreadyExists, Conflict, UnknownOutcome
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.amount import Amount
@@ -71,7 +70,7 @@ def start(
         else:
             template = template_from(documents, filename or "", workload, reader.client, _warn)
         order = order_start(workload, template, wish, snapshot, manager)
-        if order.actions and risks_claims(workload):
+        if order.actions and workload.risks_claims:
             loss = f"each pod of {workload} that is recreated loses its claims, and an abort does not bring them back"
             return replace(order, warnings=(*order.warnings, loss))
         return order

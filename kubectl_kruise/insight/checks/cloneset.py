@@ -6,34 +6,29 @@ from typing import cast
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.checks.claims import left_over
+from kubectl_kruise.insight.checks.recreation import recreated, with_stray_fields
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, describe_claim, few, loss_with, retain_volumes, verb
+from kubectl_kruise.insight.phrases import by_reason, describe_claim, loss_with, retain_volumes, verb
 from kubectl_kruise.model.cloneset import CloneSet, instance_of
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.text import counted, name_all
+from kubectl_kruise.model.text import name_all
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.planner.actions import Verb
-from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
+from kubectl_kruise.planner.in_place.qualify import Obstacle
 from kubectl_kruise.planner.plan import Cause
-from kubectl_kruise.planner.rollout import describe
 
 
 def recreated_instead(rollout: Rollout) -> Iterator[Finding]:
-    if _cloneset(rollout).update_strategy.policy is not UpdatePolicy.IN_PLACE_IF_POSSIBLE:
-        return
-    # Without paths the cause is a missing revision, which has a finding of its own.
-    obstacles = {pod: obstacle for pod, obstacle in _recreations(rollout).items() if obstacle.paths}
-    if obstacles:
-        yield Finding(
-            "inplace-not-possible",
-            Severity.WARNING,
-            f"{counted(len(obstacles), 'pod')} will be recreated, not updated in place, with a new name, IP and node",
-            obstacles,
-            "Pause and revert the stray field, or accept the recreation after checking which claims go with the pods.",
-            few(sorted(map(describe, set(obstacles.values())))),
-            [commands.see_change(rollout.workload), *_pause(rollout)],
+    if rollout.workload.update_policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE:
+        yield from recreated(
+            rollout,
+            with_stray_fields(_recreations(rollout)),
+            cost=", with a new name, IP and node",
+            advice="Pause and revert the stray field, "
+            "or accept the recreation after checking which claims go with the pods.",
+            pause=_pause(rollout),
         )
 
 
@@ -108,9 +103,7 @@ def _recreations(rollout: Rollout) -> dict[Pod, Obstacle]:
     is_blind = strategy.policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE and not rollout.scene.knows(Revision)
     if strategy.on_delete or strategy.policy is UpdatePolicy.IN_PLACE_ONLY or is_blind:
         return {}
-    history = rollout.history
-    routes = Routes(rollout.workload, history, history.update, strategy.policy, rollout.scene.context.manager)
-    return {pod: route for pod in rollout.old if isinstance(route := routes.of(pod), Obstacle)}
+    return rollout.obstacles
 
 
 def _doomed_pods(rollout: Rollout) -> dict[Pod, str]:
@@ -131,5 +124,4 @@ def _doomed_pods(rollout: Rollout) -> dict[Pod, str]:
 
 def _pause(rollout: Rollout) -> list[Command]:
     strategy = _cloneset(rollout).update_strategy
-    line = commands.set_field(rollout.workload, f"{strategy.path}.paused", True)
-    return [] if strategy.paused else [Command("Pause the update", line)]
+    return commands.pause(rollout.workload, strategy.path, is_paused=strategy.paused)

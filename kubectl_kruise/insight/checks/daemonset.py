@@ -7,19 +7,18 @@ from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.checks.budgets import spent_elsewhere
 from kubectl_kruise.insight.checks.control import leader_of
+from kubectl_kruise.insight.checks.recreation import recreated
 from kubectl_kruise.insight.checks.terminating import describe_node
 from kubectl_kruise.insight.diagnosis import is_late, is_on_lost_node
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, few, quoted, verb
+from kubectl_kruise.insight.phrases import by_reason, quoted, verb
 from kubectl_kruise.model.daemonset import GENERATION_ANNOTATION, ROLLING_PATH, AdvancedDaemonSet, DaemonSet
 from kubectl_kruise.model.eligibility import node_of
 from kubectl_kruise.model.lease import OWN_LEASE
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.text import counted, name_all
-from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
 from kubectl_kruise.planner.plan import Cause
-from kubectl_kruise.planner.rollout import describe
 
 
 def budget_spent_on_nodes(rollout: Rollout) -> Iterator[Finding]:
@@ -81,30 +80,26 @@ def pods_ending(rollout: Rollout) -> Iterator[Finding]:
 
 
 def recreated_instead(rollout: Rollout) -> Iterator[Finding]:
-    daemonset, history = _daemonset(rollout), rollout.history
+    daemonset = _daemonset(rollout)
     strategy = daemonset.update_strategy
     if strategy.on_delete or not strategy.in_place:
         return
-    routes = Routes(daemonset, history, history.update, daemonset.update_policy, rollout.scene.context.manager)
     # A missing revision has a finding of its own.
-    known = set(map(daemonset.revision_key, history.revisions))
-    found = {pod: routes.of(pod) for pod in rollout.old if pod.revision_label in known}
-    if obstacles := {pod: route for pod, route in found.items() if isinstance(route, Obstacle)}:
-        pause = Command("Pause the update", commands.set_field(daemonset, f"{ROLLING_PATH}.paused", True))
-        yield Finding(
-            "inplace-not-possible",
-            Severity.WARNING,
-            f"{counted(len(obstacles), 'pod')} will be recreated, not updated in place",
-            obstacles,
-            "Pause and revert any stray field, or accept that each node is without its pod for a moment.",
-            few(sorted(map(describe, set(obstacles.values())))),
-            [commands.see_change(daemonset), *(() if strategy.paused else (pause,))],
-        )
+    known = set(map(daemonset.revision_key, rollout.history.revisions))
+    yield from recreated(
+        rollout,
+        {pod: obstacle for pod, obstacle in rollout.obstacles.items() if pod.revision_label in known},
+        cost="",
+        advice="Pause and revert any stray field, or accept that each node is without its pod for a moment.",
+        pause=commands.pause(daemonset, ROLLING_PATH, is_paused=strategy.paused),
+    )
 
 
 def burst_is_zero(rollout: Rollout) -> Iterator[Finding]:
     daemonset = cast("AdvancedDaemonSet", rollout.workload)
-    for wait in rollout.waits(Cause.SCALE_LIMIT) if not daemonset.burst.number else ():
+    if daemonset.burst.number:
+        return
+    for wait in rollout.waits(Cause.SCALE_LIMIT):
         line = commands.set_field(daemonset, "spec.burstReplicas", None)
         yield Finding(
             "scale-throttled",

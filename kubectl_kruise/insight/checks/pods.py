@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
-from kubectl_kruise.insight.claim_reuse import reuse_switch
 from kubectl_kruise.insight.diagnosis import Trouble, overdue_with, unset_gates, waiting_reason, why_unready
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.phrases import by_reason, last_warning, loss_with, verb
@@ -116,7 +115,7 @@ def name_held(rollout: Rollout) -> Iterator[Finding]:
     if idle := [pod for pod in pods if not pod.is_deleting]:
         ways.append(Command("Free the name", commands.on(idle, "delete"), loss_with(rollout, idle)))
     advice = "Clear that pod safely, and its replacement starts with the same claims."
-    if switch := reuse_switch(rollout.workload):
+    if switch := rollout.workload.reuse_off_switch:
         advice += " Turning claim reuse off starts one at once, with empty volumes."
         unmounted = [
             claim for claim in rollout.claims if not any(pod.is_active for pod in rollout.snapshot.pods_mounting(claim))

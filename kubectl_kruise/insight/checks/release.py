@@ -8,7 +8,7 @@ from kubectl_kruise.insight.checks.control import is_unattended
 from kubectl_kruise.insight.diagnosis import why_unready
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.phrases import by_reason, few, quoted
-from kubectl_kruise.insight.release import Story, risks_claims, story_of
+from kubectl_kruise.insight.release import Story, story_of
 from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_ROLLOUT
@@ -115,7 +115,7 @@ def _at_gate(story: Story) -> Iterator[Finding]:
 
 
 def _with_claims(pods: str, workload: Managed) -> str:
-    return f"{pods}, and the claims of those that are recreated" if risks_claims(workload) else pods
+    return f"{pods}, and the claims of those that are recreated" if workload.risks_claims else pods
 
 
 def _hold(workload: Object) -> Command:

@@ -6,19 +6,18 @@ from typing import cast
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.checks.claims import left_over
+from kubectl_kruise.insight.checks.recreation import recreated, with_stray_fields
 from kubectl_kruise.insight.diagnosis import Trouble, diagnose, is_late, why_unready
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, describe_claim, few, loss_with, retain_volumes, verb
+from kubectl_kruise.insight.phrases import by_reason, describe_claim, loss_with, retain_volumes, verb
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.statefulset import Retention, StatefulSet
-from kubectl_kruise.model.text import counted, name_all
+from kubectl_kruise.model.statefulset_slots import Slots
+from kubectl_kruise.model.text import name_all
 from kubectl_kruise.model.update_policy import UpdatePolicy
-from kubectl_kruise.planner.draft import Draft
-from kubectl_kruise.planner.in_place.qualify import Obstacle
 from kubectl_kruise.planner.plan import Cause
-from kubectl_kruise.planner.rollout import describe
-from kubectl_kruise.planner.statefulset.members import Members
+from kubectl_kruise.planner.statefulset.start import slots_of
 
 _POLICY = "spec.persistentVolumeClaimRetentionPolicy"
 # Deleting the pod cures none of these, and each has a finding of its own.
@@ -40,21 +39,14 @@ def ordinal_blocked(rollout: Rollout) -> Iterator[Finding]:
 
 def recreated_instead(rollout: Rollout) -> Iterator[Finding]:
     strategy = _statefulset(rollout).update_strategy
-    if strategy.policy is not UpdatePolicy.IN_PLACE_IF_POSSIBLE or not rollout.old:
-        return
-    routes = _members(rollout).routes
-    # Without paths the cause is a missing revision, which has a finding of its own.
-    obstacles = {pod: route for pod in rollout.old if isinstance(route := routes.of(pod), Obstacle) and route.paths}
-    if obstacles:
-        pause = Command("Pause the update", commands.set_field(rollout.workload, f"{strategy.path}.paused", True))
-        yield Finding(
-            "inplace-not-possible",
-            Severity.WARNING,
-            f"{counted(len(obstacles), 'pod')} will be recreated, not updated in place, with a new IP and maybe node",
-            obstacles,
-            "Pause and revert the stray field, or accept the recreation: each pod keeps its name and its claims.",
-            few(sorted(map(describe, set(obstacles.values())))),
-            [commands.see_change(rollout.workload), *(() if strategy.paused else (pause,))],
+    if strategy.policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE:
+        yield from recreated(
+            rollout,
+            with_stray_fields(rollout.obstacles),
+            cost=", with a new IP and maybe node",
+            advice="Pause and revert the stray field, "
+            "or accept the recreation: each pod keeps its name and its claims.",
+            pause=commands.pause(rollout.workload, strategy.path, is_paused=strategy.paused),
         )
 
 
@@ -65,7 +57,7 @@ def claim_loss_ahead(rollout: Rollout) -> Iterator[Finding]:
     deleting = [name for name, deletes in settings.items() if deletes]
     if not (live and deleting):
         return
-    surplus = _members(rollout).surplus.values() if policy.deletes_when_scaled else ()
+    surplus = _surplus(rollout) if policy.deletes_when_scaled else ()
     going = [claim for claim in rollout.claims_of(surplus) if not claim.is_deleting]
     claims = going or [claim for claim in live if claim.owners or rollout.snapshot.pods_mounting(claim)]
     if not claims:
@@ -94,7 +86,7 @@ def claims_left_over(rollout: Rollout) -> Iterator[Finding]:
     idle = [claim for claim in rollout.claims if not (claim.is_deleting or rollout.snapshot.pods_mounting(claim))]
     if not (idle and _policy_in_force(rollout).deletes_when_scaled):
         return
-    slots, ordinal_of = _members(rollout).slots, _statefulset(rollout).ordinal_of_claim
+    slots, ordinal_of = _slots(rollout), _statefulset(rollout).ordinal_of_claim
     beyond = (claim for claim in idle if (ordinal := ordinal_of(claim)) is not None and ordinal not in slots)
     if claims := [claim for claim in beyond if not _is_being_collected(rollout, claim)]:
         advice = (
@@ -109,11 +101,8 @@ def _of_a_broken_pod(rollout: Rollout, pod: Pod) -> tuple[list[str], str, list[C
     evidence = [f"it has not been available {rollout.scene.lasting(since)}: {why_unready(pod, rollout.snapshot)}"]
     ways = [commands.describe(pod)]
     if pod.name in rollout.standing.updated:
-        return (
-            evidence,
-            "Correct the template first, then delete only this pod. Deleted now, it returns as it is.",
-            ways,
-        )
+        advice = "Correct the template first, then delete only this pod. Deleted now, it returns as it is."
+        return evidence, advice, ways
     evidence.append(f"it runs revision {pod.revision_label}, and the template is at {rollout.history.update.name}")
     ways += [
         commands.see_change(rollout.workload),
@@ -136,7 +125,16 @@ def _statefulset(rollout: Rollout) -> StatefulSet:
     return cast("StatefulSet", rollout.workload)
 
 
-def _members(rollout: Rollout) -> Members:
+def _pods_by_ordinal(rollout: Rollout) -> dict[int, Pod]:
     statefulset = _statefulset(rollout)
-    pods = [pod for pod in rollout.owned if statefulset.selector.matches(pod.labels)]
-    return Members(Draft(statefulset, rollout.snapshot, rollout.scene.context), statefulset, rollout.history, pods)
+    members = (pod for pod in rollout.owned if statefulset.selector.matches(pod.labels))
+    return dict(sorted((ordinal, pod) for pod in members if (ordinal := statefulset.ordinal_of(pod)) is not None))
+
+
+def _slots(rollout: Rollout) -> Slots:
+    return slots_of(_statefulset(rollout), rollout.scene.context.manager, _pods_by_ordinal(rollout))
+
+
+def _surplus(rollout: Rollout) -> list[Pod]:
+    slots = _slots(rollout)
+    return [pod for ordinal, pod in _pods_by_ordinal(rollout).items() if ordinal not in slots]

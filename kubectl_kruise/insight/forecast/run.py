@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from kubectl_kruise.insight.claim_reuse import loses_claims_by_recreation
 from kubectl_kruise.insight.diagnosis import waiting_reason
 from kubectl_kruise.insight.forecast.change import Change
 from kubectl_kruise.insight.forecast.outlook import Forecast, Recreation, Wave
@@ -159,18 +158,17 @@ class _Run:
 
     def _loss_behind_stall(self, last: Plan) -> Iterator[str]:
         workload, end = self._workload, last.standing
-        if not (end and loses_claims_by_recreation(workload)) or all(wait.cause.is_hold for wait in last.waits):
+        if not (end and workload.loses_claims_by_recreation) or all(wait.cause.is_hold for wait in last.waits):
             return
         policy = workload.update_policy
-        routes = Routes(workload, end.history, end.history.update, policy, self._rehearsal.context.manager)
+        routes = Routes(workload, end.history, self._rehearsal.context.manager)
         old = (pod for pod in end.pods if pod.name not in end.updated and pod.claim_names)
-        due = min(sum(isinstance(routes.of(pod), Obstacle) for pod in old), end.expected_updated - len(end.updated))
+        due = min(len(routes.obstacles(old)), end.expected_updated - len(end.updated))
         if workload.claim_templates and due > 0 and policy is not UpdatePolicy.IN_PLACE_ONLY:
             yield f"once the stall ends, the update deletes the claims of {counted(due, 'more pod')}, not counted here"
 
     def _recreations(self, pods: list[Pod], start: Standing) -> tuple[Recreation, ...]:
-        workload, history = self._workload, start.history
-        routes = Routes(workload, history, history.update, workload.update_policy, self._rehearsal.context.manager)
+        routes = Routes(self._workload, start.history, self._rehearsal.context.manager)
         groups: dict[Obstacle, list[str]] = defaultdict(list)
         for pod in pods:
             route = None if pod.name in start.updated else routes.of(pod)

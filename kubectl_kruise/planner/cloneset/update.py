@@ -12,9 +12,9 @@ from kubectl_kruise.planner.cloneset.ordering import update_order
 from kubectl_kruise.planner.disruption import Disruptions
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
+from kubectl_kruise.planner.in_place.steps import in_place_step, refuse_recreation
 from kubectl_kruise.planner.in_place.update import is_quiet_resize
 from kubectl_kruise.planner.plan import Cause
-from kubectl_kruise.planner.rollout import describe, in_place_step, refuse_recreation
 from kubectl_kruise.planner.upkeep import corruption, due_state
 from kubectl_kruise.planner.waits import hold_on_delete, hold_paused
 
@@ -39,7 +39,7 @@ def update_pods(draft: Draft, fleet: Fleet) -> None:
     cloneset, history = fleet.cloneset, fleet.history
     policy = cloneset.update_strategy.policy
     target = fleet.target
-    routes = Routes(cloneset, history, target, policy, draft.manager)
+    routes = Routes(cloneset, history, draft.manager, target)
     disruptions = Disruptions(draft)
     steps = []
     for pod in _admitted(draft, fleet, target):
@@ -92,6 +92,6 @@ def _step(draft: Draft, fleet: Fleet, pod: Pod, target: Revision, route: InPlace
         return in_place_step(draft, cloneset, pod, target, route, grace_seconds=cloneset.update_strategy.grace_seconds)
     if pod.name in fleet.marked:
         return None
-    reason = f"mark for recreation at {target.name}: {describe(route)}"
+    reason = f"mark for recreation at {target.name}: {route}"
     mark = pod_patch(pod, {"metadata": {"labels": {SPECIFIED_DELETE_LABEL: "true"}}}, reason)
     return Step(f"update {pod}", (mark,), "UpdatePodReCreate", failure_condition=cloneset.update_failure_condition)

@@ -5,8 +5,8 @@ from kubectl_kruise.planner.daemonset.fleet import Fleet, Post, is_leaving, is_l
 from kubectl_kruise.planner.daemonset.writes import Writes
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
+from kubectl_kruise.planner.in_place.steps import in_place_step
 from kubectl_kruise.planner.plan import Cause
-from kubectl_kruise.planner.rollout import describe, in_place_step
 from kubectl_kruise.planner.upkeep import corruption
 
 
@@ -32,7 +32,7 @@ def admitted(draft: Draft, fleet: Fleet) -> list[Post]:
 
 def update_pods(draft: Draft, fleet: Fleet, writes: Writes) -> None:
     daemonset, target = fleet.daemonset, fleet.history.update
-    routes = Routes(daemonset, fleet.history, target, daemonset.update_policy, draft.manager)
+    routes = Routes(daemonset, fleet.history, draft.manager)
     for post in admitted(draft, fleet):
         [pod] = post.present
         if fleet.strategy.surges:
@@ -40,7 +40,7 @@ def update_pods(draft: Draft, fleet: Fleet, writes: Writes) -> None:
             continue
         route = routes.of(pod)
         if isinstance(route, Obstacle):
-            writes.remove(pod, f"recreate at {target.name} on node {post.name}: {describe(route)}")
+            writes.remove(pod, f"recreate at {target.name} on node {post.name}: {route}")
         elif step := in_place_step(draft, daemonset, pod, target, route, tracks_state=False):
             writes.update(step)
 

@@ -1,7 +1,7 @@
 """Whether the difference between two revisions can be applied to a running pod."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from kubectl_kruise.model.errors import InvalidField
@@ -12,7 +12,8 @@ from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.quantity import parse_quantity
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import CLAIMS_HASH_ANNOTATION, Revision
-from kubectl_kruise.model.template import canonical_template, differences, format_path
+from kubectl_kruise.model.template import FieldPath, canonical_template, differences, format_path
+from kubectl_kruise.model.text import some_of
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.plan import History
@@ -28,16 +29,18 @@ class Obstacle:
     # The fields that differ and cannot be changed in place, as paths in the workload.
     paths: tuple[str, ...] = ()
 
+    def __str__(self) -> str:
+        return f"{self.reason} ({some_of(self.paths)})" if self.paths else self.reason
+
 
 class Routes:
     """How each pod can get to one target revision. Revisions are compared once, however many pods run them."""
 
-    def __init__(
-        self, workload: Workload, history: History, target: Revision, policy: UpdatePolicy, manager: Manager
-    ) -> None:
+    def __init__(self, workload: Workload, history: History, manager: Manager, target: Revision | None = None) -> None:
+        """The target is the update revision, unless another is given."""
         self._workload = workload
-        self._target = target
-        self._policy = policy
+        self._target = target or history.update
+        self._policy = workload.update_policy
         self._manager = manager
         self._revisions = {workload.revision_key(revision): revision for revision in history.revisions}
         self._known: dict[str, InPlaceChange | Obstacle] = {}
@@ -59,6 +62,10 @@ class Routes:
             }
             return Obstacle("its env reads changed metadata, and no kruise-daemon reports on it", tuple(sorted(paths)))
         return route
+
+    def obstacles(self, pods: Iterable[Pod]) -> dict[Pod, Obstacle]:
+        """Those of the pods that cannot get there in place."""
+        return {pod: route for pod in pods if isinstance(route := self.of(pod), Obstacle)}
 
     def _from(self, source: Revision | None) -> InPlaceChange | Obstacle:
         if source is None or source.template is None or self._target.template is None:
@@ -96,23 +103,18 @@ def metadata_variables(container: Json) -> Iterator[tuple[str, str, str]]:
             yield variable.get("name", ""), match[1], match[2]
 
 
-def _in_workload(paths: list[tuple[str | int, ...]]) -> tuple[str, ...]:
+def _in_workload(paths: list[FieldPath]) -> tuple[str, ...]:
     return tuple(f"spec.template.{format_path(path)}" for path in paths)
 
 
-def _is_image(path: tuple[str | int, ...]) -> bool:
+def _is_image(path: FieldPath) -> bool:
     return path[:2] == ("spec", "containers") and path[3:] == ("image",)
 
 
-def _is_resize(path: tuple[str | int, ...], *templates: Json) -> bool:
+def _is_resize(path: FieldPath, *templates: Json) -> bool:
     match path:
-        case (
-            "spec",
-            "containers",
-            int(position),
-            "resources",
-            "limits" | "requests" as bound,
-            "cpu" | "memory" as name,
+        case ("spec", "containers", int(position), "resources", "limits" | "requests" as bound, name) if (
+            name in _RESIZABLE
         ):
             return all(name in each["spec"]["containers"][position]["resources"].get(bound, ()) for each in templates)
     return False
@@ -130,7 +132,7 @@ def _qos(spec: Json) -> str:
     return "Guaranteed" if all(limit and limit == request for limit, request in pairs) else "Burstable"
 
 
-def _container_changes(paths: list[tuple[str | int, ...]], new: Json) -> ContainerChanges:
+def _container_changes(paths: list[FieldPath], new: Json) -> ContainerChanges:
     images: dict[str, str] = {}
     resources: dict[str, Json] = {}
     for path in paths:
@@ -139,9 +141,8 @@ def _container_changes(paths: list[tuple[str | int, ...]], new: Json) -> Contain
             images[container["name"]] = container.get("image", "")
         else:
             bound, name = map(str, path[4:])
-            resources.setdefault(container["name"], {}).setdefault(bound, {})[name] = container["resources"][bound][
-                name
-            ]
+            amount = container["resources"][bound][name]
+            resources.setdefault(container["name"], {}).setdefault(bound, {})[name] = amount
     return ContainerChanges(images=images, resources=resources)
 
 

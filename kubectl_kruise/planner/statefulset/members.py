@@ -9,7 +9,7 @@ from kubectl_kruise.model.statefulset import StatefulSet
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.qualify import Routes
 from kubectl_kruise.planner.plan import History, Standing
-from kubectl_kruise.planner.statefulset.start import resolve_slots
+from kubectl_kruise.planner.statefulset.start import slots_of
 
 FIRST_RELEASE_TO_COUNT_PARTITION = (1, 8)
 
@@ -24,7 +24,7 @@ class Members:
         self._manager = draft.manager
         numbered = {ordinal: pod for pod in pods if (ordinal := statefulset.ordinal_of(pod)) is not None}
         self.pods = dict(sorted(numbered.items()))
-        self.slots = resolve_slots(draft, statefulset, self.pods)
+        self.slots = slots_of(statefulset, draft.manager, self.pods)
         is_ordinal = self.strategy.priority is None and draft.manager.release < FIRST_RELEASE_TO_COUNT_PARTITION
         # How many pods stay old.
         self.partition = self.partition_as_ordinal if is_ordinal else self.strategy.partition
@@ -34,7 +34,7 @@ class Members:
         min_ready = statefulset.min_ready_seconds
         self.available = frozenset(pod.name for pod in self.active if pod.is_available(min_ready, draft.now))
         self.updated = frozenset(pod.name for pod in pods if statefulset.is_at(pod, history.update))
-        self.routes = Routes(statefulset, history, history.update, self.strategy.policy, draft.manager)
+        self.routes = Routes(statefulset, history, draft.manager)
 
     @property
     def standing(self) -> Standing:

@@ -11,6 +11,7 @@ from kubectl_kruise.planner.statefulset.members import Members
 from kubectl_kruise.planner.statefulset.removal import Removals
 from kubectl_kruise.planner.statefulset.retention import Owners
 from kubectl_kruise.planner.statefulset.scaling import fill_slots, remove_surplus
+from kubectl_kruise.planner.statefulset.start import warn_of_ignored_start
 from kubectl_kruise.planner.statefulset.status import statefulset_status
 from kubectl_kruise.planner.statefulset.update import Update
 from kubectl_kruise.planner.statefulset.waits import wait_for_members, wait_in_order, warn_of_differences
@@ -51,6 +52,7 @@ def _steer(draft: Draft, statefulset: StatefulSet, history: History) -> Members:
     candidates = draft.snapshot.controlled_or_orphaned(Pod, statefulset)
     members = Members(draft, statefulset, history, claim_members(draft, statefulset, candidates, belongs))
     draft.standing = members.standing
+    warn_of_ignored_start(draft, statefulset, members.slots)
     owners = Owners(draft, members)
     removals = Removals(draft, members, owners)
     update = Update(draft, members, removals)

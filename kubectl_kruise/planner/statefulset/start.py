@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.statefulset import START_GATE, StatefulSet
 from kubectl_kruise.model.statefulset_slots import Slots
 from kubectl_kruise.planner.actions import Step, merge_patch
@@ -12,17 +13,21 @@ from kubectl_kruise.planner.draft import Draft
 START_ANNOTATION = "kubectl-kruise.io/start-ordinal"
 
 
-def resolve_slots(draft: Draft, statefulset: StatefulSet, ordinals: Collection[int]) -> Slots:
-    written, is_on = statefulset.start_ordinal, statefulset.gate_setting(START_GATE, draft.manager)
+def slots_of(statefulset: StatefulSet, manager: Manager, ordinals: Collection[int]) -> Slots:
+    """`ordinals` are those that have a pod."""
+    written, is_on = statefulset.start_ordinal, statefulset.gate_setting(START_GATE, manager)
     starts = {written, 0} if is_on is None else {written if is_on else 0}
     readings = [Slots(start, statefulset.replicas, statefulset.reservations) for start in starts]
     slots = readings[0] if len(readings) == 1 else _shown_by_pods(statefulset, readings, ordinals)
     if not slots.is_addressable:
         raise InvalidField("spec.replicas", "with these start and reserved ordinals, needs ordinals beyond 32 bits")
-    if slots.start != written:
-        why = "as the pods show" if is_on is None else "here"
-        draft.warn(f"spec.ordinals.start is ignored: gate {START_GATE} is off {why} (see --feature-gates)")
     return slots
+
+
+def warn_of_ignored_start(draft: Draft, statefulset: StatefulSet, slots: Slots) -> None:
+    if slots.start != statefulset.start_ordinal:
+        why = "as the pods show" if statefulset.gate_setting(START_GATE, draft.manager) is None else "here"
+        draft.warn(f"spec.ordinals.start is ignored: gate {START_GATE} is off {why} (see --feature-gates)")
 
 
 def note_start(draft: Draft, statefulset: StatefulSet, slots: Slots) -> bool:

@@ -8,9 +8,9 @@ from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.planner.actions import Step
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.completion import is_complete
+from kubectl_kruise.planner.in_place.steps import in_place_step, refuse_recreation
 from kubectl_kruise.planner.lifecycle import enter_state
 from kubectl_kruise.planner.plan import Cause
-from kubectl_kruise.planner.rollout import describe, in_place_step, refuse_recreation
 from kubectl_kruise.planner.statefulset.members import Members
 from kubectl_kruise.planner.statefulset.removal import Removals
 from kubectl_kruise.planner.statefulset.resizing import Resizing
@@ -118,7 +118,7 @@ class Update:
         if self._strategy.policy is UpdatePolicy.IN_PLACE_ONLY:
             refuse_recreation(draft, self._set, pod, route)
             return False
-        self._removals.remove(pod, f"recreate at {target.name}: {describe(route)}")
+        self._removals.remove(pod, f"recreate at {target.name}: {route}")
         return True
 
     def _is_free(self, pod: Pod) -> bool:

@@ -7,7 +7,7 @@ from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.text import name_all, some_of
+from kubectl_kruise.model.text import name_all
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Step
 from kubectl_kruise.planner.draft import Draft
@@ -40,11 +40,7 @@ def in_place_step(
     return Step(subject, actions, event="UpdatePodInPlace", failure_condition=condition)
 
 
-def describe(obstacle: Obstacle) -> str:
-    return f"{obstacle.reason} ({some_of(obstacle.paths)})" if obstacle.paths else obstacle.reason
-
-
 def refuse_recreation(draft: Draft, workload: Workload, pod: Pod, obstacle: Obstacle) -> None:
-    reason = f"InPlaceOnly cannot update {name_all('pod', [pod])}: {describe(obstacle)}"
+    reason = f"InPlaceOnly cannot update {name_all('pod', [pod])}: {obstacle}"
     draft.wait(Cause.NOT_IN_PLACE, reason, [pod])
     draft.failures.setdefault(workload.update_failure_condition, reason)
