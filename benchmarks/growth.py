@@ -16,7 +16,7 @@ from kubectl_kruise.insight.forecast import Change, forecast
 from kubectl_kruise.insight.playback import Playback
 from kubectl_kruise.insight.report import examine
 from kubectl_kruise.model.cloneset import CloneSet
-from kubectl_kruise.model.patches import merge_patch
+from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import plan
@@ -39,7 +39,7 @@ def _settled(workloads: int, replicas: int) -> Snapshot:
 
 
 def _edited(workload: CloneSet) -> CloneSet:
-    return CloneSet(merge_patch(workload.raw, _NEW_IMAGE | {"metadata": {"generation": 2}}))
+    return CloneSet(patched(workload.raw, _NEW_IMAGE | {"metadata": {"generation": 2}}))
 
 
 def _planning(snapshot: Snapshot) -> object:

@@ -7,8 +7,8 @@ from kubectl_kruise.controller.official_watch import Objection, OfficialWatch
 from kubectl_kruise.controller.own_lease import OwnLease, new_identity
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.model.lease import DEFAULT_LEASE_SECONDS, OWN_LEASE
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.official import Official
-from kubectl_kruise.model.workload import Managed
 
 # Names one unbroken period of being the writer. What was read in an earlier one may have been changed by another.
 Term = tuple[int, int]

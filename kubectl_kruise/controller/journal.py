@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from kubectl_kruise.model.workload import Managed
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.planner.actions import Action
 from kubectl_kruise.planner.plan import Wait
 

@@ -28,9 +28,9 @@ from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.kube.retries import backoff
 from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.selection import Selection
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import plan as make_plan
 from kubectl_kruise.planner.plan import Cause, Plan, Wait

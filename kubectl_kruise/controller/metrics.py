@@ -16,7 +16,7 @@ from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.loop import Loop
 from kubectl_kruise.controller.work import Work
 from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.workload import Managed
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.planner.actions import Action
 from kubectl_kruise.planner.plan import Wait
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from kubectl_kruise.model.deployment import ReplicaSet
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import REVISION_LABEL, TEMPLATE_HASH_LABEL, Pod
-from kubectl_kruise.model.release.batchrelease import IN_PROGRESS_ANNOTATION, BatchRelease, aimed_at, claiming_release
+from kubectl_kruise.model.release.batchrelease import IN_PROGRESS_ANNOTATION, BatchRelease, claiming_release
 from kubectl_kruise.model.release.batchrelease import releases_of as releases_naming
-from kubectl_kruise.model.release.claim import Reference
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
+from kubectl_kruise.model.release.references import Reference, aimed_at
 from kubectl_kruise.model.snapshot import Snapshot
 
 _PROGRESS_FIELDS = (

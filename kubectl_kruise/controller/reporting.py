@@ -7,7 +7,7 @@ from kubectl_kruise.controller.execution import Failure
 from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.official_watch import Objection
 from kubectl_kruise.controller.work import Work
-from kubectl_kruise.model.workload import Managed
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.planner.actions import Step
 from kubectl_kruise.planner.plan import Plan
 

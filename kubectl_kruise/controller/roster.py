@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from kubectl_kruise.controller.routing import woken
 from kubectl_kruise.controller.setbacks import Setbacks
 from kubectl_kruise.controller.work import Key, Work
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.plan import Plan
 
 

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 from kubectl_kruise.controller.release_routing import releases_woken
 from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.managed import UID, Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.release.batchrelease import BatchRelease
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.workload import UID, Managed, Workload
+from kubectl_kruise.model.workload import Workload
 
 # The kinds that are not reached through owner references and selectors.
 _OWN_ROUTES: dict[type[Managed], Callable[..., Iterable[Managed]]] = {BatchRelease: releases_woken}

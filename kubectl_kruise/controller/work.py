@@ -8,8 +8,8 @@ from kubectl_kruise.controller.authority import Term
 from kubectl_kruise.controller.execution import Execution
 from kubectl_kruise.controller.official_watch import Objection
 from kubectl_kruise.controller.setbacks import Setbacks
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.plan import Plan
 
 FIRST_AUDIT_SECONDS = 10.0

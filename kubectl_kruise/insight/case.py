@@ -7,11 +7,12 @@ from functools import cached_property
 
 from kubectl_kruise.insight.finding import Finding
 from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.times import format_duration, format_time, parse_time
-from kubectl_kruise.model.workload import Managed, Workload
+from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, Verb
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes

@@ -5,11 +5,11 @@ import shlex
 from collections.abc import Sequence
 
 from kubectl_kruise.insight.finding import Command
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.release.batchrelease import claiming_release
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot, View
-from kubectl_kruise.model.workload import Managed
 
 _MOST_NAMES = 10
 

@@ -10,7 +10,7 @@ from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment, Official
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release.batchrelease import KruiseRollout
+from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.volume import Volume

@@ -4,17 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release.batchrelease import (
-    COMPLETED,
-    PROGRESSING,
-    READY,
-    BatchRelease,
-    KruiseRollout,
-)
+from kubectl_kruise.model.release.batchrelease import COMPLETED, PROGRESSING, READY, BatchRelease
 from kubectl_kruise.model.release.plan import Style
+from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.release.admission import course_of, is_begun_elsewhere, rival_of
 from kubectl_kruise.planner.release.blue_green import BlueGreenDeployment
 from kubectl_kruise.planner.release.course import Course, batch_name

@@ -19,12 +19,13 @@ from kubectl_kruise.insight.finding import Finding, Severity
 from kubectl_kruise.insight.inventory import Inventory, take_inventory
 from kubectl_kruise.insight.release import Story, story_of
 from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import name_all
-from kubectl_kruise.model.workload import Managed, Workload
+from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import PLANNERS, plan
 from kubectl_kruise.planner.plan import Cause, Plan, Standing

@@ -6,12 +6,12 @@ from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.discovery import Served, locate
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Resource
 from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot, View
-from kubectl_kruise.model.workload import Managed
 
 
 class Reader:

@@ -5,11 +5,11 @@ from functools import cached_property
 from hashlib import sha256
 
 from kubectl_kruise.model.go_json import go_json
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.resources import DEPLOYMENTS, REPLICASETS, Json, Resource
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.workload import Managed
 
 # Kruise Rollouts' own hash of a template cannot be made from JSON. The prefix tells ours from theirs.
 DIGEST_PREFIX = "sha256-"

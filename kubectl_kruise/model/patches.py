@@ -18,20 +18,20 @@ _POD_LISTS: Mapping[tuple[str, ...], str | None] = {
 _DELETE_FROM_SET = "$deleteFromPrimitiveList/"
 
 
-def merge_patch(target: Any, patch: Any) -> Any:
+def patched(target: Any, patch: Any) -> Any:
     """Apply a JSON merge patch (RFC 7386): maps merge, null deletes, and anything else replaces."""
     if not isinstance(patch, dict):
         return patch
-    merged = dict(target) if isinstance(target, dict) else {}
+    result = dict(target) if isinstance(target, dict) else {}
     for key, value in patch.items():
         if value is None:
-            merged.pop(key, None)
+            result.pop(key, None)
         else:
-            merged[key] = merge_patch(merged.get(key), value)
-    return merged
+            result[key] = patched(result.get(key), value)
+    return result
 
 
-def strategic_patch(target: Json, patch: Json) -> Json:
+def strategically_patched(target: Json, patch: Json) -> Json:
     """Apply a strategic merge patch to a pod.
 
     `$patch: delete` in an item and `$deleteFromPrimitiveList/` are obeyed. Items keep their places and new ones go
@@ -41,38 +41,38 @@ def strategic_patch(target: Json, patch: Json) -> Json:
 
 
 def _patch_map(target: object, patch: Json, path: tuple[str, ...]) -> Json:
-    merged = dict(target) if isinstance(target, dict) and patch.get("$patch") != "replace" else {}
+    result = dict(target) if isinstance(target, dict) and patch.get("$patch") != "replace" else {}
     for key, value in patch.items():
         if key.startswith(_DELETE_FROM_SET):
             field = key.removeprefix(_DELETE_FROM_SET)
-            merged[field] = [item for item in merged.get(field) or () if item not in value]
+            result[field] = [item for item in result.get(field) or () if item not in value]
         elif key.startswith("$"):
             continue
         elif value is None:
-            merged.pop(key, None)
+            result.pop(key, None)
         elif isinstance(value, dict):
-            merged[key] = _patch_map(merged.get(key), value, (*path, key))
+            result[key] = _patch_map(result.get(key), value, (*path, key))
         elif isinstance(value, list) and (*path, key) in _POD_LISTS:
-            merged[key] = _patch_list(merged.get(key) or [], value, (*path, key))
+            result[key] = _patch_list(result.get(key) or [], value, (*path, key))
         else:
-            merged[key] = value
-    return merged
+            result[key] = value
+    return result
 
 
 def _patch_list(target: list[Any], patch: list[Any], path: tuple[str, ...]) -> list[Any]:
     key = _POD_LISTS[path]
     if key is None:
         return list(dict.fromkeys([*target, *patch]))
-    merged = list(target)
+    result = list(target)
     for change in patch:
-        index = next((index for index, item in enumerate(merged) if item.get(key) == change[key]), None)
+        index = next((index for index, item in enumerate(result) if item.get(key) == change[key]), None)
         if change.get("$patch") == "delete":
-            merged = [item for item in merged if item.get(key) != change[key]]
+            result = [item for item in result if item.get(key) != change[key]]
         elif index is None:
-            merged.append(_patch_map(None, change, path))
+            result.append(_patch_map(None, change, path))
         else:
-            merged[index] = _patch_map(merged[index], change, path)
-    return merged
+            result[index] = _patch_map(result[index], change, path)
+    return result
 
 
 def merge_diff(old: Json, new: Json) -> Json:
@@ -103,8 +103,8 @@ def three_way_merge(last_applied: Json | None, manifest: Json, live: Json) -> Js
     The manifest's fields win, those that it has dropped since `last_applied` go, and the rest stay. Lists are
     replaced whole. The last-applied annotation is left to the caller.
     """
-    merged: Json = merge_patch(_without_dropped(live, last_applied or {}, manifest), manifest)
-    return merged
+    result: Json = patched(_without_dropped(live, last_applied or {}, manifest), manifest)
+    return result
 
 
 def _without_dropped(live: Json, last_applied: Json, manifest: Json) -> Json:

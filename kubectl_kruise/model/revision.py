@@ -1,5 +1,6 @@
 """A ControllerRevision: one pod template that a workload has had."""
 
+import hashlib
 from functools import cached_property
 
 from kubectl_kruise.model.errors import InvalidField
@@ -11,6 +12,8 @@ from kubectl_kruise.model.template import canonical_template, revision_data, tem
 
 HASH_LABEL = "controller.kubernetes.io/hash"
 CLAIMS_HASH_ANNOTATION = "kruise.io/cloneset-volumeclaimtemplate-hash"
+# `<revision> <digest>`: the manager made that revision of the template with this digest, though its bytes are not ours.
+VOUCHED_ANNOTATION = "kubectl-kruise.io/template-revision"
 
 
 class Revision(Object):
@@ -57,3 +60,7 @@ class Revision(Object):
 
 def short_hash(name: str) -> str:
     return name.rpartition("-")[2]
+
+
+def template_digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]

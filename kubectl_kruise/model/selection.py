@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.selectors import Selector
-from kubectl_kruise.model.workload import Managed
 
 _FORMS = "write it as NAME, KIND/NAME or KIND NAME"
 

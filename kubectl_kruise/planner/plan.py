@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.actions import Action, Step
 
 

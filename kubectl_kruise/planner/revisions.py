@@ -1,6 +1,5 @@
 """Finds or creates the revision that holds a workload's template. A wrong answer here restarts every pod."""
 
-import hashlib
 import re
 
 import orjson
@@ -8,15 +7,13 @@ import orjson
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.hashes import revision_hash
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.revision import HASH_LABEL, Revision, short_hash
+from kubectl_kruise.model.revision import HASH_LABEL, VOUCHED_ANNOTATION, Revision, short_hash, template_digest
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Step, create, merge_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import History
 
-# `<revision> <digest>`: the manager made that revision of the template with this digest, though its bytes are not ours.
-VOUCHED_ANNOTATION = "kubectl-kruise.io/template-revision"
 # The subject of the step that writes that annotation.
 NOTE_REVISION = "note revision"
 _LONGEST_NAME_PREFIX = 223
@@ -49,10 +46,6 @@ def resolve_history(draft: Draft, workload: Workload, revisions: list[Revision])
         return None
     current = next((each for each in revisions if workload.is_named(each, workload.stated_current_revision)), update)
     return History(tuple(revisions), update, current, collisions)
-
-
-def template_digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def vouched_revision(draft: Draft, workload: Workload, revisions: list[Revision], data: bytes) -> Revision | None:

@@ -2,13 +2,12 @@
 
 from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.revision import VOUCHED_ANNOTATION, Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, Step, delete
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import History
-from kubectl_kruise.planner.revisions import VOUCHED_ANNOTATION
 
 
 def reasons_to_keep(workload: Workload, snapshot: Snapshot, release: Release) -> dict[Revision, str]:

@@ -17,13 +17,14 @@ from kubectl_kruise.model.definition import Definition
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.event import Event
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.namespace import Namespace
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment, Official
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
-from kubectl_kruise.model.release.claim import claimant_of
+from kubectl_kruise.model.release.references import claimant_of
 from kubectl_kruise.model.resources import CRDS, EVENTS, PODS
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.selection import Selection
@@ -31,7 +32,7 @@ from kubectl_kruise.model.selectors import Requirement, Selector
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, SERVICE_LABEL, EndpointSlice, kruise_webhooks
-from kubectl_kruise.model.workload import Managed, Workload
+from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import plan
 from kubectl_kruise.planner.plan import Plan

@@ -6,9 +6,9 @@ from types import TracebackType
 
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.workload import Managed
 
 # Evidence that is only good to have must not keep the answer waiting.
 OPTIONAL_SECONDS = 5

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from kubectl_kruise.model.deployment import Deployment, ReplicaSet
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.release.batchrelease import RELEASABLE, BatchRelease, KruiseRollout, target_of
-from kubectl_kruise.model.release.claim import Reference
-from kubectl_kruise.model.workload import Managed, Workload
+from kubectl_kruise.model.release.batchrelease import RELEASABLE, BatchRelease
+from kubectl_kruise.model.release.references import Reference, target_of
+from kubectl_kruise.model.release.rollout import KruiseRollout
+from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.survey.reads import Reads
 
 

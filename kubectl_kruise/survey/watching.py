@@ -11,13 +11,13 @@ from kubectl_kruise.insight.report import Doubts, Report, examine
 from kubectl_kruise.kube import watch
 from kubectl_kruise.kube.errors import Forbidden, Unauthorized
 from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.survey.context import context_of
 from kubectl_kruise.survey.evidence import ailing_pods, look_closer, start_install
 from kubectl_kruise.survey.reads import Reads

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import orjson
 
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.text import printable
 from kubectl_kruise.model.times import format_time
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.actions import Action
 from kubectl_kruise.planner.plan import Cause, Wait
 

@@ -5,16 +5,16 @@ import json
 
 import pytest
 
-from kubectl_kruise.cli.dump.masks import masked
 from kubectl_kruise.insight.report import examine
+from kubectl_kruise.model.dump.masked_objects import masked
 from kubectl_kruise.model.go_json import go_json
 from kubectl_kruise.model.hashes import byte_list_hash
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, InPlaceState
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.revision import VOUCHED_ANNOTATION
 from kubectl_kruise.model.template import container_hashes
 from kubectl_kruise.planner.in_place.completion import ENV_PENDING, IMAGE_PENDING, UNREADABLE_REPORT, unsettled
-from kubectl_kruise.planner.revisions import VOUCHED_ANNOTATION
 from tests.support.dumps import decisions, opened, plain_list, saved
 from tests.support.manifests import cloneset
 from tests.support.world import World

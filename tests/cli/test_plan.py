@@ -4,7 +4,7 @@ import random
 import pytest
 import yaml
 
-from kubectl_kruise.model.patches import merge_patch
+from kubectl_kruise.model.patches import patched
 from tests.support.manifests import cloneset, new_image
 from tests.support.proxy import FaultProxy
 from tests.support.watching import Running, uids
@@ -64,7 +64,7 @@ def test_forecasts_come_true_pod_by_pod_and_claim_by_claim(cluster, seed):
 def test_it_writes_nothing_passes_over_other_kinds_and_fails_only_on_what_it_is_asked_to(cluster, tmp_path):
     manifest = cloneset()
     Running(cluster, manifest).settle()
-    changed = merge_patch(manifest, new_image("shop:2"))
+    changed = patched(manifest, new_image("shop:2"))
 
     with FaultProxy(cluster.kubeconfig, tmp_path / "proxied") as proxy:
         statuses = [
@@ -81,7 +81,7 @@ def test_a_masked_dump_gives_the_forecast_that_the_cluster_does(cluster):
     manifest["spec"]["template"]["spec"]["containers"][0]["env"] = [{"name": "TOKEN", "value": "hunter2hunter2"}]
     Running(cluster, manifest).settle()
     (cluster.directory / "dump.yaml").write_text(cluster.kruise("dump").stdout)
-    smaller = merge_patch(manifest, {"spec": {"replicas": 2}})
+    smaller = patched(manifest, {"spec": {"replicas": 2}})
 
     live, saved = (
         plan(cluster, smaller, flags=f"-o json --fail-on data-loss {state}") for state in ("", "--state dump.yaml")
@@ -105,7 +105,7 @@ def test_a_dump_without_claims_is_refused_with_the_kind_that_it_lacks(cluster):
 
 
 def test_a_bad_manifest_is_named_and_the_others_are_still_forecast(cluster):
-    elsewhere = merge_patch(cloneset("far"), {"metadata": {"namespace": "other"}})
+    elsewhere = patched(cloneset("far"), {"metadata": {"namespace": "other"}})
     newer = cloneset("next") | {"apiVersion": "apps.kruise.io/v1beta1"}
     mistyped = cloneset("Web"), cloneset("typo") | {"kind": "cloneset"}, cloneset("bad", replicas=-1)
     result = plan(cluster, *mistyped, elsewhere, newer, cloneset(), flags=f"-n {cluster.namespace}")

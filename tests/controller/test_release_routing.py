@@ -6,7 +6,7 @@ from kubectl_kruise.controller.routing import woken
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.deployment import Deployment, ReplicaSet
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.patches import merge_patch
+from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.batchrelease import IN_PROGRESS_ANNOTATION, BatchRelease
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
@@ -49,7 +49,7 @@ def pod(owner, **labels):
 
 
 def edited(item, patch):
-    return type(item)(merge_patch(merge_patch(item.raw, patch), {"metadata": {"resourceVersion": "2"}}))
+    return type(item)(patched(patched(item.raw, patch), {"metadata": {"resourceVersion": "2"}}))
 
 
 def wakes(old, new, *others):

@@ -8,7 +8,7 @@ from kubectl_kruise.insight.report import examine
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.node import Node
-from kubectl_kruise.model.patches import merge_patch
+from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import with_webhook_defaults
 from kubectl_kruise.model.webhooks import MutatingConfiguration
@@ -37,7 +37,7 @@ def foresee(world, manifest, *, extra=(), unknown=()):
 
 def foresee_patch(manifest, patch, **options):
     world = World.running(manifest)
-    return world, foresee(world, merge_patch(manifest, patch), **options)
+    return world, foresee(world, patched(manifest, patch), **options)
 
 
 def webhook():
@@ -111,7 +111,7 @@ def test_a_stall_that_ends_the_forecast_warns_of_the_loss_behind_it():
     world.react()
     world.snapshot.put(Node(builders.node(canary.node_name, ready=False)))
     manifest = cloneset(claims=True, updateStrategy={"maxUnavailable": 1, "partition": 0})
-    result = foresee(world, merge_patch(manifest, new_image("shop:2")))
+    result = foresee(world, patched(manifest, new_image("shop:2")))
     assert result.warnings == ("once the stall ends, the update deletes the claims of 2 more pods, not counted here",)
 
 
@@ -119,7 +119,7 @@ def test_a_stall_that_ends_the_forecast_warns_of_the_loss_behind_it():
 def test_a_hanging_pod_does_not_hide_the_loss_behind_it(mishap):
     manifest = cloneset(claims=True, updateStrategy={"maxUnavailable": 1})
     world = with_a_hanging_pod(manifest, mishap)
-    result = foresee(world, merge_patch(manifest, new_image("shop:2")))
+    result = foresee(world, patched(manifest, new_image("shop:2")))
     assert result.recreated == names(world.pods)
     assert names(result.claims_deleted) == [f"data-{name}" for name in names(world.pods)]
     assert result.stalls
@@ -149,9 +149,9 @@ def test_a_template_that_is_failing_already_is_warned_of_and_its_cure_is_not():
     world = World.running(manifest)
     world.edit(new_image("unpullable:2"))
     world.settle()
-    [warning] = foresee(world, merge_patch(manifest, new_image("unpullable:2"))).warnings
+    [warning] = foresee(world, patched(manifest, new_image("unpullable:2"))).warnings
     assert "ImagePullBackOff" in warning
-    assert foresee(world, merge_patch(manifest, new_image("shop:3"))).warnings == ()
+    assert foresee(world, patched(manifest, new_image("shop:3"))).warnings == ()
 
 
 def test_a_mistyped_replica_count_is_refused_and_not_played():
@@ -181,10 +181,10 @@ def test_status_has_a_note_exactly_when_an_image_edit_would_cost_claims(spec, is
 
 def test_a_field_that_the_last_applied_manifest_had_is_removed_and_any_other_stays():
     held = cloneset(updateStrategy=IN_PLACE | {"partition": 2})
-    dropped = merge_patch(cloneset(updateStrategy=IN_PLACE), new_image("shop:2"))
+    dropped = patched(cloneset(updateStrategy=IN_PLACE), new_image("shop:2"))
     note = {"metadata": {"annotations": {"kubectl.kubernetes.io/last-applied-configuration": json.dumps(held)}}}
     assert len(foresee(World.running(held), dropped).in_place) == 1
-    assert len(foresee(World.running(merge_patch(held, note)), dropped).in_place) == 3
+    assert len(foresee(World.running(patched(held, note)), dropped).in_place) == 3
 
 
 @pytest.mark.parametrize(
@@ -201,14 +201,14 @@ def test_template_defaults_are_added_only_by_the_webhook(is_defaulted, options, 
     manifest, stored = cloneset(updateStrategy=IN_PLACE), cloneset(updateStrategy=IN_PLACE)
     if is_defaulted:
         stored["spec"]["template"] = with_webhook_defaults(stored["spec"]["template"], (1, 9))
-    result = foresee(World.running(stored), merge_patch(manifest, new_image("shop:2")), **options)
+    result = foresee(World.running(stored), patched(manifest, new_image("shop:2")), **options)
     assert len(result.recreated) == recreated
     assert any("webhook" in each for each in result.assumptions) == assumed
 
 
 def test_a_masked_value_invents_no_rollout_and_is_owned_up_to():
-    world = World.running(merge_patch(cloneset(), new_env("masked-" + "0a" * 12)))
-    result = foresee(world, merge_patch(cloneset(), new_env("secret")))
+    world = World.running(patched(cloneset(), new_env("masked-" + "0a" * 12)))
+    result = foresee(world, patched(cloneset(), new_env("secret")))
     assert result.waves == ()
     assert "1 masked value" in result.assumptions[0]
 

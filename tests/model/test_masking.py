@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from kubectl_kruise.model.dump.masking import Masker, holds_masks, is_masked
+from kubectl_kruise.model.dump.masks import Masker, holds_masks, is_masked
 
 SECRET = "s3cr3t/p@ss"
 

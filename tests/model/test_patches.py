@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kubectl_kruise.model.patches import merge_diff, merge_patch, strategic_patch, three_way_merge
+from kubectl_kruise.model.patches import merge_diff, patched, strategically_patched, three_way_merge
 
 KEYS = st.sampled_from("abc")
 VALUES = st.recursive(
@@ -21,14 +21,14 @@ VALUES = st.recursive(
     ],
 )
 def test_a_merge_patch_merges_maps_and_replaces_the_rest(target, patch, result):
-    assert merge_patch(target, patch) == result
+    assert patched(target, patch) == result
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.dictionaries(KEYS, VALUES), st.dictionaries(KEYS, VALUES))
 def test_a_diff_leads_from_old_to_new_and_mutates_neither(old, new):
     before = deepcopy((old, new))
-    assert merge_patch(old, merge_diff(old, new)) == new
+    assert patched(old, merge_diff(old, new)) == new
     assert (old, new) == before
 
 
@@ -44,12 +44,12 @@ def test_containers_and_conditions_merge_by_key():
     }
     before = deepcopy(pod)
     conditions = [{"type": "Ready", "reason": None}, {"type": "Gate", "status": "True"}]
-    patched = strategic_patch(
+    result = strategically_patched(
         pod, {"spec": {"containers": [{"name": "a", "image": "a:2"}]}, "status": {"conditions": conditions}}
     )
-    assert patched["spec"]["containers"][0] == {"name": "a", "image": "a:2", "args": ["x"]}
-    assert patched["spec"]["containers"][1] is pod["spec"]["containers"][1]
-    assert patched["status"]["conditions"] == [{"type": "Ready", "status": "False"}, conditions[1]]
+    assert result["spec"]["containers"][0] == {"name": "a", "image": "a:2", "args": ["x"]}
+    assert result["spec"]["containers"][1] is pod["spec"]["containers"][1]
+    assert result["status"]["conditions"] == [{"type": "Ready", "status": "False"}, conditions[1]]
     assert pod == before
 
 
@@ -63,7 +63,7 @@ def test_containers_and_conditions_merge_by_key():
 )
 def test_finalizers_and_owners_change_one_at_a_time(patch, finalizers, owners):
     pod = {"metadata": {"finalizers": ["a", "b"], "ownerReferences": [{"uid": "1"}, {"uid": "2"}]}}
-    assert strategic_patch(pod, {"metadata": patch}) == {
+    assert strategically_patched(pod, {"metadata": patch}) == {
         "metadata": {"finalizers": list(finalizers), "ownerReferences": [{"uid": uid} for uid in owners]}
     }
 

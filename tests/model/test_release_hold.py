@@ -1,6 +1,6 @@
 import pytest
 
-from kubectl_kruise.model.patches import merge_diff, merge_patch
+from kubectl_kruise.model.patches import merge_diff, patched
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, with_hold_kept
 from tests.support.manifests import cloneset, new_image
 
@@ -19,13 +19,13 @@ CLAIMED = {"metadata": {"annotations": {CONTROL_ANNOTATION: '{"name":"web"}'}}}
     ],
 )
 def test_a_new_template_on_a_claimed_workload_is_held(api_version, kind, hold):
-    live = merge_patch(cloneset(), {"apiVersion": api_version, "kind": kind, **CLAIMED})
-    edited = merge_patch(live, new_image("shop:2"))
+    live = patched(cloneset(), {"apiVersion": api_version, "kind": kind, **CLAIMED})
+    edited = patched(live, new_image("shop:2"))
     assert merge_diff(edited, with_hold_kept(live, edited)) == {"spec": hold}
 
 
 @pytest.mark.parametrize(("claim", "edit"), [({}, new_image("shop:2")), (CLAIMED, {"spec": {"replicas": 9}})])
 def test_any_other_edit_is_left_as_it_is(claim, edit):
-    live = merge_patch(cloneset(), claim)
-    edited = merge_patch(live, edit)
+    live = patched(cloneset(), claim)
+    edited = patched(live, edit)
     assert with_hold_kept(live, edited) == edited

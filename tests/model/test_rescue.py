@@ -5,7 +5,7 @@ from itertools import permutations
 import pytest
 
 from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.patches import merge_patch
+from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.rescue.patches import Scope, closing, exclusion, leftovers, opening, reverted
 from kubectl_kruise.model.rescue.record import RECORD_ANNOTATION, Opening, Record, record_of
 from kubectl_kruise.model.webhooks import MutatingConfiguration
@@ -23,11 +23,11 @@ CLONESET = entry("mcloneset", "apps.kruise.io", "clonesets", "UPDATE")
 
 def mutating(*entries, **annotations):
     raw = configuration(MutatingConfiguration, *copy.deepcopy(entries or (POD, CLONESET)), owner="ops", **annotations)
-    return MutatingConfiguration(merge_patch(raw, {"metadata": {"resourceVersion": "7"}}))
+    return MutatingConfiguration(patched(raw, {"metadata": {"resourceVersion": "7"}}))
 
 
 def after(change):
-    return MutatingConfiguration(merge_patch(copy.deepcopy(change.configuration.raw), change.patch))
+    return MutatingConfiguration(patched(copy.deepcopy(change.configuration.raw), change.patch))
 
 
 def opened(before, namespace="shop", *, now=NOW, workloads=False, fills_template=True):
@@ -35,7 +35,7 @@ def opened(before, namespace="shop", *, now=NOW, workloads=False, fills_template
 
 
 def edited(before, **patch):
-    return MutatingConfiguration(merge_patch(copy.deepcopy(before.raw), patch))
+    return MutatingConfiguration(patched(copy.deepcopy(before.raw), patch))
 
 
 def selecting(*expressions, **selector):

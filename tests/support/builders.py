@@ -6,9 +6,9 @@ from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.model.node import Node
-from kubectl_kruise.model.patches import merge_patch
+from kubectl_kruise.model import patches
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release.batchrelease import KruiseRollout
+from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.statefulset_claims import StorageClass
 from kubectl_kruise.planner.kinds import PLANNERS
@@ -59,4 +59,4 @@ def budget(name, *, allowed, desired=1, **metadata):
 
 
 def patched(manifest, **patch):
-    return merge_patch(manifest, patch)
+    return patches.patched(manifest, patch)

@@ -1,7 +1,7 @@
 """Webhook configurations shaped like kruise-manager's, with nobody serving them."""
 
 from kubectl_kruise.kube.errors import WebhookUnreachable
-from kubectl_kruise.model.patches import merge_patch
+from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.rescue.patches import Scope, opening
 from kubectl_kruise.model.resources import PODS
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, MutatingConfiguration, ValidatingConfiguration
@@ -57,7 +57,7 @@ def rescued(namespace, now):
     """The mutating configuration as `rescue start` leaves it."""
     raw = small_configurations()[0]
     change = opening(MutatingConfiguration(raw), Scope(namespace, {}), now, fills_template=True)
-    return MutatingConfiguration(merge_patch(raw, change.patch))
+    return MutatingConfiguration(patched(raw, change.patch))
 
 
 class Outage:

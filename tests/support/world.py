@@ -5,10 +5,10 @@ from itertools import islice
 
 from kubectl_kruise.insight.playback import Playback, Rejected
 from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import PLANNERS
 from tests.support.builders import view_of

@@ -11,8 +11,8 @@ from kubectl_kruise.cli.session import Session
 from kubectl_kruise.model.errors import UserError
 
 if TYPE_CHECKING:
+    from kubectl_kruise.model.managed import Managed
     from kubectl_kruise.model.resources import Json, Resource
-    from kubectl_kruise.model.workload import Managed
 
 _PATIENCE_SECONDS = 3
 _METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"

@@ -40,9 +40,9 @@ def command(
 
     Env values and their copies are masked. Secrets and ConfigMaps are never read.
     """
-    from kubectl_kruise.cli.dump.masks import masked
     from kubectl_kruise.kube.reading import Reader
     from kubectl_kruise.model.dump.header import Header
+    from kubectl_kruise.model.dump.masked_objects import masked
     from kubectl_kruise.model.dump.scope import in_scope
     from kubectl_kruise.survey.context import context_of, manager_of
     from kubectl_kruise.survey.evidence import gather

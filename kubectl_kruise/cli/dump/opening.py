@@ -13,10 +13,10 @@ from kubectl_kruise.model.manager import GATES, Manager, Release
 from kubectl_kruise.model.text import some_of
 
 if TYPE_CHECKING:
+    from kubectl_kruise.model.managed import Managed
     from kubectl_kruise.model.objects import Object
     from kubectl_kruise.model.selection import Selection
     from kubectl_kruise.model.snapshot import Snapshot
-    from kubectl_kruise.model.workload import Managed
     from kubectl_kruise.planner.context import Context
 
 
@@ -48,7 +48,7 @@ def open_dump(
 ) -> Opened:
     """Needs no cluster and no kubeconfig. Without -n it takes every namespace in the file."""
     from kubectl_kruise.model.dump.loading import load_dump
-    from kubectl_kruise.model.dump.masking import holds_masks
+    from kubectl_kruise.model.dump.masks import holds_masks
     from kubectl_kruise.model.manifests import read_documents, source_name
     from kubectl_kruise.planner.context import Context
 

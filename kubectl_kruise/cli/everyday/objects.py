@@ -13,7 +13,7 @@ from kubectl_kruise.cli.everyday.targets import Target
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.model.edits.kinds import WORKLOADS, qualified_name, resource_of
 from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.patches import merge_diff, merge_patch
+from kubectl_kruise.model.patches import merge_diff, patched
 from kubectl_kruise.model.release.hold import with_hold_kept
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.text import printable
@@ -140,13 +140,13 @@ class Objects:
         from kubectl_kruise.kube.errors import UnknownOutcome
 
         metadata = live["metadata"]
-        guarded = merge_patch(patch, {"metadata": {"resourceVersion": metadata["resourceVersion"]}})
+        guarded = patched(patch, {"metadata": {"resourceVersion": metadata["resourceVersion"]}})
         place = self.stored(_resource(live)), metadata.get("namespace"), metadata["name"]
         try:
             return self._session.client.patch(*place, guarded, subresource=subresource, dry_run=dry_run)
         except UnknownOutcome:
             fresh = self._again(live)
-            if merge_patch(fresh, patch) != fresh:
+            if patched(fresh, patch) != fresh:
                 raise
             return fresh
 

@@ -6,7 +6,8 @@ import click
 
 from kubectl_kruise.cli.everyday import kubectl
 from kubectl_kruise.cli.everyday.line import Line
-from kubectl_kruise.model.edits.kinds import qualified_name, with_value
+from kubectl_kruise.model.edits.dotted import with_value
+from kubectl_kruise.model.edits.kinds import qualified_name
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.text import printable

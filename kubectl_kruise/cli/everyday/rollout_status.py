@@ -12,7 +12,8 @@ from kubectl_kruise.cli.everyday.line import Everyday, Line, file_options, selec
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import resolve
 from kubectl_kruise.cli.options import DURATION
-from kubectl_kruise.model.edits.kinds import WORKLOADS, Refusal, resource_of
+from kubectl_kruise.model.edits.kinds import WORKLOADS, resource_of
+from kubectl_kruise.model.edits.refusal import Refusal
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.resources import Json
 

@@ -12,7 +12,7 @@ from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.model.edits import progress, rollback
 from kubectl_kruise.model.edits.kinds import TEMPLATED, WORKLOADS, qualified_name, resource_of, resource_spelt
 from kubectl_kruise.model.errors import InvalidField, UserError
-from kubectl_kruise.model.patches import merge_diff, merge_patch
+from kubectl_kruise.model.patches import merge_diff, patched
 from kubectl_kruise.model.resources import DEPLOYMENTS, REPLICASETS, REVISIONS, ROLLOUTS, Json
 
 
@@ -86,7 +86,7 @@ def _restore(run: Run, item: Json, wanted: int) -> None:
         # "The one before" would now mean another revision than the user had in mind.
         if live["spec"]["template"] != item["spec"]["template"]:
             raise UserError(f"the template of {qualified_name(item)} has just changed", remedy="look at it again")
-        return dict(merge_patch(live, merge_diff(item, edited)))
+        return dict(patched(live, merge_diff(item, edited)))
 
     changed, verb = run.change(item, edit), "rolled back"
     if run.printer.dry_run == "client":

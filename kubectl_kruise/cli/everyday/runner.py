@@ -11,11 +11,12 @@ from kubectl_kruise.cli.everyday.line import Line
 from kubectl_kruise.cli.everyday.objects import Absent, Objects, warn
 from kubectl_kruise.cli.everyday.printing import Printer
 from kubectl_kruise.cli.everyday.targets import Target, Targets, as_operands, resolve
-from kubectl_kruise.model.edits.kinds import CLAIMABLE, Refusal, qualified_name, resource_of, resource_spelt
+from kubectl_kruise.model.edits.kinds import CLAIMABLE, qualified_name, resource_of, resource_spelt
+from kubectl_kruise.model.edits.refusal import Refusal
 from kubectl_kruise.model.edits.rollback import is_claimed
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
-from kubectl_kruise.model.patches import merge_patch
+from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.text import printable
 
@@ -119,9 +120,7 @@ class Run:
         def recorded(item: Json) -> Json:
             edited = edit(item)
             if edited != item and self.line.is_on("--record"):
-                edited = merge_patch(
-                    edited, {"metadata": {"annotations": {CHANGE_CAUSE_ANNOTATION: self._command_text()}}}
-                )
+                edited = patched(edited, {"metadata": {"annotations": {CHANGE_CAUSE_ANNOTATION: self._command_text()}}})
             return edited
 
         if self.is_local:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.model.edits.containers import matching, variables_from, variables_of
-from kubectl_kruise.model.edits.kinds import value_at
+from kubectl_kruise.model.edits.dotted import value_at
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.text import printable

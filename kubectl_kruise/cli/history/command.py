@@ -15,9 +15,10 @@ from kubectl_kruise.model.manager import NEWEST_RELEASE, Release
 from kubectl_kruise.model.text import printable, some_of
 
 if TYPE_CHECKING:
+    from kubectl_kruise.model.managed import Managed
     from kubectl_kruise.model.resources import Json
     from kubectl_kruise.model.selection import Selection
-    from kubectl_kruise.model.workload import Managed, Workload
+    from kubectl_kruise.model.workload import Workload
     from kubectl_kruise.planner.actions import Action
     from kubectl_kruise.views.history import Timeline
 

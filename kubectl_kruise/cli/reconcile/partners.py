@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from kubectl_kruise.kube.errors import Forbidden
 from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.release.batchrelease import RELEASABLE, BatchRelease
 from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.release.orders import release_of
 
 

@@ -16,11 +16,11 @@ from kubectl_kruise.controller.loop import PASSES_AT_ONCE, Loop, Settings
 from kubectl_kruise.controller.work import Work
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.times import format_duration
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import plan
 from kubectl_kruise.planner.plan import Cause, Wait

@@ -17,14 +17,15 @@ from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manifests import read_documents
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release.batchrelease import RELEASABLE, BatchRelease, KruiseRollout
+from kubectl_kruise.model.release.batchrelease import RELEASABLE, BatchRelease
 from kubectl_kruise.model.release.plan import Style, read_batch, refuse_decrease
+from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.selection import Selection, select
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import printable
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.actions import Action, Verb
 from kubectl_kruise.planner.release import orders
 from kubectl_kruise.planner.release.origins import keeper_of

@@ -25,11 +25,11 @@ from kubectl_kruise.insight.rescue import rescue_open
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.daemonset import AdvancedDaemonSet, DaemonSet
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.statefulset import StatefulSet
-from kubectl_kruise.model.workload import Managed
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.phrases import by_reason, few, quoted
 from kubectl_kruise.insight.release import Story, story_of
 from kubectl_kruise.model.deployment import Deployment
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_ROLLOUT
 from kubectl_kruise.model.release.batchrelease import (
@@ -18,14 +19,12 @@ from kubectl_kruise.model.release.batchrelease import (
     IN_PROGRESS_ANNOTATION,
     PROGRESSING,
     BatchRelease,
-    KruiseRollout,
-    aimed_at,
     claiming_release,
 )
-from kubectl_kruise.model.release.claim import Reference, claimant_of
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, hold_patch
+from kubectl_kruise.model.release.references import Reference, aimed_at, claimant_of
+from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.text import counted, name_all
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.plan import Cause
 
 _OLD_PODS = "the pods that are still on the old template"

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from kubectl_kruise.model.dump.masking import is_masked
+from kubectl_kruise.model.dump.masks import is_masked
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager

@@ -10,12 +10,12 @@ from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION
 from kubectl_kruise.model.kubelet import with_condition
 from kubectl_kruise.model.lifecycle import Hook, State
+from kubectl_kruise.model.metadata_env import env_hash
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import IN_PLACE_GATE, KRUISE_GATE, Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.context import Context
-from kubectl_kruise.planner.in_place.completion import env_hash
 from kubectl_kruise.planner.plan import Cause, Plan
 from kubectl_kruise.planner.upkeep import corruption
 

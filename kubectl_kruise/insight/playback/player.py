@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from kubectl_kruise.insight.playback.reactions import Reactions
 from kubectl_kruise.insight.playback.store import Conflict, Rejected, Store
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.actions import Action, Step
 from kubectl_kruise.planner.context import Context, Memory, Tally
 from kubectl_kruise.planner.kinds import plan

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.patches import merge_patch, strategic_patch
+from kubectl_kruise.model.patches import patched, strategically_patched
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot, View
@@ -51,13 +51,13 @@ class Store:
             raise Conflict(f"{target} has changed")
         if action.verb is Verb.DELETE:
             return self.delete(stored)
-        patched = (strategic_patch if action.is_strategic else merge_patch)(stored.raw, action.patch or {})
+        result = (strategically_patched if action.is_strategic else patched)(stored.raw, action.patch or {})
         if action.subresource != "status":
-            rest = {key: value for key, value in patched.items() if key != "status"}
+            rest = {key: value for key, value in result.items() if key != "status"}
             return self.replace(stored, rest | ({"status": stored.status} if "status" in stored.raw else {}))
         # Only a pod's status endpoint lets metadata through.
-        metadata = patched["metadata"] if isinstance(stored, Pod) else stored.metadata
-        return self.replace(stored, stored.raw | {"metadata": metadata, "status": patched.get("status") or {}})
+        metadata = result["metadata"] if isinstance(stored, Pod) else stored.metadata
+        return self.replace(stored, stored.raw | {"metadata": metadata, "status": result.get("status") or {}})
 
     def create(self, item: View) -> View:
         if self.snapshot.get(type(item), item.namespace, item.name):
@@ -89,7 +89,7 @@ class Store:
         self.changed[stored.uid] = stored
 
     def patch(self, stored: View, patch: Json) -> View:
-        return self.replace(stored, merge_patch(stored.raw, patch))
+        return self.replace(stored, patched(stored.raw, patch))
 
     def delete(self, stored: View) -> View:
         if stored.is_deleting:

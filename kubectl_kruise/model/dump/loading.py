@@ -10,17 +10,19 @@ from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.model.dump.header import Header
 from kubectl_kruise.model.dump.shapes import check_shape
 from kubectl_kruise.model.errors import InvalidField, UserError
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.manifests import objects_in
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_MANAGER, KRUISE_ROLLOUT, ControllerDeployment
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release.batchrelease import BatchRelease, KruiseRollout
+from kubectl_kruise.model.release.batchrelease import BatchRelease
+from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.spelling import check_spelling, type_key
-from kubectl_kruise.model.workload import Managed, Workload
+from kubectl_kruise.model.workload import Workload
 
 _SAVE_AGAIN = "correct it, or save the file again with 'kubectl kruise dump'"
 _FOR_RELEASES = (Deployment, ReplicaSet, Autoscaler)

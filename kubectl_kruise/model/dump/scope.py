@@ -8,12 +8,13 @@ from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.event import Event, events_about
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.workload import Managed, Workload
+from kubectl_kruise.model.workload import Workload
 
 _MEMBERS: tuple[type[Object], ...] = (Revision, Pod, Claim)
 # These are listed by the namespace. Any other kind was read by name, because a finding needs it.

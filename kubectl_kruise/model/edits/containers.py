@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from fnmatch import fnmatchcase
 
-from kubectl_kruise.model.edits.kinds import CLAIMABLE, Refusal, resource_of, value_at, with_value
+from kubectl_kruise.model.edits.dotted import value_at, with_value
+from kubectl_kruise.model.edits.kinds import CLAIMABLE, resource_of
+from kubectl_kruise.model.edits.refusal import Refusal
 from kubectl_kruise.model.errors import InvalidField, UserError
 from kubectl_kruise.model.quantity import canonical_quantity, parse_quantity
 from kubectl_kruise.model.resources import SIDECARSETS, Json

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from kubectl_kruise.model.resources import (
     ADVANCED_DAEMONSETS,
@@ -91,24 +90,3 @@ def qualified_name(item: Json) -> str:
 
 def is_alpha(item: Json) -> bool:
     return str(item["apiVersion"]).endswith("/v1alpha1")
-
-
-def value_at(item: Any, path: str) -> Any:
-    """None if any step of the dotted path is missing."""
-    for key in path.split("."):
-        item = item.get(key) if isinstance(item, dict) else None
-    return item
-
-
-def with_value(item: Any, path: str, value: object) -> Json:
-    """A copy with the dotted path set, or removed for None."""
-    key, _, rest = path.partition(".")
-    copy = dict(item) if isinstance(item, dict) else {}
-    copy[key] = with_value(copy.get(key), rest, value) if rest else value
-    if copy[key] is None:
-        del copy[key]
-    return copy
-
-
-class Refusal(Exception):
-    """An object is not in a state for the edit. The text continues a sentence that starts with the object's name."""

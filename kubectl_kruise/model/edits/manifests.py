@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from kubectl_kruise.model.edits.containers import unknown_container
-from kubectl_kruise.model.edits.kinds import qualified_name, value_at
+from kubectl_kruise.model.edits.dotted import value_at
+from kubectl_kruise.model.edits.kinds import qualified_name
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.resources import REPLICASETS, Json, Resource
 

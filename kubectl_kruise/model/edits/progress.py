@@ -1,7 +1,9 @@
 """Edits that stop, continue or turn back a rollout."""
 
 from kubectl_kruise.model.amount import Amount
-from kubectl_kruise.model.edits.kinds import Refusal, is_alpha, resource_of, value_at, with_value
+from kubectl_kruise.model.edits.dotted import value_at, with_value
+from kubectl_kruise.model.edits.kinds import is_alpha, resource_of
+from kubectl_kruise.model.edits.refusal import Refusal
 from kubectl_kruise.model.resources import CLONESETS, ROLLOUTS, Json
 
 _STYLES = {"canaryStatus": "canary", "blueGreenStatus": "blue-green"}

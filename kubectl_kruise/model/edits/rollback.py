@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from kubectl_kruise.model.edits.kinds import value_at, with_value
+from kubectl_kruise.model.edits.dotted import value_at, with_value
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from kubectl_kruise.model.edits.kinds import Refusal, is_alpha, value_at, with_value
+from kubectl_kruise.model.edits.dotted import value_at, with_value
+from kubectl_kruise.model.edits.kinds import is_alpha
+from kubectl_kruise.model.edits.refusal import Refusal
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.text import counted

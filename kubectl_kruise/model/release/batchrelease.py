@@ -1,4 +1,4 @@
-"""A BatchRelease, and the Rollout that may own it."""
+"""A BatchRelease."""
 
 from collections.abc import Hashable, Iterator
 from functools import cached_property
@@ -8,16 +8,17 @@ from kubectl_kruise.model.daemonset import AdvancedDaemonSet
 from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_ROLLOUT
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release.claim import Reference, claimant_of
 from kubectl_kruise.model.release.plan import ReleasePlan, Style
-from kubectl_kruise.model.resources import BATCH_RELEASES, ROLLOUTS, Json
-from kubectl_kruise.model.snapshot import Snapshot, View
+from kubectl_kruise.model.release.references import TARGET, Reference, aimed_at, claimant_of, target_of
+from kubectl_kruise.model.release.rollout import KruiseRollout
+from kubectl_kruise.model.resources import BATCH_RELEASES, Json
+from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.statefulset import AdvancedStatefulSet, NativeStatefulSet
-from kubectl_kruise.model.workload import Managed
 
 FINALIZER = "rollouts.kruise.io/batch-release-finalizer"
 ROLLBACK_ANNOTATION = "rollouts.kruise.io/rollback-in-batch"
@@ -47,46 +48,6 @@ RELEASABLE: tuple[type[Managed], ...] = (
     Deployment,
 )
 
-_TARGET = "target"
-
-
-def target_of(item: Object) -> Reference | None:
-    return Reference.read(item.spec.get("workloadRef")) if isinstance(item.spec, dict) else None
-
-
-def aimed_at(view: type[View], snapshot: Snapshot, namespace: str, target: Reference | None) -> list[View]:
-    """The releases or Rollouts that name this workload, oldest first."""
-    found = snapshot.filed_under(view, (_TARGET, namespace, target)) if target else []
-    return sorted(found, key=lambda each: (each.created_at or 0, each.name))
-
-
-class KruiseRollout(Object):
-    resource = ROLLOUTS
-
-    def index_keys(self) -> Iterator[Hashable]:
-        yield from super().index_keys()
-        yield _TARGET, self.namespace, target_of(self)
-
-    @property
-    def is_enabled(self) -> bool:
-        return not (self.is_deleting or self.spec.get("disabled") or self.status.get("phase") == "Disabled")
-
-    @property
-    def step_field(self) -> str:
-        return "blueGreenStatus" if self.status.get("blueGreenStatus") else "canaryStatus"
-
-    @property
-    def step(self) -> Json:
-        return self.status.get(self.step_field) or {}
-
-    @property
-    def pause_seconds(self) -> int | None:
-        """How long the present step pauses by itself. None if it waits for approval."""
-        strategy = self.spec.get("strategy") or {}
-        steps = (strategy.get("blueGreen") or strategy.get("canary") or {}).get("steps") or []
-        number = self.step.get("currentStepIndex") or 0
-        return (steps[number - 1].get("pause") or {}).get("duration") if 0 < number <= len(steps) else None
-
 
 class BatchRelease(Managed):
     resource = BATCH_RELEASES
@@ -106,7 +67,7 @@ class BatchRelease(Managed):
 
     def index_keys(self) -> Iterator[Hashable]:
         yield from super().index_keys()
-        yield _TARGET, self.namespace, self.target
+        yield TARGET, self.namespace, self.target
 
     @cached_property
     def target(self) -> Reference | None:

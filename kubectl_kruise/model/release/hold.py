@@ -1,6 +1,6 @@
 """The hold: the one field that keeps a workload's pods on their old template until a release opens a batch."""
 
-from kubectl_kruise.model.patches import merge_patch
+from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.resources import Json
 
 CONTROL_ANNOTATION = "batchrelease.rollouts.kruise.io/control-info"
@@ -36,5 +36,5 @@ def with_hold_kept(live: Json, edited: Json) -> Json:
     is_claimed = (live.get("metadata", {}).get("annotations") or {}).get(CONTROL_ANNOTATION)
     if not is_claimed or (live.get("spec") or {}).get("template") == (edited.get("spec") or {}).get("template"):
         return edited
-    held: Json = merge_patch(edited, hold_patch(live))
+    held: Json = patched(edited, hold_patch(live))
     return held

@@ -1,15 +1,13 @@
 """Whether the node has carried out what an in-place update asked of it."""
 
 from kubectl_kruise.model.errors import InvalidField
-from kubectl_kruise.model.go_json import go_json
-from kubectl_kruise.model.hashes import byte_list_hash
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, InPlaceState, annotation_fields
 from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.metadata_env import env_hash
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.quantity import parse_quantity
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template import container_hashes
-from kubectl_kruise.planner.in_place.qualify import metadata_variables
 
 UNREADABLE_REPORT = "kruise-daemon's report on it cannot be read"
 ENV_PENDING = "kruise-daemon has not confirmed the new env"
@@ -72,14 +70,6 @@ def _daemon_hashes(pod: Pod) -> dict[str, Json]:
         if entry.text("containerID") == statuses.get(entry.text("name"), {}).get("containerID")
         for hashes in [entry.section("hashes")]
     }
-
-
-def env_hash(pod: Pod, container: Json) -> int:
-    variables = []
-    for name, section, key in sorted(metadata_variables(container)):
-        value = (pod.metadata.get(section) or {}).get(key)
-        variables.append({"name": name, "value": value} if value else {"name": name})
-    return byte_list_hash(go_json(variables or None))
 
 
 def _is_resized(pod: Pod) -> bool:

@@ -1,12 +1,12 @@
 """Whether the difference between two revisions can be applied to a running pod."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, ContainerChanges, InPlaceChange
 from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.metadata_env import metadata_variables
 from kubectl_kruise.model.patches import merge_diff
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.quantity import parse_quantity
@@ -18,8 +18,6 @@ from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.plan import History
 
-_METADATA_FIELD = re.compile(r"metadata\.(labels|annotations)\['(.*)'\]")
-_SIDECAR_VARIABLES = ("SIDECARSET_VERSION", "SIDECARSET_VERSION_ALT")
 _RESIZABLE = ("cpu", "memory")
 
 
@@ -92,15 +90,6 @@ class Routes:
         hashes = {each.annotations.get(CLAIMS_HASH_ANNOTATION) for each in (source, self._target)}
         is_checked = self._manager.has("RecreatePodWhenChangeVCTInCloneSetGate")
         return is_checked and self._policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE and len(hashes - {None}) == 2
-
-
-def metadata_variables(container: Json) -> Iterator[tuple[str, str, str]]:
-    """The env variables that read the pod's metadata, each as its name, `labels` or `annotations`, and the key."""
-    for variable in container.get("env") or ():
-        field_path = ((variable.get("valueFrom") or {}).get("fieldRef") or {}).get("fieldPath") or ""
-        match = _METADATA_FIELD.fullmatch(field_path)
-        if match and not variable.get("value") and variable.get("name") not in _SIDECAR_VARIABLES:
-            yield variable.get("name", ""), match[1], match[2]
 
 
 def _in_workload(paths: list[FieldPath]) -> tuple[str, ...]:

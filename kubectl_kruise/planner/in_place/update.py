@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from kubectl_kruise.model.in_place_record import ContainerChanges, InPlaceChange, InPlaceState
-from kubectl_kruise.model.patches import merge_patch
+from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import short_hash
@@ -43,8 +43,8 @@ def _on_top_of(unapplied: ContainerChanges, newer: ContainerChanges) -> Containe
     """The pod's label already names the earlier revision, so batches that it never got would otherwise be lost."""
     return ContainerChanges(
         {**unapplied.images, **newer.images},
-        merge_patch(dict(unapplied.metadata), dict(newer.metadata)),
-        merge_patch(dict(unapplied.resources), dict(newer.resources)),
+        patched(dict(unapplied.metadata), dict(newer.metadata)),
+        patched(dict(unapplied.resources), dict(newer.resources)),
     )
 
 

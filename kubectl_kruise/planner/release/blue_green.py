@@ -9,11 +9,11 @@ from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.cloneset import NO_DEADLINE, CloneSet
 from kubectl_kruise.model.deployment import Autoscaler, ReplicaSet
 from kubectl_kruise.model.errors import InvalidField
-from kubectl_kruise.model.patches import merge_patch as merged
+from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release.claim import Reference, claim_patch
 from kubectl_kruise.model.release.hold import NEVER_AVAILABLE, rolling_patch
 from kubectl_kruise.model.release.plan import Style
+from kubectl_kruise.model.release.references import Reference, claim_patch
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.text import counted
 from kubectl_kruise.model.update_policy import UpdatePolicy
@@ -66,8 +66,8 @@ class BlueGreen(Course):
         times = {"minReadySeconds": NEVER_AVAILABLE}
         if "progressDeadlineSeconds" in spec:
             times["progressDeadlineSeconds"] = NO_DEADLINE
-        patch = merged(self.limits_patch(maxSurge=1, maxUnavailable=0), claim_patch(self.release))
-        patch = merged(patch, {"metadata": {"annotations": {SAVED_STRATEGY_ANNOTATION: saved}}, "spec": times})
+        patch = patched(self.limits_patch(maxSurge=1, maxUnavailable=0), claim_patch(self.release))
+        patch = patched(patch, {"metadata": {"annotations": {SAVED_STRATEGY_ANNOTATION: saved}}, "spec": times})
         return ensure(draft, self.workload, patch, "claim it, and keep its old pods until the release finishes")
 
     def open(self, draft: Draft, index: int) -> bool:

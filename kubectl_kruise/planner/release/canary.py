@@ -8,11 +8,11 @@ from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.deployment import DIGEST_PREFIX, Deployment, ReplicaSet, without_metadata
 from kubectl_kruise.model.names import is_label_value
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.patches import merge_patch as merged
+from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.batchrelease import CLEANS_UP_ANNOTATION, BatchRelease
-from kubectl_kruise.model.release.claim import claim_patch
 from kubectl_kruise.model.release.plan import Style
+from kubectl_kruise.model.release.references import claim_patch
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.planner.actions import Action, Step, create, delete, merge_patch
 from kubectl_kruise.planner.draft import Draft
@@ -146,7 +146,7 @@ class Canary(DeploymentCourse):
             "ownerReferences": [self.release.owner_reference()],
             **claim_patch(self.release)["metadata"],
         }
-        spec = merged(stable.spec, {"replicas": 0, "paused": False, "template": {"metadata": self._added_metadata}})
+        spec = patched(stable.spec, {"replicas": 0, "paused": False, "template": {"metadata": self._added_metadata}})
         return Deployment({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec})
 
 

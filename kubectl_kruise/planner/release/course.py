@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import ClassVar
 
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.release.batchrelease import NO_NEED_LABEL, ROLLOUT_ID_LABEL, BatchRelease
-from kubectl_kruise.model.release.claim import claim_patch
 from kubectl_kruise.model.release.plan import Style
+from kubectl_kruise.model.release.references import claim_patch
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.actions import Step, merge_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause

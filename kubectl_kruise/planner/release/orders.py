@@ -6,9 +6,9 @@ An order's writes are made one after another, and any prefix of them leaves a st
 from dataclasses import dataclass
 
 from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.patches import merge_diff
-from kubectl_kruise.model.patches import merge_patch as merged
+from kubectl_kruise.model.patches import merge_diff, patched
 from kubectl_kruise.model.release.batchrelease import (
     ABORTED_ANNOTATION,
     COMPLETED,
@@ -24,7 +24,6 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.statefulset import StatefulSet
 from kubectl_kruise.model.text import counted
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.actions import Action, merge_patch
 from kubectl_kruise.planner.release.admission import admit, course_of, rival_of
 from kubectl_kruise.planner.release.course import Course, batch_name, is_at
@@ -57,7 +56,7 @@ def release_of(workload: Managed, snapshot: Snapshot) -> BatchRelease | None:
 def with_template(workload: Managed, template: Json) -> Managed:
     """The workload with this template and the hold, which must reach the server in one request."""
     edited = workload.raw | {"spec": workload.spec | {"template": template}}
-    return type(workload)(merged(edited, hold_patch(workload.raw)))
+    return type(workload)(patched(edited, hold_patch(workload.raw)))
 
 
 def rewrite(workload: Managed, edited: Managed, reason: str) -> tuple[Action, ...]:

@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 from kubectl_kruise.model.deployment import Deployment, ReplicaSet
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.workload import Managed, Workload
+from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.release.course import active
 
 

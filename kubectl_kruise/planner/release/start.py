@@ -7,6 +7,7 @@ from itertools import count
 from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.errors import InvalidField, UserError
 from kubectl_kruise.model.go_json import go_json
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.release.batchrelease import (
     CLEANS_UP_ANNOTATION,
@@ -15,15 +16,13 @@ from kubectl_kruise.model.release.batchrelease import (
     RELEASED_FROM_ANNOTATION,
     TEMPLATE_ANNOTATION,
     BatchRelease,
-    KruiseRollout,
-    aimed_at,
 )
-from kubectl_kruise.model.release.claim import Reference
 from kubectl_kruise.model.release.plan import Style, refuse_decrease
+from kubectl_kruise.model.release.references import Reference, aimed_at
+from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.resources import BATCH_RELEASES, Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import counted
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.actions import Action, create, delete, merge_patch
 from kubectl_kruise.planner.release.admission import COURSES, course_type
 from kubectl_kruise.planner.release.course import Course

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from kubectl_kruise.insight.commands import kruise
 from kubectl_kruise.insight.report import Report, WorkloadReport
-from kubectl_kruise.model.edits.kinds import value_at
+from kubectl_kruise.model.edits.dotted import value_at
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, CLONESETS
 from kubectl_kruise.model.text import printable
-from kubectl_kruise.model.workload import Managed
 from kubectl_kruise.planner.plan import Standing
 from kubectl_kruise.views.findings import finding_lines
 from kubectl_kruise.views.status import joined, remarks, unknown_lines

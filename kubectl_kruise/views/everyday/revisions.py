@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from kubectl_kruise.model.edits.kinds import value_at
+from kubectl_kruise.model.edits.dotted import value_at
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.text import printable
 

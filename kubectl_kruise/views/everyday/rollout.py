@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from kubectl_kruise.model.edits.kinds import value_at
+from kubectl_kruise.model.edits.dotted import value_at
 from kubectl_kruise.model.edits.progress import step_status, steps_of, traffic_of
 from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.release.batchrelease import BATCH_LABEL

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from kubectl_kruise.model import resources
 from kubectl_kruise.model.edits import kinds
-from kubectl_kruise.model.edits.kinds import value_at
+from kubectl_kruise.model.edits.dotted import value_at
 from kubectl_kruise.model.edits.progress import step_status
 from kubectl_kruise.model.edits.scaling import replicas_of
 from kubectl_kruise.model.resources import Json, Resource

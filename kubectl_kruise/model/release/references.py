@@ -6,6 +6,10 @@ from typing import NamedTuple
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.resources import BATCH_RELEASES, Json
+from kubectl_kruise.model.snapshot import Snapshot, View
+
+# Releases and Rollouts are also filed under the workload that they name.
+TARGET = "target"
 
 
 class Reference(NamedTuple):
@@ -56,3 +60,13 @@ def claim_patch(release: Object | None) -> Json:
     """The merge patch by which this release claims a workload, or by which none does any more."""
     value = release and json.dumps(release.owner_reference(), separators=(",", ":"))
     return {"metadata": {"annotations": {CONTROL_ANNOTATION: value}}}
+
+
+def target_of(item: Object) -> Reference | None:
+    return Reference.read(item.spec.get("workloadRef")) if isinstance(item.spec, dict) else None
+
+
+def aimed_at(view: type[View], snapshot: Snapshot, namespace: str, target: Reference | None) -> list[View]:
+    """The releases or Rollouts that name this workload, oldest first."""
+    found = snapshot.filed_under(view, (TARGET, namespace, target)) if target else []
+    return sorted(found, key=lambda each: (each.created_at or 0, each.name))

@@ -10,20 +10,19 @@ from contextlib import suppress
 import orjson
 
 from kubectl_kruise.model.deployment import DIGEST_PREFIX, Deployment
-from kubectl_kruise.model.dump.masking import Masker
+from kubectl_kruise.model.dump.masks import Masker
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.hashes import revision_hash
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, annotation_fields
 from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.metadata_env import env_hash
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.batchrelease import TEMPLATE_ANNOTATION, BatchRelease
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.revision import HASH_LABEL, Revision
+from kubectl_kruise.model.revision import HASH_LABEL, VOUCHED_ANNOTATION, Revision, template_digest
 from kubectl_kruise.model.template import container_hashes
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.planner.in_place.completion import env_hash
-from kubectl_kruise.planner.revisions import VOUCHED_ANNOTATION, template_digest
 
 
 def masked(objects: Sequence[Object], release: Release) -> list[Json]:
