@@ -18,7 +18,7 @@ from benchmarks.figures import Figure
 from benchmarks.workbench import NAMESPACE, PLUGIN, cloneset, containers, fresh_sandbox, in_background
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.kube.watch import Changed, Event, Listed, Watch
+from kubectl_kruise.kube.watch import Changed, Listed, Watch, WatchEvent
 from kubectl_kruise.model.lifecycle import STATE_LABEL, State
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.resources import CLONESETS, PODS, Json
@@ -43,7 +43,7 @@ class Progress:
         self.available: dict[str, set[str]] = {"shop:1": set(), "shop:2": set()}
         self._changed = threading.Condition()
 
-    def note(self, event: Event) -> None:
+    def note(self, event: WatchEvent) -> None:
         items = event.items if isinstance(event, Listed) else [event.item] if isinstance(event, Changed) else []
         with self._changed:
             for pod in map(Pod, items):

@@ -14,7 +14,7 @@ from kubectl_kruise.model.text import printable
 
 if TYPE_CHECKING:
     from kubectl_kruise.kube.client import Client
-    from kubectl_kruise.kube.kubeconfig import ConnectionFlags
+    from kubectl_kruise.kube.connection import ConnectionFlags
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -43,7 +43,7 @@ class Session:
 
     @property
     def flags(self) -> "ConnectionFlags":
-        from kubectl_kruise.kube.kubeconfig import ConnectionFlags
+        from kubectl_kruise.kube.connection import ConnectionFlags
 
         last = {flag.removeprefix("--").replace("-", "_"): value for flag, value in self._given}
         fields: dict[str, Any] = {name: last[name] for name in last.keys() & ConnectionFlags.__annotations__}
@@ -67,7 +67,7 @@ class Session:
 
     def connect(self, *, pool_size: int = 8, qps: float = 0) -> "Client":
         """A new client, closed when the command ends. The first one made also serves as `client`."""
-        from kubectl_kruise.kube.client import connect
+        from kubectl_kruise.kube.connecting import connect
 
         client = connect(self.flags, pool_size=pool_size, qps=qps, on_warning=self._warn)
         self._clients.append(client)

@@ -9,7 +9,7 @@ from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.workers import Post
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.kube.reading import Reader
-from kubectl_kruise.kube.watch import Broken, Changed, Deleted, Event, Listed, Resumed, Watch
+from kubectl_kruise.kube.watch import Broken, Changed, Deleted, Listed, Resumed, Watch, WatchEvent
 from kubectl_kruise.model.objects import Object
 
 
@@ -65,14 +65,14 @@ class Feeds:
         if served is None:
             return Feed(None, is_listed=True)
 
-        def sink(event: Event) -> None:
+        def sink(event: WatchEvent) -> None:
             self._post(partial(self._apply, view, event))
 
         watch = Watch(self._reader.client, served.resource, self._namespace, sink, trim=view.trim)
         watch.start()
         return Feed(watch)
 
-    def _apply(self, view: type[Object], event: Event) -> None:
+    def _apply(self, view: type[Object], event: WatchEvent) -> None:
         feed = self._feeds[view]
         match event:
             case Changed(item):

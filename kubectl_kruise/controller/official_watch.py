@@ -10,7 +10,7 @@ from kubectl_kruise.controller.stopwatch import Stopwatch
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Forbidden, KubeError, NotFound
 from kubectl_kruise.kube.official import find_deployment
-from kubectl_kruise.kube.watch import Broken, Changed, Deleted, Event, Listed, Resumed, Watch
+from kubectl_kruise.kube.watch import Broken, Changed, Deleted, Listed, Resumed, Watch, WatchEvent
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment, Official
@@ -146,7 +146,7 @@ class OfficialWatch:
         for watch in self._watches:
             watch.start()
 
-    def _note(self, of_round: int, view: type[Object], event: Event) -> None:
+    def _note(self, of_round: int, view: type[Object], event: WatchEvent) -> None:
         with self._lock:
             if of_round != self._round:
                 return

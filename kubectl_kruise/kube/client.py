@@ -2,28 +2,25 @@
 
 import re
 import socket
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from copy import copy
 from typing import Any, Literal, NamedTuple
-from urllib.parse import quote, urlencode
 
 import orjson
 from urllib3 import BaseHTTPResponse
 
+from kubectl_kruise.kube.addressing import Query, describe_request, is_segment, joined_path, object_path, with_query
 from kubectl_kruise.kube.errors import ApiError, KubeError, NotFound, UnknownOutcome, Unreachable
-from kubectl_kruise.kube.kubeconfig import ConnectionFlags, resolve
 from kubectl_kruise.kube.paging import walk
-from kubectl_kruise.kube.pool import is_loopback
 from kubectl_kruise.kube.refusals import CHECK_SERVER, LOOK_IT_UP
-from kubectl_kruise.kube.retries import Policy, RateLimit, perform
+from kubectl_kruise.kube.retries import Policy, perform
 from kubectl_kruise.kube.transport import Request, Transport
 from kubectl_kruise.model.resources import Json, Resource
 
 PAGE_SIZE = 500
 PatchType = Literal["merge", "strategic", "json"]
 Body = Json | list[Json] | bytes
-Query = Mapping[str, str | int]
 # Inside Client, `list` is the method.
 _Items = list[Json]
 
@@ -39,47 +36,28 @@ class Listing(NamedTuple):
     resource_version: str
 
 
-def connect(
-    flags: ConnectionFlags, *, pool_size: int = 8, qps: float = 0, on_warning: Callable[[str], None] | None = None
-) -> "Client":
-    """Reads the configuration and makes no request. `pool_size` should cover all workers and watches."""
-    connection = resolve(flags)
-    policy = Policy(rate_limit=RateLimit(qps) if qps > 0 else None)
-    if flags.request_timeout > 0:
-        timeout = min(flags.request_timeout, 86400)
-        policy = replace(policy, timeout=timeout, patience=min(timeout, policy.patience))
-    endpoint = connection.endpoint
-    return Client(
-        namespace=connection.namespace,
-        server=endpoint.server,
-        _transport=Transport(connection, pool_size, on_warning),
-        _policy=policy,
-        _compress=not endpoint.disable_compression and not is_loopback(endpoint.server),
-    )
-
-
-def is_built_in(resource: Resource) -> bool:
-    return "." not in resource.group or resource.group.endswith(".k8s.io")
-
-
-@dataclass(frozen=True, eq=False)
 class Client:
     """Thread-safe. Every failure is a KubeError, and only UnknownOutcome leaves it open whether a write landed."""
 
-    namespace: str
-    server: str
-    _transport: Transport
-    _policy: Policy
-    _compress: bool
-    _guards: tuple[Callable[[], None], ...] = ()
+    def __init__(self, transport: Transport, policy: Policy, namespace: str, *, compresses: bool) -> None:
+        self.namespace = namespace
+        self.server = transport.server
+        self._transport = transport
+        self._policy = policy
+        self._compresses = compresses
+        self._guards: tuple[Callable[[], None], ...] = ()
 
     def with_timeout(self, seconds: float) -> "Client":
         """The same connections with a short timeout, no retries and no rate limit: for Lease renewals and probes."""
-        return replace(self, _policy=Policy(timeout=max(seconds, 0.001), retries=False))
+        other = copy(self)
+        other._policy = Policy(timeout=max(seconds, 0.001), retries=False)
+        return other
 
     def with_write_guard(self, guard: Callable[[], None]) -> "Client":
         """The same connections, calling `guard` right before each attempt at a write goes out. It may raise."""
-        return replace(self, _guards=(*self._guards, guard))
+        other = copy(self)
+        other._guards = (*self._guards, guard)
+        return other
 
     def close(self) -> None:
         self._transport.close()
@@ -105,13 +83,13 @@ class Client:
         self, resource: Resource, namespace: str | None, name: str, *, subresource: str = "", needs_proof: bool = False
     ) -> Json | None:
         """None when the object is absent. With `needs_proof`, only if the API server says so of this very object."""
-        if not _is_segment(name):
+        if not is_segment(name):
             return None
         try:
             return self._on_object("GET", "get", resource, namespace, name, subresource)
         except NotFound as absence:
             # A gateway's bare 404 proves nothing about a pod. For a custom resource, it is how a missing CRD answers.
-            if (needs_proof or is_built_in(resource)) and not absence.reason:
+            if (needs_proof or resource.is_built_in) and not absence.reason:
                 raise
             return None
 
@@ -126,13 +104,13 @@ class Client:
         page_size: int = PAGE_SIZE,
     ) -> Listing:
         """One consistent snapshot, of all namespaces when `namespace` is None. `trim` shrinks items as they arrive."""
-        path, action = _path(resource, namespace), _action("list", resource, namespace)
+        path, action = object_path(resource, namespace), describe_request("list", resource, namespace)
         type_fields = {"apiVersion": resource.api_version, "kind": resource.kind}
 
         def fetch(token: str, is_paged: bool) -> bytes:
             filters = {"labelSelector": selector, "fieldSelector": field_selector}
             query: Query = {**filters, "limit": page_size if is_paged else "", "continue": token}
-            return perform(self._transport, self._prepare("GET", path, None, query, "", "", action), self._policy).data
+            return self._perform(self._prepare("GET", path, query=query, action=action))
 
         items: _Items = []
         for page, is_first in walk(fetch, self._decoded_page):
@@ -144,8 +122,8 @@ class Client:
         return Listing(items, page["metadata"].get("resourceVersion", ""))
 
     def create(self, resource: Resource, namespace: str | None, body: Json | bytes, *, dry_run: bool = False) -> Json:
-        action = _action("create", resource, namespace)
-        return self.request("POST", _path(resource, namespace), body=body, query=_dry_run(dry_run), action=action)
+        action = describe_request("create", resource, namespace)
+        return self.request("POST", object_path(resource, namespace), body=body, query=_dry_run(dry_run), action=action)
 
     def update(
         self,
@@ -187,7 +165,7 @@ class Client:
     ) -> Json:
         """Deletes that very object, never a successor of the same name. Returns the object or a `Status`."""
         if not uid:
-            raise KubeError(f"cannot {_action('delete', resource, namespace, name)}: its UID is unknown")
+            raise KubeError(f"cannot {describe_request('delete', resource, namespace, name)}: its UID is unknown")
         options: Json = {"propagationPolicy": "Background", "preconditions": {"uid": uid}}
         if resource_version is not None:
             options["preconditions"]["resourceVersion"] = resource_version
@@ -210,9 +188,11 @@ class Client:
         action: str = "",
     ) -> Json:
         """Any request that is answered with a JSON object. `path` is escaped text, or unescaped segments."""
-        path = path if isinstance(path, str) else _joined(path)
-        request = self._prepare(method, path, body, query, content_type, accept, action)
-        data = perform(self._transport, request, self._policy).data
+        path = path if isinstance(path, str) else joined_path(path)
+        request = self._prepare(
+            method, path, body=body, query=query, content_type=content_type, accept=accept, action=action
+        )
+        data = self._perform(request)
         with suppress(orjson.JSONDecodeError):
             if isinstance(reply := orjson.loads(data), dict):
                 return reply
@@ -222,7 +202,7 @@ class Client:
 
     def read_bytes(self, path: str, *, accept: str = "*/*", query: Query | None = None) -> bytes:
         """A GET whose answer is not JSON, such as /readyz or protobuf."""
-        return perform(self._transport, self._prepare("GET", path, None, query, "", accept, ""), self._policy).data
+        return self._perform(self._prepare("GET", path, query=query, accept=accept))
 
     def open_watch(
         self,
@@ -234,33 +214,39 @@ class Client:
         on_socket: Callable[[socket.socket], None],
     ) -> BaseHTTPResponse:
         """The unread stream of events; `watch.Watch` is the way to use it."""
-        target = _target(_path(resource, namespace), {**query, "watch": "true"})
-        request = Request("GET", target, _action("watch", resource, namespace), streamed=True, before_sending=on_socket)
+        target = with_query(object_path(resource, namespace), {**query, "watch": "true"})
+        request = Request(
+            "GET", target, describe_request("watch", resource, namespace), streamed=True, before_sending=on_socket
+        )
         return perform(self._transport, request, Policy(timeout=timeout, retries=False))
 
     def _prepare(
         self,
         method: str,
         path: str,
-        body: Body | None,
-        query: Query | None,
-        content_type: str,
-        accept: str,
-        action: str,
+        *,
+        body: Body | None = None,
+        query: Query | None = None,
+        content_type: str = "",
+        accept: str = "",
+        action: str = "",
     ) -> Request:
         headers = {"Accept": accept} if accept else {}
-        request = Request(method.upper(), _target(path, query), action or f"{method} {path}", headers=headers)
+        request = Request(method.upper(), with_query(path, query), action or f"{method} {path}", headers=headers)
         if body is not None:
             headers["Content-Type"] = content_type
             try:
                 request.body = body if isinstance(body, bytes) else orjson.dumps(body)
             except orjson.JSONEncodeError as error:
                 raise KubeError(f"cannot {request.action}: {error}", remedy="correct that value") from None
-        if not request.is_write and self._compress:
+        if not request.is_write and self._compresses:
             headers["Accept-Encoding"] = "gzip"
         if request.is_write and self._guards:
             request.before_sending = self._check_guards
         return request
+
+    def _perform(self, request: Request) -> bytes:
+        return perform(self._transport, request, self._policy).data
 
     def _check_guards(self, _: socket.socket) -> None:
         for guard in self._guards:
@@ -276,11 +262,11 @@ class Client:
         subresource: str,
         **options: Any,
     ) -> Json:
-        action = _action(verb, resource, namespace, name)
+        action = describe_request(verb, resource, namespace, name)
         # Without a name the path would be the collection's, and a delete would take all of it.
         if not name or (resource.namespaced and not namespace):
             raise KubeError(f"cannot {action}: a name and a namespace are needed")
-        return self.request(method, _path(resource, namespace, name, subresource), action=action, **options)
+        return self.request(method, object_path(resource, namespace, name, subresource), action=action, **options)
 
     def _decoded_page(self, data: bytes) -> Json:
         with suppress(orjson.JSONDecodeError):
@@ -295,29 +281,3 @@ class Client:
 
 def _dry_run(wanted: bool) -> Query | None:
     return {"dryRun": "All"} if wanted else None
-
-
-def _is_segment(text: str) -> bool:
-    """The server unescapes a path before it splits it, so no escaping makes these safe."""
-    return text not in ("", ".", "..") and "/" not in text and "%" not in text
-
-
-def _path(resource: Resource, namespace: str | None, name: str = "", subresource: str = "") -> str:
-    return _joined(resource.path(namespace, name, subresource))
-
-
-def _joined(segments: Sequence[str]) -> str:
-    for segment in segments:
-        if not _is_segment(segment):
-            raise KubeError(f'"{segment}" is not a valid name', remedy="a name cannot be . or .., nor hold / or %")
-    return "/" + "/".join([quote(segment, safe="", errors="replace") for segment in segments])
-
-
-def _target(path: str, query: Query | None) -> str:
-    given = {key: value for key, value in query.items() if value != ""} if query else None
-    return f"{path}?{urlencode(given, errors='replace')}" if given else path
-
-
-def _action(verb: str, resource: Resource, namespace: str | None, name: str = "") -> str:
-    what = f"{resource.kind.lower()}/{name}" if name else resource.full_name
-    return f"{verb} {what} in namespace {namespace}" if namespace and resource.namespaced else f"{verb} {what}"

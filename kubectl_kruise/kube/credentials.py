@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from kubectl_kruise.kube.clock import elapsed
+from kubectl_kruise.kube.connection import Endpoint, Identity
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.kube.kubeconfig import Endpoint, Identity
 from kubectl_kruise.kube.kubeconfig_files import read_file
 
 _TOKEN_FILE_LIFETIME = 60

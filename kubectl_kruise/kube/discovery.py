@@ -6,7 +6,7 @@ conversion at all and loses the fields that differ.
 
 from typing import NamedTuple
 
-from kubectl_kruise.kube.client import Client, is_built_in
+from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Forbidden, NotFound
 from kubectl_kruise.model.resources import CRDS, Json, Resource
 
@@ -20,7 +20,7 @@ class Served(NamedTuple):
 
 def locate(client: Client, resource: Resource) -> Served | None:
     """None when the cluster does not serve the resource."""
-    if is_built_in(resource):
+    if resource.is_built_in:
         return Served(resource)
     group = _discover(client, resource.group)
     preferred = group.get("preferredVersion", {}).get("version")

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import orjson
 
+from kubectl_kruise.kube.connection import Endpoint
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.kube.kubeconfig import Endpoint
 from kubectl_kruise.kube.kubeconfig_files import Entry
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.times import parse_time

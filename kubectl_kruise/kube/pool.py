@@ -14,9 +14,10 @@ from urllib.parse import unquote, urlsplit
 
 import urllib3
 
+from kubectl_kruise.kube.connection import Endpoint
 from kubectl_kruise.kube.credentials import Credential
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.kube.kubeconfig import Endpoint, is_url
+from kubectl_kruise.kube.kubeconfig import is_url
 
 
 def is_loopback(server: str) -> bool:

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from urllib3 import BaseHTTPResponse
 
 from kubectl_kruise.kube.errors import KubeError, UnknownOutcome, Unreachable
+from kubectl_kruise.kube.network_faults import NetworkFault
 from kubectl_kruise.kube.refusals import LOOK_IT_UP, read_status, refusal
-from kubectl_kruise.kube.transport import NetworkFault, Request, Transport
+from kubectl_kruise.kube.transport import Request, Transport
 
 _FAULT_RETRIES = 3
 _THROTTLE_RETRIES = 10

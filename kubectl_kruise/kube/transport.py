@@ -2,7 +2,6 @@
 
 import re
 import socket
-import ssl
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,14 +12,14 @@ import urllib3
 
 from kubectl_kruise import __version__
 from kubectl_kruise.kube.clock import ServerClock, elapsed
+from kubectl_kruise.kube.connection import Connection, Impersonation
 from kubectl_kruise.kube.credentials import Credential, Credentials
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.kube.kubeconfig import Connection, Impersonation
+from kubectl_kruise.kube.network_faults import NETWORK_ERRORS, NetworkFault
 from kubectl_kruise.kube.pool import open_pool
 
 # The server names the field manager after the part before the slash.
 USER_AGENT = f"kubectl-kruise/{__version__}"
-NETWORK_ERRORS = (urllib3.exceptions.HTTPError, OSError)
 _CONNECT_TIMEOUT = 10.0
 _WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
 _this_thread = threading.local()
@@ -41,46 +40,6 @@ class Request:
     @property
     def is_write(self) -> bool:
         return self.method not in ("GET", "HEAD")
-
-
-class NetworkFault(Exception):
-    """An attempt that got no complete reply."""
-
-    def __init__(self, error: BaseException, *, sent: bool) -> None:
-        causes = _causes(error)
-        root = causes[-1]
-        tls = next((cause for cause in causes if isinstance(cause, ssl.SSLError)), None)
-        self.sent = sent
-        self.is_transient = tls is None or isinstance(tls, ssl.SSLEOFError | ssl.SSLZeroReturnError)
-        self.remedy = "check your network and that the cluster is up, or choose another with --context"
-        if isinstance(tls, ssl.SSLCertVerificationError):
-            self.cause = f"its certificate is not trusted ({getattr(tls, 'verify_message', 'wrong host name')})"
-            self.remedy = "check certificate-authority and tls-server-name in the kubeconfig"
-        elif not self.is_transient:
-            self.cause = f"TLS failed ({str(getattr(tls, 'reason', 'unknown')).lower().replace('_', ' ')})"
-            self.remedy = "check the server address and the client certificate in the kubeconfig"
-        elif any(isinstance(cause, TimeoutError) for cause in causes):
-            self.cause = "timed out"
-        elif isinstance(root, OSError) and root.strerror:
-            self.cause = root.strerror.lower()
-        elif tunnel := re.match(r"Tunnel connection failed: (\d+)", str(root)):
-            self.cause = f"the proxy answered HTTP {tunnel[1]}"
-        else:
-            self.cause = "the connection broke"
-        if not sent and isinstance(error, urllib3.exceptions.ProxyError):
-            self.remedy = "check the proxy (proxy-url in the kubeconfig, or HTTPS_PROXY)"
-        super().__init__(self.cause)
-
-
-def _causes(error: BaseException) -> list[BaseException]:
-    """urllib3 carries the error that it wraps among its arguments, or as the cause."""
-    chain = [error]
-    while len(chain) < 8:
-        inner = next((arg for arg in (*chain[-1].args, chain[-1].__cause__) if isinstance(arg, BaseException)), None)
-        if inner is None:
-            break
-        chain.append(inner)
-    return chain
 
 
 @dataclass(slots=True)

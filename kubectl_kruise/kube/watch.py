@@ -12,9 +12,9 @@ import orjson
 
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import ApiError, Expired, KubeError, Unreachable
+from kubectl_kruise.kube.network_faults import NETWORK_ERRORS, NetworkFault
 from kubectl_kruise.kube.refusals import refusal
 from kubectl_kruise.kube.retries import backoff
-from kubectl_kruise.kube.transport import NETWORK_ERRORS, NetworkFault
 from kubectl_kruise.model.resources import Json, Resource
 
 # A watch that ends sooner than this counts as a failure, so that a server which hangs up at once is not hammered.
@@ -51,7 +51,7 @@ class Resumed:
     """The watch is open again, and what was missed is on its way."""
 
 
-Event = Listed | Changed | Deleted | Broken | Resumed
+WatchEvent = Listed | Changed | Deleted | Broken | Resumed
 
 
 class _Stopped(Exception):
@@ -71,7 +71,7 @@ class Watch:
         client: Client,
         resource: Resource,
         namespace: str | None,
-        sink: Callable[[Event], None],
+        sink: Callable[[WatchEvent], None],
         *,
         selector: str = "",
         field_selector: str = "",
@@ -213,7 +213,7 @@ class Watch:
             self._version = ""
         self._emit(Broken(error))
 
-    def _emit(self, event: Event) -> None:
+    def _emit(self, event: WatchEvent) -> None:
         if self._stopped.is_set():
             raise _Stopped
         self._sink(event)

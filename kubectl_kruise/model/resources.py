@@ -21,6 +21,10 @@ class Resource(NamedTuple):
         """The name that RBAC, CRDs and kubectl share, such as `clonesets.apps.kruise.io`."""
         return f"{self.plural}.{self.group}" if self.group else self.plural
 
+    @property
+    def is_built_in(self) -> bool:
+        return "." not in self.group or self.group.endswith(".k8s.io")
+
     def at(self, api_version: str) -> "Resource":
         """The same resource in another version, given with or without its group."""
         return self._replace(version=api_version.rpartition("/")[2])

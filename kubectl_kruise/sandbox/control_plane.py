@@ -13,9 +13,10 @@ from contextlib import ExitStack, closing, suppress
 from http.client import HTTPException, HTTPSConnection
 from pathlib import Path
 
-from kubectl_kruise.kube.client import Client, connect
+from kubectl_kruise.kube.client import Client
+from kubectl_kruise.kube.connecting import connect
+from kubectl_kruise.kube.connection import ConnectionFlags
 from kubectl_kruise.kube.crds import install_crds
-from kubectl_kruise.kube.kubeconfig import ConnectionFlags
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.resources import NODES, Json
 from kubectl_kruise.sandbox import commands, credentials, processes

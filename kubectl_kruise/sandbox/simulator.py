@@ -14,10 +14,11 @@ from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 
-from kubectl_kruise.kube.client import Client, connect
+from kubectl_kruise.kube.client import Client
+from kubectl_kruise.kube.connecting import connect
+from kubectl_kruise.kube.connection import ConnectionFlags
 from kubectl_kruise.kube.errors import Conflict, KubeError, NotFound
-from kubectl_kruise.kube.kubeconfig import ConnectionFlags
-from kubectl_kruise.kube.watch import Changed, Deleted, Event, Listed, Watch
+from kubectl_kruise.kube.watch import Changed, Deleted, Listed, Watch, WatchEvent
 from kubectl_kruise.model import kubelet
 from kubectl_kruise.model.resources import CLAIMS, NODES, PODS, Json, Resource
 from kubectl_kruise.sandbox import scheduling
@@ -53,7 +54,7 @@ class Simulator:
         for queue in self._queues:
             threading.Thread(target=self._work, args=(queue,), daemon=True).start()
 
-    def _observe(self, resource: Resource, event: Event) -> None:
+    def _observe(self, resource: Resource, event: WatchEvent) -> None:
         with self._lock:
             if isinstance(event, Listed):
                 listed = {_key(item): item for item in event.items}

@@ -68,7 +68,7 @@ class _Mirror:
         self._kinds = reader.installed(selection)
         wanted = (*self._kinds, *(view for kind in self._kinds for view in kind.needs(manager)))
         self._views = [view for view in dict.fromkeys(wanted) if reader.served(view)]
-        self._events: SimpleQueue[tuple[type[Object], watch.Event]] = SimpleQueue()
+        self._events: SimpleQueue[tuple[type[Object], watch.WatchEvent]] = SimpleQueue()
         self._unheard = set(self._views)
         self._evidence_at: float | None = None
         self._explained: set[str] = set()
@@ -120,10 +120,10 @@ class _Mirror:
             look_closer(reads, workloads, self._manager)
         self._evidence_at = time.monotonic()
 
-    def _deliver(self, view: type[Object], event: watch.Event) -> None:
+    def _deliver(self, view: type[Object], event: watch.WatchEvent) -> None:
         self._events.put((view, event))
 
-    def _apply(self, view: type[Object], event: watch.Event) -> None:
+    def _apply(self, view: type[Object], event: watch.WatchEvent) -> None:
         self._unheard.discard(view)
         match event:
             case watch.Listed(items):

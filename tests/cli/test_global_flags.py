@@ -13,7 +13,7 @@ from kubectl_kruise import __version__
 from kubectl_kruise.cli.main import run
 from kubectl_kruise.cli.options import DURATION
 from kubectl_kruise.cli.session import KruiseGroup, pass_session
-from kubectl_kruise.kube.kubeconfig import ConnectionFlags
+from kubectl_kruise.kube.connection import ConnectionFlags
 from kubectl_kruise.model.errors import UserError
 
 SEEN = {}

@@ -2,8 +2,8 @@ from contextlib import closing
 
 import pytest
 
-from kubectl_kruise.kube.client import connect
-from kubectl_kruise.kube.kubeconfig import ConnectionFlags
+from kubectl_kruise.kube.connecting import connect
+from kubectl_kruise.kube.connection import ConnectionFlags
 from tests.support.launcher import Launched
 
 

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kubectl_kruise.kube import errors
-from kubectl_kruise.kube.client import connect
-from kubectl_kruise.kube.kubeconfig import ConnectionFlags
+from kubectl_kruise.kube.connecting import connect
+from kubectl_kruise.kube.connection import ConnectionFlags
 from kubectl_kruise.model.resources import CLONESETS, NODES, PODS, Resource
 from tests.support.proxy import Answer, DropReply, Hang, Pass, nth
 

@@ -14,9 +14,10 @@ from urllib.parse import urlsplit
 import pytest
 
 from kubectl_kruise.kube import errors
-from kubectl_kruise.kube.client import connect
+from kubectl_kruise.kube.connecting import connect
+from kubectl_kruise.kube.connection import ConnectionFlags
 from kubectl_kruise.kube.credentials import Credentials
-from kubectl_kruise.kube.kubeconfig import ConnectionFlags, resolve
+from kubectl_kruise.kube.kubeconfig import resolve
 
 V1 = "client.authentication.k8s.io/v1"
 SECRET = "s3cr3t-value"

@@ -8,10 +8,11 @@ import subprocess
 import pytest
 import yaml
 
-from kubectl_kruise.kube.client import connect
+from kubectl_kruise.kube.connecting import connect
+from kubectl_kruise.kube.connection import ConnectionFlags, Impersonation
 from kubectl_kruise.kube.credentials import Credentials
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.kube.kubeconfig import ConnectionFlags, Impersonation, resolve
+from kubectl_kruise.kube.kubeconfig import resolve
 
 SECRET = "s3cr3t-value"
 SERVER = "https://one.invalid"

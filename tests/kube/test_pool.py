@@ -1,7 +1,7 @@
 import pytest
 
+from kubectl_kruise.kube.connection import Endpoint
 from kubectl_kruise.kube.credentials import Credential
-from kubectl_kruise.kube.kubeconfig import Endpoint
 from kubectl_kruise.kube.pool import open_pool
 
 

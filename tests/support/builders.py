@@ -2,11 +2,11 @@
 
 import json
 
+from kubectl_kruise.model import patches
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.model.node import Node
-from kubectl_kruise.model import patches
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.revision import Revision
