@@ -2,8 +2,8 @@
 
 import time
 
+from kubectl_kruise.controller.authority.objection import Objection
 from kubectl_kruise.controller.loop import Loop
-from kubectl_kruise.controller.official_watch import Objection
 from kubectl_kruise.controller.work import Work
 from kubectl_kruise.kube.errors import Forbidden, KubeError, WebhookUnreachable
 from kubectl_kruise.model.errors import UserError
@@ -90,7 +90,7 @@ def run_until_settled(loop: Loop, timeout: float | None) -> bool:
 def run_forever(loop: Loop) -> None:
     """A missing right or a dead Kruise webhook ends it at the start. Later on they are waited out, like any fault."""
     if loop.selection.namespace:
-        loop.authority.claim(loop.kinds[0], loop.selection.namespace)
+        loop.authority.ask_for_term(loop.kinds[0], loop.selection.namespace)
     if loop.run_until(lambda: is_at_rest(loop)):
         unsettled = [work for work in loop.roster if not (is_settled(work) or (work.plan and work.plan.invalid))]
         errors = [_lasting_objection(work.objection) or dead_end(loop, work) for work in unsettled]
@@ -108,7 +108,7 @@ def is_settled(work: Work) -> bool:
 
 
 def refusals(loop: Loop, work: Work) -> list[KubeError]:
-    return [setback.error for setback in work.setbacks.active(loop.now()).values()]
+    return [backoff.error for backoff in work.backoffs.active(loop.now()).values()]
 
 
 def dead_end(loop: Loop, work: Work) -> UserError | None:

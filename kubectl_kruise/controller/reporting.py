@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from kubectl_kruise.controller.events import Recorder
-from kubectl_kruise.controller.execution import Failure
+from kubectl_kruise.controller.authority.objection import Objection
 from kubectl_kruise.controller.journal import Journal
-from kubectl_kruise.controller.official_watch import Objection
 from kubectl_kruise.controller.work import Work
+from kubectl_kruise.controller.writing.events import Recorder
+from kubectl_kruise.controller.writing.execution import Failure
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.planner.actions import Step
 from kubectl_kruise.planner.plan import Plan

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
-from kubectl_kruise.controller.routing import woken
-from kubectl_kruise.controller.setbacks import Setbacks
+from kubectl_kruise.controller.backoffs import Backoffs
+from kubectl_kruise.controller.observing.routing import woken
 from kubectl_kruise.controller.work import Key, Work
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
@@ -61,7 +61,7 @@ class Roster:
         if workload is None:
             return None
         if key not in self._work:
-            self._work[key] = Work(workload, Setbacks(retries=self._retries))
+            self._work[key] = Work(workload, Backoffs(retries=self._retries))
             self._population[key.namespace] += 1
         self._work[key].workload = workload
         return self._work[key]

@@ -4,10 +4,10 @@ import secrets
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kubectl_kruise.controller.authority import Term
-from kubectl_kruise.controller.execution import Execution
-from kubectl_kruise.controller.official_watch import Objection
-from kubectl_kruise.controller.setbacks import Setbacks
+from kubectl_kruise.controller.authority.objection import Objection
+from kubectl_kruise.controller.authority.terms import Term
+from kubectl_kruise.controller.backoffs import Backoffs
+from kubectl_kruise.controller.writing.execution import Execution
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.planner.plan import Plan
@@ -34,7 +34,7 @@ class Work:
     """Times are the loop's monotonic ones."""
 
     workload: Managed
-    setbacks: Setbacks
+    backoffs: Backoffs
     plan: Plan | None = None
     # By the server's clock.
     planned_at: float = 0

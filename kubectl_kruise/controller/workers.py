@@ -7,8 +7,6 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
-# Hands a call to the loop's thread, from any other.
-Post = Callable[[Callable[[], None]], None]
 
 
 class Workers:

@@ -6,9 +6,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from kubectl_kruise.controller.authority import Authority, NotTheWriter
-from kubectl_kruise.controller.official_watch import Objection, OfficialWatch
-from kubectl_kruise.controller.own_lease import OwnLease
+from kubectl_kruise.controller.authority.objection import Objection
+from kubectl_kruise.controller.authority.official_watch import OfficialWatch
+from kubectl_kruise.controller.authority.own_lease import OwnLease
+from kubectl_kruise.controller.authority.terms import Authority, NotTheWriter
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
@@ -127,7 +128,7 @@ def authority(proxied_client):
 
 def term_of(cluster, authority, *, other_than=None):
     def attempt():
-        term = authority.claim(CloneSet, cluster.namespace)
+        term = authority.ask_for_term(CloneSet, cluster.namespace)
         return not isinstance(term, Objection) and term != other_than and term
 
     return cluster.eventually(attempt)

@@ -1,6 +1,6 @@
 import pytest
 
-from kubectl_kruise.controller.cache import Cache
+from kubectl_kruise.controller.observing.cache import Cache
 from kubectl_kruise.model.pod import Pod
 
 

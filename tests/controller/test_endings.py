@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from kubectl_kruise.controller import loop, modes
+from kubectl_kruise.controller import modes, passes
 from kubectl_kruise.kube.errors import NotFound
 from kubectl_kruise.model.resources import PODS
 from tests.support.manifests import cloneset
@@ -73,15 +73,15 @@ def test_when_every_fresh_read_fails_it_says_so_once_and_writes_nothing(cluster,
 
 
 def plan_until_the_backoff_is_over():
-    plan = loop.Loop._plan
+    plan = passes.Passes._plan
 
     def slowly(self, work):
         made = plan(self, work)
-        while not made.actions and work.setbacks.active(self.now()):
+        while not made.actions and work.backoffs.active(self._client.now()):
             time.sleep(0.05)
         return made
 
-    loop.Loop._plan, loop.FIRST_AUDIT_SECONDS = slowly, 3600
+    passes.Passes._plan, passes.FIRST_AUDIT_SECONDS = slowly, 3600
 
 
 def test_a_backoff_that_runs_out_during_planning_is_still_followed_by_a_retry(cluster, proxy, launch):

@@ -1,5 +1,5 @@
-from kubectl_kruise.controller.cache import Cache
-from kubectl_kruise.controller.feeds import Feed, Feeds
+from kubectl_kruise.controller.observing.cache import Cache
+from kubectl_kruise.controller.observing.feeds import Feed, Feeds
 from kubectl_kruise.kube.watch import Changed, Listed
 from kubectl_kruise.model.pod import Pod
 

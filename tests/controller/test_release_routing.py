@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kubectl_kruise.controller.routing import woken
+from kubectl_kruise.controller.observing.routing import woken
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.deployment import Deployment, ReplicaSet
 from kubectl_kruise.model.objects import Object

@@ -1,6 +1,6 @@
 """Each function takes one safeguard out of the process that calls it."""
 
-from kubectl_kruise.controller import execution
+from kubectl_kruise.controller.writing import execution
 
 
 def drop_version_preconditions():

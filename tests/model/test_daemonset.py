@@ -1,6 +1,6 @@
 import pytest
 
-from kubectl_kruise.controller.routing import woken
+from kubectl_kruise.controller.observing.routing import woken
 from kubectl_kruise.model.daemonset import AdvancedDaemonSet, NativeDaemonSet
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.manager import Manager

@@ -9,7 +9,9 @@ from threading import Timer
 import pytest
 
 from kubectl_kruise.controller import modes
-from kubectl_kruise.controller.loop import Loop, Settings
+from kubectl_kruise.controller.loop import Loop
+from kubectl_kruise.controller.passes import Passes
+from kubectl_kruise.controller.settings import Settings
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.deployment import Autoscaler
 from kubectl_kruise.model.official import KRUISE_ROLLOUT
@@ -97,7 +99,7 @@ def release_loop(cluster, selector=None):
 
 def test_a_release_advances_on_events_alone(cluster, monkeypatch):
     # This is where a resting release would be given a timer.
-    monkeypatch.setattr(Loop, "_rest", lambda *_: None)
+    monkeypatch.setattr(Passes, "_rest", lambda *_: None)
     cluster.create(deployment(paused=True))
     cluster.create(batch_release(1, 2, 3, of=DEPLOYMENT, rollingStyle="Canary", batchPartition=2))
     with release_loop(cluster, Selector.parse("team=shop")) as loop:

@@ -12,7 +12,9 @@ from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import selection_of
 from kubectl_kruise.controller import modes
 from kubectl_kruise.controller.journal import Journal
-from kubectl_kruise.controller.loop import PASSES_AT_ONCE, Loop, Settings
+from kubectl_kruise.controller.loop import Loop
+from kubectl_kruise.controller.passes import PASSES_AT_ONCE
+from kubectl_kruise.controller.settings import Settings
 from kubectl_kruise.controller.work import Work
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.errors import UserError
@@ -146,7 +148,8 @@ def reconcile(session: Session, options: Options) -> bool:
 def _observable(new_loop: Callable[[Journal], Loop], address: tuple[str, int] | None, log: ReconcileLog) -> Loop:
     if address is None:
         return new_loop(log)
-    from kubectl_kruise.controller.metrics import Endpoints, Metrics
+    from kubectl_kruise.controller.endpoints import Endpoints
+    from kubectl_kruise.controller.metrics import Metrics
 
     metrics = Metrics(log)
     loop = new_loop(metrics)

@@ -10,7 +10,7 @@ import click
 
 from kubectl_kruise.cli.release.templates import template_from, with_images
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.controller.writes import send
+from kubectl_kruise.controller.writing.writes import send
 from kubectl_kruise.insight.commands import kruise
 from kubectl_kruise.kube.errors import AlreadyExists, Conflict, UnknownOutcome
 from kubectl_kruise.kube.reading import Reader

@@ -3,7 +3,7 @@
 import threading
 import time
 
-from kubectl_kruise.controller.official_watch import OfficialWatch
+from kubectl_kruise.controller.authority.official_watch import OfficialWatch
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.reading import Reader

@@ -5,8 +5,12 @@ from collections.abc import Iterator
 from kubectl_kruise.model.deployment import ReplicaSet
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import REVISION_LABEL, TEMPLATE_HASH_LABEL, Pod
-from kubectl_kruise.model.release.batchrelease import IN_PROGRESS_ANNOTATION, BatchRelease, claiming_release
-from kubectl_kruise.model.release.batchrelease import releases_of as releases_naming
+from kubectl_kruise.model.release.batchrelease import (
+    IN_PROGRESS_ANNOTATION,
+    BatchRelease,
+    claiming_release,
+    releases_of,
+)
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.release.references import Reference, aimed_at
 from kubectl_kruise.model.snapshot import Snapshot
@@ -54,10 +58,8 @@ def _has_progressed(old: Object, new: Object) -> bool:
     if isinstance(old, Pod) and isinstance(new, Pod):
         hashes = ((old.labels.get(key), new.labels.get(key)) for key in (TEMPLATE_HASH_LABEL, REVISION_LABEL))
         is_same_revision = any(before and before == after for before, after in hashes)
-        return (old.has_ready_condition, old.is_ready) != (
-            new.has_ready_condition,
-            new.is_ready,
-        ) or not is_same_revision
+        is_as_ready = (old.has_ready_condition, old.is_ready) == (new.has_ready_condition, new.is_ready)
+        return not (is_same_revision and is_as_ready)
     return _progress(old) != _progress(new)
 
 
@@ -92,4 +94,4 @@ def _look_up(workload: Object, snapshot: Snapshot) -> list[BatchRelease]:
         return [claimant]
     # A canary is its release's even when its annotation is lost.
     owner = _controller_of(workload, snapshot)
-    return [owner] if isinstance(owner, BatchRelease) else releases_naming(workload, snapshot)
+    return [owner] if isinstance(owner, BatchRelease) else releases_of(workload, snapshot)

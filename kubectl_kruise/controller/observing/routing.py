@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from kubectl_kruise.controller.release_routing import releases_woken
+from kubectl_kruise.controller.observing.release_routing import releases_woken
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.managed import UID, Managed
 from kubectl_kruise.model.objects import Object

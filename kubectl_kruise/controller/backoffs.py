@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kubectl_kruise.controller.execution import Failure, Outcome
+from kubectl_kruise.controller.writing.execution import Failure, Outcome
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.planner.context import Memory, Tally
 
@@ -15,16 +15,16 @@ _FREE_RETRIES = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Setback:
+class Backoff:
     error: KubeError
     attempts: int
     retry_at: float
 
 
-class Setbacks:
+class Backoffs:
     def __init__(self, *, retries: bool) -> None:
         self._retries = retries
-        self._by_subject: dict[str, Setback] = {}
+        self._by_subject: dict[str, Backoff] = {}
         self._tallies: dict[str, Tally] = {}
 
     def record(self, outcome: Outcome, now: float) -> list[Failure]:
@@ -43,11 +43,11 @@ class Setbacks:
         attempts = earlier.attempts + 1 if earlier else 1
         counted = attempts - _FREE_RETRIES if failure.is_hiccup else attempts
         delay = min(_FIRST_DELAY * 2 ** min(counted - 1, 16), _LONGEST_DELAY) if self._retries else float("inf")
-        self._by_subject[subject] = Setback(error, attempts, now + delay if counted > 0 else now)
+        self._by_subject[subject] = Backoff(error, attempts, now + delay if counted > 0 else now)
         return counted > 0
 
-    def active(self, now: float) -> dict[str, Setback]:
-        return {subject: setback for subject, setback in self._by_subject.items() if now < setback.retry_at}
+    def active(self, now: float) -> dict[str, Backoff]:
+        return {subject: backoff for subject, backoff in self._by_subject.items() if now < backoff.retry_at}
 
     def memory(self, now: float) -> Memory:
         recent, lately = now - _FORGET_FAILURE_AFTER, now - _FORGET_TALLY_AFTER

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from kubectl_kruise.controller.cache import Cache
+from kubectl_kruise.controller.inbox import Post
 from kubectl_kruise.controller.journal import Journal
-from kubectl_kruise.controller.workers import Post
+from kubectl_kruise.controller.observing.cache import Cache
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.kube.watch import Broken, Changed, Deleted, Listed, Resumed, Watch, WatchEvent

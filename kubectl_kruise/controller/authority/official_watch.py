@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 
-from kubectl_kruise.controller.stopwatch import Stopwatch
+from kubectl_kruise.controller.authority.objection import Objection
+from kubectl_kruise.controller.authority.stopwatch import Stopwatch
 from kubectl_kruise.kube.client import Client
-from kubectl_kruise.kube.errors import Forbidden, KubeError, NotFound
+from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.kube.official import find_deployment
 from kubectl_kruise.kube.watch import Broken, Changed, Deleted, Listed, Resumed, Watch, WatchEvent
 from kubectl_kruise.model.lease import Lease
@@ -22,22 +22,6 @@ _SURELY_DEAD_AFTER = 60
 _WATCH_WINDOW = 8
 # Whoever holds or wants our Lease asks every second or two, so a longer silence means that we were suspended.
 _LONGEST_SILENCE = 6.0
-
-
-@dataclass(frozen=True, slots=True)
-class Objection:
-    """Why we may not write now. The message is empty while all that is missing is a first answer."""
-
-    message: str
-    remedy: str = ""
-    # Waiting a little will not change it.
-    is_final: bool = False
-    # Another controller is at work, and a loop stands by for it.
-    is_from_controller: bool = False
-
-    @classmethod
-    def to(cls, error: KubeError) -> "Objection":
-        return cls(error.message, error.remedy, is_final=isinstance(error, (Forbidden, NotFound)))
 
 
 class OfficialWatch:

@@ -5,8 +5,9 @@ from concurrent.futures import Future
 from functools import partial
 from typing import NamedTuple
 
-from kubectl_kruise.controller.cache import Cache
-from kubectl_kruise.controller.workers import Post, Workers
+from kubectl_kruise.controller.inbox import Post
+from kubectl_kruise.controller.observing.cache import Cache
+from kubectl_kruise.controller.workers import Workers
 from kubectl_kruise.kube.client import Listing
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.reading import Reader

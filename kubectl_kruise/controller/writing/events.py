@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 
-from kubectl_kruise.controller.authority import NotTheWriter
+from kubectl_kruise.controller.authority.terms import NotTheWriter
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.managed import Managed

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from kubectl_kruise.controller.official_watch import Objection, OfficialWatch
-from kubectl_kruise.controller.own_lease import OwnLease, new_identity
+from kubectl_kruise.controller.authority.objection import Objection
+from kubectl_kruise.controller.authority.official_watch import OfficialWatch
+from kubectl_kruise.controller.authority.own_lease import OwnLease, new_identity
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.model.lease import DEFAULT_LEASE_SECONDS, OWN_LEASE
 from kubectl_kruise.model.managed import Managed
@@ -39,7 +40,7 @@ class Authority:
             )
         return self._officials[official].objection()
 
-    def claim(self, kind: type[Managed], namespace: str) -> Term | Objection:
+    def ask_for_term(self, kind: type[Managed], namespace: str) -> Term | Objection:
         """Ask to be the writer. Our Lease is taken in the background, and only while no official controller objects."""
         if objection := self.official_objection(kind):
             return objection

@@ -7,10 +7,10 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 
-from kubectl_kruise.controller.authority import NotTheWriter
+from kubectl_kruise.controller.authority.terms import NotTheWriter
 from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.workers import Workers
-from kubectl_kruise.controller.writes import is_gone, send
+from kubectl_kruise.controller.writing.writes import is_gone, send
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import (
     Conflict,

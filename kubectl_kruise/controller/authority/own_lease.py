@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from kubectl_kruise.controller.stopwatch import Stopwatch
+from kubectl_kruise.controller.authority.stopwatch import Stopwatch
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Conflict, KubeError, NotFound
 from kubectl_kruise.model.lease import DEFAULT_LEASE_SECONDS, OWN_LEASE, Lease

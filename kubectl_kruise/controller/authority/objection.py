@@ -1,0 +1,21 @@
+"""Why a workload is not being run."""
+
+from dataclasses import dataclass
+
+from kubectl_kruise.kube.errors import Forbidden, KubeError, NotFound
+
+
+@dataclass(frozen=True, slots=True)
+class Objection:
+    """Why we may not write now. The message is empty while all that is missing is a first answer."""
+
+    message: str
+    remedy: str = ""
+    # Waiting a little will not change it.
+    is_final: bool = False
+    # Another controller is at work, and a loop stands by for it.
+    is_from_controller: bool = False
+
+    @classmethod
+    def to(cls, error: KubeError) -> "Objection":
+        return cls(error.message, error.remedy, is_final=isinstance(error, (Forbidden, NotFound)))

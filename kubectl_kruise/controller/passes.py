@@ -1,0 +1,217 @@
+"""One pass over one workload: may we write, is a fresh read due, what is the plan, and what became of it."""
+
+import time
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+
+from kubectl_kruise.controller.authority.objection import Objection
+from kubectl_kruise.controller.authority.terms import Authority, NotTheWriter, Term
+from kubectl_kruise.controller.inbox import Post
+from kubectl_kruise.controller.journal import Journal
+from kubectl_kruise.controller.observing.cache import Cache
+from kubectl_kruise.controller.observing.feeds import Feeds
+from kubectl_kruise.controller.observing.rereads import Rereads, Scope
+from kubectl_kruise.controller.reporting import Reporter
+from kubectl_kruise.controller.roster import Roster
+from kubectl_kruise.controller.schedule import Schedule
+from kubectl_kruise.controller.settings import Settings
+from kubectl_kruise.controller.work import FIRST_AUDIT_SECONDS, Key, Work, new_seed
+from kubectl_kruise.controller.workers import Workers
+from kubectl_kruise.controller.writing.events import Recorder
+from kubectl_kruise.controller.writing.execution import Execution, Outcome
+from kubectl_kruise.kube.errors import KubeError
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.kube.retries import backoff
+from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.kinds import plan as make_plan
+from kubectl_kruise.planner.plan import Cause, Plan, Wait
+
+PASSES_AT_ONCE = 6
+_RETRY_SECONDS = 1.0
+_SHORTEST_GAP_SECONDS = 0.02
+# While pods are changing, the counters in the status are written no more often than this.
+_STATUS_GAP_SECONDS = 0.5
+_LONGEST_AUDIT_SECONDS = 600.0
+_LONGEST_READ_PAUSE_SECONDS = 15.0
+
+
+class Passes:
+    """Used from the loop's thread. Reads and writes run on other threads, and post their results back."""
+
+    def __init__(
+        self,
+        reader: Reader,
+        context: Context,
+        settings: Settings,
+        journal: Journal,
+        *,
+        cache: Cache,
+        feeds: Feeds,
+        roster: Roster,
+        authority: Authority,
+        post: Post,
+    ) -> None:
+        self.is_stopped = False
+        self._client = reader.client
+        self._context = replace(context, will_plan_again=not settings.is_single_shot)
+        self._settings = settings
+        self._journal = journal
+        self._cache = cache
+        self._feeds = feeds
+        self._roster = roster
+        self._authority = authority
+        self._post = post
+        self._schedule: Schedule[Key] = Schedule()
+        self._runners = Workers("pass", PASSES_AT_ONCE)
+        self._writers = Workers("write", settings.concurrency)
+        self._rereads = Rereads(reader, cache, Workers("read", 2), post)
+        self._reporter = Reporter(journal, Recorder(authority.writer_for))
+
+    @property
+    def next_at(self) -> float | None:
+        return self._schedule.next_at
+
+    def wake(self, work: Work) -> None:
+        work.is_dirty = True
+        self._schedule.add(work.key, max(work.not_before, time.monotonic()))
+
+    def start_due(self) -> None:
+        for key in self._schedule.take_due(time.monotonic()):
+            self._visit(key)
+        self._rereads.start()
+
+    def set_objection(self, work: Work, objection: Objection | None) -> None:
+        self._reporter.objection(work, objection)
+        work.objection = objection
+
+    def close(self) -> None:
+        self._reporter.close()
+
+    def _visit(self, key: Key, *, is_fresh: bool = False) -> None:
+        work = self._roster.current(key)
+        if work is None or work.is_busy or self.is_stopped:
+            return
+        term = self._clearance(work.workload)
+        if isinstance(term, Objection):
+            self.set_objection(work, term)
+            work.read_in = None
+            self._schedule.add(key, time.monotonic() + _RETRY_SECONDS)
+            return
+        if not work.failed_reads:
+            self.set_objection(work, None)
+        if work.wants_read or (work.audit_at is not None and work.audit_at <= time.monotonic()):
+            self._read(work, term)
+            return
+        plan = self._plan(work)
+        if not (plan.first or plan.steps or plan.status) or work.passes == self._settings.most_passes:
+            self._rest(work, plan)
+        elif work.read_in != term or (plan.needs_fresh_read and not is_fresh):
+            self._read(work, term)
+        else:
+            self._execute(work, plan, term)
+
+    def _clearance(self, workload: Managed) -> Term | Objection:
+        kind, manager = type(workload), self._context.manager
+        try:
+            term = self._authority.ask_for_term(kind, workload.namespace)
+            if isinstance(term, Objection) and term.message:
+                return term
+            needed = [self._feeds.of(view) for view in (kind, *kind.needs(manager))]
+            consulted = [self._feeds.of(view) for view in kind.consults(manager)]
+        except KubeError as error:
+            return Objection.to(error)
+        if error_in_feed := next((feed.error for feed in needed if feed.error), None):
+            return Objection.to(error_in_feed)
+        return term if all(feed.is_listed or feed.error for feed in (*needed, *consulted)) else Objection("")
+
+    def _plan(self, work: Work) -> Plan:
+        began, now, workload = time.monotonic(), self._client.now(), work.workload
+        context = replace(self._context, now=now, memory=work.backoffs.memory(now), seed=work.seed)
+        try:
+            plan = make_plan(workload, self._cache.snapshot, context)
+        except Exception as error:
+            # One object that trips the planner must not stop the work on all the others.
+            invalid = InvalidField("spec", f"cannot be planned ({type(error).__name__})", remedy="please report this")
+            plan = Plan(workload, waits=(Wait(Cause.INVALID, str(invalid)),), invalid=invalid)
+        # Planning takes at most a quarter of the time, however many pods there are and however fast they change.
+        work.not_before = time.monotonic() + max(_SHORTEST_GAP_SECONDS, 3 * (time.monotonic() - began))
+        work.plan, work.planned_at, work.is_dirty = plan, now, False
+        self._roster.note_waits(work, plan)
+        self._reporter.notices(work, plan)
+        return plan
+
+    def _rest(self, work: Work, plan: Plan) -> None:
+        key, now, server_now = work.key, time.monotonic(), self._client.now()
+        # As of the plan: a backoff that has run out since then still needs its timer.
+        retries = (each.retry_at for each in work.backoffs.active(work.planned_at).values())
+        timers = [now + at - server_now for at in (plan.wake_at, *retries) if at is not None]
+        # A lost event must not leave a rollout waiting for ever, so a long wait is checked against the server.
+        if plan.is_settled or plan.invalid:
+            work.audit_at = None
+        elif work.audit_at is None:
+            work.audit_at = now + work.audit_interval
+        for at in filter(None, (*timers, work.audit_at, self._reporter.resting(work, plan, now))):
+            self._schedule.add(key, max(at, work.not_before))
+
+    def _read(self, work: Work, term: Term) -> None:
+        kind, manager = type(work.workload), self._context.manager
+        # The workload comes last, so that its spec is as new as anything that is judged by it.
+        views = (*kind.needs(manager), *kind.consults(manager), kind)
+        followed = tuple(view for view in views if view.resource.namespaced and self._feeds.is_followed(view))
+        work.is_reading = True
+        self._rereads.request(Scope(work.workload.namespace, followed), partial(self._after_read, work, term))
+
+    def _after_read(self, work: Work, term: Term, error: KubeError | None) -> None:
+        key, work.is_reading = work.key, False
+        if error:
+            self.set_objection(work, Objection.to(error))
+            pause = backoff(work.failed_reads, first=_RETRY_SECONDS, longest=_LONGEST_READ_PAUSE_SECONDS)
+            work.failed_reads, work.wants_read, work.not_before = work.failed_reads + 1, True, time.monotonic() + pause
+            self.wake(work)
+            return
+        if work.audit_at is not None:
+            work.audit_interval = min(2 * work.audit_interval, _LONGEST_AUDIT_SECONDS)
+        work.read_in, work.wants_read, work.failed_reads, work.audit_at = term, False, 0, None
+        self._visit(key, is_fresh=True)
+
+    def _execute(self, work: Work, plan: Plan, term: Term) -> None:
+        now = time.monotonic()
+        work.is_dirty = True
+        status_due_at = work.status_written_at + _STATUS_GAP_SECONDS
+        if plan.status and now < status_due_at and work.workload.is_observed and not self._settings.is_single_shot:
+            if plan.first or plan.steps:
+                plan = replace(plan, status=None)
+            elif not all(wait.cause.is_hold for wait in plan.waits):
+                self._schedule.add(work.key, status_due_at)
+                return
+        try:
+            # The term of the read, not the present one: we may have been suspended while planning.
+            writer = self._authority.writer_for(work.workload, term)
+        except NotTheWriter:
+            self.wake(work)
+            return
+        work.execution = Execution(plan, writer, self._writers, self._journal)
+        future = self._runners.submit(work.execution.run)
+        future.add_done_callback(lambda done: self._post(partial(self._after_execution, work, plan, done)))
+
+    def _after_execution(self, work: Work, plan: Plan, future: "Future[Outcome]") -> None:
+        work.execution = None
+        outcome, now = future.result(), self._client.now()
+        for item in outcome.gone:
+            self._cache.forget(item)
+        for item in outcome.seen:
+            self._cache.observe(item)
+        refusals = work.backoffs.record(outcome, now)
+        self._reporter.outcome(work.workload, outcome.completed, refusals)
+        if plan.status in outcome.completed:
+            work.status_written_at = time.monotonic()
+        if plan.first or plan.steps:
+            work.idle_since, work.audit_at, work.audit_interval = None, None, FIRST_AUDIT_SECONDS
+        work.passes += 1
+        work.wants_read |= outcome.is_in_doubt
+        # A creation that may yet land is planned again under the same name, so that only one of the two can succeed.
+        work.seed = work.seed if outcome.is_in_doubt or outcome.failures else new_seed()
+        self.wake(work)
