@@ -10,11 +10,10 @@ from kubectl_kruise.model.release.batchrelease import COMPLETED, PROGRESSING, RE
 from kubectl_kruise.model.release.plan import Style
 from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.planner.release.admission import course_of, is_begun_elsewhere, rival_of
+from kubectl_kruise.planner.release.admission import driver_of, is_begun_elsewhere, release_of, rival_of
 from kubectl_kruise.planner.release.blue_green import BlueGreenDeployment
-from kubectl_kruise.planner.release.course import Course, batch_name
+from kubectl_kruise.planner.release.driver import Driver, batch_name
 from kubectl_kruise.planner.release.labels import batch_of
-from kubectl_kruise.planner.release.orders import release_of
 from kubectl_kruise.planner.release.passes import ABORT_BEGUN, describe_other_revision
 
 
@@ -28,8 +27,8 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Story:
-    course: Course
+class Progress:
+    driver: Driver
     rollout: KruiseRollout | None
     index: int
     batches: list[Batch]
@@ -38,7 +37,7 @@ class Story:
 
     @property
     def release(self) -> BatchRelease:
-        return self.course.release
+        return self.driver.release
 
     @property
     def is_at_gate(self) -> bool:
@@ -90,37 +89,37 @@ class _AdvancedDeployment(BlueGreenDeployment):
         return self.workload.is_paused
 
 
-def story_of(subject: Managed, snapshot: Snapshot) -> Story | None:
+def progress_of(subject: Managed, snapshot: Snapshot) -> Progress | None:
     """Of a release, or of the one that is under way on a workload. None if there is none, or it is refused."""
     release = subject if isinstance(subject, BatchRelease) else release_of(subject, snapshot)
     if release is None or (release is not subject and release.phase == COMPLETED):
         return None
     try:
-        course = _course(release, snapshot)
-        if course is None or (release.phase != COMPLETED and rival_of(release, course.workload, snapshot)):
+        driver = _driver(release, snapshot)
+        if driver is None or (release.phase != COMPLETED and rival_of(release, driver.workload, snapshot)):
             return None
-        return _story(course)
+        return _progress(driver)
     except InvalidField:
         return None
 
 
-def _course(release: BatchRelease, snapshot: Snapshot) -> Course | None:
+def _driver(release: BatchRelease, snapshot: Snapshot) -> Driver | None:
     workload = release.workload(snapshot)
     if workload and is_begun_elsewhere(release, snapshot):
         return _AdvancedDeployment(release, workload, snapshot)
-    return course_of(release, snapshot)
+    return driver_of(release, snapshot)
 
 
-def _story(course: Course) -> Story:
-    release, plan = course.release, course.release.plan
+def _progress(driver: Driver) -> Progress:
+    release, plan = driver.release, driver.release.plan
     index = max(0, min(release.progress.get("currentBatch") or 0, len(plan.batches) - 1))
     if release.status.get("observedGeneration") != release.generation and plan.last_open is not None:
         index = plan.last_open
-    obstacle = "" if release.is_ending else _obstacle(course, index)
+    obstacle = "" if release.is_ending else _obstacle(driver, index)
     members: dict[int, list[Pod]] = {}
     # A pod that has yet to get its label is the open batch's, provided that "updated" means the released template.
-    is_running = release.phase == PROGRESSING and not (release.is_aborted or course.has_other_revision)
-    for pod in course.updated_pods:
+    is_running = release.phase == PROGRESSING and not (release.is_aborted or driver.has_other_revision)
+    for pod in driver.updated_pods:
         labelled = batch_of(pod, release)
         if labelled is not None or is_running:
             members.setdefault(index if labelled is None else labelled, []).append(pod)
@@ -131,23 +130,23 @@ def _story(course: Course) -> Story:
         return "Done" if number <= index else "Open" if number <= (plan.last_open or 0) else "Closed"
 
     batches = [
-        Batch(number + 1, size.written, course.wanted(number), state(number), members.get(number, []))
+        Batch(number + 1, size.written, driver.wanted(number), state(number), members.get(number, []))
         for number, size in enumerate(plan.batches)
     ]
-    rollout = course.snapshot.get(KruiseRollout, release.namespace, release.rollout_name)
-    return Story(course, rollout, index, batches, obstacle)
+    rollout = driver.snapshot.get(KruiseRollout, release.namespace, release.rollout_name)
+    return Progress(driver, rollout, index, batches, obstacle)
 
 
-def _obstacle(course: Course, index: int) -> str:
-    release = course.release
+def _obstacle(driver: Driver, index: int) -> str:
+    release = driver.release
     if release.is_aborted:
         return ABORT_BEGUN
     if not release.is_observed:
         return "no controller has acted on the release's latest spec"
-    if course.unsettled:
-        return f"the controller of {course.unsettled} has yet to act"
+    if driver.unsettled:
+        return f"the controller of {driver.unsettled} has yet to act"
     if release.phase != PROGRESSING:
         return "the release is still preparing"
-    if course.has_other_revision and not release.rollout_name:
-        return describe_other_revision(course)
-    return course.shortfall(index)
+    if driver.has_other_revision and not release.rollout_name:
+        return describe_other_revision(driver)
+    return driver.shortfall(index)

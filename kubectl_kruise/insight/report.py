@@ -17,7 +17,7 @@ from kubectl_kruise.insight.checks import (
 from kubectl_kruise.insight.diagnosis import is_late
 from kubectl_kruise.insight.finding import Finding, Severity
 from kubectl_kruise.insight.inventory import Inventory, take_inventory
-from kubectl_kruise.insight.release import Story, story_of
+from kubectl_kruise.insight.release import Progress, progress_of
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
@@ -68,8 +68,8 @@ class WorkloadReport:
         return self.case.plan.is_settled and not (self.findings or self.case.plan.waits)
 
     @cached_property
-    def release(self) -> Story | None:
-        return story_of(self.workload, self.case.snapshot) if self.case.scene.knows(Pod) else None
+    def release(self) -> Progress | None:
+        return progress_of(self.workload, self.case.snapshot) if self.case.scene.knows(Pod) else None
 
     @cached_property
     def inventory(self) -> Inventory:
@@ -165,8 +165,12 @@ def _verdict(case: Case, *, is_stuck: bool) -> Verdict:
         return Verdict.UNKNOWN
     if isinstance(case, Rollout) and any(is_late(case, pod) for pod in case.unavailable):
         return Verdict.DEGRADED
-    story = story_of(case.workload, case.snapshot)
-    if (story and story.is_under_way) or case.is_owed_work or not all(wait.cause.is_hold for wait in case.plan.waits):
+    progress = progress_of(case.workload, case.snapshot)
+    if (
+        (progress and progress.is_under_way)
+        or case.is_owed_work
+        or not all(wait.cause.is_hold for wait in case.plan.waits)
+    ):
         return Verdict.PROGRESSING
     if case.waits(Cause.PARTITION, Cause.PAUSED, Cause.APPROVAL):
         return Verdict.HELD

@@ -8,7 +8,7 @@ from kubectl_kruise.planner.actions import Step, merge_patch
 from kubectl_kruise.planner.draft import Draft
 
 
-def claim_members(
+def sort_out_members(
     draft: Draft, workload: Workload, candidates: Iterable[View], belongs: Callable[[View], bool]
 ) -> list[View]:
     """The candidates that are the workload's once this plan has run, by name. Another controller's are ignored."""

@@ -1,6 +1,6 @@
 """A release's batches, their pods and its gate, for the status screen and for `-o json`."""
 
-from kubectl_kruise.insight.release import Batch, Story
+from kubectl_kruise.insight.release import Batch, Progress
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.text import printable, some_of
 from kubectl_kruise.views.style import Style, Tone, columns
@@ -8,18 +8,18 @@ from kubectl_kruise.views.style import Style, Tone, columns
 _TONES = {"Done": Tone.GOOD, "Ready": Tone.GOOD, "NotReady": Tone.WARN, "Open": Tone.CALM, "Closed": Tone.FAINT}
 
 
-def release_lines(story: Story | None, style: Style, *, is_wide: bool = False) -> list[str]:
-    if story is None:
+def release_lines(progress: Progress | None, style: Style, *, is_wide: bool = False) -> list[str]:
+    if progress is None:
         return []
-    release, course = story.release, story.course
+    release, driver = progress.release, progress.driver
     owner = f", run by rollout/{release.rollout_name}" if release.rollout_name else ""
-    title = f"Release {release.name} of {course.workload}: {course.style} style{owner}, {release.phase or 'not begun'}"
+    title = f"Release {release.name} of {driver.workload}: {driver.style} style{owner}, {release.phase or 'not begun'}"
     rows = [[style.paint(heading, Tone.FAINT) for heading in ("BATCH", "SIZE", "UPDATED BY THEN", "STATE", "PODS")]]
-    for batch in story.batches:
+    for batch in progress.batches:
         state = style.paint(batch.state, _TONES[batch.state])
         rows.append([str(batch.number), str(batch.size), str(batch.wanted), state, _pods(batch, is_wide=is_wide)])
     table = (style.clip(f"  {line}".rstrip()) for line in columns(rows))
-    return [*style.prose(title, ""), *table, *style.prose(story.gate, "  Gate: ")]
+    return [*style.prose(title, ""), *table, *style.prose(progress.gate, "  Gate: ")]
 
 
 def _pods(batch: Batch, *, is_wide: bool) -> str:
@@ -28,18 +28,18 @@ def _pods(batch: Batch, *, is_wide: bool) -> str:
     return printable(", ".join(names) if is_wide else some_of(names))
 
 
-def release_json(story: Story | None) -> Json | None:
-    if story is None:
+def release_json(progress: Progress | None) -> Json | None:
+    if progress is None:
         return None
-    release = story.release
+    release = progress.release
     return {
         "name": release.name,
-        "workload": repr(story.course.workload),
-        "style": story.course.style.value,
+        "workload": repr(progress.driver.workload),
+        "style": progress.driver.style.value,
         "phase": release.phase or None,
         "rollout": release.rollout_name or None,
-        "gate": story.gate,
-        "atGate": story.is_at_gate,
+        "gate": progress.gate,
+        "atGate": progress.is_at_gate,
         "batches": [
             {
                 "number": batch.number,
@@ -48,6 +48,6 @@ def release_json(story: Story | None) -> Json | None:
                 "state": batch.state,
                 "pods": [pod.name for pod in batch.pods],
             }
-            for batch in story.batches
+            for batch in progress.batches
         ],
     }

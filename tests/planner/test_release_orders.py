@@ -5,12 +5,13 @@ from itertools import count
 
 import pytest
 
-from kubectl_kruise.cli.release.runs import wish_of
+from kubectl_kruise.cli.release.runs import request_of
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.release.batchrelease import BatchRelease
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
-from kubectl_kruise.planner.release import orders
-from kubectl_kruise.planner.release.start import start
+from kubectl_kruise.planner.release.abort import order_abort
+from kubectl_kruise.planner.release.promote import intended_batch, order_promotion
+from kubectl_kruise.planner.release.start import order_start
 from tests.support.builders import node
 from tests.support.daemonsets import ALPHA, daemonset
 from tests.support.manifests import cloneset, new_image
@@ -34,17 +35,17 @@ def running(manifest=KINDS["cloneset"]):
 def starting(world, image="shop:2", batches="1,50%,100%", style=None, restarts=False):
     template = deepcopy(world.workload.template)
     template["spec"]["containers"][0]["image"] = image
-    wish = wish_of(batches, style, None, restarts=restarts)
-    return start(world.workload, template, wish, world.snapshot, world.context.manager)
+    wish = request_of(batches, style, None, restarts=restarts)
+    return order_start(world.workload, template, wish, world.snapshot, world.context.manager)
 
 
 def promoting(world, index=None, is_forced=False):
-    index = orders.intended_batch(world.release) if index is None else index
-    return orders.promote(world.release, world.snapshot, index, is_forced=is_forced)
+    index = intended_batch(world.release) if index is None else index
+    return order_promotion(world.release, world.snapshot, index, is_forced=is_forced)
 
 
 def aborting(world):
-    return orders.abort(world.release, world.snapshot, world.context.manager)
+    return order_abort(world.release, world.snapshot, world.context.manager)
 
 
 def give(world, order, *, killed_after=None, settles=True):

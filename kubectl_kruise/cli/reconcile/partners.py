@@ -9,7 +9,7 @@ from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.release.batchrelease import RELEASABLE, BatchRelease
 from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.planner.release.orders import release_of
+from kubectl_kruise.planner.release.admission import release_of
 
 
 def with_partner(reader: Reader, selection: Selection) -> Selection:

@@ -61,8 +61,8 @@ def start(
         raise click.UsageError("--image cannot be combined with -f")
     from kubectl_kruise.cli.release import runs
 
-    wish = runs.wish_of(batches, style, failure_threshold, restarts=restart)
-    runs.start(session, target, wish, images, filename, dry_run=dry_run)
+    request = runs.request_of(batches, style, failure_threshold, restarts=restart)
+    runs.start(session, target, request, images, filename, dry_run=dry_run)
 
 
 @command.command(

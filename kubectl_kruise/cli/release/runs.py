@@ -27,24 +27,26 @@ from kubectl_kruise.model.selection import Selection, select
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import printable
 from kubectl_kruise.planner.actions import Action, Verb
-from kubectl_kruise.planner.release import orders
+from kubectl_kruise.planner.release.abort import order_abort
+from kubectl_kruise.planner.release.admission import release_of
+from kubectl_kruise.planner.release.orders import Order
 from kubectl_kruise.planner.release.origins import keeper_of
-from kubectl_kruise.planner.release.start import Wish
-from kubectl_kruise.planner.release.start import start as order_start
+from kubectl_kruise.planner.release.promote import intended_batch, order_promotion
+from kubectl_kruise.planner.release.start import Request, order_start
 from kubectl_kruise.survey.context import manager_of
 
 _ATTEMPTS = 8
 _PAST = {Verb.CREATE: "created", Verb.PATCH: "patched", Verb.DELETE: "deleted"}
 
 
-def wish_of(batches: str, style: str | None, failure_threshold: str | None, *, restarts: bool) -> Wish:
+def request_of(batches: str, style: str | None, failure_threshold: str | None, *, restarts: bool) -> Request:
     if not batches.strip():
         raise UserError("--batches is empty", remedy="list at least one, as in 1,25%,100%")
     amounts = tuple(_amount(text, "--batches") for text in batches.split(","))
     refuse_decrease(amounts, "--batches")
     threshold = None if failure_threshold is None else _amount(failure_threshold, "--failure-threshold")
     chosen = next((each for each in Style if str(each) == style), None)
-    return Wish(amounts, chosen, threshold, secrets.token_hex(4), restarts)
+    return Request(amounts, chosen, threshold, secrets.token_hex(4), restarts)
 
 
 def _amount(text: str, flag: str) -> Amount:
@@ -53,13 +55,19 @@ def _amount(text: str, flag: str) -> Amount:
 
 
 def start(
-    session: Session, target: Sequence[str], wish: Wish, images: Sequence[str], filename: str | None, *, dry_run: bool
+    session: Session,
+    target: Sequence[str],
+    request: Request,
+    images: Sequence[str],
+    filename: str | None,
+    *,
+    dry_run: bool,
 ) -> None:
     documents = None if filename is None else read_documents(filename)
     reader, selection = Reader(session.client), select(target, RELEASABLE, session.namespace)
     manager = manager_of(reader, None, {})
 
-    def decide() -> orders.Order:
+    def decide() -> Order:
         snapshot = Snapshot()
         [workload] = reader.workloads(selection, snapshot)
         _read_surroundings(reader, snapshot, workload)
@@ -70,7 +78,7 @@ def start(
             template = with_images(workload, images)
         else:
             template = template_from(documents, filename or "", workload, reader.client, _warn)
-        order = order_start(workload, template, wish, snapshot, manager)
+        order = order_start(workload, template, request, snapshot, manager)
         if order.actions and workload.risks_claims:
             loss = f"each pod of {workload} that is recreated loses its claims, and an abort does not bring them back"
             return replace(order, warnings=(*order.warnings, loss))
@@ -84,12 +92,12 @@ def promote(session: Session, target: Sequence[str], to: str | None, *, is_force
     # Chosen once, so that another attempt at a write that did land cannot open one batch more.
     index = int(to) - 1 if to and to != "end" else None
 
-    def decide() -> orders.Order:
+    def decide() -> Order:
         nonlocal index
         release, snapshot = _read_release(reader, selection)
         if index is None:
-            index = len(release.plan.batches) if to else orders.intended_batch(release)
-        return orders.promote(release, snapshot, index, is_forced=is_forced)
+            index = len(release.plan.batches) if to else intended_batch(release)
+        return order_promotion(release, snapshot, index, is_forced=is_forced)
 
     _carry_out(reader, decide, dry_run=dry_run)
 
@@ -97,7 +105,7 @@ def promote(session: Session, target: Sequence[str], to: str | None, *, is_force
 def abort(session: Session, target: Sequence[str], *, dry_run: bool) -> None:
     reader, selection = _aim(session, target)
     manager = manager_of(reader, None, {})
-    _carry_out(reader, lambda: orders.abort(*_read_release(reader, selection), manager), dry_run=dry_run)
+    _carry_out(reader, lambda: order_abort(*_read_release(reader, selection), manager), dry_run=dry_run)
 
 
 def _aim(session: Session, target: Sequence[str]) -> tuple[Reader, Selection]:
@@ -114,7 +122,7 @@ def _read_release(reader: Reader, selection: Selection) -> tuple[BatchRelease, S
             _read_surroundings(reader, snapshot, workload)
         return named, snapshot
     _read_surroundings(reader, snapshot, named)
-    if release := orders.release_of(named, snapshot):
+    if release := release_of(named, snapshot):
         return release, snapshot
     raise UserError(
         f"{named} has no release", remedy="begin one, or complete a start, with 'kubectl kruise release start'"
@@ -127,7 +135,7 @@ def _read_surroundings(reader: Reader, snapshot: Snapshot, workload: Managed) ->
     reader.fill(snapshot, (BatchRelease, *canaries, keeper_of(workload), Pod), workload.namespace)
 
 
-def _carry_out(reader: Reader, decide: Callable[[], orders.Order], *, dry_run: bool) -> None:
+def _carry_out(reader: Reader, decide: Callable[[], Order], *, dry_run: bool) -> None:
     """A write that met a change, or got no answer, is followed by a new look and a new decision."""
     for attempt in range(1, _ATTEMPTS + 1):
         order = decide()

@@ -14,7 +14,7 @@ from kubectl_kruise.model.patches import merge_diff
 from kubectl_kruise.model.release.references import Reference
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.text import some_of
-from kubectl_kruise.planner.release.course import would_change
+from kubectl_kruise.planner.release.driver import would_change
 from kubectl_kruise.planner.release.orders import with_template
 
 

@@ -8,7 +8,7 @@ from kubectl_kruise.insight.case import Case, Rollout
 from kubectl_kruise.insight.diagnosis import Trouble, overdue_with
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.phrases import by_reason, verb
-from kubectl_kruise.insight.release import story_of
+from kubectl_kruise.insight.release import progress_of
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
@@ -18,7 +18,7 @@ from kubectl_kruise.planner.plan import Cause
 
 
 def _is_released(case: Case) -> bool:
-    return CONTROL_ANNOTATION in case.workload.annotations or story_of(case.workload, case.snapshot) is not None
+    return CONTROL_ANNOTATION in case.workload.annotations or progress_of(case.workload, case.snapshot) is not None
 
 
 def partition_holds(rollout: Rollout) -> Iterator[Finding]:

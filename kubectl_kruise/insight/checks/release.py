@@ -8,7 +8,7 @@ from kubectl_kruise.insight.checks.control import is_unattended
 from kubectl_kruise.insight.diagnosis import why_unready
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.phrases import by_reason, few, quoted
-from kubectl_kruise.insight.release import Story, story_of
+from kubectl_kruise.insight.release import Progress, progress_of
 from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
@@ -32,45 +32,45 @@ _NEW_PODS = "the pods that are on the new template"
 
 
 def release_findings(case: Case) -> Iterator[Finding]:
-    story = story_of(case.workload, case.snapshot)
-    if story:
-        yield from _batch_not_ready(case, story)
-        yield from _hold_lost(story)
+    progress = progress_of(case.workload, case.snapshot)
+    if progress:
+        yield from _batch_not_ready(case, progress)
+        yield from _hold_lost(progress)
     elif isinstance(case, Rollout):
         yield from _rollout_bypassed(case)
     yield from _stale_claim(case)
-    yield from _ending_overdue(case, story)
+    yield from _ending_overdue(case, progress)
     yield from _canary_left(case)
-    if story and story.is_at_gate:
-        yield from _at_gate(story)
+    if progress and progress.is_at_gate:
+        yield from _at_gate(progress)
 
 
-def _batch_not_ready(case: Case, story: Story) -> Iterator[Finding]:
-    scene, course, release = case.scene, story.course, story.release
-    if not story.obstacle:
+def _batch_not_ready(case: Case, progress: Progress) -> Iterator[Finding]:
+    scene, driver, release = case.scene, progress.driver, progress.release
+    if not progress.obstacle:
         return
-    own, causes = scene.explain(course.workload)
-    unready = [pod for pod in course.updated_pods if not pod.is_ready]
+    own, causes = scene.explain(driver.workload)
+    unready = [pod for pod in driver.updated_pods if not pod.is_ready]
     changed_at = max(scene.explain(release)[0].spec_changed_at, own.spec_changed_at)
     # A pod that crashes and is replaced keeps moving, but then the workload has a finding of its own.
-    since = changed_at if causes else max([changed_at, *map(last_step_at, course.updated_pods)])
+    since = changed_at if causes else max([changed_at, *map(last_step_at, driver.updated_pods)])
     if not scene.is_overdue(since):
         return
-    evidence = [f"its cause is {each.code} on {course.workload}: {each.summary}" for each in causes]
+    evidence = [f"its cause is {each.code} on {driver.workload}: {each.summary}" for each in causes]
     if case.workload is release or not causes:
         evidence += by_reason("pod", unready, lambda pod: why_unready(pod, case.snapshot), always_named=True)
     if not (causes or unready):
-        evidence += _other_causes(own, story)
-    ways = [] if isinstance(course.workload, Deployment) or case.workload is not release else [_see(course.workload)]
-    ways += [commands.describe(pod) for pod in unready[:1]] or [commands.describe(course.workload)]
+        evidence += _other_causes(own, progress)
+    ways = [] if isinstance(driver.workload, Deployment) or case.workload is not release else [_see(driver.workload)]
+    ways += [commands.describe(pod) for pod in unready[:1]] or [commands.describe(driver.workload)]
     if not release.rollout_name:
-        abort = commands.kruise(course.workload, "release abort")
-        ways.append(Command("Go back to the old template", abort, _with_claims(_NEW_PODS, course.workload)))
+        abort = commands.kruise(driver.workload, "release abort")
+        ways.append(Command("Go back to the old template", abort, _with_claims(_NEW_PODS, driver.workload)))
     yield Finding(
         "batch-not-ready",
         Severity.ERROR,
-        f"{story.gate}, {scene.lasting(since)}",
-        [release, course.workload, *unready],
+        f"{progress.gate}, {scene.lasting(since)}",
+        [release, driver.workload, *unready],
         "Mend the pods, or go back to the old template. Leave the workload's hold alone: the release sets it.",
         few(evidence),
         ways,
@@ -82,35 +82,35 @@ def _see(workload: Object) -> Command:
     return Command("See the workload's own findings", line)
 
 
-def _other_causes(own: Case, story: Story) -> Iterator[str]:
+def _other_causes(own: Case, progress: Progress) -> Iterator[str]:
     workload = own.workload
     if is_unattended(own):
         yield f"no controller is running {workload}"
     yield from (f"{workload}: {wait.reason}" for wait in own.plan.waits if wait.cause is not Cause.PARTITION)
-    for deployment in (workload, *own.snapshot.controlled_by(Deployment, story.release)):
+    for deployment in (workload, *own.snapshot.controlled_by(Deployment, progress.release)):
         failures = (each for each in deployment.status.get("conditions") or () if each.get("type") == "ReplicaFailure")
         yield from (f"{deployment}: {quoted(each.get('message') or '')}" for each in failures)
-    if said := story.release.status.get("message"):
+    if said := progress.release.status.get("message"):
         yield f"its controller says: {quoted(str(said))}"
 
 
-def _at_gate(story: Story) -> Iterator[Finding]:
-    workload, rollout = story.course.workload, story.rollout
-    if not story.release.rollout_name:
-        is_last = story.index + 1 == len(story.batches)
-        promote = commands.kruise(workload, "release promote", "--to", "end" if is_last else str(story.index + 2))
+def _at_gate(progress: Progress) -> Iterator[Finding]:
+    workload, rollout = progress.driver.workload, progress.rollout
+    if not progress.release.rollout_name:
+        is_last = progress.index + 1 == len(progress.batches)
+        promote = commands.kruise(workload, "release promote", "--to", "end" if is_last else str(progress.index + 2))
         ways = [
             Command("Finish" if is_last else "Open the next batch", promote, _with_claims(_OLD_PODS, workload)),
             Command("Go back", commands.kruise(workload, "release abort"), _with_claims(_NEW_PODS, workload)),
         ]
-    elif rollout and story.awaits_approval:
+    elif rollout and progress.awaits_approval:
         approval = commands.compact({"status": {rollout.step_field: {"currentStepState": "StepReady"}}})
         line = commands.on([rollout], "patch", "--subresource=status", "--type=merge", "-p", approval)
         ways = [Command("Approve the step", line, _with_claims(f"some of {_OLD_PODS}", workload))]
     else:
         return
     advice = "Nothing is wrong. Go on once you are content with the pods of this batch."
-    yield Finding("update-paused", Severity.INFO, story.gate, [story.release, workload], advice, (), ways)
+    yield Finding("update-paused", Severity.INFO, progress.gate, [progress.release, workload], advice, (), ways)
 
 
 def _with_claims(pods: str, workload: Managed) -> str:
@@ -121,20 +121,20 @@ def _hold(workload: Object) -> Command:
     return Command("Hold the pods that are still old", commands.patch([workload], hold_patch(workload.raw)))
 
 
-def _hold_lost(story: Story) -> Iterator[Finding]:
-    course, release = story.course, story.release
+def _hold_lost(progress: Progress) -> Iterator[Finding]:
+    driver, release = progress.driver, progress.release
     last_open = release.plan.last_open
-    if release.phase != PROGRESSING or release.is_ending or last_open is None or not course.desired:
+    if release.phase != PROGRESSING or release.is_ending or last_open is None or not driver.desired:
         return
-    if not course.is_holding(last_open):
+    if not driver.is_holding(last_open):
         yield Finding(
             "release-bypassed",
             Severity.WARNING,
-            f"{course.workload} no longer holds back the pods beyond batch {last_open + 1} of {release}",
-            [course.workload, release],
+            f"{driver.workload} no longer holds back the pods beyond batch {last_open + 1} of {release}",
+            [driver.workload, release],
             "Hold it again. Keep deployment tools from overwriting the fields that a release sets.",
-            [f"the batch allows {counted(course.wanted(last_open), 'updated pod')}, and there are {course.updated}"],
-            [_hold(course.workload)],
+            [f"the batch allows {counted(driver.wanted(last_open), 'updated pod')}, and there are {driver.updated}"],
+            [_hold(driver.workload)],
         )
 
 
@@ -179,16 +179,16 @@ def _stale_claim(case: Case) -> Iterator[Finding]:
     )
 
 
-def _ending_overdue(case: Case, story: Story | None) -> Iterator[Finding]:
+def _ending_overdue(case: Case, progress: Progress | None) -> Iterator[Finding]:
     scene, subject = case.scene, case.workload
-    release = subject if isinstance(subject, BatchRelease) else story.release if story else None
+    release = subject if isinstance(subject, BatchRelease) else progress.release if progress else None
     target = subject.target if isinstance(subject, BatchRelease) else Reference.to(subject)
     owners = aimed_at(KruiseRollout, case.snapshot, subject.namespace, target)
     for item in filter(None, (release, *owners)):
         if item.is_deleting and item.finalizers:
             since, state = item.deleted_at, f"has been held in deletion by {', '.join(item.finalizers)}"
         elif release and item is release and release.phase == FINALIZING:
-            moved_at = map(last_step_at, story.course.pods if story else ())
+            moved_at = map(last_step_at, progress.driver.pods if progress else ())
             since, state = max([scene.explain(release)[0].spec_changed_at, *moved_at]), "has been finalizing"
         else:
             continue

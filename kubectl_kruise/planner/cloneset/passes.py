@@ -16,7 +16,7 @@ from kubectl_kruise.planner.cloneset.status import cloneset_status
 from kubectl_kruise.planner.cloneset.update import report_holds, update_pods
 from kubectl_kruise.planner.defaults import write_defaults
 from kubectl_kruise.planner.draft import Draft
-from kubectl_kruise.planner.membership import claim_members
+from kubectl_kruise.planner.membership import sort_out_members
 from kubectl_kruise.planner.plan import Cause, Wait
 from kubectl_kruise.planner.revisions import listed_revisions, resolve_history
 from kubectl_kruise.planner.truncation import truncate_history
@@ -30,7 +30,7 @@ def plan_cloneset(draft: Draft, cloneset: CloneSet) -> None:
     if history is None:
         return
     active = (pod for pod in draft.snapshot.owned_by(Pod, cloneset) if pod.is_active)
-    pods = claim_members(draft, cloneset, active, lambda pod: cloneset.selector.matches(pod.labels))
+    pods = sort_out_members(draft, cloneset, active, lambda pod: cloneset.selector.matches(pod.labels))
     fleet = Fleet(draft, cloneset, history, pods)
     draft.standing = fleet.standing
     claims = Claims(draft, cloneset)

@@ -15,7 +15,7 @@ from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import History, Standing
 
 
-class Post:
+class Host:
     """One node, with the members that are bound or pinned to it, most senior first."""
 
     __slots__ = ("fit", "misfit", "name", "node", "pods", "present")
@@ -47,8 +47,8 @@ class Fleet:
         by_node.pop("", None)
         eligibility = Eligibility(canonical_template(daemonset.template, draft.manager.release)["spec"])
         nodes = sorted(draft.snapshot.all(Node), key=lambda node: node.name) if self.knows_nodes else []
-        self.posts = [Post(node, eligibility, by_node.pop(node.name, [])) for node in nodes]
-        self.eligible = [post for post in self.posts if post.fit is Fit.ELIGIBLE]
+        self.hosts = [Host(node, eligibility, by_node.pop(node.name, [])) for node in nodes]
+        self.eligible = [host for host in self.hosts if host.fit is Fit.ELIGIBLE]
         # Those whose node was not seen.
         self.strays = [pod for pods in by_node.values() for pod in pods]
 
@@ -68,26 +68,26 @@ class Fleet:
         self.max_unavailable = self.strategy.max_unavailable.rounded_up(self.desired)
 
     @cached_property
-    def window(self) -> list[Post]:
+    def window(self) -> list[Host]:
         """The nodes that the update may touch. Those that it has begun on come first, so it finishes them."""
         begun, vacant, untouched = [], [], []
         selector = self.strategy.nodes
-        for post in reversed(self.eligible):
-            if len(post.present) > 1 or self.has_new(post):
-                begun.append(post)
-            elif not post.present or is_leaving(post.present[0]):
-                vacant.append(post)
-            elif selector is None or selector.matches(post.node.labels):
-                untouched.append(post)
+        for host in reversed(self.eligible):
+            if len(host.present) > 1 or self.has_new(host):
+                begun.append(host)
+            elif not host.present or is_leaving(host.present[0]):
+                vacant.append(host)
+            elif selector is None or selector.matches(host.node.labels):
+                untouched.append(host)
         return [*begun, *vacant, *untouched][: self.desired - self.partition]
 
     @cached_property
-    def outdated(self) -> list[Post]:
+    def outdated(self) -> list[Host]:
         """The eligible nodes that run an old pod and have no new one yet."""
-        return [post for post in self.eligible if any(map(is_live, post.present)) and not self.has_new(post)]
+        return [host for host in self.eligible if any(map(is_live, host.present)) and not self.has_new(host)]
 
-    def has_new(self, post: Post) -> bool:
-        return any(pod.name in self.new for pod in post.present)
+    def has_new(self, host: Host) -> bool:
+        return any(pod.name in self.new for pod in host.present)
 
     @cached_property
     def watched(self) -> list[Pod]:
@@ -96,15 +96,15 @@ class Fleet:
             return [pod for pod in self.members if pod.is_active]
         return [
             pod
-            for post in self.posts
-            for pod in post.present
-            if is_leaving(pod) or (pod.is_active and post.fit is Fit.ELIGIBLE)
+            for host in self.hosts
+            for pod in host.present
+            if is_leaving(pod) or (pod.is_active and host.fit is Fit.ELIGIBLE)
         ]
 
     @property
     def standing(self) -> Standing:
         """A pod on a keep-only node is left out, since it is neither wanted nor due to go."""
-        doomed = (pod for post in self.posts if post.fit is Fit.EXCLUDED for pod in post.present if is_live(pod))
+        doomed = (pod for host in self.hosts if host.fit is Fit.EXCLUDED for pod in host.present if is_live(pod))
         pods = tuple(pod for pod in (*self.watched, *doomed) if pod.is_active)
         names = frozenset(pod.name for pod in pods)
         old = {pod.revision_label for pod in pods if pod.name not in self.new}

@@ -7,7 +7,7 @@ from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.revision import Revision, short_hash
 from kubectl_kruise.planner.actions import Step, delete, merge_patch, pod_patch
 from kubectl_kruise.planner.draft import Draft
-from kubectl_kruise.planner.membership import claim_members
+from kubectl_kruise.planner.membership import sort_out_members
 from kubectl_kruise.planner.plan import History
 from kubectl_kruise.planner.revisions import create_revision, equal_revision, free_name, promote, vouched_revision
 
@@ -22,7 +22,7 @@ class Lineage:
 
 def resolve_lineage(draft: Draft, daemonset: DaemonSet) -> Lineage | None:
     """None while a write that this needs is being refused."""
-    revisions = _claim_revisions(draft, daemonset)
+    revisions = _own_revisions(draft, daemonset)
     data = daemonset.revision_data(draft.manager.release)
     found = vouched_revision(draft, daemonset, revisions, data)
     if found is None and not _is_hash_settled(daemonset):
@@ -67,11 +67,11 @@ def merge_duplicates(draft: Draft, daemonset: DaemonSet, lineage: Lineage, membe
             draft.add(Step(f"delete {duplicate}", (action,)), needs_fresh_read=True)
 
 
-def _claim_revisions(draft: Draft, daemonset: DaemonSet) -> list[Revision]:
+def _own_revisions(draft: Draft, daemonset: DaemonSet) -> list[Revision]:
     snapshot = draft.snapshot
     candidates = snapshot.controlled_or_orphaned(Revision, daemonset)
     # One that has no labels at all cannot match, but nobody took it away from its owner either.
-    revisions = claim_members(
+    revisions = sort_out_members(
         draft,
         daemonset,
         (each for each in candidates if not each.is_deleting),

@@ -19,14 +19,14 @@ def observe_daemonset(draft: Draft, daemonset: NativeDaemonSet) -> None:
     draft.standing = fleet.standing
     chores = {
         "give a pod to": [
-            post for post in fleet.eligible if not any(is_live(pod) or pod.is_deleting for pod in post.pods)
+            host for host in fleet.eligible if not any(is_live(pod) or pod.is_deleting for pod in host.pods)
         ],
-        "remove the pod from": [post for post in fleet.posts if post.fit is Fit.EXCLUDED and post.present],
+        "remove the pod from": [host for host in fleet.hosts if host.fit is Fit.EXCLUDED and host.present],
         "update": [] if report_holds(draft, fleet) else admitted(draft, fleet),
     }
-    for chore, posts in chores.items():
-        if posts:
-            draft.wait(Cause.WORKLOAD, f"kube-controller-manager has yet to {chore} {name_all('node', posts)}")
+    for chore, hosts in chores.items():
+        if hosts:
+            draft.wait(Cause.WORKLOAD, f"kube-controller-manager has yet to {chore} {name_all('node', hosts)}")
     report_pods(draft, fleet)
 
 

@@ -13,7 +13,7 @@ from kubectl_kruise.planner.daemonset.waits import report_holds, report_pods
 from kubectl_kruise.planner.daemonset.writes import Writes
 from kubectl_kruise.planner.defaults import write_defaults
 from kubectl_kruise.planner.draft import Draft
-from kubectl_kruise.planner.membership import claim_members
+from kubectl_kruise.planner.membership import sort_out_members
 from kubectl_kruise.planner.truncation import truncate_history
 from kubectl_kruise.planner.upkeep import tend
 
@@ -29,7 +29,7 @@ def plan_daemonset(draft: Draft, daemonset: AdvancedDaemonSet) -> None:
         return
     history, snapshot = lineage.history, draft.snapshot
     candidates = snapshot.controlled_or_orphaned(Pod, daemonset)
-    members = claim_members(draft, daemonset, candidates, lambda pod: daemonset.selector.matches(pod.labels))
+    members = sort_out_members(draft, daemonset, candidates, lambda pod: daemonset.selector.matches(pod.labels))
     fleet = Fleet(draft, daemonset, history, lineage.hashes, members)
     draft.standing = fleet.standing
 
@@ -57,12 +57,12 @@ def plan_daemonset(draft: Draft, daemonset: AdvancedDaemonSet) -> None:
 
 def _counts(fleet: Fleet) -> Json:
     """A node is judged by its most senior pod alone, so one that is surging still reports the old pod."""
-    pods = [post.pods[0] for post in fleet.eligible if post.pods]
+    pods = [host.pods[0] for host in fleet.eligible if host.pods]
     available = sum(pod.name in fleet.available for pod in pods)
     return {
         "desiredNumberScheduled": fleet.desired,
         "currentNumberScheduled": len(pods),
-        "numberMisscheduled": sum(bool(post.pods) for post in fleet.posts if post.fit is not Fit.ELIGIBLE),
+        "numberMisscheduled": sum(bool(host.pods) for host in fleet.hosts if host.fit is not Fit.ELIGIBLE),
         "numberReady": sum(pod.has_ready_condition for pod in pods),
         "updatedNumberScheduled": sum(pod.name in fleet.new for pod in pods),
         # The manager leaves these two out at 0.

@@ -4,7 +4,7 @@ from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.planner.availability import wait_for_pods
-from kubectl_kruise.planner.daemonset.fleet import Fleet, Post, is_live
+from kubectl_kruise.planner.daemonset.fleet import Fleet, Host, is_live
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.waits import hold_on_delete, hold_paused
@@ -19,7 +19,7 @@ def report_holds(draft: Draft, fleet: Fleet) -> bool:
         hold_on_delete(draft, len(outdated), _pods_on(outdated))
         return True
     window = set(fleet.window)
-    due = [post for post in outdated if post in window]
+    due = [host for host in outdated if host in window]
     if due and strategy.paused:
         hold_paused(draft, len(due), _pods_on(due))
     elif not due:
@@ -33,21 +33,21 @@ def report_pods(draft: Draft, fleet: Fleet) -> None:
         draft.wait(Cause.NODES_UNKNOWN, reason)
     wait_for_pods(draft, fleet.daemonset, fleet.watched, fleet.serving)
     # Without surge it keeps its node from getting another. With surge, the status still counts it for that node.
-    if going := [pod for post in fleet.eligible for pod in post.pods if pod.is_deleting]:
+    if going := [pod for host in fleet.eligible for pod in host.pods if pod.is_deleting]:
         draft.wait(Cause.NODE_HELD, f"{name_all('pod', going)}: still terminating", going)
 
 
 def _report_outside_window(draft: Draft, fleet: Fleet) -> None:
     selector = fleet.strategy.nodes
-    unselected = [post for post in fleet.outdated if selector and not selector.matches(post.node.labels)]
+    unselected = [host for host in fleet.outdated if selector and not selector.matches(host.node.labels)]
     if unselected:
         reason = f"the update's node selector {selector} leaves out {name_all('node', unselected)}"
         draft.wait(Cause.PARTITION, reason, _pods_on(unselected))
-    if kept := [post for post in fleet.outdated if not selector or selector.matches(post.node.labels)]:
+    if kept := [host for host in fleet.outdated if not selector or selector.matches(host.node.labels)]:
         partition = fleet.strategy.partition.describe(fleet.desired)
         reason = f"partition {partition} keeps {counted(len(kept), 'pod')} from being updated"
         draft.wait(Cause.PARTITION, reason, _pods_on(kept))
 
 
-def _pods_on(posts: list[Post]) -> list[Pod]:
-    return [pod for post in posts for pod in post.present if is_live(pod)]
+def _pods_on(hosts: list[Host]) -> list[Pod]:
+    return [pod for host in hosts for pod in host.present if is_live(pod)]

@@ -7,7 +7,7 @@ from kubectl_kruise.model.eligibility import pinned_to
 from kubectl_kruise.model.pod import IN_PLACE_GATE, KRUISE_GATE, Pod
 from kubectl_kruise.model.text import counted
 from kubectl_kruise.planner.actions import Step, Verb, create
-from kubectl_kruise.planner.daemonset.fleet import Fleet, Post
+from kubectl_kruise.planner.daemonset.fleet import Fleet, Host
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.lifecycle import removal
 from kubectl_kruise.planner.new_pods import new_pod
@@ -30,9 +30,9 @@ class Writes:
         self.any_planned = False
         self.refused: set[Verb] = set()
 
-    def create(self, post: Post, reason: str) -> None:
+    def create(self, host: Host, reason: str) -> None:
         if self._is_within_burst(Verb.CREATE):
-            action = create(self._pod_for(post.name), f"node {post.name} {reason}")
+            action = create(self._pod_for(host.name), f"node {host.name} {reason}")
             self._add(Step("create pod", (action,), "Create"))
 
     def remove(self, pod: Pod, reason: str, *, tally: str = "") -> bool:

@@ -2,13 +2,14 @@
 
 from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.release.batchrelease import COMPLETED, BatchRelease, claiming_release, releases_of
 from kubectl_kruise.model.release.plan import PLAN_PATH, Style, refuse_decrease
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.release.blue_green import BlueGreenCloneSet, BlueGreenDeployment
 from kubectl_kruise.planner.release.canary import Canary
-from kubectl_kruise.planner.release.course import Course
+from kubectl_kruise.planner.release.driver import Driver
 from kubectl_kruise.planner.release.partition import (
     PartitionedCloneSet,
     PartitionedDaemonSet,
@@ -17,7 +18,7 @@ from kubectl_kruise.planner.release.partition import (
 )
 
 # By group and kind. The first is the one that `release start` picks.
-COURSES: dict[tuple[str, str], tuple[type[Course], ...]] = {
+DRIVERS: dict[tuple[str, str], tuple[type[Driver], ...]] = {
     ("apps.kruise.io", "CloneSet"): (PartitionedCloneSet, BlueGreenCloneSet),
     ("apps.kruise.io", "StatefulSet"): (PartitionedStatefulSet,),
     ("apps.kruise.io", "DaemonSet"): (PartitionedDaemonSet,),
@@ -28,30 +29,30 @@ _REFERENCE_PATH = "spec.workloadRef"
 _STYLE_PATH = f"{PLAN_PATH}.rollingStyle"
 
 
-def course_type(release: BatchRelease) -> type[Course]:
+def driver_type(release: BatchRelease) -> type[Driver]:
     target = release.target
     if target is None:
         raise InvalidField(_REFERENCE_PATH, "needs an apiVersion, a kind and a name")
-    courses = COURSES.get((target.group, target.kind)) if release.target_view else None
-    if not courses:
-        kinds = ", ".join(f"{kind}.{group}" for group, kind in COURSES)
+    drivers = DRIVERS.get((target.group, target.kind)) if release.target_view else None
+    if not drivers:
+        kinds = ", ".join(f"{kind}.{group}" for group, kind in DRIVERS)
         problem = f"{target.kind}.{target.group or 'core'} cannot be released in batches"
         raise InvalidField(_REFERENCE_PATH, problem, remedy=f"name one of {kinds}")
-    by_style = {course.style: course for course in courses}
+    by_style = {driver.style: driver for driver in drivers}
     # Only a Deployment has canaries. On other kinds a Rollout writes that style and means partition.
-    course = by_style.get(release.style) or (by_style.get(Style.PARTITION) if release.style is Style.CANARY else None)
-    if course is None:
+    driver = by_style.get(release.style) or (by_style.get(Style.PARTITION) if release.style is Style.CANARY else None)
+    if driver is None:
         is_advanced = release.style is Style.PARTITION
         problem = "needs Kruise Rollouts' Advanced Deployment controller" if is_advanced else "is not supported"
         remedy = f"use {' or '.join(map(str, by_style))} style"
         raise InvalidField(_STYLE_PATH, f"{release.style} style for a {target.kind} {problem}", remedy=remedy)
-    return course
+    return driver
 
 
-def course_of(release: BatchRelease, snapshot: Snapshot) -> Course | None:
+def driver_of(release: BatchRelease, snapshot: Snapshot) -> Driver | None:
     """None if the workload is not in the snapshot."""
-    course, workload = course_type(release), release.workload(snapshot)
-    return course(release, workload, snapshot) if workload else None
+    driver, workload = driver_type(release), release.workload(snapshot)
+    return driver(release, workload, snapshot) if workload else None
 
 
 def is_begun_elsewhere(release: BatchRelease, snapshot: Snapshot) -> bool:
@@ -60,17 +61,17 @@ def is_begun_elsewhere(release: BatchRelease, snapshot: Snapshot) -> bool:
     return isinstance(workload, Deployment) and release.has_claimed(workload) and release.style is Style.PARTITION
 
 
-def admit(course: Course) -> None:
-    release, workload = course.release, course.workload
-    if rival := rival_of(release, workload, course.snapshot):
+def admit(driver: Driver) -> None:
+    release, workload = driver.release, driver.workload
+    if rival := rival_of(release, workload, driver.snapshot):
         remedy = "finish or abort that one first, or delete this one"
         raise InvalidField(_REFERENCE_PATH, f"{workload} is already being released by {rival}", remedy=remedy)
     batches = release.plan.batches
     # Once it is under way, scaling may reorder counts and percentages, and that must not strand it.
-    if not course.is_claimed:
-        refuse_decrease(batches, f"{PLAN_PATH}.batches", course.desired)
-        if course.obstacle:
-            raise InvalidField(_REFERENCE_PATH, f"{workload} cannot take a {course.style} release: {course.obstacle}")
+    if not driver.is_claimed:
+        refuse_decrease(batches, f"{PLAN_PATH}.batches", driver.desired)
+        if driver.obstacle:
+            raise InvalidField(_REFERENCE_PATH, f"{workload} cannot take a {driver.style} release: {driver.obstacle}")
 
 
 def rival_of(release: BatchRelease, workload: Object, snapshot: Snapshot) -> BatchRelease | None:
@@ -88,6 +89,16 @@ def rival_of(release: BatchRelease, workload: Object, snapshot: Snapshot) -> Bat
 
 def _is_sound(release: BatchRelease) -> bool:
     try:
-        return bool(course_type(release) and release.plan)
+        return bool(driver_type(release) and release.plan)
     except InvalidField:
         return False
+
+
+def release_of(workload: Managed, snapshot: Snapshot) -> BatchRelease | None:
+    """The one that is under way, or else the last that was."""
+    releases = releases_of(workload, snapshot)
+    running = (each for each in releases if each.phase != COMPLETED and not rival_of(each, workload, snapshot))
+    claimant = claiming_release(workload, snapshot)
+    if claimant and claimant.phase != COMPLETED and claimant in releases:
+        return claimant
+    return next(running, releases[-1] if releases else None)

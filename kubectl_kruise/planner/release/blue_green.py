@@ -19,8 +19,8 @@ from kubectl_kruise.model.text import counted
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause
-from kubectl_kruise.planner.release.canary import STABLE_REVISION_LABEL, DeploymentCourse
-from kubectl_kruise.planner.release.course import Course, active, await_controller, batch_name, ensure, is_settled
+from kubectl_kruise.planner.release.deployment import STABLE_REVISION_LABEL, DeploymentDriver
+from kubectl_kruise.planner.release.driver import Driver, active, await_controller, batch_name, ensure, is_settled
 
 SAVED_STRATEGY_ANNOTATION = "rollouts.kruise.io/original-deployment-strategy"
 _DISABLED = "-DisableByRollout"
@@ -28,7 +28,7 @@ _LIMITS = ("maxUnavailable", "maxSurge")
 _TIMES = ("minReadySeconds", "progressDeadlineSeconds")
 
 
-class BlueGreen(Course):
+class BlueGreen(Driver):
     style = Style.BLUE_GREEN
     tolerates_failures = False
 
@@ -160,7 +160,7 @@ class BlueGreenCloneSet(BlueGreen):
         return rolling_patch(self.workload.raw, **limits)
 
 
-class BlueGreenDeployment(DeploymentCourse, BlueGreen):
+class BlueGreenDeployment(DeploymentDriver, BlueGreen):
     reads = (ReplicaSet, Autoscaler)
 
     @property

@@ -2,10 +2,9 @@
 
 from functools import cached_property
 from hashlib import sha256
-from typing import ClassVar
 
 from kubectl_kruise.model.amount import Amount
-from kubectl_kruise.model.deployment import DIGEST_PREFIX, Deployment, ReplicaSet, without_metadata
+from kubectl_kruise.model.deployment import Deployment, without_metadata
 from kubectl_kruise.model.names import is_label_value
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.patches import patched
@@ -17,34 +16,16 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.planner.actions import Action, Step, create, delete, merge_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause
-from kubectl_kruise.planner.release.course import Course, active, await_controller, batch_name, ensure, is_settled
+from kubectl_kruise.planner.release.deployment import DeploymentDriver
+from kubectl_kruise.planner.release.driver import active, await_controller, batch_name, ensure, is_settled
 
 CANARY_LABEL = "rollouts.kruise.io/canary-deployment"
 CANARY_FINALIZER = "finalizer.rollouts.kruise.io/batch-release"
-STABLE_REVISION_LABEL = "rollouts.kruise.io/stable-revision"
 # The names of its ReplicaSets and pods add to this.
 _LONGEST_STEM = 200
 
 
-class DeploymentCourse(Course):
-    workload: Deployment
-    reads: ClassVar[tuple[type[Object], ...]] = (ReplicaSet,)
-
-    @property
-    def update_revision(self) -> str:
-        return self.workload.digest
-
-    @property
-    def has_other_revision(self) -> bool:
-        # A hash that Kruise Rollouts recorded cannot be compared with ours, and is simply replaced.
-        return str(self.release.status.get("updateRevision")).startswith(DIGEST_PREFIX) and super().has_other_revision
-
-    @property
-    def obstacle(self) -> str:
-        return ""
-
-
-class Canary(DeploymentCourse):
+class Canary(DeploymentDriver):
     style = Style.CANARY
     awaits_labels = False
 

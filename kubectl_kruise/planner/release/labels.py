@@ -7,7 +7,7 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.batchrelease import BATCH_LABEL, NO_NEED_LABEL, ROLLOUT_ID_LABEL, BatchRelease
 from kubectl_kruise.planner.actions import Step, merge_patch
 from kubectl_kruise.planner.draft import Draft
-from kubectl_kruise.planner.release.course import Course
+from kubectl_kruise.planner.release.driver import Driver
 
 
 def batch_of(pod: Pod, release: BatchRelease) -> int | None:
@@ -18,44 +18,44 @@ def batch_of(pod: Pod, release: BatchRelease) -> int | None:
     return next((index for index in range(len(plan.batches)) if pod.labels.get(BATCH_LABEL) == str(index + 1)), None)
 
 
-def label_batches(draft: Draft, course: Course, current: int) -> None:
+def label_batches(draft: Draft, driver: Driver, current: int) -> None:
     """Fill the batches from the open one down. Pods beyond what they hold stay unlabelled."""
-    rollout_id = course.release.plan.rollout_id
+    rollout_id = driver.release.plan.rollout_id
     if rollout_id:
-        for pod, index in zip(_candidates(course, current), _vacancies(course, current), strict=False):
+        for pod, index in zip(_candidates(driver, current), _vacancies(driver, current), strict=False):
             labels = {ROLLOUT_ID_LABEL: rollout_id, BATCH_LABEL: str(index + 1)}
             _label(draft, pod, labels, f"it belongs to batch {index + 1}")
 
 
-def mark_spared(draft: Draft, course: Course) -> int | None:
+def mark_spared(draft: Draft, driver: Driver) -> int | None:
     """How many pods a batched rollback need not touch. None until each of them is marked so."""
-    rollout_id = course.release.plan.rollout_id
+    rollout_id = driver.release.plan.rollout_id
     if not rollout_id:
-        return course.updated
-    unmarked = [pod for pod in course.updated_pods if pod.labels.get(NO_NEED_LABEL) != rollout_id]
+        return driver.updated
+    unmarked = [pod for pod in driver.updated_pods if pod.labels.get(NO_NEED_LABEL) != rollout_id]
     for pod in unmarked:
         _label(draft, pod, {NO_NEED_LABEL: rollout_id}, "it already runs the revision that the rollback returns to")
-    return None if unmarked else len(course.updated_pods)
+    return None if unmarked else len(driver.updated_pods)
 
 
-def _vacancies(course: Course, current: int) -> Iterator[int]:
-    taken = Counter(batch_of(pod, course.release) for pod in course.updated_pods)
+def _vacancies(driver: Driver, current: int) -> Iterator[int]:
+    taken = Counter(batch_of(pod, driver.release) for pod in driver.updated_pods)
     totals = [0]
     for index in range(current + 1):
-        totals.append(max(totals[-1], course.planned(index)))
+        totals.append(max(totals[-1], driver.planned(index)))
     for index in reversed(range(current + 1)):
         yield from [index] * (totals[index + 1] - totals[index] - taken[index])
 
 
-def _candidates(course: Course, current: int) -> list[Pod]:
+def _candidates(driver: Driver, current: int) -> list[Pod]:
     # The pod that was updated last has the lowest ordinal, and goes to the highest batch.
-    pods = sorted(course.updated_pods, key=lambda pod: (len(pod.name), pod.name))
-    unlabelled = [pod for pod in pods if batch_of(pod, course.release) is None]
-    if not course.spared:
+    pods = sorted(driver.updated_pods, key=lambda pod: (len(pod.name), pod.name))
+    unlabelled = [pod for pod in pods if batch_of(pod, driver.release) is None]
+    if not driver.spared:
         return unlabelled
-    spared = {pod for pod in pods if course.is_spared(pod, current)}
+    spared = {pod for pod in pods if driver.is_spared(pod, current)}
     # A batch of a rollback is as large as any other, and pods that needed no rollback make up the number.
-    fillers = course.planned(current) - (course.wanted(current) - course.spared) - len(spared.difference(unlabelled))
+    fillers = driver.planned(current) - (driver.wanted(current) - driver.spared) - len(spared.difference(unlabelled))
     rolled_back = [pod for pod in unlabelled if pod not in spared]
     return [*rolled_back, *[pod for pod in reversed(unlabelled) if pod in spared][: max(0, fillers)]]
 

@@ -11,7 +11,7 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.planner.release.course import active
+from kubectl_kruise.planner.release.driver import active
 
 
 class Origin(NamedTuple):

@@ -9,11 +9,11 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.statefulset import START_GATE, StatefulSet
 from kubectl_kruise.model.statefulset_slots import Slots
 from kubectl_kruise.planner.draft import Draft
-from kubectl_kruise.planner.release.course import Course, batch_name, ensure
+from kubectl_kruise.planner.release.driver import Driver, batch_name, ensure
 from kubectl_kruise.planner.statefulset.members import FIRST_RELEASE_TO_COUNT_PARTITION
 
 
-class Partitioned(Course):
+class Partitioned(Driver):
     style = Style.PARTITION
 
     @property

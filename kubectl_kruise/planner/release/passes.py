@@ -21,9 +21,9 @@ from kubectl_kruise.model.times import format_time
 from kubectl_kruise.planner.actions import Step, merge_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause
-from kubectl_kruise.planner.release.admission import admit, course_of, course_type, is_begun_elsewhere, rival_of
+from kubectl_kruise.planner.release.admission import admit, driver_of, driver_type, is_begun_elsewhere, rival_of
 from kubectl_kruise.planner.release.canary import free_canaries
-from kubectl_kruise.planner.release.course import Course, await_controller, batch_name, ensure, is_settled
+from kubectl_kruise.planner.release.driver import Driver, await_controller, batch_name, ensure, is_settled
 from kubectl_kruise.planner.release.labels import label_batches, mark_spared
 
 ABORT_BEGUN = "an abort has begun; if it was interrupted, run 'release abort' again"
@@ -63,7 +63,7 @@ def plan_release(draft: Draft, release: BatchRelease) -> None:
 def _is_blind(draft: Draft, release: BatchRelease) -> bool:
     """A workload that could not be read must not be taken for one that is gone."""
     try:
-        views = release.target_view, *course_type(release).reads
+        views = release.target_view, *driver_type(release).reads
     except InvalidField:
         return False
     unread = [draft.snapshot.unknown[view] for view in views if view and view in draft.snapshot.unknown]
@@ -79,35 +79,35 @@ def _advance(draft: Draft, release: BatchRelease, status: _Status) -> None:
     if release.is_deleting:
         status.fields["phase"] = FINALIZING
         return
-    course = course_of(release, draft.snapshot)
-    if course is None:
+    driver = driver_of(release, draft.snapshot)
+    if driver is None:
         _ = release.plan
-    elif not (release.asks_to_finish and course.is_claimed):
-        admit(course)
-    if course is None and not release.phase:
+    elif not (release.asks_to_finish and driver.is_claimed):
+        admit(driver)
+    if driver is None and not release.phase:
         # Kruise Rollouts completes it at once, and so loses a release that is applied just ahead of its workload.
         draft.wait(Cause.WORKLOAD, f"there is no {release.target} to release")
     elif not _set_finalizer(draft, release, is_wanted=True):
         return
-    elif course is None or release.asks_to_finish:
+    elif driver is None or release.asks_to_finish:
         status.fields["phase"] = FINALIZING
     elif release.is_aborted:
         draft.wait(Cause.WORKLOAD, ABORT_BEGUN)
     elif release.phase not in (PREPARING, PROGRESSING):
         status.fields |= {"phase": PREPARING, "observedWorkloadReplicas": -1, **_observed_plan(release)}
     else:
-        _run(draft, course, status)
+        _run(draft, driver, status)
 
 
-def _run(draft: Draft, course: Course, status: _Status) -> None:
-    if not is_settled(course.workload):
-        await_controller(draft, course.workload)
+def _run(draft: Draft, driver: Driver, status: _Status) -> None:
+    if not is_settled(driver.workload):
+        await_controller(draft, driver.workload)
         return
-    status.progress |= {"updatedReplicas": course.updated, "updatedReadyReplicas": course.updated_ready}
-    if course.release.phase == PREPARING:
-        _prepare(draft, course, status)
-    elif not _follow_changes(draft, course, status):
-        _run_batch(draft, course, status)
+    status.progress |= {"updatedReplicas": driver.updated, "updatedReadyReplicas": driver.updated_ready}
+    if driver.release.phase == PREPARING:
+        _prepare(draft, driver, status)
+    elif not _follow_changes(draft, driver, status):
+        _run_batch(draft, driver, status)
 
 
 def _observed_plan(release: BatchRelease) -> Json:
@@ -125,98 +125,98 @@ def _set_finalizer(draft: Draft, release: BatchRelease, *, is_wanted: bool) -> b
     return False
 
 
-def _rolls_back_in_batches(course: Course) -> bool:
-    return course.style is Style.PARTITION and bool(course.release.annotations.get(ROLLBACK_ANNOTATION))
+def _rolls_back_in_batches(driver: Driver) -> bool:
+    return driver.style is Style.PARTITION and bool(driver.release.annotations.get(ROLLBACK_ANNOTATION))
 
 
-def _prepare(draft: Draft, course: Course, status: _Status) -> None:
-    if not course.prepare(draft):
+def _prepare(draft: Draft, driver: Driver, status: _Status) -> None:
+    if not driver.prepare(draft):
         return
-    if _rolls_back_in_batches(course):
-        status.progress["noNeedUpdateReplicas"] = mark_spared(draft, course)
+    if _rolls_back_in_batches(driver):
+        status.progress["noNeedUpdateReplicas"] = mark_spared(draft, driver)
         if status.progress["noNeedUpdateReplicas"] is None:
             return
     status.fields |= {
         "phase": PROGRESSING,
-        "stableRevision": course.stable_revision or None,
-        "updateRevision": course.update_revision or None,
-        "observedWorkloadReplicas": course.desired,
+        "stableRevision": driver.stable_revision or None,
+        "updateRevision": driver.update_revision or None,
+        "observedWorkloadReplicas": driver.desired,
     }
     status.restate(UPGRADING)
 
 
-def _follow_changes(draft: Draft, course: Course, status: _Status) -> bool:
+def _follow_changes(draft: Draft, driver: Driver, status: _Status) -> bool:
     """Take in a change to the plan or the workload. True if there is one, and then no batch runs in this pass."""
-    release, stored = course.release, course.release.status
+    release, stored = driver.release, driver.release.status
     if release.plan.rollout_id != (stored.get("observedRolloutID") or ""):
-        _restart(draft, course, status)
-    elif _rolls_back_in_batches(course) and "noNeedUpdateReplicas" not in release.progress:
-        if course.update_revision == course.stable_revision:
-            status.fields |= {"phase": PREPARING, "updateRevision": course.update_revision}
+        _restart(draft, driver, status)
+    elif _rolls_back_in_batches(driver) and "noNeedUpdateReplicas" not in release.progress:
+        if driver.update_revision == driver.stable_revision:
+            status.fields |= {"phase": PREPARING, "updateRevision": driver.update_revision}
             status.restate(UPGRADING)
         else:
-            reason = f"it is marked as a rollback, but the template of {course.workload} is not the stable one"
-            draft.wait(Cause.WORKLOAD, reason, [course.workload])
-    elif course.has_other_revision:
-        draft.wait(Cause.WORKLOAD, describe_other_revision(course), [course.workload])
+            reason = f"it is marked as a rollback, but the template of {driver.workload} is not the stable one"
+            draft.wait(Cause.WORKLOAD, reason, [driver.workload])
+    elif driver.has_other_revision:
+        draft.wait(Cause.WORKLOAD, describe_other_revision(driver), [driver.workload])
     elif plan_hash(release.plan_fields) != stored.get("observedReleasePlanHash"):
         status.fields |= _observed_plan(release)
         status.progress["currentBatch"] = release.plan.last_open
         status.restate(UPGRADING)
-    elif course.desired != stored.get("observedWorkloadReplicas"):
-        status.fields["observedWorkloadReplicas"] = course.desired
+    elif driver.desired != stored.get("observedWorkloadReplicas"):
+        status.fields["observedWorkloadReplicas"] = driver.desired
         status.restate(UPGRADING)
-    elif (spared := _count_spared(course)) != release.progress.get("noNeedUpdateReplicas"):
+    elif (spared := _count_spared(driver)) != release.progress.get("noNeedUpdateReplicas"):
         status.progress["noNeedUpdateReplicas"] = spared
-    elif course.update_revision != (stored.get("updateRevision") or ""):
-        status.fields["updateRevision"] = course.update_revision
+    elif driver.update_revision != (stored.get("updateRevision") or ""):
+        status.fields["updateRevision"] = driver.update_revision
     else:
         return False
     return True
 
 
-def describe_other_revision(course: Course) -> str:
-    if course.is_rolled_back:
-        return f"{course.workload} was rolled back in mid-release; 'release abort' lets its pods return"
-    return f"{course.workload} got another template in mid-release; 'release start --restart' releases that one"
+def describe_other_revision(driver: Driver) -> str:
+    if driver.is_rolled_back:
+        return f"{driver.workload} was rolled back in mid-release; 'release abort' lets its pods return"
+    return f"{driver.workload} got another template in mid-release; 'release start --restart' releases that one"
 
 
-def _restart(draft: Draft, course: Course, status: _Status) -> None:
-    if course.has_other_revision:
+def _restart(draft: Draft, driver: Driver, status: _Status) -> None:
+    if driver.has_other_revision:
         reason = "hold every pod again, since the open batches were meant for another template"
-        if not ensure(draft, course.workload, hold_patch(course.workload.raw), reason):
+        if not ensure(draft, driver.workload, hold_patch(driver.workload.raw), reason):
             return
         status.fields["phase"] = PREPARING
         status.progress["noNeedUpdateReplicas"] = None
-    status.fields |= _observed_plan(course.release)
+    status.fields |= _observed_plan(driver.release)
     status.progress["currentBatch"] = 0
     status.restate(UPGRADING)
 
 
-def _count_spared(course: Course) -> int | None:
-    rollout_id, stored = course.release.plan.rollout_id, course.release.progress.get("noNeedUpdateReplicas")
+def _count_spared(driver: Driver) -> int | None:
+    rollout_id, stored = driver.release.plan.rollout_id, driver.release.progress.get("noNeedUpdateReplicas")
     if stored is None or not rollout_id:
         return stored
-    return sum(pod.labels.get(NO_NEED_LABEL) == rollout_id for pod in course.updated_pods)
+    return sum(pod.labels.get(NO_NEED_LABEL) == rollout_id for pod in driver.updated_pods)
 
 
-def _run_batch(draft: Draft, course: Course, status: _Status) -> None:
-    release, state = course.release, status.progress.get("batchState")
+def _run_batch(draft: Draft, driver: Driver, status: _Status) -> None:
+    release, state = driver.release, status.progress.get("batchState")
     last_open = release.plan.last_open or 0
     index = status.progress["currentBatch"] = max(0, min(status.progress["currentBatch"], last_open))
-    if not course.claim(draft, {}, "claim it again: the control annotation was removed"):
+    if not driver.claim(draft, {}, "claim it again: the control annotation was removed"):
         return
-    if course.desired and not course.open(draft, index):
+    if driver.desired and not driver.open(draft, index):
         status.restate(UPGRADING)
         return
-    if unsettled := course.unsettled:
+    if unsettled := driver.unsettled:
         await_controller(draft, unsettled)
         return
-    label_batches(draft, course, index)
-    if shortfall := course.shortfall(index):
+    label_batches(draft, driver, index)
+    if shortfall := driver.shortfall(index):
         status.restate(VERIFYING)
-        unready = (pod for pod in course.updated_pods if not pod.is_ready)
-        draft.wait(Cause.BATCH, f"{batch_name(release, index)} is not ready: {shortfall}", [course.workload, *unready])
+        unready = (pod for pod in driver.updated_pods if not pod.is_ready)
+        draft.wait(Cause.BATCH, f"{batch_name(release, index)} is not ready: {shortfall}", [driver.workload, *unready])
     elif state != READY:
         status.restate(READY, format_time(draft.now))
     elif index < last_open:
@@ -228,16 +228,16 @@ def _run_batch(draft: Draft, course: Course, status: _Status) -> None:
 
 def _finalize(draft: Draft, release: BatchRelease, status: _Status) -> None:
     try:
-        course = course_of(release, draft.snapshot)
-        if course and release.status.get("observedWorkloadReplicas", -1) < 0 and not course.is_claimed:
+        driver = driver_of(release, draft.snapshot)
+        if driver and release.status.get("observedWorkloadReplicas", -1) < 0 and not driver.is_claimed:
             # It never got under way, perhaps because it was refused.
-            admit(course)
-        elif course and rival_of(release, course.workload, draft.snapshot):
-            course = None
+            admit(driver)
+        elif driver and rival_of(release, driver.workload, draft.snapshot):
+            driver = None
     except InvalidField as refusal:
         _warn_of_claim(draft, release, refusal)
-        course = None
-    if (course is None or course.finish(draft)) and free_canaries(draft, release):
+        driver = None
+    if (driver is None or driver.finish(draft)) and free_canaries(draft, release):
         status.fields["phase"] = COMPLETED
 
 

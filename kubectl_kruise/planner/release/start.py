@@ -24,16 +24,16 @@ from kubectl_kruise.model.resources import BATCH_RELEASES, Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import counted
 from kubectl_kruise.planner.actions import Action, create, delete, merge_patch
-from kubectl_kruise.planner.release.admission import COURSES, course_type
-from kubectl_kruise.planner.release.course import Course
-from kubectl_kruise.planner.release.orders import Order, refuse_owned, release_of, rewrite, with_template
+from kubectl_kruise.planner.release.admission import DRIVERS, driver_type, release_of
+from kubectl_kruise.planner.release.driver import Driver
+from kubectl_kruise.planner.release.orders import Order, refuse_owned, rewrite, with_template
 from kubectl_kruise.planner.release.origins import origins_of, pods_of, stable_origin
 
 _LONGEST_STEM = 240
 
 
 @dataclass(frozen=True, slots=True)
-class Wish:
+class Request:
     batches: tuple[Amount, ...]
     # None picks the usual one for the kind.
     style: Style | None
@@ -43,7 +43,7 @@ class Wish:
     restarts: bool = False
 
 
-def start(workload: Managed, template: Json, wish: Wish, snapshot: Snapshot, manager: Manager) -> Order:
+def order_start(workload: Managed, template: Json, request: Request, snapshot: Snapshot, manager: Manager) -> Order:
     earlier = release_of(workload, snapshot)
     running = earlier if earlier and earlier.phase != COMPLETED else None
     _refuse_taken(workload, running, snapshot)
@@ -52,12 +52,12 @@ def start(workload: Managed, template: Json, wish: Wish, snapshot: Snapshot, man
     origins = origins_of(edited, snapshot, manager)
     stable = stable_origin(origins, workload.status.get("currentRevision") or "")
     is_changed = template != workload.spec.get("template")
-    release = _new_release(edited, wish, running, stable.name if stable else "", snapshot)
-    course = _checked_course(release, workload, snapshot)
+    release = _new_release(edited, request, running, stable.name if stable else "", snapshot)
+    driver = _checked_driver(release, workload, snapshot)
     # Holding again what a release has opened could revert its pods.
     hold = rewrite(workload, edited, "set the template, and hold every pod on the old one")
     if running:
-        return _start_again(course, running, hold if is_changed else (), wish)
+        return _start_again(driver, running, hold if is_changed else (), request)
     pods = pods_of(workload, snapshot)
     if len(pods) == sum(each.pods for each in origins if each.is_present):
         if pods and not is_changed:
@@ -66,8 +66,8 @@ def start(workload: Managed, template: Json, wish: Wish, snapshot: Snapshot, man
         raise UserError(message, remedy="apply the change directly")
     warnings = () if stable else ("the old template is not stored, so 'release abort' cannot restore it",)
     record = snapshot.get(BatchRelease, workload.namespace, release.name)
-    creation = create(release, f"release {workload} in batches of {', '.join(map(str, wish.batches))}")
-    return Order((*_removal(record), *hold, creation), _outlook(course), release, warnings)
+    creation = create(release, f"release {workload} in batches of {', '.join(map(str, request.batches))}")
+    return Order((*_removal(record), *hold, creation), _outlook(driver), release, warnings)
 
 
 def _refuse_taken(workload: Managed, running: BatchRelease | None, snapshot: Snapshot) -> None:
@@ -84,54 +84,54 @@ def _refuse_taken(workload: Managed, running: BatchRelease | None, snapshot: Sna
             raise UserError(f"the last release of {workload} is still ending", remedy=remedy)
 
 
-def _checked_course(release: BatchRelease, workload: Managed, snapshot: Snapshot) -> Course:
+def _checked_driver(release: BatchRelease, workload: Managed, snapshot: Snapshot) -> Driver:
     try:
-        course = course_type(release)(release, workload, snapshot)
+        driver = driver_type(release)(release, workload, snapshot)
     except InvalidField as refusal:
         raise UserError(refusal.problem, remedy=refusal.remedy) from refusal
-    if course.style is not release.style:
+    if driver.style is not release.style:
         raise UserError(f"{release.style} style is only for a Deployment", remedy="leave --style out")
-    if course.obstacle:
-        raise UserError(f"{workload} cannot take a {course.style} release: {course.obstacle}")
-    refuse_decrease(release.plan.batches, "--batches", course.desired)
-    return course
+    if driver.obstacle:
+        raise UserError(f"{workload} cannot take a {driver.style} release: {driver.obstacle}")
+    refuse_decrease(release.plan.batches, "--batches", driver.desired)
+    return driver
 
 
-def _start_again(course: Course, running: BatchRelease, hold: tuple[Action, ...], wish: Wish) -> Order:
-    wanted = course.release
+def _start_again(driver: Driver, running: BatchRelease, hold: tuple[Action, ...], request: Request) -> Order:
+    wanted = driver.release
     digest = wanted.annotations[TEMPLATE_ANNOTATION]
     is_same_plan = all(
         running.plan_fields.raw.get(key) == wanted.plan_fields.raw.get(key) for key in ("batches", "failureThreshold")
     )
-    is_same_style = course_type(running) is type(course)
+    is_same_style = driver_type(running) is type(driver)
     if is_same_plan and is_same_style and running.annotations.get(TEMPLATE_ANNOTATION) == digest and not hold:
         return Order((), f"{running} is already releasing this template in these batches", running)
-    if not (wish.restarts and is_same_style) or running.is_aborted:
+    if not (request.restarts and is_same_style) or running.is_aborted:
         again = "" if running.is_aborted or not is_same_style else ", or begin it again with --restart"
         raise UserError(
-            f"{course.workload} is already being released by {running}", remedy=f"promote or abort that release{again}"
+            f"{driver.workload} is already being released by {running}", remedy=f"promote or abort that release{again}"
         )
     plan = {"failureThreshold": None, **wanted.plan_fields.raw}
     patch = {"metadata": {"annotations": {TEMPLATE_ANNOTATION: digest}}, "spec": {"releasePlan": plan}}
-    return Order((*hold, merge_patch(running, patch, "begin again at the first batch")), _outlook(course), running)
+    return Order((*hold, merge_patch(running, patch, "begin again at the first batch")), _outlook(driver), running)
 
 
-def _outlook(course: Course) -> str:
-    pods, total = counted(course.wanted(0), "pod"), course.desired
-    first = f"update {pods} of {total}" if course.style is Style.PARTITION else f"run {pods} beside the {total} old"
-    return f"the first batch will {first}, and then wait for 'kubectl kruise release promote {course.workload}'"
+def _outlook(driver: Driver) -> str:
+    pods, total = counted(driver.wanted(0), "pod"), driver.desired
+    first = f"update {pods} of {total}" if driver.style is Style.PARTITION else f"run {pods} beside the {total} old"
+    return f"the first batch will {first}, and then wait for 'kubectl kruise release promote {driver.workload}'"
 
 
 def _new_release(
-    edited: Managed, wish: Wish, running: BatchRelease | None, stable: str, snapshot: Snapshot
+    edited: Managed, request: Request, running: BatchRelease | None, stable: str, snapshot: Snapshot
 ) -> BatchRelease:
     target = Reference.to(edited)
-    style = wish.style or (course_type(running) if running else COURSES[target.group, target.kind][0]).style
+    style = request.style or (driver_type(running) if running else DRIVERS[target.group, target.kind][0]).style
     plan = {
-        "batches": [{"canaryReplicas": batch.written} for batch in wish.batches],
+        "batches": [{"canaryReplicas": batch.written} for batch in request.batches],
         "batchPartition": 0,
-        "rolloutID": wish.rollout_id,
-        **({"failureThreshold": wish.failure_threshold.written} if wish.failure_threshold else {}),
+        "rolloutID": request.rollout_id,
+        **({"failureThreshold": request.failure_threshold.written} if request.failure_threshold else {}),
         "finalizingPolicy": "WaitResume",
         "rollingStyle": style.value,
         "enableExtraWorkloadForCanary": style is Style.CANARY,

@@ -4,7 +4,7 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.statefulset import POD_NAME_LABEL, AdvancedStatefulSet, NativeStatefulSet, StatefulSet
 from kubectl_kruise.planner.defaults import write_defaults
 from kubectl_kruise.planner.draft import Draft
-from kubectl_kruise.planner.membership import claim_members
+from kubectl_kruise.planner.membership import sort_out_members
 from kubectl_kruise.planner.plan import Cause, History
 from kubectl_kruise.planner.revisions import listed_revisions, resolve_history
 from kubectl_kruise.planner.statefulset.members import Members
@@ -21,7 +21,7 @@ from kubectl_kruise.planner.upkeep import tend
 
 def plan_statefulset(draft: Draft, statefulset: AdvancedStatefulSet) -> None:
     listed = listed_revisions(statefulset, draft.snapshot)
-    claim_members(draft, statefulset, listed, lambda _: True)
+    sort_out_members(draft, statefulset, listed, lambda _: True)
     history = resolve_history(draft, statefulset, listed)
     if history is None:
         return
@@ -50,7 +50,7 @@ def _steer(draft: Draft, statefulset: StatefulSet, history: History) -> Members:
         return statefulset.ordinal_of(pod) is not None and statefulset.selector.matches(pod.labels)
 
     candidates = draft.snapshot.controlled_or_orphaned(Pod, statefulset)
-    members = Members(draft, statefulset, history, claim_members(draft, statefulset, candidates, belongs))
+    members = Members(draft, statefulset, history, sort_out_members(draft, statefulset, candidates, belongs))
     draft.standing = members.standing
     warn_of_ignored_start(draft, statefulset, members.slots)
     owners = Owners(draft, members)

@@ -17,9 +17,10 @@ from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause
 
 
-class Course(ABC):
-    """One workload under one release. `prepare`, `open` and `finish` plan what is left to do, and say if nothing is.
+class Driver(ABC):
+    """Takes one workload through one release.
 
+    `prepare`, `open` and `finish` plan what is left to do, and say if nothing is.
     The defaults read a workload that keeps ControllerRevisions and owns its pods directly.
     """
 
