@@ -76,7 +76,7 @@ def command(
     else:
         from kubectl_kruise.kube.reading import Reader
         from kubectl_kruise.survey.context import manager_of
-        from kubectl_kruise.survey.evidence import report_on
+        from kubectl_kruise.survey.report import report_on
 
         reader = Reader(session.connect(pool_size=_CONNECTIONS))
         selection = selection_of(session, target, all_namespaces, selector)

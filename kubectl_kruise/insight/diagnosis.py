@@ -3,22 +3,26 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from kubectl_kruise.insight.case import Rollout, Scene, last_step_at, update_started_at
-from kubectl_kruise.insight.phrases import quoted
+from kubectl_kruise.insight.case import Case, Rollout, last_step_at, update_started_at
+from kubectl_kruise.insight.pod_state import (
+    all_container_statuses,
+    closed_foreign_gates,
+    is_pulling,
+    unset_gates,
+    waiting_state,
+)
+from kubectl_kruise.insight.scene import Scene
 from kubectl_kruise.model.claim import Claim
-from kubectl_kruise.model.event import events_about
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.node import Node
-from kubectl_kruise.model.pod import IN_PLACE_GATE, KRUISE_GATE, Pod
-from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.times import parse_time
 from kubectl_kruise.planner.in_place.completion import IMAGE_PENDING, unsettled
 from kubectl_kruise.planner.in_place.update import grace_ends_at
 from kubectl_kruise.planner.lifecycle import hook_wait
 from kubectl_kruise.planner.upkeep import corruption
 
-KRUISE_GATES = (IN_PLACE_GATE, KRUISE_GATE)
-_STARTING = ("ContainerCreating", "PodInitializing")
 # The kubelet's back-off adds up to five minutes by this restart.
 _CRASH_LOOP_RESTARTS = 5
 
@@ -60,13 +64,13 @@ def diagnose(rollout: Rollout, pod: Pod) -> Diagnosis:
         return Diagnosis(Trouble.MIN_READY, since)
     state = pod.in_place.state
     outstanding = state and unsettled(pod, state, rollout.scene.context.manager)
-    if outstanding and not any(_waiting(each) for each in _statuses(pod)):
+    if outstanding and not any(waiting_state(each) for each in all_container_statuses(pod)):
         if outstanding != IMAGE_PENDING:
             return Diagnosis(Trouble.UNCONFIRMED, since)
-        return Diagnosis(Trouble.UNHEALTHY if _is_pulling(pod, snapshot) else Trouble.IMAGE_UNCHANGED, since)
+        return Diagnosis(Trouble.UNHEALTHY if is_pulling(pod, snapshot) else Trouble.IMAGE_UNCHANGED, since)
     if is_running and unset_gates(pod):
         return Diagnosis(Trouble.GATE_UNSET, pod.condition_since("ContainersReady") or since)
-    if is_running and not _foreign_gates(pod):
+    if is_running and not closed_foreign_gates(pod):
         return Diagnosis(Trouble.NONE, last_step_at(pod))
     return Diagnosis(Trouble.UNHEALTHY, since)
 
@@ -101,70 +105,33 @@ def unusable_claims(pod: Pod, snapshot: Snapshot) -> dict[str, Claim | None]:
     return {name: claim for name, claim in claims.items() if claim is None or claim.is_deleting}
 
 
-def unset_gates(pod: Pod) -> list[str]:
-    return [gate for gate in KRUISE_GATES if pod.has_gate(gate) and pod.condition(gate) is None]
-
-
-def waiting_reason(pod: Pod) -> str:
-    """The one word that kubectl would show, such as `ImagePullBackOff`."""
-    return next(filter(None, (_waiting(each).get("reason") for each in _statuses(pod))), "")
-
-
-def why_unready(pod: Pod, snapshot: Snapshot) -> str:
-    """The pod's own reason, in words that pods with the same fault share."""
-    if not pod.node_name:
-        claims = (snapshot.get(Claim, pod.namespace, name) for name in pod.claim_names)
-        unbound = " (a claim of the pod is not bound)" if any(each and each.phase != "Bound" for each in claims) else ""
-        said = pod.conditions.get("PodScheduled", {}).get("message")
-        return f"not scheduled{unbound}" + (f": {quoted(said)}" if said else "")
-    unready = [each for each in _statuses(pod) if not each.get("ready")]
-    if failing := [each for each in unready if _waiting(each).get("reason") not in _STARTING] or unready:
-        return _describe_container(failing[0], pod)
-    if gates := _foreign_gates(pod):
-        return f"readiness gate {gates[0]} is not True"
-    return "still pulling its new image" if _is_pulling(pod, snapshot) else f"{pod.phase}, and not ready"
-
-
-def _describe_container(status: Json, pod: Pod) -> str:
-    name, reason = status.get("name"), _waiting(status).get("reason")
-    ended = (status.get("state") or {}).get("terminated") or (status.get("lastState") or {}).get("terminated")
-    if reason and "Image" in reason:
-        containers = (*pod.containers, *(pod.spec.get("initContainers") or ()))
-        image = next((each.get("image") for each in containers if each.get("name") == name), "")
-        return f"container {name} cannot pull {image} ({reason})"
-    text = f"container {name} is waiting: {reason}" if reason else f"container {name} is not ready"
-    if ended and (ended.get("exitCode") or reason):
-        return f"{text}, last exit {ended.get('exitCode')} ({ended.get('reason') or 'no reason given'})"
-    if reason and (said := _waiting(status).get("message")):
-        return f"{text}: {quoted(said)}"
-    return text if reason else f"container {name} runs, but does not pass its readiness or startup probe"
-
-
-def _statuses(pod: Pod) -> list[Json]:
-    return [*(pod.status.get("initContainerStatuses") or ()), *pod.container_statuses.values()]
-
-
-def _waiting(status: Json) -> Json:
-    return (status.get("state") or {}).get("waiting") or {}
-
-
-def _foreign_gates(pod: Pod) -> list[str]:
-    gates = (each.get("conditionType") for each in pod.spec.get("readinessGates") or ())
-    return [gate for gate in gates if gate not in KRUISE_GATES and pod.condition(gate) != "True"]
-
-
-def _is_pulling(pod: Pod, snapshot: Snapshot) -> bool:
-    events = [event for event in events_about(pod, snapshot) if event.reason in ("Pulling", "Pulled")]
-    return bool(events) and all(
-        each.reason == "Pulling" for each in events if each.last_seen_at == events[0].last_seen_at
-    )
-
-
 def _unready_since(pod: Pod) -> float | None:
     # A pod in a crash loop is ready for a moment after each restart, which must not start its clock again.
     is_looping = any(
-        _waiting(each).get("reason") == "CrashLoopBackOff" and (each.get("restartCount") or 0) >= _CRASH_LOOP_RESTARTS
-        for each in _statuses(pod)
+        waiting_state(each).get("reason") == "CrashLoopBackOff"
+        and (each.get("restartCount") or 0) >= _CRASH_LOOP_RESTARTS
+        for each in all_container_statuses(pod)
     )
     turned_at = None if is_looping else pod.condition_since("Ready")
     return max(filter(None, (pod.created_at, turned_at, update_started_at(pod))), default=None)
+
+
+def ownerless_pods(rollout: Rollout) -> list[Pod]:
+    """Pods that look like the workload's and that nobody controls, by name."""
+    workload, scene = rollout.workload, rollout.scene
+    namespace, selector = workload.namespace, workload.selector
+    candidates = min((scene.ownerless(namespace, label) for label in (None, *selector.match_labels.items())), key=len)
+    pods = {pod for pod in candidates if selector.matches(pod.labels)}
+    for revision in rollout.history.revisions:
+        for label in {revision.name, workload.revision_key(revision)}:
+            pods.update(scene.ownerless(namespace, (REVISION_LABEL, label)))
+    return sorted(pods.difference(rollout.standing.pods), key=lambda pod: pod.name)
+
+
+def describe_node(case: Case, name: str) -> str:
+    node = case.snapshot.get(Node, "", name)
+    if node is None:
+        return f"node {name} no longer exists"
+    condition = node.ready_condition
+    lasting = case.scene.lasting(parse_time(condition.get("lastTransitionTime")))
+    return f"node {name} has been Ready={condition.get('status', 'Unknown')} {lasting}"

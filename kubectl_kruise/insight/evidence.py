@@ -1,20 +1,28 @@
-"""What findings read besides the workloads that `planner.kinds` registers."""
+"""What findings read besides the workloads themselves, and for which workloads it is worth reading."""
+
+from collections.abc import Sequence
 
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.definition import Definition
 from kubectl_kruise.model.event import Event
 from kubectl_kruise.model.lease import Lease
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.namespace import Namespace
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.official import ControllerDeployment, Official
+from kubectl_kruise.model.official import ControllerDeployment
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.release.references import claimant_of
 from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, EndpointSlice
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.kinds import plan
+from kubectl_kruise.planner.plan import Plan
 
 EVIDENCE_VIEWS: tuple[type[Object], ...] = (
     Revision,
@@ -34,15 +42,23 @@ EVIDENCE_VIEWS: tuple[type[Object], ...] = (
 )
 
 
-def deployment_of(official: Official, snapshot: Snapshot) -> ControllerDeployment | None:
-    return next((each for each in snapshot.all(ControllerDeployment) if each.name == official.deployment), None)
+def worth_a_closer_look(
+    workloads: Sequence[Managed], snapshot: Snapshot, context: Context, *, complete: bool = False
+) -> list[Plan]:
+    """The first plans of those that are not at rest, made before any evidence is read. `complete` takes them all."""
+    plans = (plan(workload, snapshot, context) for workload in workloads)
+    return [each for each in plans if complete or not _is_at_rest(each, snapshot)]
 
 
-def lease_of(official: Official, snapshot: Snapshot) -> tuple[str, str]:
-    """The namespace and name of the Lease that this controller's leader holds."""
-    return official.lease_under(deployment_of(official, snapshot))
+def ailing_pods(workload: Managed, snapshot: Snapshot) -> list[Pod]:
+    """Only these have their nodes and their events looked up."""
+    return [pod for pod in snapshot.owned_by(Pod, workload) if not (pod.is_active and pod.is_serving)]
 
 
-def is_well(pod: Pod) -> bool:
-    """Only a pod that is not has its node and its events looked up."""
-    return pod.is_active and pod.is_serving
+def _is_at_rest(planned: Plan, snapshot: Snapshot) -> bool:
+    workload = planned.workload
+    if planned.waits or not planned.is_settled or not isinstance(workload, Workload) or claimant_of(workload):
+        return False
+    claims: list[Claim] = workload.claims(snapshot)
+    are_in_use = all(snapshot.pods_mounting(claim) and not claim.is_deleting for claim in claims)
+    return are_in_use and not (workload.gives_up_claims or ailing_pods(workload, snapshot))

@@ -5,8 +5,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from kubectl_kruise.insight.case import Case, Rollout
-from kubectl_kruise.insight.checks.ownership import ownerless_pods
-from kubectl_kruise.insight.diagnosis import is_late, is_on_lost_node, waiting_reason
+from kubectl_kruise.insight.diagnosis import is_late, is_on_lost_node, ownerless_pods
+from kubectl_kruise.insight.pod_state import waiting_reason
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod

@@ -5,19 +5,20 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import cache, cached_property, partial
 
-from kubectl_kruise.insight.case import DEFAULT_STUCK_AFTER, Case, Rollout, Scene
+from kubectl_kruise.insight.case import Case, Rollout
 from kubectl_kruise.insight.checks import (
     CHECKS,
     CLUSTER_CHECKS,
     DELETION_CHECKS,
     NEED_A_SECOND_READ,
-    control,
     terminating,
 )
 from kubectl_kruise.insight.diagnosis import is_late
 from kubectl_kruise.insight.finding import Finding, Severity
 from kubectl_kruise.insight.inventory import Inventory, take_inventory
+from kubectl_kruise.insight.leaders import is_unattended
 from kubectl_kruise.insight.release import Progress, progress_of
+from kubectl_kruise.insight.scene import DEFAULT_STUCK_AFTER, Scene
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
@@ -186,5 +187,5 @@ def _notices(case: Case, *, is_stuck: bool) -> Iterator[str]:
     if pods := terminating.unexplained(case):
         lasting = case.scene.lasting(pods[0].deleted_at)
         yield f"{name_all('pod', pods)}: Terminating {lasting}; without the nodes, the cause is unknown"
-    if not is_stuck and control.is_unattended(case):
+    if not is_stuck and is_unattended(case):
         yield "there is work to do, and no controller holds a Lease; 'kubectl kruise reconcile' can stand in"

@@ -3,11 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kubectl_kruise.insight import commands
-from kubectl_kruise.insight.case import Case, Scene
-from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.model.budget import UnavailableBudget
-from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.namespace import Namespace, namespace_labels
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
@@ -15,10 +11,8 @@ from kubectl_kruise.model.rescue.losses import PersistentPodState, SidecarSet, W
 from kubectl_kruise.model.rescue.patches import Scope, reverted
 from kubectl_kruise.model.rescue.record import record_of
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.text import name_all, some_of
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, WebhookConfiguration
 
-CODE = "rescue-open"
 _LOST_WITH: dict[type[Object], str] = {
     WorkloadSpread: "placement",
     PersistentPodState: "the return to their former nodes",
@@ -83,43 +77,6 @@ def missing_sidecars(pods: Sequence[Pod], scope: Scope, snapshot: Snapshot) -> d
         return [name for name in wanted if name not in present]
 
     return {pod: missing(pod) for pod in pods}
-
-
-def rescue_open(cases: Sequence[Case]) -> Iterator[Finding]:
-    """Every open rescue, in whichever namespace, so that none is forgotten."""
-    scene = cases[0].scene
-    try:
-        rescues = open_rescues(scene.snapshot)
-    except UserError as error:
-        summary = f"a rescue may be open: {error.message}"
-        yield Finding(CODE, Severity.WARNING, summary, configurations_in(scene.snapshot), f"To go on, {error.remedy}.")
-    else:
-        yield from (_finding(rescue, scene) for rescue in rescues)
-
-
-def _finding(rescue: Rescue, scene: Scene) -> Finding:
-    snapshot, namespace = scene.snapshot, rescue.namespace
-    scope, pods = scope_of(namespace, snapshot), rescue.pods(snapshot)
-    webhooks = (webhook for each in configurations_in(snapshot) for webhook in each.webhooks)
-    unopened = [each.name for each in webhooks if scope.is_blocked_by(each) and each.name not in rescue.reverted]
-    actions = {
-        "See every pod that was made under it": ("stop", "--dry-run"),
-        **({"If the manager is still down, open it again": ("start",)} if rescue.reverted or unopened else {}),
-        "End the rescue": ("stop",),
-    }
-    return Finding(
-        CODE,
-        Severity.WARNING,
-        f"namespace {namespace} has been under a rescue {scene.lasting(rescue.since)}",
-        [*rescue.configurations, *pods],
-        "Once kruise-manager is back, end the rescue, and replace the pods that need sidecars or spreading.",
-        [
-            f"created since, with no sidecars injected: {name_all('pod', pods)}" if pods else "",
-            f"closed again by a manager, Helm or a GitOps agent: {some_of(rescue.reverted)}" if rescue.reverted else "",
-            f"not opened: {some_of(unopened)}" if unopened else "",
-        ],
-        [Command(why, commands.kubectl(namespace, "kruise", "rescue", *words)) for why, words in actions.items()],
-    )
 
 
 def _sidecar_sets(scope: Scope, snapshot: Snapshot) -> list[SidecarSet]:

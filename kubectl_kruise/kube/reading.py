@@ -13,11 +13,17 @@ from kubectl_kruise.model.resources import Resource
 from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot, View
 
+_IMPATIENT_SECONDS = 5
+
 
 class Reader:
     def __init__(self, client: Client) -> None:
         self.client = client
         self._served: dict[type[Object], Served | None] = {}
+
+    def impatient(self) -> "Reader":
+        """For what is only good to have, and must not keep the answer waiting."""
+        return Reader(self.client.with_timeout(_IMPATIENT_SECONDS))
 
     def served(self, view: type[Object]) -> Served | None:
         if view not in self._served:
@@ -65,7 +71,7 @@ class Reader:
             raise refusals[0]
         for workload in found:
             snapshot.put(workload)
-        return sorted(found, key=lambda each: (each.namespace, kinds.index(type(each)), each.name))
+        return selection.in_order(found)
 
     def fill(
         self, snapshot: Snapshot, views: Iterable[type[Object]], namespace: str | None, *, tolerant: bool = False

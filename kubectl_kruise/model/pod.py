@@ -16,6 +16,7 @@ KRUISE_GATE = "KruisePodReady"
 MOUNTS = "mounts"
 RUNS = "runs"
 TEMPLATE_HASH_LABEL = "pod-template-hash"
+KRUISE_GATES = (IN_PLACE_GATE, KRUISE_GATE)
 
 
 class Pod(Object):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.selectors import Selector
+from kubectl_kruise.model.snapshot import Snapshot
 
 _FORMS = "write it as NAME, KIND/NAME or KIND NAME"
 
@@ -27,6 +28,12 @@ class Selection:
     def includes(self, item: Managed) -> bool:
         in_place = self.namespace in (None, item.namespace) and self.name_of(type(item)) in ("", item.name)
         return type(item) in self.kinds and in_place and (self.selector is None or self.selector.matches(item.labels))
+
+    def found_in(self, snapshot: Snapshot) -> list[Managed]:
+        return self.in_order(each for kind in self.kinds for each in snapshot.all(kind) if self.includes(each))
+
+    def in_order(self, items: Iterable[Managed]) -> list[Managed]:
+        return sorted(items, key=lambda each: (each.namespace, self.kinds.index(type(each)), each.name))
 
     @property
     def where(self) -> str:

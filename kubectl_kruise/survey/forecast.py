@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from kubectl_kruise.insight.forecast import Change, Forecast, forecast, with_admission
-from kubectl_kruise.insight.phrases import describe_claim
+from kubectl_kruise.insight.losses import describe_claim
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.manager import Manager

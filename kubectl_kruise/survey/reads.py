@@ -10,8 +10,6 @@ from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.snapshot import Snapshot
 
-# Evidence that is only good to have must not keep the answer waiting.
-OPTIONAL_SECONDS = 5
 # Beyond this many objects, one list costs less than a request for each.
 MOST_LOOKUPS = 24
 _WORKERS = 8
@@ -22,7 +20,7 @@ class Reads:
 
     def __init__(self, reader: Reader, snapshot: Snapshot) -> None:
         self.reader = reader
-        self.quick = Reader(reader.client.with_timeout(OPTIONAL_SECONDS))
+        self.quick = reader.impatient()
         self.snapshot = snapshot
         self._pool = ThreadPoolExecutor(_WORKERS)
         self._pending: list[tuple[type[Object], Future[list[Object]]]] = []

@@ -27,7 +27,9 @@ def read_releases(reads: Reads, subjects: Sequence[Managed]) -> None:
             each for each in reads.quick.every(view, namespace) if target_of(each) in targets.get(each.namespace, ())
         )
 
-    for view in (BatchRelease, KruiseRollout) if targets else ():
+    if not targets:
+        return
+    for view in (BatchRelease, KruiseRollout):
         reads.start(view, partial(aimed, view, None if len(targets) > 1 else next(iter(targets))))
 
 

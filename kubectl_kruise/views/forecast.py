@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from kubectl_kruise.insight.forecast import Forecast, Wave
-from kubectl_kruise.insight.phrases import describe_claim, retain_volumes, volume_of
+from kubectl_kruise.insight.losses import describe_claim, retain_volumes, volume_of
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot

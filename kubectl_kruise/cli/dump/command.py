@@ -45,7 +45,7 @@ def command(
     from kubectl_kruise.model.dump.masked_objects import masked
     from kubectl_kruise.model.dump.scope import in_scope
     from kubectl_kruise.survey.context import context_of, manager_of
-    from kubectl_kruise.survey.evidence import gather
+    from kubectl_kruise.survey.report import gather
 
     reader = Reader(session.client)
     selection = selection_of(session, target, all_namespaces, selector)

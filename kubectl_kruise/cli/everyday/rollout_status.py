@@ -54,7 +54,7 @@ def command(line: Line, targets: Sequence[str], watch: bool, timeout: float, det
 
 
 def _follow(run: Run, item: Json, *, watch: bool, detail: bool, deadline: float, timeout: float) -> None:
-    from kubectl_kruise.insight.case import DEFAULT_STUCK_AFTER
+    from kubectl_kruise.insight.scene import DEFAULT_STUCK_AFTER
     from kubectl_kruise.model.selection import Selection
     from kubectl_kruise.planner.kinds import PLANNERS
     from kubectl_kruise.survey.context import manager_of

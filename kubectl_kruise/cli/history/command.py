@@ -150,7 +150,7 @@ def truncate(
 
     A revision stays if the status names it, a pod uses it, the present template matches it, or another object owns it.
     """
-    from kubectl_kruise.cli.history.truncation import Truncation
+    from kubectl_kruise.controller.writing.truncation import Truncation
     from kubectl_kruise.kube.reading import Reader
     from kubectl_kruise.model.snapshot import Snapshot
     from kubectl_kruise.survey.context import manager_of

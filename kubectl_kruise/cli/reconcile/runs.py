@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 
 from kubectl_kruise.cli.collector import pause_collector
-from kubectl_kruise.cli.reconcile.partners import with_partner
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import selection_of
 from kubectl_kruise.controller import modes
@@ -27,6 +26,7 @@ from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import plan
 from kubectl_kruise.planner.plan import Cause, Wait
 from kubectl_kruise.survey.context import context_of, manager_of
+from kubectl_kruise.survey.partners import with_partner
 from kubectl_kruise.views.reconcile_log import ReconcileLog
 
 _MOST_PASSES_IN_ONE_SHOT = 25
@@ -158,7 +158,7 @@ def _observable(new_loop: Callable[[Journal], Loop], address: tuple[str, int] | 
 
 
 def _explain(reader: Reader, selection: Selection, manager: Manager, options: Options, log: ReconcileLog) -> None:
-    from kubectl_kruise.survey.evidence import report_on
+    from kubectl_kruise.survey.report import report_on
 
     # Whatever has stood still for half of the time allowed is a suspect.
     with suppress(UserError):

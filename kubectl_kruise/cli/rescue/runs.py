@@ -2,17 +2,18 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import click
 
-from kubectl_kruise.cli.rescue.guard import refuse_if_serving
+from kubectl_kruise.controller.authority.rescue_guard import refuse_if_serving
+from kubectl_kruise.controller.writing.rescue import change_configurations
 from kubectl_kruise.insight.rescue import LOSS_VIEWS, Rescue, configurations_in, open_rescues, scope_of
 from kubectl_kruise.kube.client import Client
-from kubectl_kruise.kube.errors import Conflict, Forbidden, KubeError, UnknownOutcome
+from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.kube.official import find_deployment
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.errors import UserError
@@ -26,12 +27,8 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import printable
 from kubectl_kruise.model.times import format_time
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, WebhookConfiguration, kruise_webhooks
-from kubectl_kruise.survey.reads import OPTIONAL_SECONDS
 from kubectl_kruise.views.rescue import aftermath, outcome, proposal
 
-Decide = Callable[[WebhookConfiguration], Change | None]
-
-_MOST_ATTEMPTS = 8
 # Creations open first and close last, so that a run cut short never lets a pod be deleted and not replaced.
 _OPENING_ORDER = CONFIGURATIONS
 _CLOSING_ORDER = CONFIGURATIONS[::-1]
@@ -58,8 +55,8 @@ def run_start(
         return
     refuse_if_serving(client, scope, snapshot, is_vouched_for=is_vouched_for)
     # This also shows, before the first write, that the second will be allowed.
-    rehearsed = list(_apply(client, _OPENING_ORDER, decide, dry_run=True))
-    Reader(client.with_timeout(OPTIONAL_SECONDS)).fill(snapshot, LOSS_VIEWS, namespace, tolerant=True)
+    rehearsed = list(change_configurations(client, _OPENING_ORDER, decide, dry_run=True))
+    Reader(client).impatient().fill(snapshot, LOSS_VIEWS, namespace, tolerant=True)
     if rescue and rescue.reverted:
         _say([f"Since the rescue began, something else has closed these again: {', '.join(rescue.reverted)}"])
     _say(proposal(scope, rehearsed, snapshot))
@@ -70,7 +67,10 @@ def run_start(
         _ask(namespace)
         # The question may have stood for a long time.
         refuse_if_serving(client, scope, _read_configurations(client), is_vouched_for=is_vouched_for)
-    _say(outcome(change, "opened", dry_run=False) for change in _apply(client, _OPENING_ORDER, decide, dry_run=False))
+    _say(
+        outcome(change, "opened", dry_run=False)
+        for change in change_configurations(client, _OPENING_ORDER, decide, dry_run=False)
+    )
     _say([f"When kruise-manager is back, run: kubectl kruise rescue stop -n {shlex.quote(namespace)}"])
 
 
@@ -92,7 +92,7 @@ def _stop(client: Client, rescue: Rescue, *, dry_run: bool) -> list[str]:
     namespace, remains = rescue.namespace, []
     # Said first, because this time is all that identifies the pods, and it goes with the record.
     _say([f"The rescue of namespace {namespace} began at {format_time(rescue.since)}."])
-    for change in _apply(client, _CLOSING_ORDER, partial(closing, namespace=namespace), dry_run=dry_run):
+    for change in change_configurations(client, _CLOSING_ORDER, partial(closing, namespace=namespace), dry_run=dry_run):
         _say([outcome(change, "restored", dry_run=dry_run)])
         remains += [f"{namespace} from {place}" for place in leftovers(change, namespace)]
     if not rescue.reverted:
@@ -101,35 +101,9 @@ def _stop(client: Client, rescue: Rescue, *, dry_run: bool) -> list[str]:
     with suppress(KubeError):
         _read_namespace(client, namespace, snapshot)
     Reader(client).fill(snapshot, [Pod], namespace, tolerant=True)
-    Reader(client.with_timeout(OPTIONAL_SECONDS)).fill(snapshot, [SidecarSet], None, tolerant=True)
+    Reader(client).impatient().fill(snapshot, [SidecarSet], None, tolerant=True)
     _say(aftermath(rescue, snapshot))
     return remains
-
-
-def _apply(
-    client: Client, views: Sequence[type[WebhookConfiguration]], decide: Decide, *, dry_run: bool
-) -> Iterator[Change]:
-    for view in views:
-        if change := _write(client, view, decide, dry_run=dry_run):
-            yield change
-
-
-def _write(client: Client, view: type[WebhookConfiguration], decide: Decide, *, dry_run: bool) -> Change | None:
-    """Decides afresh after a conflict or a lost reply. The patch names the version read, so it cannot land twice."""
-    unconfirmed = None
-    for _ in range(_MOST_ATTEMPTS):
-        configuration = Reader(client).get(view, "", view.kruise_name)
-        change = decide(configuration) if configuration else None
-        if change is None:
-            return unconfirmed
-        try:
-            client.patch(view.resource, None, view.kruise_name, change.patch, dry_run=dry_run)
-        except (Conflict, UnknownOutcome) as error:
-            failure = error
-            unconfirmed = change if isinstance(error, UnknownOutcome) else unconfirmed
-        else:
-            return change
-    raise UserError(failure.message, remedy="run the command again; it goes on where it stopped") from failure
 
 
 def _read_configurations(client: Client) -> Snapshot:

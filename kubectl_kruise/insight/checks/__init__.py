@@ -15,13 +15,13 @@ from kubectl_kruise.insight.checks import (
     holds,
     ownership,
     pods,
+    release,
+    rescue,
     revisions,
     statefulset,
     terminating,
 )
-from kubectl_kruise.insight.checks.release import release_findings
 from kubectl_kruise.insight.finding import Finding
-from kubectl_kruise.insight.rescue import rescue_open
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.daemonset import AdvancedDaemonSet, DaemonSet
@@ -54,7 +54,7 @@ CLUSTER_CHECKS: tuple[Callable[[Sequence[Case]], Iterable[Finding]], ...] = (
     ownership.definition_being_deleted,
     control.manager_down,
     admission.webhook_unreachable,
-    rescue_open,
+    rescue.rescue_open,
 )
 
 # What is still worth saying of a workload that is being deleted.
@@ -101,7 +101,7 @@ CHECKS = (
     Check(statefulset.claims_left_over, needs=(Pod, Claim), kind=StatefulSet),
     Check(revisions.history_over_limit, needs=(Pod, Revision)),
     Check(control.status_misleading, is_fallback=True),
-    Check(release_findings, takes=Case, is_consequence=True),
+    Check(release.release_findings, takes=Case, is_consequence=True),
     Check(holds.update_paused, takes=Case),
     Check(holds.partition_holds),
 )

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Case, Rollout
-from kubectl_kruise.insight.evidence import deployment_of
 from kubectl_kruise.insight.finding import Command, Finding, Severity
+from kubectl_kruise.insight.leaders import deployment_of
 from kubectl_kruise.insight.phrases import quoted, verb
 from kubectl_kruise.model.event import DRY_RUN_ACCEPTED, DRY_RUN_REFUSED, DRY_RUN_TIMED_OUT, Event, events_about
 from kubectl_kruise.model.namespace import namespace_labels

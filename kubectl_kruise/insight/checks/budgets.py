@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
-from kubectl_kruise.insight.checks.terminating import describe_node
-from kubectl_kruise.insight.diagnosis import Trouble, are_all_overdue, diagnose, is_late, why_unready
+from kubectl_kruise.insight.diagnosis import Trouble, are_all_overdue, describe_node, diagnose, is_late
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, loss_with, verb
+from kubectl_kruise.insight.losses import loss_with
+from kubectl_kruise.insight.phrases import by_reason, verb
+from kubectl_kruise.insight.pod_state import why_unready
 from kubectl_kruise.model.budget import BUDGET_ANNOTATION, UnavailableBudget, is_exempt
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod

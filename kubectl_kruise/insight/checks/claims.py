@@ -7,7 +7,8 @@ from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.diagnosis import unusable_claims
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, describe_claim, few, loss_with, retain_volumes, verb
+from kubectl_kruise.insight.losses import describe_claim, loss_with, retain_volumes
+from kubectl_kruise.insight.phrases import by_reason, few, verb
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.quantity import parse_quantity

@@ -8,7 +8,8 @@ from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.checks.claims import left_over
 from kubectl_kruise.insight.checks.recreation import recreated, with_stray_fields
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, describe_claim, loss_with, retain_volumes, verb
+from kubectl_kruise.insight.losses import describe_claim, loss_with, retain_volumes
+from kubectl_kruise.insight.phrases import by_reason, verb
 from kubectl_kruise.model.cloneset import CloneSet, instance_of
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod

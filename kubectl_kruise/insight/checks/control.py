@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Case, Rollout
-from kubectl_kruise.insight.evidence import deployment_of, lease_of
 from kubectl_kruise.insight.finding import Command, Finding, Severity
+from kubectl_kruise.insight.leaders import deployment_of, is_unattended, leader_of, lease_of, official_lease
 from kubectl_kruise.insight.phrases import few
-from kubectl_kruise.model.lease import OWN_LEASE, Lease
+from kubectl_kruise.model.lease import OWN_LEASE
 from kubectl_kruise.model.official import Official
 from kubectl_kruise.model.text import counted, some_of
 from kubectl_kruise.model.times import format_time, parse_time
@@ -33,21 +33,6 @@ def spec_invalid(case: Case) -> Iterator[Finding]:
         )
 
 
-def leader_of(case: Case) -> Lease | None:
-    """The live Lease of whoever controls the workload: the official controller, or one of ours."""
-    leases = _official_lease(case), case.snapshot.get(Lease, case.workload.namespace, OWN_LEASE)
-    return next((lease for lease in leases if lease and lease.is_live(case.scene.context.now)), None)
-
-
-def is_unattended(case: Case) -> bool:
-    """Whether it is known that no controller is there to do what the workload needs."""
-    if case.workload.is_read_only or not case.is_owed_work or not case.scene.knows(Lease) or leader_of(case):
-        return False
-    deployment = deployment_of(case.workload.official_controller, case.snapshot)
-    # A ready replica with no Lease at all has leader election turned off, or a Lease that we cannot find.
-    return not (deployment and deployment.status.get("readyReplicas") and _official_lease(case) is None)
-
-
 def manager_down(cases: Sequence[Case]) -> Iterator[Finding]:
     waiting: dict[Official, list[Case]] = {}
     for case in cases:
@@ -55,7 +40,7 @@ def manager_down(cases: Sequence[Case]) -> Iterator[Finding]:
             waiting.setdefault(case.workload.official_controller, []).append(case)
     for official, group in waiting.items():
         case = group[0]
-        lease, deployment = _official_lease(case), deployment_of(official, case.snapshot)
+        lease, deployment = official_lease(case), deployment_of(official, case.snapshot)
         namespace, name = lease_of(official, case.snapshot)
         state = f"has not been renewed {case.scene.lasting(lease.renewed_at)}" if lease else "does not exist"
         ready = (
@@ -136,17 +121,13 @@ def status_misleading(rollout: Rollout) -> Iterator[Finding]:
         )
 
 
-def _official_lease(case: Case) -> Lease | None:
-    return case.snapshot.get(Lease, *lease_of(case.workload.official_controller, case.snapshot))
-
-
 def _owed_since(case: Case) -> float:
     is_dated = bool(case.workload.metadata.get("managedFields"))
     return case.spec_changed_at if is_dated and not case.workload.is_observed else case.moved_at
 
 
 def _has_waited(case: Case) -> bool:
-    lease, scene = _official_lease(case), case.scene
+    lease, scene = official_lease(case), case.scene
     if lease and lease.holder:
         return scene.context.now - lease.expires_at >= min(_DEAD_AFTER, scene.stuck_after)
     # No controller acts on an invalid spec, so its lag tells nothing.

@@ -6,11 +6,10 @@ from typing import cast
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.checks.budgets import spent_elsewhere
-from kubectl_kruise.insight.checks.control import leader_of
 from kubectl_kruise.insight.checks.recreation import recreated
-from kubectl_kruise.insight.checks.terminating import describe_node
-from kubectl_kruise.insight.diagnosis import is_late, is_on_lost_node
+from kubectl_kruise.insight.diagnosis import describe_node, is_late, is_on_lost_node
 from kubectl_kruise.insight.finding import Command, Finding, Severity
+from kubectl_kruise.insight.leaders import leader_of
 from kubectl_kruise.insight.phrases import by_reason, quoted, verb
 from kubectl_kruise.model.daemonset import GENERATION_ANNOTATION, ROLLING_PATH, AdvancedDaemonSet, DaemonSet
 from kubectl_kruise.model.eligibility import node_of

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Case, Rollout
+from kubectl_kruise.insight.diagnosis import ownerless_pods
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, retain_volumes, verb
+from kubectl_kruise.insight.losses import retain_volumes
+from kubectl_kruise.insight.phrases import by_reason, verb
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.definition import Definition
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.pod import REVISION_LABEL, Pod
+from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.text import counted, name_all
 
 _CANNOT_UNDO = (
@@ -31,18 +33,6 @@ def owner_being_deleted(case: Case) -> Iterator[Finding]:
     is_said = definition and definition.is_deleting
     if workload.is_deleting and not (is_said or workload.is_finalized_by_planner or "orphan" in workload.finalizers):
         yield _exposure(repr(workload), workload, [case])
-
-
-def ownerless_pods(rollout: Rollout) -> list[Pod]:
-    """Pods that look like the workload's and that nobody controls, by name."""
-    workload, scene = rollout.workload, rollout.scene
-    namespace, selector = workload.namespace, workload.selector
-    candidates = min((scene.ownerless(namespace, label) for label in (None, *selector.match_labels.items())), key=len)
-    pods = {pod for pod in candidates if selector.matches(pod.labels)}
-    for revision in rollout.history.revisions:
-        for label in {revision.name, workload.revision_key(revision)}:
-            pods.update(scene.ownerless(namespace, (REVISION_LABEL, label)))
-    return sorted(pods.difference(rollout.standing.pods), key=lambda pod: pod.name)
 
 
 def orphaned_pods(rollout: Rollout) -> Iterator[Finding]:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
-from kubectl_kruise.insight.diagnosis import Trouble, overdue_with, unset_gates, waiting_reason, why_unready
+from kubectl_kruise.insight.diagnosis import Trouble, overdue_with
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, last_warning, loss_with, verb
+from kubectl_kruise.insight.losses import loss_with
+from kubectl_kruise.insight.phrases import by_reason, last_warning, verb
+from kubectl_kruise.insight.pod_state import unset_gates, waiting_reason, why_unready
 from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.text import counted, name_all, some_of

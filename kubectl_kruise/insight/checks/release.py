@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Case, Rollout, last_step_at
-from kubectl_kruise.insight.checks.control import is_unattended
-from kubectl_kruise.insight.diagnosis import why_unready
 from kubectl_kruise.insight.finding import Command, Finding, Severity
+from kubectl_kruise.insight.leaders import is_unattended
 from kubectl_kruise.insight.phrases import by_reason, few, quoted
+from kubectl_kruise.insight.pod_state import why_unready
 from kubectl_kruise.insight.release import Progress, progress_of
 from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.managed import Managed

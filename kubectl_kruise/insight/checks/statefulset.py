@@ -7,9 +7,11 @@ from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.checks.claims import left_over
 from kubectl_kruise.insight.checks.recreation import recreated, with_stray_fields
-from kubectl_kruise.insight.diagnosis import Trouble, diagnose, is_late, why_unready
+from kubectl_kruise.insight.diagnosis import Trouble, diagnose, is_late
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import by_reason, describe_claim, loss_with, retain_volumes, verb
+from kubectl_kruise.insight.losses import describe_claim, loss_with, retain_volumes
+from kubectl_kruise.insight.phrases import by_reason, verb
+from kubectl_kruise.insight.pod_state import why_unready
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.statefulset import Retention, StatefulSet

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Case, Rollout
-from kubectl_kruise.insight.diagnosis import is_on_lost_node
+from kubectl_kruise.insight.diagnosis import describe_node, is_on_lost_node
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.phrases import few, grouped, last_warning, loss_with, verb
+from kubectl_kruise.insight.losses import loss_with
+from kubectl_kruise.insight.phrases import few, grouped, last_warning, verb
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.text import counted, name_all, some_of
-from kubectl_kruise.model.times import parse_time
 from kubectl_kruise.planner.plan import Cause
 
 _OUT_OF_SERVICE = "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"
@@ -100,15 +100,6 @@ def on_node(case: Case) -> Iterator[Finding]:
             _force(case, pods[:1], "Only once its processes have stopped: force the deletion"),
         ],
     )
-
-
-def describe_node(case: Case, name: str) -> str:
-    node = case.snapshot.get(Node, "", name)
-    if node is None:
-        return f"node {name} no longer exists"
-    condition = node.ready_condition
-    lasting = case.scene.lasting(parse_time(condition.get("lastTransitionTime")))
-    return f"node {name} has been Ready={condition.get('status', 'Unknown')} {lasting}"
 
 
 def _node(case: Case, pod: Pod) -> Node | None:

@@ -12,7 +12,7 @@ from kubectl_kruise.model.kubelet import with_condition
 from kubectl_kruise.model.lifecycle import Hook, State
 from kubectl_kruise.model.metadata_env import env_hash
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.pod import IN_PLACE_GATE, KRUISE_GATE, Pod
+from kubectl_kruise.model.pod import KRUISE_GATES, Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.context import Context
@@ -61,7 +61,7 @@ class Rehearsal(Playback):
         """Those of other controllers, such as a load balancer's."""
         status = pod.status
         for gate in (each.get("conditionType") for each in pod.spec.get("readinessGates") or ()):
-            if gate not in (IN_PLACE_GATE, KRUISE_GATE):
+            if gate not in KRUISE_GATES:
                 status = with_condition(status, gate, True, self.store.now)
         if status != pod.status:
             self.store.replace(pod, pod.raw | {"status": status})

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from kubectl_kruise.insight.diagnosis import waiting_reason
 from kubectl_kruise.insight.forecast.change import Change
 from kubectl_kruise.insight.forecast.outlook import Forecast, Recreation, Wave
 from kubectl_kruise.insight.forecast.rehearsal import Rehearsal
+from kubectl_kruise.insight.pod_state import STARTING_REASONS, waiting_reason
 from kubectl_kruise.model.budget import BUDGET_ANNOTATION
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
@@ -31,7 +31,6 @@ _POD_VISITS_IN_FULL = 500_000
 _PASSES_PER_POD = 40
 # A mistyped replica count must not exhaust this machine's memory.
 _MOST_PODS_ADDED = 100_000
-_STARTING = ("", "ContainerCreating", "PodInitializing")
 
 
 def forecast(changes: Sequence[Change], snapshot: Snapshot, context: Context) -> Iterator[Forecast | InvalidField]:
@@ -204,7 +203,7 @@ class _Run:
 def _failing_already(start: Standing) -> Iterator[str]:
     starting = start.updated - start.available
     reasons = {pod.name: waiting_reason(pod) for pod in start.pods if pod.name in starting}
-    if failing := [f"{name} ({reason})" for name, reason in reasons.items() if reason not in _STARTING]:
+    if failing := [f"{name} ({reason})" for name, reason in reasons.items() if reason not in ("", *STARTING_REASONS)]:
         yield f"this template is failing already, in {some_of(failing)}; the forecast holds only if that mends"
 
 

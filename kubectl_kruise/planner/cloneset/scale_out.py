@@ -6,7 +6,7 @@ from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import INSTANCE_LABEL, CloneSet, instance_of
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.pod import IN_PLACE_GATE, KRUISE_GATE, Pod
+from kubectl_kruise.model.pod import KRUISE_GATES, Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.text import counted, some_of
 from kubectl_kruise.planner.actions import Step, create
@@ -106,7 +106,7 @@ def _creation(draft: Draft, fleet: Fleet, claims: Claims, instance: str, revisio
     metadata = state_metadata(State.PREPARING_NORMAL, draft.now)
     metadata["labels"] |= labels
     # The official pod webhook adds KruisePodReady. It may be absent, and a gate cannot be added later.
-    pod = new_pod(draft, cloneset, revision, name, metadata=metadata, gates=(IN_PLACE_GATE, KRUISE_GATE))
+    pod = new_pod(draft, cloneset, revision, name, metadata=metadata, gates=KRUISE_GATES)
     surge = f" and a surge of {fleet.scale_quota.surge}" if fleet.scale_quota.surge else ""
     reuse = f", reusing {some_of(sorted(existing))}" if existing else ""
     shortage = f"{counted(len(fleet.pods), 'pod')} for {counted(cloneset.replicas, 'replica')}{surge}"

@@ -13,7 +13,6 @@ from kubectl_kruise.model.rescue.patches import Scope
 from kubectl_kruise.model.resources import PODS
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.webhooks import EndpointSlice, Webhook, is_served, kruise_webhooks
-from kubectl_kruise.survey.reads import OPTIONAL_SECONDS
 
 # Long enough to see a Lease that has only just lapsed stand still.
 _PATIENCE = 40.0
@@ -24,7 +23,7 @@ _PROBE = {"metadata": {"generateName": "rescue-probe-"}, "spec": {"containers": 
 def refuse_if_serving(client: Client, scope: Scope, snapshot: Snapshot, *, is_vouched_for: bool) -> None:
     _refuse_if_running(client, is_vouched_for=is_vouched_for)
     # A manager can serve with no Lease, and from a Deployment of another name.
-    quick = client.with_timeout(OPTIONAL_SECONDS)
+    quick = Reader(client).impatient().client
     blocking = [each for each in kruise_webhooks(snapshot) if scope.is_blocked_by(each)]
     if proof := _ready_service(quick, blocking) or _answering_webhook(quick, blocking, scope):
         raise UserError(f"{KRUISE_MANAGER.name} is serving ({proof})", remedy=_REMEDY)

@@ -1,0 +1,39 @@
+"""Writes a rescue's changes to the webhook configurations, one after another."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from kubectl_kruise.kube.client import Client
+from kubectl_kruise.kube.errors import Conflict, UnknownOutcome
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.rescue.patches import Change
+from kubectl_kruise.model.webhooks import WebhookConfiguration
+
+Decide = Callable[[WebhookConfiguration], Change | None]
+_MOST_ATTEMPTS = 8
+
+
+def change_configurations(
+    client: Client, views: Sequence[type[WebhookConfiguration]], decide: Decide, *, dry_run: bool
+) -> Iterator[Change]:
+    for view in views:
+        if change := _write(client, view, decide, dry_run=dry_run):
+            yield change
+
+
+def _write(client: Client, view: type[WebhookConfiguration], decide: Decide, *, dry_run: bool) -> Change | None:
+    """Decides afresh after a conflict or a lost reply. The patch names the version read, so it cannot land twice."""
+    unconfirmed = None
+    for _ in range(_MOST_ATTEMPTS):
+        configuration = Reader(client).get(view, "", view.kruise_name)
+        change = decide(configuration) if configuration else None
+        if change is None:
+            return unconfirmed
+        try:
+            client.patch(view.resource, None, view.kruise_name, change.patch, dry_run=dry_run)
+        except (Conflict, UnknownOutcome) as error:
+            failure = error
+            unconfirmed = change if isinstance(error, UnknownOutcome) else unconfirmed
+        else:
+            return change
+    raise UserError(failure.message, remedy="run the command again; it goes on where it stopped") from failure

@@ -1,0 +1,34 @@
+"""Which controller, if any, is in charge of a workload."""
+
+from kubectl_kruise.insight.case import Case
+from kubectl_kruise.model.lease import OWN_LEASE, Lease
+from kubectl_kruise.model.official import ControllerDeployment, Official
+from kubectl_kruise.model.snapshot import Snapshot
+
+
+def leader_of(case: Case) -> Lease | None:
+    """The live Lease of whoever controls the workload: the official controller, or one of ours."""
+    leases = official_lease(case), case.snapshot.get(Lease, case.workload.namespace, OWN_LEASE)
+    return next((lease for lease in leases if lease and lease.is_live(case.scene.context.now)), None)
+
+
+def is_unattended(case: Case) -> bool:
+    """Whether it is known that no controller is there to do what the workload needs."""
+    if case.workload.is_read_only or not case.is_owed_work or not case.scene.knows(Lease) or leader_of(case):
+        return False
+    deployment = deployment_of(case.workload.official_controller, case.snapshot)
+    # A ready replica with no Lease at all has leader election turned off, or a Lease that we cannot find.
+    return not (deployment and deployment.status.get("readyReplicas") and official_lease(case) is None)
+
+
+def official_lease(case: Case) -> Lease | None:
+    return case.snapshot.get(Lease, *lease_of(case.workload.official_controller, case.snapshot))
+
+
+def deployment_of(official: Official, snapshot: Snapshot) -> ControllerDeployment | None:
+    return next((each for each in snapshot.all(ControllerDeployment) if each.name == official.deployment), None)
+
+
+def lease_of(official: Official, snapshot: Snapshot) -> tuple[str, str]:
+    """The namespace and name of the Lease that this controller's leader holds."""
+    return official.lease_under(deployment_of(official, snapshot))

@@ -1,0 +1,69 @@
+"""What a pod's own status and events say of why it is not ready."""
+
+from kubectl_kruise.insight.phrases import quoted
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.event import events_about
+from kubectl_kruise.model.pod import KRUISE_GATES, Pod
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.snapshot import Snapshot
+
+STARTING_REASONS = ("ContainerCreating", "PodInitializing")
+
+
+def unset_gates(pod: Pod) -> list[str]:
+    return [gate for gate in KRUISE_GATES if pod.has_gate(gate) and pod.condition(gate) is None]
+
+
+def waiting_reason(pod: Pod) -> str:
+    """The one word that kubectl would show, such as `ImagePullBackOff`."""
+    return next(filter(None, (waiting_state(each).get("reason") for each in all_container_statuses(pod))), "")
+
+
+def why_unready(pod: Pod, snapshot: Snapshot) -> str:
+    """The pod's own reason, in words that pods with the same fault share."""
+    if not pod.node_name:
+        claims = (snapshot.get(Claim, pod.namespace, name) for name in pod.claim_names)
+        unbound = " (a claim of the pod is not bound)" if any(each and each.phase != "Bound" for each in claims) else ""
+        said = pod.conditions.get("PodScheduled", {}).get("message")
+        return f"not scheduled{unbound}" + (f": {quoted(said)}" if said else "")
+    unready = [each for each in all_container_statuses(pod) if not each.get("ready")]
+    if failing := [each for each in unready if waiting_state(each).get("reason") not in STARTING_REASONS] or unready:
+        return _describe_container(failing[0], pod)
+    if gates := closed_foreign_gates(pod):
+        return f"readiness gate {gates[0]} is not True"
+    return "still pulling its new image" if is_pulling(pod, snapshot) else f"{pod.phase}, and not ready"
+
+
+def _describe_container(status: Json, pod: Pod) -> str:
+    name, reason = status.get("name"), waiting_state(status).get("reason")
+    ended = (status.get("state") or {}).get("terminated") or (status.get("lastState") or {}).get("terminated")
+    if reason and "Image" in reason:
+        containers = (*pod.containers, *(pod.spec.get("initContainers") or ()))
+        image = next((each.get("image") for each in containers if each.get("name") == name), "")
+        return f"container {name} cannot pull {image} ({reason})"
+    text = f"container {name} is waiting: {reason}" if reason else f"container {name} is not ready"
+    if ended and (ended.get("exitCode") or reason):
+        return f"{text}, last exit {ended.get('exitCode')} ({ended.get('reason') or 'no reason given'})"
+    if reason and (said := waiting_state(status).get("message")):
+        return f"{text}: {quoted(said)}"
+    return text if reason else f"container {name} runs, but does not pass its readiness or startup probe"
+
+
+def all_container_statuses(pod: Pod) -> list[Json]:
+    return [*(pod.status.get("initContainerStatuses") or ()), *pod.container_statuses.values()]
+
+
+def waiting_state(status: Json) -> Json:
+    return (status.get("state") or {}).get("waiting") or {}
+
+
+def closed_foreign_gates(pod: Pod) -> list[str]:
+    gates = (each.get("conditionType") for each in pod.spec.get("readinessGates") or ())
+    return [gate for gate in gates if gate not in KRUISE_GATES and pod.condition(gate) != "True"]
+
+
+def is_pulling(pod: Pod, snapshot: Snapshot) -> bool:
+    events = [event for event in events_about(pod, snapshot) if event.reason in ("Pulling", "Pulled")]
+    return bool(events) and all(
+        each.reason == "Pulling" for each in events if each.last_seen_at == events[0].last_seen_at
+    )
