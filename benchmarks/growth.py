@@ -20,7 +20,7 @@ from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import plan
-from kubectl_kruise.views.status import status_text
+from kubectl_kruise.views.status.text import status_text
 from kubectl_kruise.views.style import Style
 
 _CONTEXT = Context(now=1_800_000_000)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.sandbox import open_sandbox
-from kubectl_kruise.cli.session import KruiseCommand
 
 
 @click.command("demo", cls=KruiseCommand, examples="kubectl kruise demo")

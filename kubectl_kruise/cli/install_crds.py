@@ -2,7 +2,8 @@
 
 import click
 
-from kubectl_kruise.cli.session import KruiseCommand, Session, pass_session
+from kubectl_kruise.cli.parsing import KruiseCommand
+from kubectl_kruise.cli.session import Session, pass_session
 
 
 @click.command(

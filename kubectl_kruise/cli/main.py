@@ -7,9 +7,11 @@ from importlib import import_module
 import click
 
 from kubectl_kruise import __version__
-from kubectl_kruise.cli.session import KruiseGroup, session_of
+from kubectl_kruise.cli.output import note
+from kubectl_kruise.cli.parsing import KruiseGroup
+from kubectl_kruise.cli.session import session_of
 from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.text import counted, printable
+from kubectl_kruise.model.text import counted
 
 PROGRAM = "kubectl kruise"
 _EVERYDAY = "kubectl_kruise.cli.everyday"
@@ -135,5 +137,5 @@ def _describe(error: click.ClickException) -> str:
 
 
 def _fail(message: str) -> int:
-    click.echo(f"error: {printable(message)}", err=True)
+    note(f"error: {message}")
     return 1

@@ -1,10 +1,12 @@
-"""Parameter types that several commands share."""
+"""Options and parameter types that several commands share."""
 
 from typing import Any
 
 import click
 
 from kubectl_kruise.model.times import parse_duration
+
+data_option = click.option("-o", "--output", type=click.Choice(["json", "yaml"]), help="Print data, not text.")
 
 
 class _Duration(click.ParamType):  # type: ignore[type-arg]

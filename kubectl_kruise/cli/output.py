@@ -1,10 +1,12 @@
-"""`-o json` and `-o yaml`."""
+"""How commands print. Text from the cluster or a file is escaped on its way out."""
 
 import click
 
+from kubectl_kruise.model.text import printable
+
 
 def echo_document(document: object, output: str) -> None:
-    """Always as UTF-8, whatever the locale, since programs read it."""
+    """For `-o json` and `-o yaml`. Always as UTF-8, whatever the locale, since programs read it."""
     import orjson
 
     from kubectl_kruise.model.manifests import dump_yaml
@@ -13,3 +15,16 @@ def echo_document(document: object, output: str) -> None:
         click.echo(orjson.dumps(document, option=orjson.OPT_INDENT_2))
     else:
         click.echo(dump_yaml(document).encode(), nl=False)
+
+
+def say(line: str) -> None:
+    click.echo(printable(line))
+
+
+def note(line: str) -> None:
+    """For what is not data, and so goes to stderr."""
+    click.echo(printable(line), err=True)
+
+
+def warn(text: str) -> None:
+    note(f"Warning: {text}")

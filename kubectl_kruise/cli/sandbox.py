@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kubectl_kruise.cli.session import KruiseGroup
+from kubectl_kruise.cli.output import note
+from kubectl_kruise.cli.parsing import KruiseGroup
 from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.text import printable
 
 if TYPE_CHECKING:
     from kubectl_kruise.sandbox.control_plane import Sandbox
@@ -46,7 +46,7 @@ def up(directory: Path | None, nodes: int, controllers: tuple[str, ...]) -> None
     sandbox = open_sandbox(directory, nodes=nodes, controllers=controllers)
     started = sandbox.start(detach=True)
     stop = "kubectl kruise sandbox down" + (f" --dir {shlex.quote(str(sandbox.directory))}" if directory else "")
-    _say(f"The sandbox is {'up' if started else 'already up, and was left as it is'}. Stop it with: {stop}")
+    note(f"The sandbox is {'up' if started else 'already up, and was left as it is'}. Stop it with: {stop}")
     click.echo(f"export KUBECONFIG={shlex.quote(str(sandbox.kubeconfig))}")
     click.echo(f'export PATH={shlex.quote(str(sandbox.bin))}:"$PATH"')
 
@@ -56,7 +56,7 @@ def up(directory: Path | None, nodes: int, controllers: tuple[str, ...]) -> None
 def down(directory: Path | None) -> None:
     """Stop the sandbox and delete its data."""
     sandbox = open_sandbox(directory)
-    _say("The sandbox is down." if sandbox.stop() else f"There is no sandbox in {sandbox.directory}.")
+    note("The sandbox is down." if sandbox.stop() else f"There is no sandbox in {sandbox.directory}.")
 
 
 @command.command("lose-node")
@@ -87,8 +87,4 @@ def open_sandbox(
         raise UserError("the sandbox's packages are not installed", remedy="install with the [sandbox] extra")
     from kubectl_kruise.sandbox.control_plane import Sandbox
 
-    return Sandbox(directory, nodes=nodes, controllers=controllers, crds=crds, report=_say)
-
-
-def _say(line: str) -> None:
-    click.echo(printable(line), err=True)
+    return Sandbox(directory, nodes=nodes, controllers=controllers, crds=crds, report=note)

@@ -11,11 +11,11 @@ import click
 from kubectl_kruise.cli.collector import pause_collector
 from kubectl_kruise.cli.dump.opening import dump_option, open_dump
 from kubectl_kruise.cli.options import DURATION
-from kubectl_kruise.cli.output import echo_document
-from kubectl_kruise.cli.session import KruiseCommand, Session, pass_session
+from kubectl_kruise.cli.output import echo_document, note
+from kubectl_kruise.cli.parsing import KruiseCommand
+from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import manager_options, selection_of, target_options
 from kubectl_kruise.model.manager import Release
-from kubectl_kruise.model.text import printable
 
 if TYPE_CHECKING:
     from kubectl_kruise.insight.report import Report
@@ -88,7 +88,7 @@ def command(
                 return _follow(stream, output)
         report = report_on(reader, selection, manager, stuck_after)
     if not report.workloads:
-        click.echo(printable(f"No workloads found in {selection.where}."), err=True)
+        note(f"No workloads found in {selection.where}.")
     _show(report, output)
     if check and report.has_errors:
         raise click.exceptions.Exit(_FOUND_AN_ERROR)
@@ -96,8 +96,8 @@ def command(
 
 
 def _show(report: "Report", output: str | None) -> None:
-    from kubectl_kruise.views.status import status_text
-    from kubectl_kruise.views.status_json import status_json
+    from kubectl_kruise.views.status.document import status_json
+    from kubectl_kruise.views.status.text import status_text
     from kubectl_kruise.views.style import Style
 
     if output in ("json", "yaml"):
@@ -108,7 +108,9 @@ def _show(report: "Report", output: str | None) -> None:
 
 
 def _follow(reports: Iterable["Report"], output: str | None) -> None:
-    from kubectl_kruise.views.live import Changes, Screen, frame
+    from kubectl_kruise.views.screen import Screen
+    from kubectl_kruise.views.status.changes import Changes
+    from kubectl_kruise.views.status.live import frame
     from kubectl_kruise.views.style import Style
 
     is_data, changes = output in ("json", "yaml"), Changes()

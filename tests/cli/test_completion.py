@@ -11,7 +11,7 @@ import yaml
 
 from kubectl_kruise.cli.completion.command import complete
 from kubectl_kruise.cli.main import COMMANDS, run
-from kubectl_kruise.cli.session import KruiseGroup
+from kubectl_kruise.cli.parsing import KruiseGroup
 from kubectl_kruise.model.resources import CLONESETS
 from tests.support import bare_objects, plugin
 from tests.support.waiting import eventually

@@ -12,7 +12,8 @@ import pytest
 from kubectl_kruise import __version__
 from kubectl_kruise.cli.main import run
 from kubectl_kruise.cli.options import DURATION
-from kubectl_kruise.cli.session import KruiseGroup, pass_session
+from kubectl_kruise.cli.parsing import KruiseGroup
+from kubectl_kruise.cli.session import pass_session
 from kubectl_kruise.kube.connection import ConnectionFlags
 from kubectl_kruise.model.errors import UserError
 
@@ -183,7 +184,8 @@ def start(body, *args, **options):
 import click, sys, time
 from kubectl_kruise.__main__ import main
 from kubectl_kruise.cli.main import COMMANDS
-from kubectl_kruise.cli.session import KruiseCommand, pass_session
+from kubectl_kruise.cli.parsing import KruiseCommand
+from kubectl_kruise.cli.session import pass_session
 @click.command(cls=KruiseCommand)
 @pass_session
 def probe(session):

@@ -2,8 +2,8 @@ import pytest
 
 from kubectl_kruise.insight.report import Verdict, examine
 from kubectl_kruise.planner.context import Context
-from kubectl_kruise.views.status import status_text
-from kubectl_kruise.views.status_json import status_json
+from kubectl_kruise.views.status.document import status_json
+from kubectl_kruise.views.status.text import status_text
 from kubectl_kruise.views.style import Style
 from tests.insight import release_stories
 from tests.support.evidence import LONG

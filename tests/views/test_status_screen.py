@@ -4,9 +4,10 @@ import pytest
 
 from kubectl_kruise.insight.report import examine
 from kubectl_kruise.model.claim import Claim
-from kubectl_kruise.views.live import Changes, frame
-from kubectl_kruise.views.status import status_text
-from kubectl_kruise.views.status_json import status_json
+from kubectl_kruise.views.status.changes import Changes
+from kubectl_kruise.views.status.document import status_json
+from kubectl_kruise.views.status.live import frame
+from kubectl_kruise.views.status.text import status_text
 from kubectl_kruise.views.style import Style, visible_length
 from tests.insight import stories
 from tests.support.evidence import LONG, event, report_of, running

@@ -23,7 +23,7 @@ from kubectl_kruise.cli.completion import names
 from kubectl_kruise.cli.completion.line import Line, read_line
 from kubectl_kruise.cli.completion.scripts import SCRIPTS
 from kubectl_kruise.cli.flags import GLOBAL_FLAGS, Flag
-from kubectl_kruise.cli.session import KruiseCommand
+from kubectl_kruise.cli.parsing import KruiseCommand
 
 
 class Directive(IntFlag):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import click
 
 from kubectl_kruise.cli.dump.opening import stored_views
-from kubectl_kruise.cli.output import echo_document
-from kubectl_kruise.cli.session import KruiseCommand, Session, pass_session
+from kubectl_kruise.cli.output import echo_document, note, warn
+from kubectl_kruise.cli.parsing import KruiseCommand
+from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import manager_options, selection_of, target_options
 from kubectl_kruise.model.manager import Release
-from kubectl_kruise.model.text import printable
 
 
 @click.command(
@@ -67,6 +67,6 @@ def command(
     types = ({"apiVersion": each.served.api_version, "kind": each.resource.kind} for each in objects)
     echo_document(header.around([typed | body for typed, body in zip(types, bodies, strict=True)]), output)
     if not workloads:
-        click.echo(printable(f"No workloads found in {selection.where}."), err=True)
+        note(f"No workloads found in {selection.where}.")
     for name, reason in header.unknown.items():
-        click.echo(printable(f"Warning: the dump lacks {name}: {reason}"), err=True)
+        warn(f"the dump lacks {name}: {reason}")

@@ -6,16 +6,8 @@ from collections.abc import Sequence
 import click
 
 from kubectl_kruise.cli.everyday import kubectl
-from kubectl_kruise.cli.everyday.line import (
-    EverydayGroup,
-    Lenient,
-    Line,
-    dry_run_option,
-    file_options,
-    options,
-    output_options,
-    shared,
-)
+from kubectl_kruise.cli.everyday.line import EverydayGroup, Lenient, Line
+from kubectl_kruise.cli.everyday.options import dry_run_option, file_options, options, output_options, shared
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.model.edits import manifests
 from kubectl_kruise.model.edits.kinds import ADVANCED_CRONJOBS, BROADCAST_JOBS, RECREATE_REQUESTS, resource_spelt

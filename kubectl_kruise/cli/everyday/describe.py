@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import click
 
-from kubectl_kruise.cli.everyday.line import Everyday, Line, shared
+from kubectl_kruise.cli.everyday.line import Everyday, Line
+from kubectl_kruise.cli.everyday.options import shared
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.model.edits.kinds import TEMPLATED, resource_of, resource_spelt
 from kubectl_kruise.model.edits.progress import workload_stub

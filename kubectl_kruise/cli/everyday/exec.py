@@ -6,16 +6,17 @@ import time
 import click
 
 from kubectl_kruise.cli.everyday import kubectl
-from kubectl_kruise.cli.everyday.line import Everyday, Line, shared
+from kubectl_kruise.cli.everyday.line import Everyday, Line
+from kubectl_kruise.cli.everyday.options import shared
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import Targets, resolve
 from kubectl_kruise.cli.options import DURATION
+from kubectl_kruise.cli.output import note
 from kubectl_kruise.model.edits.kinds import WORKLOADS, qualified_name
 from kubectl_kruise.model.edits.pods import best_pod, container_to_enter
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import PODS, Json
-from kubectl_kruise.model.text import printable
 
 _BETWEEN_LOOKS = 1
 
@@ -52,7 +53,7 @@ def command(line: Line, operands: tuple[str, ...], container: str, sidecar: str,
             pod = Pod(holder) if holder["kind"] == PODS.kind else _pod_of(run, holder, bool(targets.own), timeout)
             name, is_working = container_to_enter(pod, container, sidecar)
             if is_working and not line.is_on("--quiet"):
-                click.echo(printable(f"Enter working container {name} of SidecarSet."), err=True)
+                note(f"Enter working container {name} of SidecarSet.")
             place = [pod.name, f"--namespace={pod.namespace}", *([f"--container={name}"] if name else [])]
             without = ("--sidecar", "--container", "--pod-running-timeout")
             kubectl.become(line.for_kubectl([*place, "--", *program], without))

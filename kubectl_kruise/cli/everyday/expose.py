@@ -4,15 +4,8 @@ from collections.abc import Sequence
 
 import click
 
-from kubectl_kruise.cli.everyday.line import (
-    Everyday,
-    Line,
-    dry_run_option,
-    file_options,
-    hidden,
-    output_options,
-    shared,
-)
+from kubectl_kruise.cli.everyday.line import Everyday, Line
+from kubectl_kruise.cli.everyday.options import dry_run_option, file_options, hidden, output_options, shared
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import Targets, resolve
 from kubectl_kruise.model.edits.kinds import WORKLOADS

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 import click
 
-from kubectl_kruise.cli.everyday.line import Lenient, Line, hidden, kubectls_own, shared
+from kubectl_kruise.cli.everyday.line import Lenient, Line, kubectls_own
+from kubectl_kruise.cli.everyday.options import hidden, shared
 from kubectl_kruise.model.errors import UserError
 
 apply = kubectls_own("apply", "Apply a manifest.", "apply -f web.yaml")

@@ -4,13 +4,14 @@ import time
 
 import click
 
-from kubectl_kruise.cli.everyday.line import Everyday, Line, dry_run_option, output_options
+from kubectl_kruise.cli.everyday.line import Everyday, Line
+from kubectl_kruise.cli.everyday.options import dry_run_option, output_options
 from kubectl_kruise.cli.everyday.runner import Run
+from kubectl_kruise.cli.output import note
 from kubectl_kruise.model.edits.kinds import qualified_name, resource_spelt
 from kubectl_kruise.model.edits.scaling import Migration, cloneset_from, replicas_of, with_replicas
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.resources import CLONESETS, DEPLOYMENTS, Json
-from kubectl_kruise.model.text import printable
 
 _LONGEST_SILENCE = 30
 
@@ -58,7 +59,7 @@ def command(
         source, dry_run = run.objects.get(DEPLOYMENTS, src_name), run.printer.dry_run
         if create:
             result = _create(run, source, dst_name, copy=copy)
-            _note(f"Would create {route}" if dry_run else f"Successfully created {route}")
+            note(f"Would create {route}" if dry_run else f"Successfully created {route}")
         else:
             total = replicas_of(source) if replicas < 0 else replicas
             if total > replicas_of(source):
@@ -67,7 +68,7 @@ def command(
                 )
             mover = _Mover(run, source, run.objects.get(CLONESETS, dst_name), Migration(total, max_surge))
             result = mover.rehearse() if dry_run else mover.move(timeout_seconds)
-            _note(f"{'Would migrate' if dry_run else 'Successfully migrated'} {total} replicas {route}")
+            note(f"{'Would migrate' if dry_run else 'Successfully migrated'} {total} replicas {route}")
         if run.printer.form:
             run.printer.show(result, "")
 
@@ -121,7 +122,7 @@ class _Mover:
             migration.removed += count
         else:
             return False
-        _note(f"Migration progress: {self._progress()}")
+        note(f"Migration progress: {self._progress()}")
         return True
 
     def _scaled(self, item: Json, difference: int) -> Json:
@@ -141,7 +142,3 @@ def _expect(item: Json, replicas: int) -> None:
     """An autoscaler, or a second migration, would make the count of what has moved wrong."""
     if replicas_of(item) != replicas:
         raise UserError(f"something else scaled {qualified_name(item)} from {replicas} to {replicas_of(item)}")
-
-
-def _note(text: str) -> None:
-    click.echo(printable(text), err=True)

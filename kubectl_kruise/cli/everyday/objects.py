@@ -7,16 +7,14 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import click
-
 from kubectl_kruise.cli.everyday.targets import Target
+from kubectl_kruise.cli.output import warn
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.model.edits.kinds import WORKLOADS, qualified_name, resource_of
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.patches import merge_diff, patched
 from kubectl_kruise.model.release.hold import with_hold_kept
 from kubectl_kruise.model.resources import Json, Resource
-from kubectl_kruise.model.text import printable
 
 if TYPE_CHECKING:
     from kubectl_kruise.kube.reading import Reader
@@ -27,10 +25,6 @@ _ATTEMPTS = 12
 class Absent(UserError):
     def __init__(self, resource: Resource, name: str) -> None:
         super().__init__(f'{resource.full_name} "{name}" not found')
-
-
-def warn(text: str) -> None:
-    click.echo(f"Warning: {printable(text)}", err=True)
 
 
 class Objects:

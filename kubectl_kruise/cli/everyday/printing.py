@@ -6,6 +6,7 @@ import click
 
 from kubectl_kruise.cli.everyday import kubectl
 from kubectl_kruise.cli.everyday.line import Line
+from kubectl_kruise.cli.output import say
 from kubectl_kruise.model.edits.dotted import with_value
 from kubectl_kruise.model.edits.kinds import qualified_name
 from kubectl_kruise.model.errors import UserError
@@ -57,7 +58,7 @@ class Printer:
         if not self.form:
             click.echo(f"{printable(qualified_name(item))} {verb}{_SUFFIXES[self.dry_run]}")
         elif self.form == "name":
-            click.echo(printable(qualified_name(item)))
+            say(qualified_name(item))
         elif self.form == "json":
             click.echo(json.dumps(item, indent=4, sort_keys=True, ensure_ascii=False).encode())
         elif self.form == "yaml":

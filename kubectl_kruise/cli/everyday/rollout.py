@@ -6,14 +6,8 @@ from datetime import datetime
 import click
 
 from kubectl_kruise.cli.everyday import rollout_status, rollout_undo
-from kubectl_kruise.cli.everyday.line import (
-    EverydayGroup,
-    Line,
-    edit_options,
-    file_options,
-    output_options,
-    selector_option,
-)
+from kubectl_kruise.cli.everyday.line import EverydayGroup, Line
+from kubectl_kruise.cli.everyday.options import edit_options, file_options, output_options, selector_option
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import resolve
 from kubectl_kruise.model.edits import progress

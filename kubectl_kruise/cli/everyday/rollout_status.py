@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kubectl_kruise.cli.everyday.line import Everyday, Line, file_options, selector_option, shared
+from kubectl_kruise.cli.everyday.line import Everyday, Line
+from kubectl_kruise.cli.everyday.options import file_options, selector_option, shared
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import resolve
 from kubectl_kruise.cli.options import DURATION
@@ -76,8 +77,8 @@ def _follow(run: Run, item: Json, *, watch: bool, detail: bool, deadline: float,
             progress = progress_of(report.workloads[0], detail=detail)
             if progress.text != shown:
                 click.echo(shown := progress.text)
-            if progress.is_done and (note := held_back(report.workloads[0])):
-                click.echo(note, err=True)
+            if progress.is_done and (remark := held_back(report.workloads[0])):
+                click.echo(remark, err=True)
             if progress.is_done or not watch:
                 return
             if time.monotonic() >= deadline:

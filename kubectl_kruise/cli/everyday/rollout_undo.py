@@ -6,9 +6,10 @@ from contextlib import suppress
 import click
 
 from kubectl_kruise.cli.everyday import kubectl
-from kubectl_kruise.cli.everyday.line import Everyday, Line, edit_options
-from kubectl_kruise.cli.everyday.objects import warn
+from kubectl_kruise.cli.everyday.line import Everyday, Line
+from kubectl_kruise.cli.everyday.options import edit_options
 from kubectl_kruise.cli.everyday.runner import Run
+from kubectl_kruise.cli.output import warn
 from kubectl_kruise.model.edits import progress, rollback
 from kubectl_kruise.model.edits.kinds import TEMPLATED, WORKLOADS, qualified_name, resource_of, resource_spelt
 from kubectl_kruise.model.errors import InvalidField, UserError

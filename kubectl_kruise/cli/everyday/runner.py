@@ -8,9 +8,10 @@ import click
 
 from kubectl_kruise.cli.everyday import kubectl
 from kubectl_kruise.cli.everyday.line import Line
-from kubectl_kruise.cli.everyday.objects import Absent, Objects, warn
+from kubectl_kruise.cli.everyday.objects import Absent, Objects
 from kubectl_kruise.cli.everyday.printing import Printer
 from kubectl_kruise.cli.everyday.targets import Target, Targets, as_operands, resolve
+from kubectl_kruise.cli.output import note, warn
 from kubectl_kruise.model.edits.kinds import CLAIMABLE, qualified_name, resource_of, resource_spelt
 from kubectl_kruise.model.edits.refusal import Refusal
 from kubectl_kruise.model.edits.rollback import is_claimed
@@ -18,7 +19,6 @@ from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
 from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.resources import Json, Resource
-from kubectl_kruise.model.text import printable
 
 
 class Run:
@@ -46,7 +46,7 @@ class Run:
 
     def fail(self, error: UserError) -> None:
         prefix = "Error from server (NotFound)" if isinstance(error, Absent) else "error"
-        click.echo(f"{prefix}: {printable(str(error))}", err=True)
+        note(f"{prefix}: {error}")
         self.status = self.status or 1
 
     def template_targets(
@@ -98,7 +98,7 @@ class Run:
                 selector = self.line.value("--selector")
                 found = [target.manifest or {}] if is_local else self.objects.matching(target, selector)
                 if not found:
-                    click.echo(printable(f"No resources found in {self.line.session.namespace} namespace."), err=True)
+                    note(f"No resources found in {self.line.session.namespace} namespace.")
             for item in found:
                 uid = id(item) if self.is_local else item["metadata"]["uid"]
                 if target.resource not in kinds:

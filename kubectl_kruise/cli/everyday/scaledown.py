@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import click
 
-from kubectl_kruise.cli.everyday.line import Everyday, Line, edit_options
+from kubectl_kruise.cli.everyday.line import Everyday, Line
+from kubectl_kruise.cli.everyday.options import edit_options
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import resolve
 from kubectl_kruise.model.edits.scaling import without_pods

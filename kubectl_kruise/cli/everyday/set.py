@@ -7,7 +7,8 @@ from itertools import takewhile
 
 import click
 
-from kubectl_kruise.cli.everyday.line import EverydayGroup, Line, kubectls_own, record_option, set_options, shared
+from kubectl_kruise.cli.everyday.line import EverydayGroup, Line, kubectls_own
+from kubectl_kruise.cli.everyday.options import record_option, set_options, shared
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.model.edits import containers as edits
 from kubectl_kruise.model.edits.kinds import TEMPLATED

@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from kubectl_kruise.cli.collector import pause_collector
-from kubectl_kruise.cli.session import KruiseCommand, Session, pass_session
+from kubectl_kruise.cli.parsing import KruiseCommand
+from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import manager_options
 
 

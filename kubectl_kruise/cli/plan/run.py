@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from kubectl_kruise.cli.dump.opening import open_dump
-from kubectl_kruise.cli.output import echo_document
+from kubectl_kruise.cli.output import echo_document, note, warn
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.insight.forecast import Change, Forecast, applied, as_manifest, forecast, with_admission
 from kubectl_kruise.kube.discovery import serves
@@ -21,7 +21,6 @@ from kubectl_kruise.model.manifests import read_objects, source_name
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.spelling import check_spelling
-from kubectl_kruise.model.text import printable
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.survey.context import context_of, manager_of
@@ -176,6 +175,6 @@ def _print(forecasts: list[Forecast], snapshot: Snapshot, output: str | None, er
         click.echo("\n\n".join(forecast_text(each, snapshot, style) for each in forecasts))
     for each in forecasts:
         for warning in each.warnings:
-            click.echo(printable(f"Warning: {each.workload}: {warning}"), err=True)
+            warn(f"{each.workload}: {warning}")
     for error in errors:
-        click.echo(printable(f"error: {error}"), err=True)
+        note(f"error: {error}")

@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from kubectl_kruise.cli.options import DURATION
-from kubectl_kruise.cli.session import KruiseCommand, Session, pass_session
+from kubectl_kruise.cli.parsing import KruiseCommand
+from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import manager_options, target_options
 
 _DEFAULT_TIMEOUT = 300.0

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import click
 
-from kubectl_kruise.cli.session import KruiseCommand, KruiseGroup, Session, pass_session
+from kubectl_kruise.cli.parsing import KruiseCommand, KruiseGroup
+from kubectl_kruise.cli.session import Session, pass_session
 
 _target = click.argument("target", nargs=-1, required=True, metavar="TARGET")
 _dry_run = click.option("--dry-run", is_flag=True, help="Print the writes and their reasons, and make none.")

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import click
 
+from kubectl_kruise.cli.output import say
 from kubectl_kruise.cli.release.templates import template_from, with_images
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.controller.writing.writes import send
@@ -148,7 +149,7 @@ def _carry_out(reader: Reader, decide: Callable[[], Order], *, dry_run: bool) ->
             time.sleep(0.1 * attempt)
     for warning in order.warnings:
         _warn(warning)
-    click.echo(printable(order.outlook))
+    say(order.outlook)
     if order.pending and not dry_run:
         click.echo("unless 'kubectl kruise reconcile' or Kruise Rollouts is running, carry it out with:", err=True)
         click.echo(f"  {printable(kruise(order.pending, 'reconcile', '--until-settled'))}", err=True)
@@ -168,7 +169,7 @@ def _write(reader: Reader, actions: Sequence[Action], *, dry_run: bool) -> None:
         if not dry_run:
             send(reader.client, action, action.target.resource_version if action.is_guarded else None)
         verb = f"would {action.verb.value}" if dry_run else _PAST[action.verb]
-        click.echo(printable(f"{verb} {action.target}: {action.reason}"))
+        say(f"{verb} {action.target}: {action.reason}")
 
 
 def _warn(message: str) -> None:

@@ -2,7 +2,8 @@
 
 import click
 
-from kubectl_kruise.cli.session import KruiseGroup, Session, pass_session
+from kubectl_kruise.cli.parsing import KruiseGroup
+from kubectl_kruise.cli.session import Session, pass_session
 
 
 @click.group("rescue", cls=KruiseGroup)

@@ -9,6 +9,7 @@ from functools import partial
 
 import click
 
+from kubectl_kruise.cli.output import say
 from kubectl_kruise.controller.authority.rescue_guard import refuse_if_serving
 from kubectl_kruise.controller.writing.rescue import change_configurations
 from kubectl_kruise.insight.rescue import LOSS_VIEWS, Rescue, configurations_in, open_rescues, scope_of
@@ -49,29 +50,29 @@ def run_start(
 
     if not any(map(decide, configurations_in(snapshot))):
         state = f"has been open since {format_time(rescue.since)}" if rescue else "is blocked by no Kruise webhook"
-        _say([f"Namespace {namespace} {state}; nothing to do."])
+        say(f"Namespace {namespace} {state}; nothing to do.")
         if any(map(replace(scope, includes_workloads=True).is_blocked_by, kruise_webhooks(snapshot))):
-            _say(["Edits to its workloads still need kruise-manager; --workloads lets those through too."])
+            say("Edits to its workloads still need kruise-manager; --workloads lets those through too.")
         return
     refuse_if_serving(client, scope, snapshot, is_vouched_for=is_vouched_for)
     # This also shows, before the first write, that the second will be allowed.
     rehearsed = list(change_configurations(client, _OPENING_ORDER, decide, dry_run=True))
     Reader(client).impatient().fill(snapshot, LOSS_VIEWS, namespace, tolerant=True)
     if rescue and rescue.reverted:
-        _say([f"Since the rescue began, something else has closed these again: {', '.join(rescue.reverted)}"])
-    _say(proposal(scope, rehearsed, snapshot))
+        say(f"Since the rescue began, something else has closed these again: {', '.join(rescue.reverted)}")
+    _say_all(proposal(scope, rehearsed, snapshot))
     if dry_run:
-        _say(outcome(change, "opened", dry_run=True) for change in rehearsed)
+        _say_all(outcome(change, "opened", dry_run=True) for change in rehearsed)
         return
     if not is_confirmed:
         _ask(namespace)
         # The question may have stood for a long time.
         refuse_if_serving(client, scope, _read_configurations(client), is_vouched_for=is_vouched_for)
-    _say(
+    _say_all(
         outcome(change, "opened", dry_run=False)
         for change in change_configurations(client, _OPENING_ORDER, decide, dry_run=False)
     )
-    _say([f"When kruise-manager is back, run: kubectl kruise rescue stop -n {shlex.quote(namespace)}"])
+    say(f"When kruise-manager is back, run: kubectl kruise rescue stop -n {shlex.quote(namespace)}")
 
 
 def run_stop(client: Client, namespace: str | None, *, dry_run: bool) -> None:
@@ -79,10 +80,10 @@ def run_stop(client: Client, namespace: str | None, *, dry_run: bool) -> None:
     rescues = open_rescues(_read_configurations(client))
     chosen = [each for each in rescues if namespace in (None, each.namespace)]
     if not chosen:
-        _say([f"No rescue is open in namespace {namespace}." if namespace else "No rescue is open."])
+        say(f"No rescue is open in namespace {namespace}." if namespace else "No rescue is open.")
     remains = [place for rescue in chosen for place in _stop(client, rescue, dry_run=dry_run)]
     if others := [each.namespace for each in rescues if each not in chosen]:
-        _say([f"Still under a rescue: {', '.join(others)}"])
+        say(f"Still under a rescue: {', '.join(others)}")
     if remains:
         message = f"others have reworded or copied an exclusion, and it stays: {', '.join(remains)}"
         raise UserError(message, remedy="take the namespace out of that namespaceSelector with 'kubectl edit'")
@@ -91,18 +92,18 @@ def run_stop(client: Client, namespace: str | None, *, dry_run: bool) -> None:
 def _stop(client: Client, rescue: Rescue, *, dry_run: bool) -> list[str]:
     namespace, remains = rescue.namespace, []
     # Said first, because this time is all that identifies the pods, and it goes with the record.
-    _say([f"The rescue of namespace {namespace} began at {format_time(rescue.since)}."])
+    say(f"The rescue of namespace {namespace} began at {format_time(rescue.since)}.")
     for change in change_configurations(client, _CLOSING_ORDER, partial(closing, namespace=namespace), dry_run=dry_run):
-        _say([outcome(change, "restored", dry_run=dry_run)])
+        say(outcome(change, "restored", dry_run=dry_run))
         remains += [f"{namespace} from {place}" for place in leftovers(change, namespace)]
     if not rescue.reverted:
-        _say([f"Once it is closed, pods in namespace {namespace} can be written only while kruise-manager serves."])
+        say(f"Once it is closed, pods in namespace {namespace} can be written only while kruise-manager serves.")
     snapshot = Snapshot()
     with suppress(KubeError):
         _read_namespace(client, namespace, snapshot)
     Reader(client).fill(snapshot, [Pod], namespace, tolerant=True)
     Reader(client).impatient().fill(snapshot, [SidecarSet], None, tolerant=True)
-    _say(aftermath(rescue, snapshot))
+    _say_all(aftermath(rescue, snapshot))
     return remains
 
 
@@ -133,6 +134,6 @@ def _ask(namespace: str) -> None:
     click.confirm(f"Open namespace {printable(namespace)}?", abort=True, err=True)
 
 
-def _say(lines: Iterable[str]) -> None:
+def _say_all(lines: Iterable[str]) -> None:
     for line in lines:
-        click.echo(printable(line))
+        say(line)

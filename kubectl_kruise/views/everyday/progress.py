@@ -10,7 +10,7 @@ from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, CLONESETS
 from kubectl_kruise.model.text import printable
 from kubectl_kruise.planner.plan import Standing
 from kubectl_kruise.views.findings import finding_lines
-from kubectl_kruise.views.status import joined, remarks, unknown_lines
+from kubectl_kruise.views.status.text import joined, remarks, unknown_lines
 from kubectl_kruise.views.style import Style
 
 

@@ -1,17 +1,14 @@
-"""`status -w`: a frame that is redrawn on a terminal, and lines that are appended anywhere else."""
+"""`status -w` on a terminal: one frame, fitted to its height."""
 
 from collections.abc import Iterator
-from typing import TextIO
 
-from kubectl_kruise.insight.finding import Finding
 from kubectl_kruise.insight.report import Report, WorkloadReport
 from kubectl_kruise.model.text import counted, printable
 from kubectl_kruise.model.times import format_time
 from kubectl_kruise.views.findings import finding_lines
-from kubectl_kruise.views.release import release_lines
-from kubectl_kruise.views.status import (
+from kubectl_kruise.views.status.release import release_lines
+from kubectl_kruise.views.status.text import (
     Block,
-    counts,
     headline,
     joined,
     needs_attention,
@@ -19,11 +16,9 @@ from kubectl_kruise.views.status import (
     remarks,
     unknown_lines,
 )
+from kubectl_kruise.views.status.tree import tree_lines
 from kubectl_kruise.views.style import Style, Tone
-from kubectl_kruise.views.tree import tree_lines
 
-_ENTER, _LEAVE = "\x1b[?1049h\x1b[?25l", "\x1b[?25h\x1b[?1049l"
-_HOME, _CLEAR_LINE, _CLEAR_REST = "\x1b[H", "\x1b[2K", "\x1b[J"
 _LONGEST_BAR = 50
 
 
@@ -82,63 +77,3 @@ def _bars(report: WorkloadReport, style: Style) -> Iterator[str]:
             style.glyphs("░" * (length - filled)), Tone.FAINT
         )
         yield f"  {title:<9}  {bar}  {len(names)}/{standing.desired}{note}"
-
-
-class Screen:
-    """The terminal's alternate screen. The last frame is left behind on the normal one."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-        self._shown: list[str] = []
-
-    def draw(self, lines: list[str]) -> None:
-        if lines != self._shown:
-            start = "" if self._shown else _ENTER
-            self._shown = lines
-            # Each line is cleared first: clearing after a full line would erase its last character.
-            self._write(
-                start + _HOME + "\n".join(_CLEAR_LINE + line for line in lines[:-1]) + f"\n{_CLEAR_REST}{lines[-1]}"
-            )
-
-    def close(self) -> None:
-        if self._shown:
-            self._write(_LEAVE + "\n".join(self._shown[:-1]).rstrip() + "\n")
-
-    def _write(self, text: str) -> None:
-        self._stream.write(text)
-        self._stream.flush()
-
-
-class Changes:
-    """Turns each report into lines for what is new since the one before."""
-
-    def __init__(self) -> None:
-        self._told: dict[tuple[str, ...], object] = {}
-
-    def lines(self, report: Report) -> list[str]:
-        facts = {key: (state, text) for key, state, text in _facts(report)}
-        lines = [text for key, (state, text) in facts.items() if self._told.get(key) != state]
-        for subject, *topic in sorted(self._told.keys() - facts.keys()):
-            if not topic:
-                lines.append(f"{subject}: gone")
-            elif subject == "cluster" or (subject,) in facts:
-                lines.append(f"{subject}: cleared {topic[0]}")
-        self._told = {key: state for key, (state, _) in facts.items()}
-        return [printable(f"{format_time(report.now)} {line}") for line in lines]
-
-
-def _facts(report: Report) -> Iterator[tuple[tuple[str, ...], object, str]]:
-    """Each as its key, what must change for it to be told again, and its line."""
-    for each in report.workloads:
-        subject = f"{each.workload.namespace}/{each.workload}"
-        state = ", ".join(filter(None, (each.verdict.value, counts(each))))
-        yield (subject,), state, f"{subject}: {state}" + (f"; waiting: {each.waits[0]}" if each.waits else "")
-        yield from (_finding_fact(subject, finding) for finding in each.findings)
-    yield from (_finding_fact("cluster", finding) for finding in report.findings)
-    for name, why in report.unknown.items():
-        yield ("cluster", f"unknown {name}"), True, f"cluster: unknown {name}: {why}"
-
-
-def _finding_fact(subject: str, finding: Finding) -> tuple[tuple[str, ...], object, str]:
-    state = finding.severity, [repr(item) for item in finding.objects]
-    return (subject, finding.code), state, f"{subject}: {finding.severity.value} {finding.code}: {finding.message}"

@@ -7,7 +7,7 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.times import format_time
 from kubectl_kruise.views.findings import finding_json
-from kubectl_kruise.views.release import release_json
+from kubectl_kruise.views.status.release import release_json
 
 
 def status_json(report: Report) -> Json:

@@ -6,9 +6,9 @@ from kubectl_kruise.insight.finding import Finding
 from kubectl_kruise.insight.report import Report, Verdict, WorkloadReport
 from kubectl_kruise.model.text import counted, printable
 from kubectl_kruise.views.findings import finding_lines
-from kubectl_kruise.views.release import release_lines
+from kubectl_kruise.views.status.release import release_lines
+from kubectl_kruise.views.status.tree import tree_lines
 from kubectl_kruise.views.style import Style, Tone, columns
-from kubectl_kruise.views.tree import tree_lines
 
 _LOOKS = {
     Verdict.HEALTHY: ("✔", Tone.GOOD),

@@ -1,0 +1,95 @@
+"""Reads the revisions that a `history` command line names, from the cluster or a dump."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+import click
+
+from kubectl_kruise.cli.dump.opening import open_dump
+from kubectl_kruise.cli.output import warn
+from kubectl_kruise.cli.session import Session
+from kubectl_kruise.cli.targets import selection_of
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.manager import NEWEST_RELEASE
+from kubectl_kruise.model.text import some_of
+
+if TYPE_CHECKING:
+    from kubectl_kruise.insight.history import Timeline
+    from kubectl_kruise.model.managed import Managed
+    from kubectl_kruise.model.selection import Selection
+    from kubectl_kruise.model.workload import Workload
+
+
+class Found(NamedTuple):
+    timelines: list["Timeline"]
+    now: float
+    where: str
+
+
+def read_timelines(
+    session: Session, filename: str | None, target: Sequence[str], all_namespaces: bool = False, selector: str = ""
+) -> Found:
+    from kubectl_kruise.insight.history import Timeline
+    from kubectl_kruise.model.pod import Pod
+    from kubectl_kruise.model.revision import Revision
+    from kubectl_kruise.model.snapshot import Snapshot
+
+    if filename is not None:
+        opened = open_dump(session, filename, target, all_namespaces, selector)
+        snapshot, selection, now = opened.snapshot, opened.selection, opened.context.now
+        workloads = with_history(opened.workloads, selection)
+        if workloads and Revision in snapshot.unknown:
+            message = f"the revisions in {filename} are unknown: {snapshot.unknown[Revision]}"
+            raise UserError(message, remedy="save it again, with controllerrevisions")
+    else:
+        from kubectl_kruise.kube.reading import Reader
+
+        reader, snapshot = Reader(session.client), Snapshot()
+        selection = selection_of(session, target, all_namespaces, selector)
+        workloads = with_history(reader.workloads(selection, snapshot), selection)
+        reader.fill(snapshot, [Revision] if workloads else [], selection.namespace)
+        reader.fill(snapshot, [Pod] if workloads else [], selection.namespace, tolerant=True)
+        now = reader.client.now()
+    for view in (*selection.kinds, Pod):
+        if view in snapshot.unknown:
+            warn(f"{view.resource.plural} are unknown: {snapshot.unknown[view]}")
+    for workload in workloads:
+        if not workload.is_observed:
+            warn(f"no controller has seen the latest change to {workload}, so a revision may be yet to come")
+    return Found([Timeline(each, snapshot, NEWEST_RELEASE) for each in workloads], now, selection.where)
+
+
+def read_one_timeline(
+    session: Session, filename: str | None, operands: Sequence[str], flagged: Sequence[str], *, most: int
+) -> tuple["Timeline", float, list[str]]:
+    """The one workload that the operands start with, the time, and the words that name revisions."""
+    if not operands:
+        raise click.UsageError("name a workload", click.get_current_context())
+    length = 2 if len(operands) > 1 and _is_kind(operands[0]) else 1
+    words = [*operands[length:], *flagged]
+    if len(words) > most:
+        raise click.UsageError(f"too many revisions: {' '.join(words)}", click.get_current_context())
+    timelines, now, _ = read_timelines(session, filename, operands[:length])
+    if len(timelines) > 1:
+        namespaces = some_of([each.workload.namespace for each in timelines])
+        raise UserError(f"{timelines[0].workload} is in the namespaces {namespaces}", remedy="choose one with -n")
+    return timelines[0], now, words
+
+
+def _is_kind(word: str) -> bool:
+    from kubectl_kruise.model.selection import kind_spelt
+    from kubectl_kruise.planner.kinds import PLANNERS
+
+    with suppress(UserError):
+        return bool(kind_spelt(word, PLANNERS))
+    return False
+
+
+def with_history(found: Sequence["Managed"], selection: "Selection") -> list["Workload"]:
+    from kubectl_kruise.model.workload import Workload
+
+    workloads = [each for each in found if isinstance(each, Workload)]
+    if selection.name and not workloads:
+        raise UserError(f"{found[0]} has no revisions of its own", remedy="name a workload that runs pods")
+    return workloads

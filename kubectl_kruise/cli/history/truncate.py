@@ -1,0 +1,113 @@
+"""`history truncate`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from kubectl_kruise.cli.dump.opening import dump_option, open_dump
+from kubectl_kruise.cli.history.reading import with_history
+from kubectl_kruise.cli.options import data_option
+from kubectl_kruise.cli.output import echo_document, note, say
+from kubectl_kruise.cli.parsing import KruiseCommand
+from kubectl_kruise.cli.session import Session, pass_session
+from kubectl_kruise.cli.targets import manager_options, selection_of, target_options
+from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.manager import Release
+
+if TYPE_CHECKING:
+    from kubectl_kruise.model.resources import Json
+    from kubectl_kruise.model.workload import Workload
+    from kubectl_kruise.planner.actions import Action
+
+
+@click.command(
+    cls=KruiseCommand,
+    examples="kubectl kruise history truncate web --keep 2\nkubectl kruise history truncate -A --dry-run",
+)
+@target_options
+@click.option(
+    "--keep",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="How many unused revisions to keep. Default: the workload's revisionHistoryLimit.",
+)
+@click.option("--dry-run", is_flag=True, help="Name what would be deleted, and delete nothing.")
+@dump_option
+@data_option
+@manager_options
+@pass_session
+def truncate(
+    session: Session,
+    target: Sequence[str],
+    all_namespaces: bool,
+    selector: str,
+    keep: int | None,
+    dry_run: bool,
+    filename: str | None,
+    output: str,
+    kruise_version: Release | None,
+    feature_gates: dict[str, bool],
+) -> None:
+    """Delete the oldest unused revisions, without asking.
+
+    A revision stays if the status names it, a pod uses it, the present template matches it, or another object owns it.
+    """
+    from kubectl_kruise.controller.writing.truncation import Truncation
+    from kubectl_kruise.kube.reading import Reader
+    from kubectl_kruise.model.snapshot import Snapshot
+    from kubectl_kruise.survey.context import manager_of
+
+    log = _TruncationLog(dry_run, is_text=not output)
+    if filename is not None:
+        if not dry_run:
+            raise UserError("a dump cannot be truncated", remedy="add --dry-run, or drop -f to work on the cluster")
+        opened = open_dump(session, filename, target, all_namespaces, selector, kruise_version, feature_gates)
+        snapshot, selection = opened.snapshot, opened.selection
+        workloads = with_history(opened.workloads, selection)
+        Truncation(opened.context.manager.release, keep, log).rehearse(workloads, snapshot)
+    else:
+        reader, snapshot = Reader(session.client), Snapshot()
+        selection = selection_of(session, target, all_namespaces, selector)
+        workloads = with_history(reader.workloads(selection, snapshot), selection)
+        release = manager_of(reader, kruise_version, feature_gates).release
+        Truncation(release, keep, log).run(workloads, reader, dry_run=dry_run)
+    for kind in selection.kinds:
+        if kind in snapshot.unknown:
+            log.fail(snapshot.unknown[kind])
+    if output:
+        echo_document({"dryRun": dry_run, "actions": log.actions, "errors": log.errors}, output)
+    elif not workloads:
+        note(f"No workloads found in {selection.where}.")
+    if log.errors:
+        raise click.exceptions.Exit(1)
+
+
+class _TruncationLog:
+    def __init__(self, dry_run: bool, *, is_text: bool) -> None:
+        self.actions: list[Json] = []
+        self.errors: list[str] = []
+        self._verb = "would delete" if dry_run else "deleted"
+        self._is_text = is_text
+
+    def deleted(self, workload: "Workload", action: "Action") -> None:
+        target = action.target
+        subject = {"workload": str(workload), "namespace": workload.namespace, "verb": action.verb.value}
+        self.actions.append(subject | {"kind": target.resource.kind, "name": target.name, "reason": action.reason})
+        if self._is_text:
+            say(f"{_placed(workload)}: {self._verb} {target} ({action.reason})")
+
+    def untouched(self, workload: "Workload") -> None:
+        if self._is_text:
+            note(f"{_placed(workload)}: nothing to delete")
+
+    def failed(self, workload: "Workload", error: UserError) -> None:
+        self.fail(f"cannot truncate {_placed(workload)}: {error}")
+
+    def fail(self, message: str) -> None:
+        self.errors.append(message)
+        note(f"error: {message}")
+
+
+def _placed(workload: "Workload") -> str:
+    return f"{workload} in {workload.namespace}"

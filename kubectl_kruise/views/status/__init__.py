@@ -1,0 +1,1 @@
+"""What `status` shows: a screen, a live frame, a log of changes, or JSON."""
