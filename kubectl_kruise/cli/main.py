@@ -26,7 +26,7 @@ _SECTIONS = {
         "status": ("kubectl_kruise.cli.status:command", "Show how workloads are doing, and why one is stuck."),
         "plan": ("kubectl_kruise.cli.plan.command:command", "Forecast what applying a manifest would do."),
         "history": ("kubectl_kruise.cli.history.command:command", "List, show, compare and truncate revisions."),
-        "dump": ("kubectl_kruise.cli.dump.command:command", "Save what status reads, to look at elsewhere."),
+        "dump": ("kubectl_kruise.cli.dump:command", "Save what status reads, to look at elsewhere."),
     },
     "Take control": {
         "reconcile": ("kubectl_kruise.cli.reconcile.command:command", "Act as the controller, from this machine."),

@@ -22,3 +22,9 @@ class _Duration(click.ParamType):  # type: ignore[type-arg]
 
 
 DURATION = _Duration()
+
+
+# Adds `filename`, which is None when the cluster is meant.
+dump_option = click.option(
+    "-f", "--filename", metavar="DUMP", help="Read this dump instead of the cluster; - is standard input."
+)

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 import click
 
 from kubectl_kruise.cli.collector import pause_collector
-from kubectl_kruise.cli.dump.opening import dump_option, open_dump
-from kubectl_kruise.cli.options import DURATION
+from kubectl_kruise.cli.options import DURATION, dump_option
 from kubectl_kruise.cli.output import echo_document, note
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
-from kubectl_kruise.cli.targets import manager_options, selection_of, target_options
+from kubectl_kruise.cli.targets import manager_options, selection_in_dump, selection_of, target_options
 from kubectl_kruise.model.manager import Release
 
 if TYPE_CHECKING:
@@ -70,9 +69,11 @@ def command(
         pause_collector()
     if filename is not None:
         from kubectl_kruise.insight.report import examine
+        from kubectl_kruise.survey.from_dump import open_dump
 
-        dump = open_dump(session, filename, target, all_namespaces, selector, kruise_version, feature_gates)
-        selection, report = dump.selection, examine(dump.workloads, dump.snapshot, dump.context, stuck_after)
+        selection = selection_in_dump(session, target, all_namespaces, selector)
+        dump = open_dump(filename, selection, kruise_version, feature_gates)
+        report = examine(dump.workloads, dump.snapshot, dump.context, stuck_after)
     else:
         from kubectl_kruise.kube.reading import Reader
         from kubectl_kruise.survey.context import manager_of

@@ -1,6 +1,7 @@
 """The operands and flags by which a command chooses workloads, and the manager whose behaviour it follows."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -65,3 +66,14 @@ def selection_of(
     from kubectl_kruise.planner.kinds import PLANNERS
 
     return select(target, list(PLANNERS), None if all_namespaces else session.namespace, selector)
+
+
+def selection_in_dump(
+    session: Session, target: Sequence[str], all_namespaces: bool = False, selector: str = ""
+) -> "Selection":
+    """A dump has no context to give a namespace, so without -n every one in the file is meant."""
+    from kubectl_kruise.model.selection import select
+    from kubectl_kruise.planner.kinds import PLANNERS
+
+    selection = select(target, list(PLANNERS), None if all_namespaces else session.flags.namespace, selector)
+    return replace(selection, namespace=selection.namespace or None)

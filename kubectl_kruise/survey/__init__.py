@@ -1,1 +1,1 @@
-"""Reads from a cluster what findings and forecasts rest on. It makes no write but a dry run."""
+"""Reads what findings and forecasts rest on, from a cluster or a dump. It makes no write but a dry run."""

@@ -46,7 +46,6 @@ def same_decisions(world, folder):
     original = opened(saved(folder, plain_list(objects)))
     expected = decisions(original)
     dump = opened(saved(folder, hidden))
-    assert dump.is_masked
     assert decisions(dump) == expected
     assert findings(dump) == findings(original)
     assert SECRET not in json.dumps(hidden)

@@ -12,7 +12,7 @@ import yaml
 from kubectl_kruise.cli.main import run
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
-from kubectl_kruise.model.dump.header import HEADER_ANNOTATION
+from kubectl_kruise.model.dump.header import HEADER_ANNOTATION, Header
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.manager import Manager
@@ -47,7 +47,7 @@ def test_the_sample_of_format_1_opens_whole(document):
         json.dumps(each["metadata"]["name"]) + each["kind"] for each in document["items"]
     )
     assert [str(each) for each in dump.workloads] == ["cloneset/web"]
-    assert dump.is_masked
+    assert Header.of(document).is_masked
     assert (dump.context.manager.release, dump.context.server_version) == ((1, 8), (1, 34))
     assert dump.context.manager.has("CloneSetPartitionRollback")
     assert dump.context.now == parse_time(json.loads(document["metadata"]["annotations"][HEADER_ANNOTATION])["time"])
@@ -91,11 +91,6 @@ def test_what_the_writer_could_not_read_or_did_not_know_is_unknown(document, tmp
 def test_a_version_that_is_not_converted_is_remembered(document, tmp_path):
     with_header(document, unconvertedVersions={"clonesets.apps.kruise.io": ["v1beta1"]})
     assert opened(saved(tmp_path, document)).context.unconverted_versions[CloneSet] == ("v1beta1",)
-
-
-def test_masks_are_recognised_without_the_header(document, tmp_path):
-    assert opened(saved(tmp_path, plain_list(document["items"]))).is_masked
-    assert not opened(saved(tmp_path, plain_list(World(cloneset()).snapshot))).is_masked
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,11 @@
 import json
 from pathlib import Path
 
-from kubectl_kruise.cli.dump.opening import open_dump
 from kubectl_kruise.cli.session import Session
+from kubectl_kruise.cli.targets import selection_in_dump
 from kubectl_kruise.model.manifests import read_documents
 from kubectl_kruise.planner.kinds import plan
+from kubectl_kruise.survey.from_dump import open_dump
 
 SAMPLE = Path(__file__).resolve().parent.parent / "data" / "dump-format-1.yaml"
 
@@ -27,11 +28,11 @@ def saved(folder, document, name="dump.json"):
     return str(folder / name)
 
 
-def opened(path, *target, namespace=None, **options):
+def opened(path, *target, namespace=None, all_namespaces=False, selector="", **options):
     session = Session()
     if namespace:
         session.record("--namespace", namespace)
-    return open_dump(session, str(path), target, **options)
+    return open_dump(str(path), selection_in_dump(session, target, all_namespaces, selector), **options)
 
 
 def first(document, kind):

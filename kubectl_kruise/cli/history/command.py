@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kubectl_kruise.cli.dump.opening import dump_option
 from kubectl_kruise.cli.history.reading import read_one_timeline, read_timelines
 from kubectl_kruise.cli.history.truncate import truncate
-from kubectl_kruise.cli.options import data_option
+from kubectl_kruise.cli.options import data_option, dump_option
 from kubectl_kruise.cli.output import echo_document, note
 from kubectl_kruise.cli.parsing import KruiseGroup
 from kubectl_kruise.cli.session import Session, pass_session

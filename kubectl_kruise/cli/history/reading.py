@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from kubectl_kruise.cli.dump.opening import open_dump
 from kubectl_kruise.cli.output import warn
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.cli.targets import selection_of
+from kubectl_kruise.cli.targets import selection_in_dump, selection_of
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.manager import NEWEST_RELEASE
 from kubectl_kruise.model.text import some_of
@@ -36,8 +35,11 @@ def read_timelines(
     from kubectl_kruise.model.snapshot import Snapshot
 
     if filename is not None:
-        opened = open_dump(session, filename, target, all_namespaces, selector)
-        snapshot, selection, now = opened.snapshot, opened.selection, opened.context.now
+        from kubectl_kruise.survey.from_dump import open_dump
+
+        selection = selection_in_dump(session, target, all_namespaces, selector)
+        opened = open_dump(filename, selection)
+        snapshot, now = opened.snapshot, opened.context.now
         workloads = with_history(opened.workloads, selection)
         if workloads and Revision in snapshot.unknown:
             message = f"the revisions in {filename} are unknown: {snapshot.unknown[Revision]}"

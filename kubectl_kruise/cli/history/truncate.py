@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kubectl_kruise.cli.dump.opening import dump_option, open_dump
 from kubectl_kruise.cli.history.reading import with_history
-from kubectl_kruise.cli.options import data_option
+from kubectl_kruise.cli.options import data_option, dump_option
 from kubectl_kruise.cli.output import echo_document, note, say
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
-from kubectl_kruise.cli.targets import manager_options, selection_of, target_options
+from kubectl_kruise.cli.targets import manager_options, selection_in_dump, selection_of, target_options
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.manager import Release
 
@@ -57,14 +56,15 @@ def truncate(
     from kubectl_kruise.kube.reading import Reader
     from kubectl_kruise.model.snapshot import Snapshot
     from kubectl_kruise.survey.context import manager_of
+    from kubectl_kruise.survey.from_dump import open_dump
 
     log = _TruncationLog(dry_run, is_text=not output)
     if filename is not None:
         if not dry_run:
             raise UserError("a dump cannot be truncated", remedy="add --dry-run, or drop -f to work on the cluster")
-        opened = open_dump(session, filename, target, all_namespaces, selector, kruise_version, feature_gates)
-        snapshot, selection = opened.snapshot, opened.selection
-        workloads = with_history(opened.workloads, selection)
+        selection = selection_in_dump(session, target, all_namespaces, selector)
+        opened = open_dump(filename, selection, kruise_version, feature_gates)
+        snapshot, workloads = opened.snapshot, with_history(opened.workloads, selection)
         Truncation(opened.context.manager.release, keep, log).rehearse(workloads, snapshot)
     else:
         reader, snapshot = Reader(session.client), Snapshot()

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import click
 
-from kubectl_kruise.cli.dump.opening import open_dump
 from kubectl_kruise.cli.output import echo_document, note, warn
 from kubectl_kruise.cli.session import Session
+from kubectl_kruise.cli.targets import selection_in_dump
 from kubectl_kruise.insight.forecast import Change, Forecast, applied, as_manifest, forecast, with_admission
 from kubectl_kruise.kube.discovery import serves
 from kubectl_kruise.kube.reading import Reader
@@ -25,6 +25,7 @@ from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.survey.context import context_of, manager_of
 from kubectl_kruise.survey.forecast import read_surroundings, read_volumes, workload_view
+from kubectl_kruise.survey.from_dump import open_dump
 from kubectl_kruise.views.forecast import forecast_json, forecast_text
 from kubectl_kruise.views.style import Style
 
@@ -105,10 +106,13 @@ def _manifests(session: Session, wanted: list[Wanted], default_namespace: str, e
 def _from_dump(
     session: Session, path: str, options: Options, wanted: list[Wanted], errors: _Errors
 ) -> tuple[Snapshot, list[Change], Context]:
-    opened = open_dump(session, path, (), True, "", options.kruise_version, options.feature_gates)
+    opened = open_dump(
+        path, selection_in_dump(session, (), all_namespaces=True), options.kruise_version, options.feature_gates
+    )
     snapshot, namespaces = opened.snapshot, {workload.namespace for workload in opened.workloads}
     changes = []
-    for view, manifest in _manifests(session, wanted, min(namespaces) if len(namespaces) == 1 else "default", errors):
+    default_namespace = min(namespaces) if len(namespaces) == 1 else "default"
+    for view, manifest in _manifests(session, wanted, default_namespace, errors):
         if unread := [each for each in view.needs(opened.context.manager) if each in snapshot.unknown]:
             lacking = ", ".join(each.resource.plural for each in unread)
             raise UserError(

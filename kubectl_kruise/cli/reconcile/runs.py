@@ -8,7 +8,7 @@ from functools import partial
 
 from kubectl_kruise.cli.collector import pause_collector
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.cli.targets import selection_of
+from kubectl_kruise.cli.targets import selection_in_dump, selection_of
 from kubectl_kruise.controller import modes
 from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.loop import Loop
@@ -83,11 +83,11 @@ def preview(session: Session, options: Options) -> bool:
 
 
 def _observed(session: Session, options: Options, log: ReconcileLog) -> tuple[Snapshot, list[Managed], Context]:
-    choice = options.target, options.all_namespaces, options.selector
     if options.filename:
-        from kubectl_kruise.cli.dump.opening import open_dump
+        from kubectl_kruise.survey.from_dump import open_dump
 
-        opened = open_dump(session, options.filename, *choice, options.kruise_version, options.feature_gates)
+        selection = selection_in_dump(session, options.target, options.all_namespaces, options.selector)
+        opened = open_dump(options.filename, selection, options.kruise_version, options.feature_gates)
         return opened.snapshot, _controllable(opened.workloads), opened.context
     reader, snapshot, selection = Reader(session.client), Snapshot(), _selection(session, options)
     selection = with_partner(reader, selection)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import click
 
-from kubectl_kruise.cli.dump.opening import stored_views
 from kubectl_kruise.cli.output import echo_document, note, warn
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
@@ -41,32 +40,15 @@ def command(
     Env values and their copies are masked. Secrets and ConfigMaps are never read.
     """
     from kubectl_kruise.kube.reading import Reader
-    from kubectl_kruise.model.dump.header import Header
-    from kubectl_kruise.model.dump.masked_objects import masked
-    from kubectl_kruise.model.dump.scope import in_scope
-    from kubectl_kruise.survey.context import context_of, manager_of
-    from kubectl_kruise.survey.report import gather
+    from kubectl_kruise.survey.context import manager_of
+    from kubectl_kruise.survey.to_dump import take_dump
 
     reader = Reader(session.client)
     selection = selection_of(session, target, all_namespaces, selector)
     manager = manager_of(reader, kruise_version, feature_gates)
-    snapshot, workloads = gather(reader, selection, manager, complete=True)
-    context = context_of(reader, manager)
-    header = Header(
-        context.now,
-        manager,
-        context.server_version,
-        is_masked=not show_env,
-        read=tuple({view.resource.full_name for view in stored_views() if view not in snapshot.unknown}),
-        unknown={view.resource.full_name: reason for view, reason in snapshot.unknown.items()},
-        unconverted_versions={view.resource.full_name: each for view, each in context.unconverted_versions.items()},
-    )
-    objects = in_scope(snapshot, workloads)
-    bodies = [each.raw for each in objects] if show_env else masked(objects, manager.release)
-    # The server leaves the type out of the items of a list.
-    types = ({"apiVersion": each.served.api_version, "kind": each.resource.kind} for each in objects)
-    echo_document(header.around([typed | body for typed, body in zip(types, bodies, strict=True)]), output)
-    if not workloads:
+    dump = take_dump(reader, selection, manager, show_env=show_env)
+    echo_document(dump.document, output)
+    if not dump.has_workloads:
         note(f"No workloads found in {selection.where}.")
-    for name, reason in header.unknown.items():
+    for name, reason in dump.header.unknown.items():
         warn(f"the dump lacks {name}: {reason}")

@@ -1,1 +1,0 @@
-"""`kubectl kruise dump`, and `-f DUMP` on other commands."""
