@@ -175,10 +175,11 @@ def _verdict(case: Case, *, is_stuck: bool) -> Verdict:
         return Verdict.PROGRESSING
     if case.waits(Cause.PARTITION, Cause.PAUSED, Cause.APPROVAL):
         return Verdict.HELD
-    is_blind = isinstance(case, Rollout) and not case.scene.knows(
-        Revision, *([Claim] if case.workload.claim_templates else [])
-    )
-    return Verdict.UNKNOWN if is_blind else Verdict.HEALTHY
+    if isinstance(case, Rollout):
+        needed = (Revision, Claim) if case.workload.claim_templates else (Revision,)
+        if not case.scene.knows(*needed):
+            return Verdict.UNKNOWN
+    return Verdict.HEALTHY
 
 
 def _notices(case: Case, *, is_stuck: bool) -> Iterator[str]:

@@ -181,7 +181,7 @@ class CloneSet(Workload):
         return {REVISION_LABEL: key if manager.has("CloneSetShortHash") else revision.name, TEMPLATE_HASH_LABEL: key}
 
     def validate(self, manager: Manager) -> None:
-        Fields(self.fields.raw, "spec", known=_SPEC_FIELDS)
+        self.fields.refuse_other_than(_SPEC_FIELDS)
         super().validate(manager)
         # Hashing decodes every field of the claim templates, as the manager must before it can do anything.
         claim_templates_hash(self.claim_templates, manager.release)

@@ -168,7 +168,7 @@ class AdvancedDaemonSet(DaemonSet):
         )
 
     def validate(self, manager: Manager) -> None:
-        Fields(self.fields.raw, "spec", known=_SPEC_FIELDS if self.is_alpha else (*_SPEC_FIELDS, "scaleStrategy"))
+        self.fields.refuse_other_than(_SPEC_FIELDS if self.is_alpha else (*_SPEC_FIELDS, "scaleStrategy"))
         super().validate(manager)
         _ = self.burst, self.scales_by_partition
         if self.lifecycle.in_place_update.is_defined:

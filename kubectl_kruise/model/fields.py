@@ -18,8 +18,12 @@ class Fields:
     def __init__(self, value: object, path: str, *, known: Collection[str] | None = None) -> None:
         self.path = path
         self.raw: Json = {} if value is None else _checked(value, dict, path)
-        for key in self.raw if known is not None else ():
-            if known is not None and key not in known and self.has(key):
+        if known is not None:
+            self.refuse_other_than(known)
+
+    def refuse_other_than(self, known: Collection[str]) -> None:
+        for key in self.raw:
+            if key not in known and self.has(key):
                 guess = get_close_matches(key, known, n=1, cutoff=0.8)
                 problem = "this field is not supported" + (f" (is it {guess[0]}?)" if guess else "")
                 raise InvalidField(self.path_of(key), problem)

@@ -212,7 +212,7 @@ class AdvancedStatefulSet(StatefulSet):
         return SPECIFIED_DELETE_LABEL in pod.labels and not self.update_strategy.on_delete
 
     def validate(self, manager: Manager) -> None:
-        Fields(self.fields.raw, "spec", known=_SPEC_FIELDS)
+        self.fields.refuse_other_than(_SPEC_FIELDS)
         super().validate(manager)
         _ = self.replicas, self.service_name, self.start_ordinal, self.reservations
         _ = self.retention, self.claim_shapes, self.asks_for_resizing

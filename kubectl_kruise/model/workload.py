@@ -170,4 +170,5 @@ class Workload(Managed):
         validate_template(template, claim_names, "spec.template", containers=self.checks_containers)
         if not self.selector.matches(template["metadata"].get("labels") or {}):
             raise InvalidField("spec.selector", "does not match spec.template.metadata.labels")
+        # To read a field is to check it.
         _ = self.lifecycle, self.history_limit, self.min_ready_seconds

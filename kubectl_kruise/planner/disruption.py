@@ -56,6 +56,5 @@ class Disruptions:
     def _protects(self, budget: UnavailableBudget, *, is_resize: bool) -> bool:
         if is_resize and "RESIZE" in budget.operations:
             return True
-        return "UPDATE" in budget.operations and not (
-            is_resize and self._draft.manager.has("InPlacePodVerticalScaling")
-        )
+        is_harmless = is_resize and self._draft.manager.has("InPlacePodVerticalScaling")
+        return "UPDATE" in budget.operations and not is_harmless

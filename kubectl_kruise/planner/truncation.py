@@ -9,6 +9,8 @@ from kubectl_kruise.planner.actions import Action, Step, delete
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import History
 
+_USED_BY_PODS = "used by pods"
+
 
 def reasons_to_keep(workload: Workload, snapshot: Snapshot, release: Release) -> dict[Revision, str]:
     """Each revision that the workload controls, oldest first, with what needs it. Empty for an unused one."""
@@ -27,7 +29,7 @@ def reasons_to_keep(workload: Workload, snapshot: Snapshot, release: Release) ->
             return "matches the template"
         # A released pod no longer has an owner, but it still runs its revision.
         if key in running or any(snapshot.pods_labelled(workload.namespace, label) for label in (key, revision.name)):
-            return "used by pods"
+            return _USED_BY_PODS
         if workload.is_read_only and revision is revisions[-1]:
             # Its own controller reads templates by newer rules than ours, and numbers the next revision from this one.
             return "highest numbered"
@@ -40,7 +42,7 @@ def excess_revisions(workload: Workload, snapshot: Snapshot, release: Release, k
     """Deletions of the oldest unused revisions beyond `keep`. The snapshot must hold every pod of the namespace."""
     reasons = reasons_to_keep(workload, snapshot, release)
     unused = [revision for revision, reason in reasons.items() if not reason]
-    used = sum(reason == "used by pods" for reason in reasons.values()) if workload.limit_counts_used_revisions else 0
+    used = sum(reason == _USED_BY_PODS for reason in reasons.values()) if workload.limit_counts_used_revisions else 0
     excess = unused[: max(len(unused) + used - keep, 0)]
     # Guarded, since a rollback renumbers the revision that it returns to.
     return [

@@ -1,4 +1,7 @@
-"""Which simulated nodes may take a pod. Resources, ports and pod affinity play no part."""
+"""Which simulated nodes may take a pod. Resources, ports and pod affinity play no part.
+
+It shares no rule with `model.eligibility`, so that a test of a DaemonSet is judged by a second opinion.
+"""
 
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.selectors import Requirement

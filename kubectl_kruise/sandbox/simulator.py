@@ -186,7 +186,7 @@ class Simulator:
         metadata = {"name": name, "uid": pod["metadata"]["uid"]}
         binding = {"apiVersion": "v1", "kind": "Binding", "metadata": metadata, "target": {"name": node}}
         try:
-            self._client.request("POST", "/" + "/".join(PODS.path(namespace, name, "binding")), body=binding)
+            self._client.request("POST", PODS.path(namespace, name, "binding"), body=binding)
         except KubeError:
             with self._lock:
                 self._placement.remove(pod)

@@ -47,11 +47,11 @@ def read_volumes(reader: Reader, snapshot: Snapshot, forecasts: Iterable[Forecas
         reads.wait()
 
 
-def claims_lost_to(reader: Reader, live: Json, edited: Json) -> list[str]:
-    """A warning if storing `edited` would delete claims. Silent if that is unknown: it must not fail a command."""
+def claims_lost_to(reader: Reader, live: Json, edited: Json) -> str:
+    """A warning if storing `edited` would delete claims. Empty if that is unknown: it must not fail a command."""
     view = workload_view(live)
     if view is None or not view(live).spec.get("volumeClaimTemplates"):
-        return []
+        return ""
     with suppress(UserError):
         snapshot, manager, change = Snapshot(), manager_of(reader, None, {}), Change(view(live), view(edited))
         read_surroundings(reader, snapshot, [change], manager)
@@ -59,5 +59,5 @@ def claims_lost_to(reader: Reader, live: Json, edited: Json) -> list[str]:
         if isinstance(result, Forecast) and (claims := result.claims_deleted):
             read_volumes(reader, snapshot, [result])
             described = some_of([f"{claim.name} ({describe_claim(claim, snapshot)})" for claim in claims])
-            return [f"this change to {result.workload} deletes {counted(len(claims), 'claim')}: {described}"]
-    return []
+            return f"this change to {result.workload} deletes {counted(len(claims), 'claim')}: {described}"
+    return ""

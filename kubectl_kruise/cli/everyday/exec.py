@@ -49,7 +49,8 @@ def command(line: Line, operands: tuple[str, ...], container: str, sidecar: str,
             raise UserError("cannot exec into multiple objects at a time")
         if not (targets.own or sidecar or targets.other_manifests):
             return run.leave_to_kubectl(targets, ["--", *program], without=["--sidecar"])
-        for holder in run.each(targets, WORKLOADS, "exec") if targets.own else [_read_by_kubectl(line, targets)]:
+        holders = run.each(targets, WORKLOADS, "exec") if targets.own else [_read_by_kubectl(line, targets)]
+        for holder in holders:
             pod = Pod(holder) if holder["kind"] == PODS.kind else _pod_of(run, holder, bool(targets.own), timeout)
             name, is_working = container_to_enter(pod, container, sidecar)
             if is_working and not line.is_on("--quiet"):

@@ -126,8 +126,8 @@ class Objects:
             self._announced.add(spec_identity)
             if held != edited:
                 warn(f"a release has claimed {qualified_name(live)}, so the new template is held back from its pods")
-            for text in claims_lost_to(self.reader, live, held) if resource_of(live) in WORKLOADS else ():
-                warn(text)
+            if resource_of(live) in WORKLOADS and (loss := claims_lost_to(self.reader, live, held)):
+                warn(loss)
         return held
 
     def _patch(self, live: Json, patch: Json, dry_run: bool, subresource: str) -> Json:

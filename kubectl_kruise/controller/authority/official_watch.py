@@ -15,7 +15,7 @@ from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment, Official
 
-VOUCHING_FLAG = "--assume-no-manager"
+_VOUCHING_FLAG = "--assume-no-manager"
 # A Lease that lapsed longer ago than this is dead, whatever its holder's clock makes of it.
 _SURELY_DEAD_AFTER = 60
 # Short, since this bounds how long a dead connection could hide a returning controller.
@@ -55,7 +55,9 @@ class OfficialWatch:
         except Forbidden as refusal:
             if not is_vouched_for:
                 message = f"cannot tell whether {official.name} is running: {refusal.message}"
-                remedy = f"ask for get, list and watch on its Lease, or pass {VOUCHING_FLAG} if you know that it is not"
+                remedy = (
+                    f"ask for get, list and watch on its Lease, or pass {_VOUCHING_FLAG} if you know that it is not"
+                )
                 self._blindness = Objection(message, remedy, is_final=True)
         self._asked = Stopwatch()
         # Last, since any request above may fail, and nobody could then stop them.

@@ -12,7 +12,6 @@ from kubectl_kruise.insight.phrases import quoted, verb
 from kubectl_kruise.model.event import DRY_RUN_ACCEPTED, DRY_RUN_REFUSED, DRY_RUN_TIMED_OUT, Event, events_about
 from kubectl_kruise.model.namespace import namespace_labels
 from kubectl_kruise.model.official import KRUISE_MANAGER
-from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import PODS
 from kubectl_kruise.model.text import counted, some_of
 from kubectl_kruise.model.times import format_time, parse_time
@@ -127,16 +126,14 @@ def _refusal(case: Case) -> Refusal | None:
     dry_run = _dry_run(case)
     if dry_run and dry_run.reason != DRY_RUN_TIMED_OUT:
         return Refusal("a dry run was refused", dry_run.message) if dry_run.reason == DRY_RUN_REFUSED else None
-    pods: list[Pod] = case.owned
-    last_success = max((pod.created_at or 0 for pod in pods), default=0)
+    last_success = max((pod.created_at or 0 for pod in case.owned), default=0)
+    current_from = max(last_success, case.scene.context.now - _CURRENT_SECONDS)
     for event in events_about(case.workload, case.snapshot):
-        if event.reason == "FailedCreate" and event.last_seen_at >= max(
-            last_success, case.scene.context.now - _CURRENT_SECONDS
-        ):
+        if event.reason == "FailedCreate" and event.last_seen_at >= current_from:
             return Refusal(f"event FailedCreate at {format_time(event.last_seen_at)}", event.message)
     for condition in case.workload.status.get("conditions") or ():
         since = parse_time(condition.get("lastTransitionTime")) or 0
-        is_current = since >= max(last_success, case.scene.context.now - _CURRENT_SECONDS)
+        is_current = since >= current_from
         if condition.get("type") in _FAILURE_CONDITIONS and condition.get("status") == "True" and is_current:
             return Refusal(f"condition {condition['type']} since {format_time(since)}", condition.get("message") or "")
     return None

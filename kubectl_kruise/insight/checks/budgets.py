@@ -113,10 +113,8 @@ def _denies(rollout: Rollout, budget: UnavailableBudget, pod: Pod, what: str) ->
         return False
     if pod.name in budget.recorded_pods or is_exempt(pod):
         return False
-    target, selector = (
-        budget.spec.get("targetRef") or {},
-        Selector.from_json(budget.spec.get("selector"), "spec.selector"),
-    )
+    target = budget.spec.get("targetRef") or {}
+    selector = Selector.from_json(budget.spec.get("selector"), "spec.selector")
     return (
         pod.annotations.get(BUDGET_ANNOTATION) == budget.name
         or (target.get("kind"), target.get("name")) == (workload.resource.kind, workload.name)

@@ -82,9 +82,11 @@ def template_drift(rollout: Rollout) -> Iterator[Finding]:
 
 def _drift(rollout: Rollout) -> Iterator[Finding]:
     templates = [Claim(template) for template in rollout.workload.claim_templates]
+    if not (templates or rollout.claims):
+        return
     claims: dict[Claim, str] = {}
     pods: dict[Pod, str] = {}
-    for pod in rollout.standing.pods if templates or rollout.claims else ():
+    for pod in rollout.standing.pods:
         mounted = {claim.name: claim for claim in rollout.claims_of([pod]) if claim.name.endswith(f"-{pod.name}")}
         for template in templates:
             name = claim_name(template.raw, pod.name)
@@ -112,10 +114,8 @@ def _drift(rollout: Rollout) -> Iterator[Finding]:
 def _difference(claim: Claim, template: Claim) -> str:
     if template.storage_class and claim.storage_class != template.storage_class:
         return f"class {claim.storage_class or 'unset'}, where the template has {template.storage_class}"
-    conditions = (each.get("type") for each in claim.status.get("conditions") or ())
-    if claim.requested_size == template.requested_size or {"Resizing", "FileSystemResizePending"}.intersection(
-        conditions
-    ):
+    conditions = {each.get("type") for each in claim.status.get("conditions") or ()}
+    if claim.requested_size == template.requested_size or conditions & {"Resizing", "FileSystemResizePending"}:
         return ""
     with suppress(ValueError):
         if parse_quantity(claim.requested_size) != parse_quantity(template.requested_size):

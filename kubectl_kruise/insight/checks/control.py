@@ -43,10 +43,7 @@ def manager_down(cases: Sequence[Case]) -> Iterator[Finding]:
         lease, deployment = official_lease(case), deployment_of(official, case.snapshot)
         namespace, name = lease_of(official, case.snapshot)
         state = f"has not been renewed {case.scene.lasting(lease.renewed_at)}" if lease else "does not exist"
-        ready = (
-            deployment
-            and f"Deployment {deployment.name} has {counted(deployment.status.get('readyReplicas') or 0, 'ready pod')}"
-        )
+        pods = counted(deployment.status.get("readyReplicas") or 0, "ready pod") if deployment else ""
         yield Finding(
             "manager-down",
             Severity.ERROR,
@@ -54,7 +51,10 @@ def manager_down(cases: Sequence[Case]) -> Iterator[Finding]:
             [*filter(None, (lease, deployment)), *(each.workload for each in group)],
             f"Repair {official.name}; one malformed object can crash it. "
             "You can stand in for it while it holds no Lease.",
-            [ready or "", *few([f"{each.workload}: {_owed(each)}" for each in group])],
+            [
+                f"Deployment {official.deployment} has {pods}" if pods else "",
+                *few([f"{each.workload}: {_owed(each)}" for each in group]),
+            ],
             [
                 Command("See its pods", commands.kubectl(namespace, "get", "pods")),
                 Command("See what standing in would do", commands.kruise(case.workload, "reconcile", "--dry-run")),

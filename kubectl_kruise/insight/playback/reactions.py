@@ -58,7 +58,9 @@ class Reactions:
                     store.delete(dependent)
                 else:
                     store.patch(dependent, {"metadata": {"ownerReferences": dependent.owners_without(item.uid)}})
-        for name in item.claim_names if isinstance(item, Pod) else ():
+        if not isinstance(item, Pod):
+            return
+        for name in item.claim_names:
             if claim := store.snapshot.get(Claim, item.namespace, name):
                 self._tend_claim(claim)
 

@@ -130,7 +130,9 @@ class _Finder:
 
     def find(self, text: str) -> Iterator[tuple[int, str]]:
         """Every occurrence, from the left, and the longest first."""
-        for start in range(len(text) if self._wanted else 0):
+        if not self._wanted:
+            return
+        for start in range(len(text)):
             for length in self._lengths.get(text[start : start + _PREFIX_LENGTH], ()):
                 if (candidate := text[start : start + length]) in self._wanted:
                     yield start, candidate

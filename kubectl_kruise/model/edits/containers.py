@@ -140,8 +140,10 @@ def restarted(item: Json, now: str) -> Json:
 
 
 def parse_amounts(flag: str, text: str) -> dict[str, str]:
+    if not text:
+        return {}
     amounts = {}
-    for pair in text.split(",") if text else ():
+    for pair in text.split(","):
         name, _, amount = pair.partition("=")
         try:
             if not name or parse_quantity(amount) < 0:

@@ -65,7 +65,8 @@ def _admitted(draft: Draft, fleet: Fleet, target: Revision) -> list[Pod]:
     candidates = [pod for pod in fleet.pods if (pod.name in fleet.updated) == (due < 0) and _is_candidate(pod)]
     admitted: list[Pod] = []
     # Most passes of a rollout only find the budget still spent, and need no sorting to see that.
-    for pod in update_order(draft, fleet, candidates)[: abs(due)] if in_flight < budget else ():
+    in_line = update_order(draft, fleet, candidates)[: abs(due)] if in_flight < budget else []
+    for pod in in_line:
         is_available = pod.name in fleet.available
         if in_flight + len(admitted) >= budget or (is_available and down >= budget):
             break

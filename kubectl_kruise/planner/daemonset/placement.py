@@ -20,8 +20,8 @@ def place_pods(draft: Draft, daemonset: AdvancedDaemonSet, fleet: Fleet, writes:
         if is_free and host.fit is Fit.ELIGIBLE:
             vacant.append(host)
     # A bound pod whose node is gone is Kubernetes' to collect. And an empty list of nodes is too little to go by.
-    for pod in fleet.strays if fleet.hosts else ():
-        if not (pod.node_name or pod.is_deleting):
+    for pod in fleet.strays:
+        if fleet.hosts and not (pod.node_name or pod.is_deleting):
             writes.remove(pod, f"node {node_of(pod)} no longer exists")
     for host in _within_partition(draft, daemonset, fleet, vacant):
         writes.create(host, "has no pod")

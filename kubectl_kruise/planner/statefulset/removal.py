@@ -22,10 +22,10 @@ class Removals:
     def remove(self, pod: Pod, reason: str) -> None:
         draft, statefulset = self._draft, self._members.statefulset
         ordinal = statefulset.ordinal_of(pod)
-        actions = (
-            () if pod.is_deleting or draft.touches(pod) else removal(pod, statefulset.lifecycle, reason, draft.now)
-        )
-        if not actions or ordinal is None:
+        if ordinal is None or pod.is_deleting or draft.touches(pod):
+            return
+        actions = removal(pod, statefulset.lifecycle, reason, draft.now)
+        if not actions:
             return
         if actions[-1].verb is not Verb.DELETE:
             draft.add(Step(f"remove {pod}", actions))

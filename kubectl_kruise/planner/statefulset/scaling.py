@@ -56,13 +56,15 @@ def fill_slots(draft: Draft, members: Members, owners: Owners, removals: Removal
 
 def remove_surplus(draft: Draft, members: Members, owners: Owners, removals: Removals) -> Stop | None:
     descending = list(reversed(members.surplus.values()))
-    is_ordered = members.statefulset.is_ordered and bool(descending)
-    blocker = _ahead_of(members, descending[0]) if is_ordered else None
-    for pod in [] if blocker else descending[:1] if is_ordered else descending:
+    going, stop = descending, None
+    if members.statefulset.is_ordered and descending:
+        blocker = _ahead_of(members, descending[0])
+        going, stop = [] if blocker else descending[:1], Stop(blocker or descending[0])
+    for pod in going:
         removals.remove(pod, _why_surplus(members, pod))
     for ordinal in members.surplus:
         owners.settle(ordinal, is_retiring=True)
-    return Stop(blocker or descending[0]) if is_ordered else None
+    return stop
 
 
 def _ahead_of(members: Members, highest: Pod) -> Pod | None:
