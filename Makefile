@@ -18,7 +18,7 @@ test: $(VENV)/.dev
 	"$(BIN)/pytest" -n 2 --dist loadfile
 
 test-fast: $(VENV)/.dev
-	"$(BIN)/pytest" -m "not cluster and not packaging and not hypothesis"
+	"$(BIN)/pytest" -n auto -m "not (cluster or packaging or hypothesis or slow)"
 
 test-properties: $(VENV)/.dev
 	"$(BIN)/pytest" -m hypothesis

@@ -1,4 +1,6 @@
 import os
+import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ CONTROLLERS = ("deployment", "replicaset", "statefulset", "daemonset", "resource
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "cluster: needs a real control plane; set for every user of `sandbox`")
+    config.addinivalue_line("markers", "slow: needs no cluster, but fuzzes, plays many cases or starts processes")
     config.addinivalue_line("markers", "crds(*releases): run on these releases' official CRDs instead of ours")
 
 
@@ -29,7 +32,8 @@ def _is_ambient(name):
 @pytest.fixture(autouse=True)
 def own_kubeconfig(tmp_path_factory, monkeypatch):
     """An empty kubeconfig, so that no test can reach the developer's cluster. `cluster` replaces it."""
-    path = tmp_path_factory.mktemp("kubeconfig") / "config"
+    # Not the factory's own mktemp, which lists every earlier folder to number the next.
+    path = Path(tempfile.mkdtemp(prefix="kubeconfig-", dir=tmp_path_factory.getbasetemp()), "config")
     path.touch()
     monkeypatch.setenv("KUBECONFIG", str(path))
     for name in filter(_is_ambient, list(os.environ)):
@@ -93,3 +97,12 @@ def proxy(cluster, tmp_path):
 
     with FaultProxy(cluster.kubeconfig, tmp_path / "proxied") as running:
         yield running
+
+
+@pytest.fixture
+def proxied_client(proxy):
+    from kubectl_kruise.kube.connecting import connect
+    from kubectl_kruise.kube.connection import ConnectionFlags
+
+    with closing(connect(ConnectionFlags(kubeconfig=str(proxy.kubeconfig)))) as client:
+        yield client

@@ -27,6 +27,8 @@ def _parse_timestamp(text: str) -> float | None:
         return None
 
 
+# One pass stamps every pod with the same time.
+@lru_cache(maxsize=64)
 def format_time(instant: float, *, microseconds: bool = False) -> str:
     pattern = "%Y-%m-%dT%H:%M:%S.%fZ" if microseconds else "%Y-%m-%dT%H:%M:%SZ"
     return datetime.fromtimestamp(instant, timezone.utc).strftime(pattern)

@@ -203,6 +203,7 @@ def outcome(process):
 
 
 @pytest.mark.parametrize("body", ["print('x')", "click.echo('x' * 500_000)", "print('x'); sys.exit(2)"])
+@pytest.mark.slow
 def test_a_closed_pipe_ends_the_process_quietly(body):
     reader, writer = os.pipe()
     os.close(reader)
@@ -211,6 +212,7 @@ def test_a_closed_pipe_ends_the_process_quietly(body):
     assert outcome(process) == (141, None, "")
 
 
+@pytest.mark.slow
 def test_a_terminal_without_unicode_gets_escapes():
     process = start("print('a \\u2192 b')", env={**os.environ, "PYTHONIOENCODING": "latin-1"})
     assert outcome(process) == (0, "a \\u2192 b\n", "")
@@ -231,12 +233,14 @@ def test_a_signal_ends_the_process_quietly_and_leaves_no_key_behind(cluster, tmp
     assert outcome(process) == (128 + number, "", "")
 
 
+@pytest.mark.slow
 def test_no_configuration_is_an_error_rather_than_a_guess():
     status, out, err = outcome(start("session.client"))
     assert (status, out) == (1, "")
     assert err.startswith("error: no cluster is configured")
 
 
+@pytest.mark.slow
 def test_a_cluster_that_is_down_gets_one_line():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -15,7 +15,7 @@ from kubectl_kruise.model.resources import CLONESETS, PODS
 from tests.support.evidence import pod_webhook
 from tests.support.manifests import cloneset, new_image
 from tests.support.official import give_lease_to_manager
-from tests.support.proxy import FaultProxy, Hang
+from tests.support.proxy import Hang
 
 READ = ["get", "list"]
 LEAST_RIGHTS = [
@@ -43,12 +43,6 @@ def findings(document):
 def hang(cluster, pod):
     cluster.patch(PODS, pod, {"metadata": {"finalizers": ["example.com/backup"]}})
     cluster.delete(PODS, pod, grace_seconds=0)
-
-
-@pytest.fixture
-def proxy(cluster, tmp_path):
-    with FaultProxy(cluster.kubeconfig, tmp_path / "through-proxy") as running:
-        yield running
 
 
 def test_a_healthy_workload_has_no_findings_and_costs_no_look_at_nodes_or_events(cluster, proxy):

@@ -1,16 +1,6 @@
-from contextlib import closing
-
 import pytest
 
-from kubectl_kruise.kube.connecting import connect
-from kubectl_kruise.kube.connection import ConnectionFlags
 from tests.support.launcher import Launched
-
-
-@pytest.fixture
-def proxied_client(proxy):
-    with closing(connect(ConnectionFlags(kubeconfig=str(proxy.kubeconfig)))) as client:
-        yield client
 
 
 @pytest.fixture

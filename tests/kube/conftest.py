@@ -1,17 +1,11 @@
-from contextlib import closing
-
 import pytest
 
-from kubectl_kruise.kube.connecting import connect
-from kubectl_kruise.kube.connection import ConnectionFlags
 from kubectl_kruise.model.resources import Resource
 
 
 @pytest.fixture
-def client(proxy):
-    """A client that goes through the proxy."""
-    with closing(connect(ConnectionFlags(kubeconfig=str(proxy.kubeconfig)))) as connected:
-        yield connected
+def client(proxied_client):
+    return proxied_client
 
 
 class ConfigMaps:

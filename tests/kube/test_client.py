@@ -128,6 +128,7 @@ def test_silence_ends_at_the_timeout(client, proxy, maps):
 
 
 @pytest.mark.parametrize("listens", [False, True], ids=["refused", "handshake never answered"])
+@pytest.mark.slow
 def test_a_write_that_never_left_is_known_not_to_have_landed(listens):
     with socket.socket() as mute:
         mute.bind(("127.0.0.1", 0))

@@ -264,6 +264,7 @@ def _damaged(document, chance):
     return bytes(text)
 
 
+@pytest.mark.slow
 def test_a_damaged_file_gives_no_traceback_and_no_secret(use):
     user = {"token": SECRET, "client-certificate-data": "Y2E=", "client-key-data": encoded(SECRET), "as": "ann"}
     user |= {"as-groups": ["a"], "as-user-extra": {"k": ["v"]}}

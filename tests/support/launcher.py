@@ -6,18 +6,20 @@ import shlex
 import sys
 import threading
 from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
 from multiprocessing.connection import wait
 from unittest import mock
 
 _WARM = (
-    "cli.main",
-    "cli.reconcile",
-    "cli.reconcile_runs",
-    "cli.history",
-    "cli.history_truncation",
-    "views.history",
     "__main__",
+    "cli.main",
+    "cli.reconcile.runs",
+    "cli.history.command",
+    "controller.writing.truncation",
+    "views.history",
 )
+# The fork server passes over a name that it cannot import, and every launch would then be slow.
+assert all(find_spec(f"kubectl_kruise.{name}") for name in _WARM)
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload([*(f"kubectl_kruise.{name}" for name in _WARM), "kubernetes.client.rest"])
 # Starting one process polls all the others, and two threads must not read the same exit status.

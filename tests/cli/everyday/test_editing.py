@@ -4,13 +4,13 @@ import pytest
 import yaml
 
 from kubectl_kruise.model.edits.dotted import value_at
-from kubectl_kruise.model.resources import NATIVE_STATEFULSETS
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, EVERY_ORDINAL
 from kubectl_kruise.model.resources import (
     ADVANCED_DAEMONSETS,
     ADVANCED_STATEFULSETS,
     CLONESETS,
     DEPLOYMENTS,
+    NATIVE_STATEFULSETS,
     PODS,
     ROLLOUTS,
 )

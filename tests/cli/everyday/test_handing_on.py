@@ -43,12 +43,14 @@ def with_kubectl(tmp_path):
         ("exec web-1 -it -- ls -n", "exec --stdin=true --tty=true pod/web-1 -- ls -n"),
     ],
 )
+@pytest.mark.slow
 def test_kubectl_gets_what_is_its_own_and_keeps_its_status(with_kubectl, line, received):
     result = with_kubectl('echo "$@"; exit 7', line)
     assert (result.returncode, result.stdout, result.stderr) == (7, f"{received}\n", "")
 
 
 @pytest.mark.parametrize(("script", "cause"), [("", "not on PATH"), (f'exec "{PLUGIN}" "$@"', "leads back")])
+@pytest.mark.slow
 def test_a_missing_or_circular_kubectl_is_one_error_without_the_token(with_kubectl, script, cause):
     result = with_kubectl(script, "apply -f x --token hunter2")
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)

@@ -232,6 +232,7 @@ def mangled(pristine, seed):
     return document
 
 
+@pytest.mark.slow
 def test_no_edit_of_a_dump_ends_in_a_traceback(pristine, tmp_path, capsys):
     statuses = Counter()
     for seed in range(250):

@@ -154,6 +154,7 @@ def test_a_template_that_is_failing_already_is_warned_of_and_its_cure_is_not():
     assert foresee(world, patched(manifest, new_image("shop:3"))).warnings == ()
 
 
+@pytest.mark.slow
 def test_a_mistyped_replica_count_is_refused_and_not_played():
     assert foresee_patch(cloneset(), {"spec": {"replicas": 2_000_000_000}})[1].path == "spec.replicas"
 

@@ -5,7 +5,7 @@ from kubectl_kruise.planner.context import Context
 from kubectl_kruise.views.status.document import status_json
 from kubectl_kruise.views.status.text import status_text
 from kubectl_kruise.views.style import Style
-from tests.insight import release_stories
+from tests.insight.stories import release_stories
 from tests.support.evidence import LONG
 from tests.support.manifests import cloneset, new_image
 from tests.support.release_world import ReleaseWorld

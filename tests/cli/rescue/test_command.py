@@ -14,7 +14,7 @@ from kubectl_kruise.model.webhooks import MutatingConfiguration, ValidatingConfi
 from tests.support import builders
 from tests.support.manifests import cloneset, new_image
 from tests.support.official import give_lease_to_manager
-from tests.support.proxy import Answer, DropReply, FaultProxy, Hang, Pass, nth
+from tests.support.proxy import Answer, DropReply, Hang, Pass, nth
 from tests.support.webhooks import Outage, aimed_at, small_configurations
 
 IN_PLACE = {"updateStrategy": {"type": "InPlaceIfPossible"}}
@@ -35,12 +35,6 @@ def outage(request, cluster):
         outage = Outage(cluster, [aimed_at(closed.getsockname()[1], each) for each in manifests])
         yield outage
         outage.end()
-
-
-@pytest.fixture
-def proxy(cluster):
-    with FaultProxy(cluster.kubeconfig, cluster.directory / "proxied") as running:
-        yield running
 
 
 def is_real_patch(request):

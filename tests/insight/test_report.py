@@ -12,7 +12,16 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.times import format_time
 from kubectl_kruise.model.volume import Volume
-from tests.insight import release_stories, statefulset_stories, stories  # noqa: F401 (they register their stories)
+from tests.insight.stories import (
+    STORIES,
+    claim_stories,
+    control_stories,
+    hold_stories,
+    ownership_stories,
+    pod_stories,
+    setups,
+    terminating_stories,
+)
 from tests.support.builders import claim, recorded
 from tests.support.evidence import LONG, codes, own_lease, report_of, running
 from tests.support.manifests import new_image, template
@@ -25,9 +34,7 @@ def first_finding(world, after=LONG):
     return report_of(world, after=after).all_findings[0]
 
 
-@pytest.mark.parametrize(
-    ("story", "expected", "after"), stories.STORIES, ids=[each[0].__name__ for each in stories.STORIES]
-)
+@pytest.mark.parametrize(("story", "expected", "after"), STORIES, ids=[each[0].__name__ for each in STORIES])
 def test_a_situation_gives_exactly_its_findings(story, expected, after):
     report = report_of(story(), after=after)
     assert codes(report) == expected
@@ -44,7 +51,7 @@ def test_a_situation_gives_exactly_its_findings(story, expected, after):
 
 
 def test_every_code_is_raised_by_some_situation():
-    assert {code for _, expected, _ in stories.STORIES for code in expected} == set(DOCS)
+    assert {code for _, expected, _ in STORIES for code in expected} == set(DOCS)
 
 
 @pytest.mark.parametrize("code", DOCS)
@@ -56,7 +63,7 @@ def test_every_code_has_a_section_that_the_index_links_to(code):
 
 @pytest.mark.parametrize(
     "strategy",
-    [{}, stories.IN_PLACE, {"maxSurge": 2, "maxUnavailable": 0}, {"maxSurge": 1, "partition": 2}],
+    [{}, setups.IN_PLACE, {"maxSurge": 2, "maxUnavailable": 0}, {"maxSurge": 1, "partition": 2}],
     ids=str,
 )
 def test_no_moment_of_a_progressing_rollout_raises_an_alarm(strategy):
@@ -82,18 +89,18 @@ def spec_entry(now):
 @pytest.mark.parametrize(
     ("story", "verdict", "severity"),
     [
-        (stories.healthy_with_no_manager_at_all, Verdict.HEALTHY, None),
-        (stories.pods_inside_min_ready_seconds, Verdict.PROGRESSING, None),
-        (stories.long_in_place_grace_period, Verdict.PROGRESSING, None),
-        (stories.canary, Verdict.HELD, Severity.INFO),
-        (stories.paused, Verdict.HELD, Severity.INFO),
-        (stories.claim_of_a_replica_that_is_no_longer_wanted, Verdict.HEALTHY, Severity.WARNING),
-        (stories.unpullable_image, Verdict.STUCK, Severity.ERROR),
-        (stories.no_lease_and_an_ignored_edit, Verdict.STUCK, Severity.ERROR),
-        (stories.invalid_spec, Verdict.INVALID, Severity.ERROR),
-        (stories.workload_being_deleted, Verdict.DELETING, Severity.ERROR),
-        (stories.claims_that_may_not_be_read, Verdict.UNKNOWN, None),
-        (stories.terminating_on_a_node_that_may_not_be_read, Verdict.UNKNOWN, None),
+        (pod_stories.healthy_with_no_manager_at_all, Verdict.HEALTHY, None),
+        (pod_stories.pods_inside_min_ready_seconds, Verdict.PROGRESSING, None),
+        (pod_stories.long_in_place_grace_period, Verdict.PROGRESSING, None),
+        (hold_stories.canary, Verdict.HELD, Severity.INFO),
+        (hold_stories.paused, Verdict.HELD, Severity.INFO),
+        (claim_stories.claim_of_a_replica_that_is_no_longer_wanted, Verdict.HEALTHY, Severity.WARNING),
+        (pod_stories.unpullable_image, Verdict.STUCK, Severity.ERROR),
+        (control_stories.no_lease_and_an_ignored_edit, Verdict.STUCK, Severity.ERROR),
+        (pod_stories.invalid_spec, Verdict.INVALID, Severity.ERROR),
+        (ownership_stories.workload_being_deleted, Verdict.DELETING, Severity.ERROR),
+        (claim_stories.claims_that_may_not_be_read, Verdict.UNKNOWN, None),
+        (terminating_stories.terminating_on_a_node_that_may_not_be_read, Verdict.UNKNOWN, None),
     ],
 )
 def test_the_verdict_and_severity(story, verdict, severity):
@@ -113,12 +120,12 @@ def test_one_bad_pod_within_the_budget_only_degrades_a_steady_workload():
 
 @pytest.mark.parametrize("view", [Pod, Revision, Claim])
 def test_what_cannot_be_read_is_never_called_healthy_or_missing(view):
-    report = report_of(stories.unreadable(running(claims=True), view), after=LONG)
+    report = report_of(setups.unreadable(running(claims=True), view), after=LONG)
     assert (report.workloads[0].verdict, codes(report)) == (Verdict.UNKNOWN, [])
 
 
 def test_a_hold_is_told_in_the_planners_words():
-    world = stories.canary()
+    world = hold_stories.canary()
     assert [first_finding(world).message] == [wait.reason for wait in world.plan().waits]
     assert first_finding(world).message.startswith("partition 40% of 5 keeps 2 pods")
 
@@ -131,7 +138,7 @@ def test_many_pods_with_one_cause_make_one_short_finding():
 
 
 def test_claims_at_risk_come_with_size_and_reclaim_policy():
-    world = stories.scale_in_with_claims()
+    world = claim_stories.scale_in_with_claims()
     for each in world.claims:
         world.patch(each, {"spec": {"volumeName": f"pv-{each.name}"}})
         volume = {"metadata": {"name": f"pv-{each.name}"}, "spec": {"persistentVolumeReclaimPolicy": "Delete"}}
@@ -147,8 +154,8 @@ def test_claims_at_risk_come_with_size_and_reclaim_policy():
 @pytest.mark.parametrize(
     ("story", "loss"),
     [
-        (stories.finalizer_with_reused_claims, "but no claim"),
-        (stories.finalizer_with_reuse_off, "and the data in claim"),
+        (terminating_stories.finalizer_with_reused_claims, "but no claim"),
+        (terminating_stories.finalizer_with_reuse_off, "and the data in claim"),
     ],
 )
 def test_removing_a_finalizer_says_truly_whether_the_claim_goes(story, loss):
@@ -172,7 +179,7 @@ def test_replacing_a_pod_warns_of_a_dying_claim_that_is_not_the_workloads():
 
 
 def test_a_doubtful_finding_must_show_in_two_reads():
-    world = stories.status_that_counts_wrongly()
+    world = control_stories.status_that_counts_wrongly()
     first = report_of(world, after=LONG, confirmed=frozenset())
     assert codes(first) == []
     assert codes(report_of(world, after=LONG, confirmed=first.doubts)) == ["status-misleading"]

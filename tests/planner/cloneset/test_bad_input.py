@@ -11,6 +11,7 @@ from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.in_place_record import GRACE_ANNOTATION, RUNTIME_ANNOTATION, STATE_ANNOTATION
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.plan import Cause
+from tests.support.bad_input import JUNK, assert_answers, one_field_each, places, spoilt
 from tests.support.builders import patched
 from tests.support.manifests import DATA_CLAIM, cloneset, new_image
 from tests.support.world import World, causes
@@ -98,15 +99,6 @@ def test_a_spec_that_came_through_an_unconverted_version_is_refused(entry, is_re
     assert bool(World(manifest, unconverted_versions={CloneSet: ("v1beta1",)}).plan().invalid) == is_refused
 
 
-def one_field_each(schema):
-    """Values that each set one of the fields that a schema declares."""
-    if "properties" in schema:
-        return [{key: value} for key, child in schema["properties"].items() for value in one_field_each(child)]
-    if schema.get("type") == "array":
-        return [[value] for value in one_field_each(schema["items"])]
-    return [{"object": {}, "string": "", "boolean": True}.get(schema.get("type"), 1)]
-
-
 @pytest.mark.parametrize("release", ["kruise-1.6.2", "kruise-1.9.0", "kruise-next"])
 def test_every_field_of_the_official_crds_is_known(reference, release):
     crd = yaml.safe_load((reference / "crds" / release / "apps.kruise.io_clonesets.yaml").read_text())
@@ -118,35 +110,6 @@ def test_every_field_of_the_official_crds_is_known(reference, release):
                 World(patched(cloneset(), apiVersion=f"apps.kruise.io/{version['name']}", spec=spec)).plan().invalid
             )
             assert "not supported" not in str(invalid)
-
-
-JUNK = st.recursive(
-    st.none()
-    | st.booleans()
-    | st.integers(-2, 5)
-    | st.sampled_from(
-        [2**63, 1.5, "", "app", "50%", "1e999", "e30=", "9999-12-31T23:59:59-23:00", "0001-01-01T00:00:00Z"]
-    )
-    | st.text(max_size=3),
-    lambda inner: (
-        st.lists(inner, max_size=2)
-        | st.dictionaries(st.sampled_from(["name", "app", "labels", "uid"]), inner, max_size=2)
-    ),
-    max_leaves=4,
-)
-
-
-def places(value, path=()):
-    children = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    return [path] * bool(path) + [place for key, child in children for place in places(child, (*path, key))]
-
-
-def spoilt(value, path, junk):
-    if not path:
-        return junk
-    copy = value.copy()
-    copy[path[0]] = spoilt(value[path[0]], path[1:], junk)
-    return copy
 
 
 RESOURCES = {"limits": {"cpu": "2"}, "requests": {"cpu": "1"}}
@@ -203,14 +166,6 @@ RECORDS = {
     },
     RUNTIME_ANNOTATION: {"containers": [{"name": "app", "containerID": "", "hashes": {"plainHash": 1}}]},
 }
-
-
-def assert_answers(world):
-    for _ in range(4):
-        plan = world.plan()
-        assert not (plan.invalid and plan.actions)
-        world.apply(plan)
-        world.react()
 
 
 @seeded(250)

@@ -16,7 +16,7 @@ from kubectl_kruise.model.resources import CLONESETS
 from tests.support import bare_objects, plugin
 from tests.support.waiting import eventually
 
-CHECKOUT = Path(__file__).resolve().parents[2]
+CHECKOUT = Path(__file__).resolve().parents[3]
 PATH = os.pathsep.join([str(CHECKOUT / "plugin"), os.environ["PATH"]])
 # A loaded machine may need longer than a key press is allowed.
 PATIENT = "--request-timeout=120s"
@@ -189,6 +189,7 @@ SHELL_PROBES = {
 
 @pytest.mark.parametrize("shell", SHELL_PROBES)
 @pytest.mark.parametrize(("line", "expected"), [("sandbox u", "up"), ("sandbox up --controller=j", "job")])
+@pytest.mark.slow
 def test_each_shell_script_offers_the_candidates(shell, line, expected, tmp_path):
     if not shutil.which(shell):
         pytest.skip(f"{shell} is not installed")

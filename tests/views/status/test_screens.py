@@ -9,7 +9,7 @@ from kubectl_kruise.views.status.document import status_json
 from kubectl_kruise.views.status.live import frame
 from kubectl_kruise.views.status.text import status_text
 from kubectl_kruise.views.style import Style, visible_length
-from tests.insight import stories
+from tests.insight.stories import STORIES, claim_stories, hold_stories, ownership_stories, setups, terminating_stories
 from tests.support.evidence import LONG, event, report_of, running
 from tests.support.manifests import cloneset, new_image
 
@@ -72,7 +72,7 @@ revision #1 web-758f98df4f  current  10m  shop:1
 ├─ pod web-g4lt4            ✔ Ready  10m  node-1
 └─ pod web-m9fzk            ✔ Ready  10m  node-2
 """
-    assert screen(stories.canary()) == expected
+    assert screen(hold_stories.canary()) == expected
 
 
 def test_a_large_workload_folds_its_pods():
@@ -135,7 +135,7 @@ revision #1 web-758f98df4f  update, current  10m  shop:1
 claims without a pod
 └─ claim data-web-fmtxm     ✔ Bound          10m  1Gi
 """
-    assert screen(stories.claim_of_a_replica_that_is_no_longer_wanted()) == expected
+    assert screen(claim_stories.claim_of_a_replica_that_is_no_longer_wanted()) == expected
 
 
 def test_a_pod_without_an_owner_is_shown_in_ascii():
@@ -159,7 +159,7 @@ revision #1 web-758f98df4f  update, current  10m  shop:1
 pods without an owner
 `- pod web-fmtxm            + Ready          10m  node-1
 """
-    assert screen(stories.relabelled_pod(), Style(is_ascii=True, width=80)) == expected
+    assert screen(ownership_stories.relabelled_pod(), Style(is_ascii=True, width=80)) == expected
 
 
 def test_what_could_not_be_read_is_named():
@@ -174,7 +174,7 @@ revision #1 web-758f98df4f  update, current  10m  shop:1
 ? unknown could not be read, so not checked
   - persistentvolumeclaims: forbidden
 """
-    assert screen(stories.unreadable(running(replicas=1, claims=True), Claim)) == expected
+    assert screen(setups.unreadable(running(replicas=1, claims=True), Claim)) == expected
 
 
 def test_among_many_workloads_only_the_unsettled_are_spelt_out():
@@ -223,7 +223,9 @@ revision #1 web-758f98df4f  update, current  10m  shop:1
 2027-01-15T08:10:00Z  remedies: run without -w  Ctrl-C stops
 """
     assert (
-        "\n" + "\n".join(frame(report_of(stories.finalizer_with_reused_claims(), after=LONG), NARROW, 24)) + "\n"
+        "\n"
+        + "\n".join(frame(report_of(terminating_stories.finalizer_with_reused_claims(), after=LONG), NARROW, 24))
+        + "\n"
         == expected
     )
 
@@ -236,13 +238,15 @@ def test_wide_lists_every_pod():
 
 @pytest.mark.parametrize(("width", "height"), [(160, 50), (80, 24), (40, 8), (10, 2)])
 def test_a_frame_fits_the_terminal(width, height):
-    lines = frame(report_of(stories.finalizer_with_reuse_off(), after=LONG), Style(True, width=width), height)
+    lines = frame(
+        report_of(terminating_stories.finalizer_with_reuse_off(), after=LONG), Style(True, width=width), height
+    )
     assert len(lines) <= height
     assert max(map(visible_length, lines)) <= width
     assert not any("kubectl" in line and line.endswith("…") for line in lines)
 
 
-@pytest.mark.parametrize("story", [story for story, codes, _ in stories.STORIES if codes])
+@pytest.mark.parametrize("story", [story for story, codes, _ in STORIES if codes])
 def test_every_finding_renders_in_ascii_and_as_json(story):
     report = report_of(story(), after=LONG)
     assert status_text(report, Style(is_ascii=True)).isascii()
@@ -266,7 +270,7 @@ def test_text_from_the_cluster_stays_text():
 
 
 def test_appended_lines_tell_only_what_changed():
-    world, changes = stories.finalizer_without_claims(), Changes()
+    world, changes = terminating_stories.finalizer_without_claims(), Changes()
     assert len(changes.lines(report_of(world, after=LONG))) == 2
     assert changes.lines(report_of(world, after=LONG + 60)) == []
     world.set_finalizers(next(pod for pod in world.all_pods if pod.is_deleting))

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.insight.release_stories import a_batch_that_crashes, a_rollout_whose_batch_crashes
+from tests.insight.stories.release_stories import a_batch_that_crashes, a_rollout_whose_batch_crashes
 from tests.support.evidence import LONG, report_of
 from tests.support.manifests import cloneset
 from tests.support.release_world import ReleaseWorld

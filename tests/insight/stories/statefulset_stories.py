@@ -1,7 +1,7 @@
 """Situations of StatefulSets, which join the others."""
 
 from kubectl_kruise.model.statefulset import RESIZE_GATE
-from tests.insight.stories import gives, led
+from tests.insight.stories.setups import gives, led
 from tests.support.builders import node, patched
 from tests.support.manifests import DATA_CLAIM, new_image
 from tests.support.statefulsets import RETENTION, hooked, retention, statefulset

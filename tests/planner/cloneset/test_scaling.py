@@ -38,6 +38,7 @@ def test_a_missing_replica_count_is_written_back():
     assert (world.workload.spec["replicas"], len(world.pods)) == (1, 1)
 
 
+@pytest.mark.slow
 def test_an_absurd_replica_count_still_gives_a_plan_of_bounded_size():
     assert len(World(cloneset(replicas=2**31 - 1)).plan().steps) == 10_000
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kubectl_kruise.model.statefulset import RESIZE_GATE, START_GATE
-from tests.planner.test_bad_input import JUNK, assert_answers, one_field_each, places, spoilt
+from tests.support.bad_input import JUNK, assert_answers, one_field_each, places, spoilt
 from tests.support.builders import patched
 from tests.support.evidence import LONG, report_of
 from tests.support.statefulsets import RETENTION, hooked, retention, statefulset

@@ -1,5 +1,5 @@
 from kubectl_kruise.insight.finding import Severity
-from tests.insight import statefulset_stories as stories
+from tests.insight.stories import statefulset_stories as stories
 from tests.support.evidence import LONG, report_of
 
 

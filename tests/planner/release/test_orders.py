@@ -35,8 +35,8 @@ def running(manifest=KINDS["cloneset"]):
 def starting(world, image="shop:2", batches="1,50%,100%", style=None, restarts=False):
     template = deepcopy(world.workload.template)
     template["spec"]["containers"][0]["image"] = image
-    wish = request_of(batches, style, None, restarts=restarts)
-    return order_start(world.workload, template, wish, world.snapshot, world.context.manager)
+    request = request_of(batches, style, None, restarts=restarts)
+    return order_start(world.workload, template, request, world.snapshot, world.context.manager)
 
 
 def promoting(world, index=None, is_forced=False):
@@ -104,6 +104,7 @@ def test_the_hold_travels_with_the_template():
     ],
     ids=["start", "start after another", "restart", "promote", "abort"],
 )
+@pytest.mark.slow
 def test_a_command_that_is_killed_after_any_write_can_be_repeated(earlier, order, most_new, end, has_loop):
     for writes in count():
         world = running()

@@ -1,0 +1,32 @@
+"""Situations, each with exactly the findings that it must give. They are examined ten minutes later unless `after`."""
+
+# Each module registers its stories as it is imported.
+from tests.insight.stories import (
+    admission_stories,
+    budget_stories,
+    claim_stories,
+    control_stories,
+    hold_stories,
+    ownership_stories,
+    pod_stories,
+    release_stories,
+    revision_stories,
+    statefulset_stories,
+    terminating_stories,
+)
+from tests.insight.stories.setups import STORIES
+
+__all__ = [
+    "STORIES",
+    "admission_stories",
+    "budget_stories",
+    "claim_stories",
+    "control_stories",
+    "hold_stories",
+    "ownership_stories",
+    "pod_stories",
+    "release_stories",
+    "revision_stories",
+    "statefulset_stories",
+    "terminating_stories",
+]
