@@ -1,26 +1,19 @@
-"""Plays one change to its end, and compares the pods and claims of then with those of now."""
+"""Plays one change to its end, and notes the waves in which pods are disturbed."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kubectl_kruise.insight.forecast.change import Change
-from kubectl_kruise.insight.forecast.outlook import Forecast, Recreation, Wave
+from kubectl_kruise.insight.forecast.outcome import Played, outcome_of
 from kubectl_kruise.insight.forecast.rehearsal import Rehearsal
-from kubectl_kruise.insight.pod_state import STARTING_REASONS, waiting_reason
-from kubectl_kruise.model.budget import BUDGET_ANNOTATION
-from kubectl_kruise.model.claim import Claim
-from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.insight.forecast.result import Forecast, Wave
 from kubectl_kruise.model.errors import InvalidField
-from kubectl_kruise.model.pod import REVISION_LABEL, SPECIFIED_DELETE_LABEL, Pod
-from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, rolling_patch
+from kubectl_kruise.model.pod import REVISION_LABEL, Pod
+from kubectl_kruise.model.release.hold import rolling_patch
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.text import counted, some_of
-from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, Verb
 from kubectl_kruise.planner.context import Context
-from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
 from kubectl_kruise.planner.plan import Plan, Standing, Wait
 from kubectl_kruise.planner.revisions import NOTE_REVISION
 
@@ -76,7 +69,20 @@ class _Run:
                 self._hurry(start)
             if passes > _PASSES_PER_POD * size + _PASSES_IN_FULL:
                 raise InvalidField("spec", "its rollout does not come to an end", remedy="please report this")
-        return self._outcome(first, start, last, fewest)
+        played = Played(
+            change=self._change,
+            workload=self._workload,
+            first=first,
+            start=start,
+            last=last,
+            waves=tuple(self._waves),
+            disturbed=tuple(self._disturbed),
+            min_available=fewest,
+            stalls_passed=tuple(self._stalls_passed),
+            cleared=tuple(self._cleared),
+            has_met_hook=self._has_met_hook,
+        )
+        return outcome_of(played, self._today, self._rehearsal)
 
     def _plans(self) -> Iterator[Plan]:
         """A pod that hangs in Terminating only puts the update off, and must not hide what the update destroys."""
@@ -123,96 +129,6 @@ class _Run:
         elif created:
             self._waves[-1] = replace(self._waves[-1], created=self._waves[-1].created + created)
 
-    def _outcome(self, first: Plan, start: Standing, last: Plan, fewest: int) -> Forecast:
-        store, workload = self._rehearsal.store, self._workload
-        today = {pod.name: pod for pod in start.pods}
-        touched = [today[name] for name in self._disturbed if name in today]
-        gone = [pod for pod in touched if not ((later := store.current(pod)) and later.is_active)]
-        growth = len(last.standing.pods if last.standing else ()) - len(today)
-        # Scaling comes before updating, so the pods that are not replaced are the first to go.
-        removed, recreated = gone[: max(-growth, 0)], gone[max(-growth, 0) :]
-        claims = sorted(workload.claims(self._today), key=lambda claim: claim.name)
-        in_waves = {name for wave in self._waves for name in (*wave.in_place, *wave.deleted)}
-        return Forecast(
-            workload=workload,
-            is_new=self._change.live is None,
-            desired=start.desired,
-            in_place=tuple(sorted({pod.name for pod in touched} - {pod.name for pod in gone})),
-            recreations=self._recreations(recreated, start),
-            removed=tuple(sorted(pod.name for pod in removed)),
-            added=max(growth, 0),
-            claims_deleted=tuple(each for each in claims if _is_doomed(store.current(each)) and not _is_doomed(each)),
-            waves=tuple(self._waves),
-            pods_in_later_waves=len(self._disturbed.keys() - in_waves),
-            min_available=fewest,
-            stalls_passed=tuple(self._stalls_passed),
-            waits=last.waits,
-            assumptions=(*self._change.assumptions, *self._assumptions(touched)),
-            warnings=(
-                *(notice.message for notice in first.notices if not notice.event),
-                *_failing_already(start),
-                *self._loss_behind_stall(last),
-            ),
-        )
-
-    def _loss_behind_stall(self, last: Plan) -> Iterator[str]:
-        workload, end = self._workload, last.standing
-        if not (end and workload.loses_claims_by_recreation) or all(wait.cause.is_hold for wait in last.waits):
-            return
-        policy = workload.update_policy
-        routes = Routes(workload, end.history, self._rehearsal.context.manager)
-        old = (pod for pod in end.pods if pod.name not in end.updated and pod.claim_names)
-        due = min(len(routes.obstacles(old)), end.expected_updated - len(end.updated))
-        if workload.claim_templates and due > 0 and policy is not UpdatePolicy.IN_PLACE_ONLY:
-            yield f"once the stall ends, the update deletes the claims of {counted(due, 'more pod')}, not counted here"
-
-    def _recreations(self, pods: list[Pod], start: Standing) -> tuple[Recreation, ...]:
-        routes = Routes(self._workload, start.history, self._rehearsal.context.manager)
-        groups: dict[Obstacle, list[str]] = defaultdict(list)
-        for pod in pods:
-            route = None if pod.name in start.updated else routes.of(pod)
-            groups[route if isinstance(route, Obstacle) else self._other_cause(pod, start)].append(pod.name)
-        return tuple(Recreation(tuple(sorted(names)), why.reason, why.paths) for why, names in groups.items())
-
-    def _other_cause(self, pod: Pod, start: Standing) -> Obstacle:
-        """Why a pod is replaced although the template does not demand it."""
-        workload = self._workload
-        if isinstance(workload, CloneSet):
-            if pod.name in workload.scale_strategy.pods_to_delete:
-                return Obstacle("it is listed for deletion", ("spec.scaleStrategy.podsToDelete",))
-            if workload.is_marked_for_deletion(pod):
-                return Obstacle(f"it has the label {SPECIFIED_DELETE_LABEL}")
-            if start.max_surge and pod.name not in start.updated:
-                reason = "a surge pod takes its place, even where an update in place is possible"
-                return Obstacle(reason, (f"{workload.update_strategy.path}.maxSurge",))
-        return Obstacle("it is due to be replaced")
-
-    def _assumptions(self, touched: list[Pod]) -> Iterator[str]:
-        if self._waves:
-            yield "new and updated pods become ready"
-        if self._cleared:
-            yield f"what holds a name is cleared away in the end: {some_of(self._cleared)}"
-        if self._has_met_hook:
-            yield "the owners of its lifecycle hooks let each pod go on; the rollout waits for them"
-        if any(BUDGET_ANNOTATION in pod.annotations for pod in touched):
-            yield "its PodUnavailableBudget allows each step, though it may slow them"
-        if CONTROL_ANNOTATION in self._workload.annotations:
-            yield "the BatchRelease that has claimed it opens no further batch; each one would update more pods"
-
-
-def _failing_already(start: Standing) -> Iterator[str]:
-    starting = start.updated - start.available
-    reasons = {pod.name: waiting_reason(pod) for pod in start.pods if pod.name in starting}
-    if failing := [f"{name} ({reason})" for name, reason in reasons.items() if reason not in ("", *STARTING_REASONS)]:
-        yield f"this template is failing already, in {some_of(failing)}; the forecast holds only if that mends"
-
 
 def _relabels(action: Action) -> bool:
     return REVISION_LABEL in ((action.patch or {}).get("metadata", {}).get("labels") or ())
-
-
-def _is_doomed(claim: Claim | None) -> bool:
-    """Gone, going, or left to a pod that will take it along."""
-    return (
-        claim is None or claim.is_deleting or (bool(claim.owners) and all(ref["kind"] == "Pod" for ref in claim.owners))
-    )

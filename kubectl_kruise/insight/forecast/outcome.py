@@ -1,0 +1,132 @@
+"""Compares the pods and claims at the end of a played change with those of today."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from kubectl_kruise.insight.forecast.change import Change
+from kubectl_kruise.insight.forecast.rehearsal import Rehearsal
+from kubectl_kruise.insight.forecast.result import Forecast, Recreation, Wave
+from kubectl_kruise.insight.pod_state import STARTING_REASONS, waiting_reason
+from kubectl_kruise.model.budget import BUDGET_ANNOTATION
+from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
+from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.text import counted, some_of
+from kubectl_kruise.model.update_policy import UpdatePolicy
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
+from kubectl_kruise.planner.plan import Plan, Standing, Wait
+
+
+@dataclass(frozen=True, slots=True)
+class Played:
+    change: Change
+    # As it was stored, with the change applied.
+    workload: Workload
+    first: Plan
+    start: Standing
+    last: Plan
+    waves: tuple[Wave, ...]
+    # The names of the pods that were deleted or updated in place, earliest first.
+    disturbed: tuple[str, ...]
+    min_available: int
+    stalls_passed: tuple[Wait, ...]
+    # What held a name, and was removed so that the rollout could go on.
+    cleared: tuple[str, ...]
+    has_met_hook: bool
+
+
+def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecast:
+    workload, start, last = played.workload, played.start, played.last
+    store, manager = rehearsal.store, rehearsal.context.manager
+    pods = {pod.name: pod for pod in start.pods}
+    touched = [pods[name] for name in played.disturbed if name in pods]
+    gone = [pod for pod in touched if not ((later := store.current(pod)) and later.is_active)]
+    growth = len(last.standing.pods if last.standing else ()) - len(pods)
+    # Scaling comes before updating, so the pods that are not replaced are the first to go.
+    removed, recreated = gone[: max(-growth, 0)], gone[max(-growth, 0) :]
+    claims = sorted(workload.claims(today), key=lambda claim: claim.name)
+    in_waves = {name for wave in played.waves for name in (*wave.in_place, *wave.deleted)}
+    return Forecast(
+        workload=workload,
+        is_new=played.change.live is None,
+        desired=start.desired,
+        in_place=tuple(sorted({pod.name for pod in touched} - {pod.name for pod in gone})),
+        recreations=_recreations(workload, recreated, start, manager),
+        removed=tuple(sorted(pod.name for pod in removed)),
+        added=max(growth, 0),
+        claims_deleted=tuple(each for each in claims if _is_doomed(store.current(each)) and not _is_doomed(each)),
+        waves=played.waves,
+        pods_in_later_waves=len(set(played.disturbed) - in_waves),
+        min_available=played.min_available,
+        stalls_passed=played.stalls_passed,
+        waits=last.waits,
+        assumptions=(*played.change.assumptions, *_assumptions(played, touched)),
+        warnings=(
+            *(notice.message for notice in played.first.notices if not notice.event),
+            *_failing_already(start),
+            *_loss_behind_stall(workload, last, manager),
+        ),
+    )
+
+
+def _loss_behind_stall(workload: Workload, last: Plan, manager: Manager) -> Iterator[str]:
+    end = last.standing
+    if not (end and workload.risks_claims) or all(wait.cause.is_hold for wait in last.waits):
+        return
+    old = (pod for pod in end.pods if pod.name not in end.updated and pod.claim_names)
+    due = min(len(Routes(workload, end.history, manager).obstacles(old)), end.expected_updated - len(end.updated))
+    if due > 0 and workload.update_policy is not UpdatePolicy.IN_PLACE_ONLY:
+        yield f"once the stall ends, the update deletes the claims of {counted(due, 'more pod')}, not counted here"
+
+
+def _recreations(workload: Workload, pods: list[Pod], start: Standing, manager: Manager) -> tuple[Recreation, ...]:
+    obstacles = Routes(workload, start.history, manager).obstacles(pod for pod in pods if pod.name not in start.updated)
+    groups: dict[Obstacle, list[str]] = defaultdict(list)
+    for pod in pods:
+        groups[obstacles.get(pod) or _other_cause(workload, pod, start)].append(pod.name)
+    return tuple(Recreation(tuple(sorted(names)), why.reason, why.paths) for why, names in groups.items())
+
+
+def _other_cause(workload: Workload, pod: Pod, start: Standing) -> Obstacle:
+    """Why a pod is replaced although the template does not demand it."""
+    if isinstance(workload, CloneSet):
+        if pod.name in workload.scale_strategy.pods_to_delete:
+            return Obstacle("it is listed for deletion", ("spec.scaleStrategy.podsToDelete",))
+        if workload.is_marked_for_deletion(pod):
+            return Obstacle(f"it has the label {SPECIFIED_DELETE_LABEL}")
+        if start.max_surge and pod.name not in start.updated:
+            reason = "a surge pod takes its place, even where an update in place is possible"
+            return Obstacle(reason, (f"{workload.update_strategy.path}.maxSurge",))
+    return Obstacle("it is due to be replaced")
+
+
+def _assumptions(played: Played, touched: list[Pod]) -> Iterator[str]:
+    if played.waves:
+        yield "new and updated pods become ready"
+    if played.cleared:
+        yield f"what holds a name is cleared away in the end: {some_of(played.cleared)}"
+    if played.has_met_hook:
+        yield "the owners of its lifecycle hooks let each pod go on; the rollout waits for them"
+    if any(BUDGET_ANNOTATION in pod.annotations for pod in touched):
+        yield "its PodUnavailableBudget allows each step, though it may slow them"
+    if CONTROL_ANNOTATION in played.workload.annotations:
+        yield "the BatchRelease that has claimed it opens no further batch; each one would update more pods"
+
+
+def _failing_already(start: Standing) -> Iterator[str]:
+    starting = start.updated - start.available
+    reasons = {pod.name: waiting_reason(pod) for pod in start.pods if pod.name in starting}
+    if failing := [f"{name} ({reason})" for name, reason in reasons.items() if reason not in ("", *STARTING_REASONS)]:
+        yield f"this template is failing already, in {some_of(failing)}; the forecast holds only if that mends"
+
+
+def _is_doomed(claim: Claim | None) -> bool:
+    """Gone, going, or left to a pod that will take it along."""
+    return (
+        claim is None or claim.is_deleting or (bool(claim.owners) and all(ref["kind"] == "Pod" for ref in claim.owners))
+    )
