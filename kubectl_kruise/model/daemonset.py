@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from kubectl_kruise.model.amount import Amount
+from kubectl_kruise.model.eligibility import node_of
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager
@@ -96,6 +97,9 @@ class DaemonSet(Workload):
             # Pods carry this hash, so a label that was lost or edited since must not make them look old.
             return stated
         return revision.labels.get(REVISION_LABEL) or revision.name
+
+    def place_of(self, pod: Pod) -> str:
+        return node_of(pod)
 
     def name_for(self, revision: Revision) -> str:
         return self.revision_key(revision)

@@ -154,6 +154,9 @@ class StatefulSet(Workload):
     def pod_name(self, ordinal: int) -> str:
         return f"{self.name}-{ordinal}"
 
+    def place_of(self, pod: Pod) -> str:
+        return pod.name
+
     def ordinal_of(self, pod: Pod) -> int | None:
         return ordinal_in(pod.name, self.name)
 

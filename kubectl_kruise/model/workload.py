@@ -127,6 +127,10 @@ class Workload(Managed):
     def pod_revision_key(self, pod: Pod) -> str:
         return pod.revision_label
 
+    def place_of(self, pod: Pod) -> str:
+        """What a pod has in common with its replacement, and with no other. Empty where any pod can replace any."""
+        return ""
+
     def is_at(self, pod: Pod, revision: Revision) -> bool:
         return self.pod_revision_key(pod) == self.revision_key(revision)
 

@@ -1,6 +1,6 @@
 """Compares the pods and claims at the end of a played change with those of today."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -46,9 +46,9 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
     pods = {pod.name: pod for pod in start.pods}
     touched = [pods[name] for name in played.disturbed if name in pods]
     gone = [pod for pod in touched if not ((later := store.current(pod)) and later.is_active)]
-    growth = len(last.standing.pods if last.standing else ()) - len(pods)
-    # Scaling comes before updating, so the pods that are not replaced are the first to go.
-    removed, recreated = gone[: max(-growth, 0)], gone[max(-growth, 0) :]
+    growth = Counter(map(workload.place_of, last.standing.pods if last.standing else ()))
+    growth.subtract(map(workload.place_of, start.pods))
+    removed, recreated = _removed_and_recreated(workload, gone, -growth)
     claims = sorted(workload.claims(today), key=lambda claim: claim.name)
     in_waves = {name for wave in played.waves for name in (*wave.in_place, *wave.deleted)}
     return Forecast(
@@ -58,7 +58,7 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
         in_place=tuple(sorted({pod.name for pod in touched} - {pod.name for pod in gone})),
         recreations=_recreations(workload, recreated, start, manager),
         removed=tuple(sorted(pod.name for pod in removed)),
-        added=max(growth, 0),
+        added=(+growth).total(),
         claims_deleted=tuple(each for each in claims if _is_doomed(store.current(each)) and not _is_doomed(each)),
         waves=played.waves,
         pods_in_later_waves=len(set(played.disturbed) - in_waves),
@@ -72,6 +72,20 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
             *_loss_behind_stall(workload, last, manager),
         ),
     )
+
+
+def _removed_and_recreated(workload: Workload, gone: list[Pod], losses: Counter[str]) -> tuple[list[Pod], list[Pod]]:
+    """`losses` says how many pods fewer each place ends with."""
+    removed, recreated = [], []
+    # Scaling comes before updating, so the pods that are not replaced are the first to go.
+    for pod in gone:
+        place = workload.place_of(pod)
+        if losses[place] > 0:
+            removed.append(pod)
+        else:
+            recreated.append(pod)
+        losses[place] -= 1
+    return removed, recreated
 
 
 def _loss_behind_stall(workload: Workload, last: Plan, manager: Manager) -> Iterator[str]:

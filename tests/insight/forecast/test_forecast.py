@@ -5,7 +5,6 @@ import pytest
 
 from kubectl_kruise.insight.forecast import applied, as_manifest, forecast, with_admission
 from kubectl_kruise.insight.report import examine
-from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.patches import patched
@@ -15,7 +14,9 @@ from kubectl_kruise.model.webhooks import MutatingConfiguration
 from kubectl_kruise.views.forecast import forecast_text
 from kubectl_kruise.views.style import Style
 from tests.support import builders
+from tests.support.daemonsets import NodeWorld, daemonset
 from tests.support.manifests import cloneset, new_image
+from tests.support.statefulsets import statefulset
 from tests.support.world import World, names
 
 IN_PLACE = {"type": "InPlaceIfPossible", "maxUnavailable": 2}
@@ -30,7 +31,7 @@ def new_env(value="1"):
 def foresee(world, manifest, *, extra=(), unknown=()):
     snapshot = Snapshot([*world.snapshot, *extra])
     snapshot.unknown.update(dict.fromkeys(unknown, "forbidden"))
-    change = applied(CloneSet, as_manifest(manifest, world.workload.namespace), world.workload)
+    change = applied(type(world.workload), as_manifest(manifest, world.workload.namespace), world.workload)
     [result] = forecast([with_admission(change, snapshot, world.context.manager)], snapshot, world.context)
     return result
 
@@ -246,3 +247,27 @@ def test_the_screen_leads_with_the_loss():
         "",
         "Assumes: new and updated pods become ready",
     ]
+
+
+@pytest.mark.parametrize(
+    ("spec", "recreated", "removed", "added"),
+    [
+        ({"reserveOrdinals": [1]}, [], ("db-1",), 1),
+        ({"reserveOrdinals": [0], **new_image("shop:2")["spec"]}, ["db-1", "db-2"], ("db-0",), 1),
+        ({"replicas": 2, **new_image("shop:2")["spec"]}, ["db-0", "db-1"], ("db-2",), 0),
+    ],
+)
+def test_a_pod_counts_as_recreated_only_if_its_ordinal_gets_another(spec, recreated, removed, added):
+    _, result = foresee_patch(statefulset(), {"spec": spec})
+    assert (result.recreated, result.removed, result.added) == (recreated, removed, added)
+
+
+def test_a_pod_counts_as_recreated_only_if_its_node_gets_another():
+    manifest = daemonset(pod={"nodeSelector": {"pool": "old"}})
+    world = NodeWorld(manifest)
+    for name, labels in {"a": {"pool": "old"}, "b": {"pool": "old", "gpu": "yes"}, "c": {"gpu": "yes"}}.items():
+        world.label(world.node(name), labels)
+    world.settle()
+    moved = daemonset(pod={"nodeSelector": {"pool": None, "gpu": "yes"}})
+    result = foresee(world, moved)
+    assert (result.recreated, result.removed, result.added) == ([world.pod_on("b").name], (world.pod_on("a").name,), 1)
