@@ -38,6 +38,8 @@ def forecast_json(forecast: Forecast, snapshot: Snapshot) -> Json:
         "waits": [
             {"reason": wait.reason, "hold": wait.cause.is_hold} for wait in (*forecast.stalls_passed, *forecast.waits)
         ],
+        "recreatedAfterStall": forecast.recreated_after_stall,
+        "losesData": forecast.loses_data,
         "assumptions": list(forecast.assumptions),
     }
 
@@ -68,7 +70,7 @@ def forecast_text(forecast: Forecast, snapshot: Snapshot, style: Style) -> str:
 
 
 def _verdict(forecast: Forecast, style: Style) -> str:
-    if forecast.claims_deleted:
+    if forecast.loses_data:
         return style.badge("✖", "Loses data", Tone.BAD)
     if forecast.stalls:
         return style.badge("▲", "Stalls", Tone.WARN)
@@ -88,9 +90,15 @@ def _summary(forecast: Forecast) -> str:
         (len(forecast.removed), "pod", "removed"),
         (len(forecast.claims_deleted), "claim", "deleted"),
     )
-    return (
-        ", ".join(f"{counted(number, noun)} {fate}" for number, noun, fate in counts if number) or "no pod is touched"
-    )
+    now = ", ".join(f"{counted(number, noun)} {fate}" for number, noun, fate in counts if number)
+    return "; ".join(filter(None, (now, _after_stall(forecast)))) or "no pod is touched"
+
+
+def _after_stall(forecast: Forecast) -> str:
+    if not forecast.recreated_after_stall:
+        return ""
+    claims = ", with the claims deleted" if forecast.loses_data_after_stall else ""
+    return f"after a stall, {counted(forecast.recreated_after_stall, 'pod')} recreated{claims}"
 
 
 def _claims(forecast: Forecast, snapshot: Snapshot, style: Style) -> Iterator[str]:
@@ -129,9 +137,8 @@ def _course(forecast: Forecast, style: Style) -> Iterator[str]:
     for wait in forecast.stalls_passed:
         yield from style.prose(f"On the way it stalls: {wait.reason}", "", "  ")
     for wait in forecast.waits:
-        yield from style.prose(
-            f"{'Then it' if waves else 'It'} {'holds' if wait.cause.is_hold else 'stalls'}: {wait.reason}", "", "  "
-        )
+        subject, verb = "Then it" if waves else "It", "holds" if wait.cause.is_hold else "stalls"
+        yield from style.prose(f"{subject} {verb}: {wait.reason}", "", "  ")
 
 
 def _wave(wave: Wave) -> str:

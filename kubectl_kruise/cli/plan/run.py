@@ -69,8 +69,8 @@ def run_plan(session: Session, options: Options) -> int:
         read_volumes(reader, snapshot, forecasts)
     _print(forecasts, snapshot, options.output, errors)
     found = {
-        "data-loss": any(each.claims_deleted for each in forecasts),
-        "recreate": any(each.recreations for each in forecasts),
+        "data-loss": any(each.loses_data for each in forecasts),
+        "recreate": any(each.recreates_pods for each in forecasts),
     }
     return 1 if errors else 2 if any(found[risk] for risk in options.fail_on) else 0
 

@@ -15,11 +15,11 @@ from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.text import counted, some_of
+from kubectl_kruise.model.text import some_of
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
-from kubectl_kruise.planner.plan import Plan, Standing, Wait
+from kubectl_kruise.planner.plan import Cause, Plan, Standing, Wait
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,11 +65,11 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
         min_available=played.min_available,
         stalls_passed=played.stalls_passed,
         waits=last.waits,
+        recreated_after_stall=_recreated_after_stall(workload, last, manager),
         assumptions=(*played.change.assumptions, *_assumptions(played, touched)),
         warnings=(
             *(notice.message for notice in played.first.notices if not notice.event),
             *_failing_already(start),
-            *_loss_behind_stall(workload, last, manager),
         ),
     )
 
@@ -88,14 +88,16 @@ def _removed_and_recreated(workload: Workload, gone: list[Pod], losses: Counter[
     return removed, recreated
 
 
-def _loss_behind_stall(workload: Workload, last: Plan, manager: Manager) -> Iterator[str]:
+def _recreated_after_stall(workload: Workload, last: Plan, manager: Manager) -> int:
     end = last.standing
-    if not (end and workload.risks_claims) or all(wait.cause.is_hold for wait in last.waits):
-        return
-    old = (pod for pod in end.pods if pod.name not in end.updated and pod.claim_names)
-    due = min(len(Routes(workload, end.history, manager).obstacles(old)), end.expected_updated - len(end.updated))
-    if due > 0 and workload.update_policy is not UpdatePolicy.IN_PLACE_ONLY:
-        yield f"once the stall ends, the update deletes the claims of {counted(due, 'more pod')}, not counted here"
+    is_stalled = not all(wait.cause.is_hold for wait in last.waits)
+    # A pause or OnDelete would still hold the update once the stall is over.
+    is_held = any(wait.cause is Cause.PAUSED for wait in last.waits)
+    if end is None or not is_stalled or is_held or workload.update_policy is UpdatePolicy.IN_PLACE_ONLY:
+        return 0
+    old = (pod for pod in end.pods if pod.name not in end.updated)
+    due = end.expected_updated - len(end.updated)
+    return max(min(len(Routes(workload, end.history, manager).obstacles(old)), due), 0)
 
 
 def _recreations(workload: Workload, pods: list[Pod], start: Standing, manager: Manager) -> tuple[Recreation, ...]:

@@ -45,6 +45,8 @@ class Forecast:
     stalls_passed: tuple[Wait, ...]
     # Where it ends, if it does not simply finish.
     waits: tuple[Wait, ...]
+    # How many more pods the update would recreate once the stall that ends the forecast is over.
+    recreated_after_stall: int
     assumptions: tuple[str, ...]
     warnings: tuple[str, ...]
 
@@ -55,6 +57,18 @@ class Forecast:
     @property
     def recreate_causes(self) -> list[str]:
         return list(dict.fromkeys(path for recreation in self.recreations for path in recreation.paths))
+
+    @property
+    def recreates_pods(self) -> bool:
+        return bool(self.recreations or self.recreated_after_stall)
+
+    @property
+    def loses_data_after_stall(self) -> bool:
+        return bool(self.recreated_after_stall) and self.workload.risks_claims
+
+    @property
+    def loses_data(self) -> bool:
+        return bool(self.claims_deleted) or self.loses_data_after_stall
 
     @property
     def stalls(self) -> bool:

@@ -3,10 +3,10 @@ import json
 
 import pytest
 
+from kubectl_kruise.cli.main import run
 from kubectl_kruise.insight.forecast import applied, as_manifest, forecast, with_admission
 from kubectl_kruise.insight.report import examine
 from kubectl_kruise.model.errors import InvalidField
-from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import with_webhook_defaults
@@ -15,6 +15,7 @@ from kubectl_kruise.views.forecast import forecast_text
 from kubectl_kruise.views.style import Style
 from tests.support import builders
 from tests.support.daemonsets import NodeWorld, daemonset
+from tests.support.dumps import plain_list, saved
 from tests.support.manifests import cloneset, new_image
 from tests.support.statefulsets import statefulset
 from tests.support.world import World, names
@@ -103,17 +104,38 @@ def with_a_hanging_pod(manifest, mishap=World.hang):
     return world
 
 
-def test_a_stall_that_ends_the_forecast_warns_of_the_loss_behind_it():
-    world = World.running(cloneset(claims=True, updateStrategy={"maxUnavailable": 1, "partition": 2}))
+@pytest.mark.parametrize(
+    ("claims", "strategy", "pods", "status", "headline"),
+    [
+        (
+            True,
+            {},
+            2,
+            2,
+            "Loses data  cloneset/web in default: after a stall, 2 pods recreated, with the claims deleted",
+        ),
+        (True, {"partition": 1}, 1, 2, "after a stall, 1 pod recreated, with the claims deleted"),
+        (False, {}, 2, 0, "Stalls  cloneset/web in default: after a stall, 2 pods recreated\n"),
+        (True, {"type": "InPlaceIfPossible"}, 0, 0, "Stalls  cloneset/web in default: no pod is touched"),
+        (True, {"paused": True}, 0, 0, "Stalls  cloneset/web in default: no pod is touched"),
+    ],
+)
+def test_a_stall_does_not_hide_what_follows_it(tmp_path, capsys, claims, strategy, pods, status, headline):
+    world = World.running(cloneset(claims=claims, updateStrategy={"maxUnavailable": 1, "partition": 2}))
     world.edit(new_image("shop:2"))
     world.settle()
     [canary] = (pod for pod in world.pods if pod.containers[0]["image"] == "shop:2")
     world.set_ready(canary, False)
     world.react()
-    world.snapshot.put(Node(builders.node(canary.node_name, ready=False)))
-    manifest = cloneset(claims=True, updateStrategy={"maxUnavailable": 1, "partition": 0})
-    result = foresee(world, patched(manifest, new_image("shop:2")))
-    assert result.warnings == ("once the stall ends, the update deletes the claims of 2 more pods, not counted here",)
+    world.add(builders.node(canary.node_name, ready=False))
+    manifest = cloneset(image="shop:2", claims=claims, updateStrategy={"maxUnavailable": 1, "partition": 0} | strategy)
+    line = ["plan", "-f", saved(tmp_path, manifest, "web.json"), "--state", saved(tmp_path, plain_list(world.snapshot))]
+
+    assert run([*line, "--fail-on", "data-loss"]) == status
+    assert headline in capsys.readouterr().out
+    assert run([*line, "--fail-on", "recreate", "-o", "json"]) == (2 if pods else 0)
+    [document] = json.loads(capsys.readouterr().out)["workloads"]
+    assert (document["recreatedAfterStall"], document["losesData"]) == (pods, bool(status))
 
 
 @pytest.mark.parametrize("mishap", [World.hang, World.fail])
