@@ -1,14 +1,20 @@
 """Whether time and memory grow in step with size: each job at one size, and at a tenth of it.
 
-Every measurement is a process of its own, which builds its objects, and only then counts CPU time and allocations.
+A measurement is a process of its own, which decodes its objects as a command does, and only then does the job, once.
 """
 
 import gc
 import multiprocessing
+import statistics
+import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import orjson
 
 from benchmarks.figures import Figure
 from benchmarks.workbench import cloneset, containers
@@ -17,25 +23,33 @@ from kubectl_kruise.insight.playback import Playback
 from kubectl_kruise.insight.report import examine
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.patches import patched
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import plan
 from kubectl_kruise.views.status.text import status_text
 from kubectl_kruise.views.style import Style
 
+Result = TypeVar("Result")
+
+
+class Size(NamedTuple):
+    workloads: int
+    replicas: int
+
+
+class Job(NamedTuple):
+    name: str
+    run: Callable[[Snapshot], object]
+    rounds: int
+
+
 _CONTEXT = Context(now=1_800_000_000)
 _NEW_IMAGE = {"spec": {"template": {"spec": {"containers": containers(2)}}}}
-_RUNS = 3
-# Each as the number of workloads, and the pods of each.
-_SIZES = {"50,000 pods": ((1, 5_000), (1, 50_000)), "1,000 workloads": ((100, 5), (1_000, 5))}
-
-
-def _settled(workloads: int, replicas: int) -> Snapshot:
-    playback = Playback((), _CONTEXT)
-    created = [playback.store.create(CloneSet(cloneset(f"web{number}", replicas))) for number in range(workloads)]
-    for _ in playback.play(lambda: created):
-        pass
-    return playback.snapshot
+_VIEWS = (CloneSet, Revision, Pod)
+_SIZES = {"50,000 pods": (Size(1, 5_000), Size(1, 50_000)), "1,000 workloads": (Size(100, 5), Size(1_000, 5))}
+_MOST_GROWTH = 12
 
 
 def _edited(workload: CloneSet) -> CloneSet:
@@ -54,38 +68,62 @@ def _forecast(snapshot: Snapshot) -> object:
     return list(forecast([Change(each, _edited(each)) for each in snapshot.all(CloneSet)], snapshot, _CONTEXT))
 
 
-_JOBS: dict[str, Callable[[Snapshot], object]] = {"Planning": _planning, "`status`": _status, "`plan`": _forecast}
-
-
-def _measure(size: tuple[int, int]) -> dict[str, tuple[float, float]]:
-    """For each job, its best CPU seconds and the peak of what it allocates, in MB."""
-    # The commands run without the cycle collector too.
-    gc.disable()
-    snapshot, results = _settled(*size), {}
-    for name, job in _JOBS.items():
-        seconds: list[float] = []
-        while len(seconds) < _RUNS and sum(seconds) < 10:
-            began = time.process_time()
-            job(snapshot)
-            seconds.append(time.process_time() - began)
-        tracemalloc.start()
-        job(snapshot)
-        results[name] = min(seconds), tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
-    return results
-
-
-def _in_own_process(size: tuple[int, int]) -> dict[str, tuple[float, float]]:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_measure, size).result()
+_JOBS = (Job("Planning", _planning, rounds=7), Job("`status`", _status, rounds=7), Job("`plan`", _forecast, rounds=3))
 
 
 def figures() -> list[Figure]:
     found = []
-    for label, sizes in _SIZES.items():
-        tenth, whole = map(_in_own_process, sizes)
-        for job in _JOBS:
-            for position, (what, unit) in enumerate((("time", "s"), ("memory", "MB"))):
-                ours, peer = whole[job][position], tenth[job][position]
-                found.append(Figure(f"{job} at {label}: {what}", ours, unit, 12, peer, "a tenth of the size"))
+    with tempfile.TemporaryDirectory(prefix="kruise-bench-") as folder:
+        for label, sizes in _SIZES.items():
+            paths = [_in_own_process(_save_settled, size, Path(folder)) for size in sizes]
+            for job in _JOBS:
+                # Taking turns gives both sizes the same machine.
+                rounds = [[_in_own_process(_cpu_seconds, job, path) for path in paths] for _ in range(job.rounds)]
+                seconds = map(statistics.median, zip(*rounds, strict=True))
+                megabytes = (_in_own_process(_peak_megabytes, job, path) for path in paths)
+                found += [_figure(f"{job.name} at {label}: time", seconds, "s")]
+                found += [_figure(f"{job.name} at {label}: memory", megabytes, "MB")]
     return found
+
+
+def _figure(work: str, by_size: Iterable[float], unit: str) -> Figure:
+    tenth, whole = by_size
+    return Figure(work, whole, unit, _MOST_GROWTH, tenth, "a tenth of the size")
+
+
+def _in_own_process(function: Callable[..., Result], *arguments: Any) -> Result:
+    # The commands run without the cycle collector too.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=gc.disable) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def _save_settled(size: Size, folder: Path) -> Path:
+    playback = Playback((), _CONTEXT)
+    manifests = (cloneset(f"web{number}", size.replicas) for number in range(size.workloads))
+    created = [playback.store.create(CloneSet(manifest)) for manifest in manifests]
+    for _ in playback.play(lambda: created):
+        pass
+    # Each kind by name, as the API server lists them.
+    lists = [sorted(playback.snapshot.all(view), key=lambda item: item.name) for view in _VIEWS]
+    path = folder / f"{size.workloads}x{size.replicas}.json"
+    path.write_bytes(orjson.dumps([[item.raw for item in items] for items in lists]))
+    return path
+
+
+def _decoded(path: Path) -> Snapshot:
+    lists = orjson.loads(path.read_bytes())
+    return Snapshot(view(raw) for view, items in zip(_VIEWS, lists, strict=True) for raw in items)
+
+
+def _cpu_seconds(job: Job, path: Path) -> float:
+    snapshot = _decoded(path)
+    began = time.process_time()
+    job.run(snapshot)
+    return time.process_time() - began
+
+
+def _peak_megabytes(job: Job, path: Path) -> float:
+    snapshot = _decoded(path)
+    tracemalloc.start()
+    job.run(snapshot)
+    return tracemalloc.get_traced_memory()[1] / 1e6

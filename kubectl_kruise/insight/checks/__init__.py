@@ -32,7 +32,7 @@ from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.statefulset import StatefulSet
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Check:
     run: Callable[[Any], Iterable[Finding]]
     # It is skipped unless these could be read.

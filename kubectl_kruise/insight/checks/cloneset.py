@@ -22,7 +22,7 @@ from kubectl_kruise.planner.plan import Cause
 
 
 def recreated_instead(rollout: Rollout) -> Iterator[Finding]:
-    if rollout.workload.update_policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE:
+    if rollout.old and rollout.workload.update_policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE:
         yield from recreated(
             rollout,
             with_stray_fields(_recreations(rollout)),

@@ -41,7 +41,7 @@ def ordinal_blocked(rollout: Rollout) -> Iterator[Finding]:
 
 def recreated_instead(rollout: Rollout) -> Iterator[Finding]:
     strategy = _statefulset(rollout).update_strategy
-    if strategy.policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE:
+    if rollout.old and strategy.policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE:
         yield from recreated(
             rollout,
             with_stray_fields(rollout.obstacles),
