@@ -43,7 +43,7 @@ def read_surroundings(reader: Reader, snapshot: Snapshot, changes: Sequence[Chan
 
 def read_volumes(reader: Reader, snapshot: Snapshot, forecasts: Iterable[Forecast]) -> None:
     with Reads(reader, snapshot) as reads:
-        reads.named(Volume, {claim.volume_name for each in forecasts for claim in each.claims_deleted} - {""})
+        reads.named(Volume, {claim.volume_name for each in forecasts for claim in each.claims_lost} - {""})
         reads.wait()
 
 
@@ -56,7 +56,7 @@ def claims_lost_to(reader: Reader, live: Json, edited: Json) -> str:
         snapshot, manager, change = Snapshot(), manager_of(reader, None, {}), Change(view(live), view(edited))
         read_surroundings(reader, snapshot, [change], manager)
         [result] = forecast([with_admission(change, snapshot, manager)], snapshot, context_of(reader, manager))
-        if isinstance(result, Forecast) and (claims := result.claims_deleted):
+        if isinstance(result, Forecast) and (claims := result.claims_lost):
             read_volumes(reader, snapshot, [result])
             described = some_of([f"{claim.name} ({describe_claim(claim, snapshot)})" for claim in claims])
             return f"this change to {result.workload} deletes {counted(len(claims), 'claim')}: {described}"

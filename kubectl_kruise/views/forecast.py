@@ -39,6 +39,7 @@ def forecast_json(forecast: Forecast, snapshot: Snapshot) -> Json:
             {"reason": wait.reason, "hold": wait.cause.is_hold} for wait in (*forecast.stalls_passed, *forecast.waits)
         ],
         "recreatedAfterStall": forecast.recreated_after_stall,
+        "claimsDeletedAfterStall": [claim.name for claim in forecast.claims_deleted_after_stall],
         "losesData": forecast.loses_data,
         "assumptions": list(forecast.assumptions),
     }
@@ -95,14 +96,16 @@ def _summary(forecast: Forecast) -> str:
 
 
 def _after_stall(forecast: Forecast) -> str:
-    if not forecast.recreated_after_stall:
-        return ""
-    claims = ", with the claims deleted" if forecast.loses_data_after_stall else ""
-    return f"after a stall, {counted(forecast.recreated_after_stall, 'pod')} recreated{claims}"
+    pods, claims = forecast.recreated_after_stall, len(forecast.claims_deleted_after_stall)
+    fates = [f"{counted(pods, 'pod')} recreated"] if pods else []
+    if claims:
+        go_with_pods = pods and forecast.workload.loses_claims_by_recreation
+        fates.append("with the claims deleted" if go_with_pods else f"{counted(claims, 'claim')} deleted")
+    return f"after a stall, {', '.join(fates)}" if fates else ""
 
 
 def _claims(forecast: Forecast, snapshot: Snapshot, style: Style) -> Iterator[str]:
-    claims = forecast.claims_deleted
+    claims = forecast.claims_lost
     if not claims:
         return
     yield style.paint("Claims deleted", Tone.BAD)

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kubectl_kruise.insight.forecast.change import Change
 from kubectl_kruise.insight.forecast.rehearsal import Rehearsal
@@ -49,7 +49,11 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
     growth = Counter(map(workload.place_of, last.standing.pods if last.standing else ()))
     growth.subtract(map(workload.place_of, start.pods))
     removed, recreated = _removed_and_recreated(workload, gone, -growth)
-    claims = sorted(workload.claims(today), key=lambda claim: claim.name)
+    claims = [each for each in sorted(workload.claims(today), key=lambda claim: claim.name) if not _is_doomed(each)]
+    deleted = [each for each in claims if _is_doomed(store.current(each))]
+    overdue = _due_for_recreation(workload, last, manager)
+    at_stake = {name for pod in overdue for name in pod.claim_names if workload.loses_claims_by_recreation}
+    at_stake -= {each.name for each in deleted}
     in_waves = {name for wave in played.waves for name in (*wave.in_place, *wave.deleted)}
     return Forecast(
         workload=workload,
@@ -59,18 +63,30 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
         recreations=_recreations(workload, recreated, start, manager),
         removed=tuple(sorted(pod.name for pod in removed)),
         added=(+growth).total(),
-        claims_deleted=tuple(each for each in claims if _is_doomed(store.current(each)) and not _is_doomed(each)),
+        claims_deleted=tuple(deleted),
         waves=played.waves,
         pods_in_later_waves=len(set(played.disturbed) - in_waves),
         min_available=played.min_available,
         stalls_passed=played.stalls_passed,
         waits=last.waits,
-        recreated_after_stall=_recreated_after_stall(workload, last, manager),
+        recreated_after_stall=len(overdue),
+        claims_deleted_after_stall=tuple(each for each in claims if each.name in at_stake),
         assumptions=(*played.change.assumptions, *_assumptions(played, touched)),
         warnings=(
             *(notice.message for notice in played.first.notices if not notice.event),
             *_failing_already(start),
         ),
+    )
+
+
+def with_sequel(stalled: Forecast, sequel: Forecast) -> Forecast:
+    """`sequel` is the same change, played on past the stall."""
+    recreated = set(sequel.recreated).difference(stalled.recreated)
+    counted = {claim.name for claim in stalled.claims_deleted}
+    return replace(
+        stalled,
+        recreated_after_stall=len(recreated) + sequel.recreated_after_stall,
+        claims_deleted_after_stall=tuple(claim for claim in sequel.claims_lost if claim.name not in counted),
     )
 
 
@@ -88,16 +104,17 @@ def _removed_and_recreated(workload: Workload, gone: list[Pod], losses: Counter[
     return removed, recreated
 
 
-def _recreated_after_stall(workload: Workload, last: Plan, manager: Manager) -> int:
+def _due_for_recreation(workload: Workload, last: Plan, manager: Manager) -> list[Pod]:
+    """What the update has yet to recreate behind a stall. It stands in where the stall cannot be played past."""
     end = last.standing
     is_stalled = not all(wait.cause.is_hold for wait in last.waits)
     # A pause or OnDelete would still hold the update once the stall is over.
     is_held = any(wait.cause is Cause.PAUSED for wait in last.waits)
     if end is None or not is_stalled or is_held or workload.update_policy is UpdatePolicy.IN_PLACE_ONLY:
-        return 0
+        return []
     old = (pod for pod in end.pods if pod.name not in end.updated)
     due = end.expected_updated - len(end.updated)
-    return max(min(len(Routes(workload, end.history, manager).obstacles(old)), due), 0)
+    return list(Routes(workload, end.history, manager).obstacles(old))[: max(due, 0)]
 
 
 def _recreations(workload: Workload, pods: list[Pod], start: Standing, manager: Manager) -> tuple[Recreation, ...]:

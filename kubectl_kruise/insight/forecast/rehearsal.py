@@ -1,6 +1,7 @@
 """A playback in which everyone else does their part, so that a rollout goes as far as its own spec lets it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import orjson
 
@@ -56,6 +57,28 @@ class Rehearsal(Playback):
         for item in going:
             self.store.remove(item)
         return going
+
+    @contextmanager
+    def recovered(self, workload: Workload) -> Iterator[None]:
+        """While this lasts every node answers. The workload's unready pods start anew, and those that hang are gone."""
+        for pod in self.snapshot.controlled_by(Pod, workload):
+            if not pod.is_active:
+                self.store.remove(pod)
+            elif not pod.is_ready:
+                self._open_gates(self._restarted(pod))
+        usual, self._reactions = self._reactions, Reactions(self.store, faults=False, lost_nodes=False)
+        try:
+            self.react()
+            yield
+        finally:
+            self._reactions = usual
+
+    def _restarted(self, pod: Pod) -> Pod:
+        """A node starts each container that has no state."""
+        self.start_pods([pod])
+        fields = (field for field in ("initContainerStatuses", "containerStatuses") if pod.status.get(field))
+        status = {field: [each | {"state": {}} for each in pod.status[field]] for field in fields}
+        return self.store.patch(pod, {"status": status})
 
     def _open_gates(self, pod: Pod) -> None:
         """Those of other controllers, such as a load balancer's."""

@@ -45,8 +45,9 @@ class Forecast:
     stalls_passed: tuple[Wait, ...]
     # Where it ends, if it does not simply finish.
     waits: tuple[Wait, ...]
-    # How many more pods the update would recreate once the stall that ends the forecast is over.
+    # What else would be destroyed, once the stall that ends the forecast is over.
     recreated_after_stall: int
+    claims_deleted_after_stall: tuple[Claim, ...]
     assumptions: tuple[str, ...]
     warnings: tuple[str, ...]
 
@@ -63,13 +64,17 @@ class Forecast:
         return bool(self.recreations or self.recreated_after_stall)
 
     @property
-    def loses_data_after_stall(self) -> bool:
-        return bool(self.recreated_after_stall) and self.workload.risks_claims
+    def claims_lost(self) -> tuple[Claim, ...]:
+        return (*self.claims_deleted, *self.claims_deleted_after_stall)
 
     @property
     def loses_data(self) -> bool:
-        return bool(self.claims_deleted) or self.loses_data_after_stall
+        return bool(self.claims_lost)
+
+    @property
+    def ends_in_stall(self) -> bool:
+        return not all(wait.cause.is_hold for wait in self.waits)
 
     @property
     def stalls(self) -> bool:
-        return bool(self.stalls_passed) or not all(wait.cause.is_hold for wait in self.waits)
+        return bool(self.stalls_passed) or self.ends_in_stall

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kubectl_kruise.insight.forecast.change import Change
-from kubectl_kruise.insight.forecast.outcome import Played, outcome_of
+from kubectl_kruise.insight.forecast.outcome import Played, outcome_of, with_sequel
 from kubectl_kruise.insight.forecast.rehearsal import Rehearsal
 from kubectl_kruise.insight.forecast.result import Forecast, Wave
 from kubectl_kruise.model.errors import InvalidField
@@ -50,7 +50,7 @@ class _Run:
         self._stalls_passed: list[Wait] = []
 
     def play(self) -> Forecast:
-        first = last = self._rehearsal.plan(self._workload)
+        first = self._rehearsal.plan(self._workload)
         if first.invalid or not first.standing:
             raise first.invalid or InvalidField("metadata.deletionTimestamp", "it is being deleted")
         start = first.standing
@@ -58,7 +58,16 @@ class _Run:
             problem = f"adds more than {_MOST_PODS_ADDED} pods, which is too many to forecast"
             raise InvalidField("spec.replicas", problem, remedy="check the number")
         self._rehearsal.start_pods(pod for pod in start.pods if pod.name in start.updated - start.available)
-        fewest, size = len(start.available), max(len(start.pods), start.desired, 1)
+        result = self._play_on(first, start)
+        if not result.ends_in_stall:
+            return result
+        # A stall ends the forecast, but only puts the rest off, and must not hide what that destroys.
+        with self._rehearsal.recovered(self._workload):
+            return with_sequel(result, self._play_on(first, start))
+
+    def _play_on(self, first: Plan, start: Standing) -> Forecast:
+        """Go on until nothing more happens, and compare that state with today's."""
+        last, fewest, size = first, len(start.available), max(len(start.pods), start.desired, 1)
         for passes, last in enumerate(self._plans(), start=1):
             if last.standing and not self._is_hurried:
                 fewest = min(fewest, len(last.standing.available))

@@ -13,9 +13,11 @@ from kubectl_kruise.model.pod import Pod
 
 
 class Reactions:
-    def __init__(self, store: Store, *, faults: bool = True) -> None:
+    def __init__(self, store: Store, *, faults: bool = True, lost_nodes: bool = True) -> None:
+        """Without `faults` every image runs well, and without `lost_nodes` every node answers."""
         self._store = store
         self._faults = faults
+        self._lost_nodes = lost_nodes
         self._nodes: Iterator[str] | None = None
 
     def run(self, chosen: Callable[[Object], bool] | None = None) -> bool:
@@ -67,7 +69,7 @@ class Reactions:
     def _run_pod(self, pod: Pod) -> None:
         store = self._store
         node = store.snapshot.get(Node, "", pod.node_name)
-        if node and not node.is_ready:
+        if self._lost_nodes and node and not node.is_ready:
             return
         if pod.is_deleting:
             status = (pod.node_name and stopped_status(pod.raw, store.now)) or pod.status
