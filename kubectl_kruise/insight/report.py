@@ -91,6 +91,14 @@ class Report:
         return [*self.findings, *(finding for each in self.workloads for finding in each.findings)]
 
     @property
+    def distinct_findings(self) -> list[Finding]:
+        """A release and its workload both report what concerns the two. This has it once."""
+        first: dict[object, Finding] = {}
+        for finding in self.all_findings:
+            first.setdefault((finding.code, finding.summary, finding.objects), finding)
+        return [*first.values()]
+
+    @property
     def doubts(self) -> Doubts:
         return frozenset(doubt for each in self.workloads for doubt in each.doubts)
 

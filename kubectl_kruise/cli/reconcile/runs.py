@@ -162,7 +162,7 @@ def _explain(reader: Reader, selection: Selection, manager: Manager, options: Op
 
     # Whatever has stood still for half of the time allowed is a suspect.
     with suppress(UserError):
-        log.findings(report_on(reader, selection, manager, options.timeout / 2).all_findings)
+        log.findings(report_on(reader, selection, manager, options.timeout / 2).distinct_findings)
 
 
 @contextmanager

@@ -6,9 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-import click
-
-from kubectl_kruise.cli.output import say
+from kubectl_kruise.cli.output import note, say, warn
 from kubectl_kruise.cli.release.templates import template_from, with_images
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.controller.writing.writes import send
@@ -26,7 +24,6 @@ from kubectl_kruise.model.release.plan import Style, read_batch, refuse_decrease
 from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.selection import Selection, select
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.text import printable
 from kubectl_kruise.planner.actions import Action, Verb
 from kubectl_kruise.planner.release.abort import order_abort
 from kubectl_kruise.planner.release.admission import release_of
@@ -74,11 +71,11 @@ def start(
         _read_surroundings(reader, snapshot, workload)
         reader.fill(snapshot, [KruiseRollout], workload.namespace, tolerant=True)
         if unread := snapshot.unknown.get(KruiseRollout):
-            _warn(f"cannot tell whether a Rollout releases {workload} too: {unread}")
+            warn(f"cannot tell whether a Rollout releases {workload} too: {unread}")
         if documents is None:
             template = with_images(workload, images)
         else:
-            template = template_from(documents, filename or "", workload, reader.client, _warn)
+            template = template_from(documents, filename or "", workload, reader.client, warn)
         order = order_start(workload, template, request, snapshot, manager)
         if order.actions and workload.risks_claims:
             loss = f"each pod of {workload} that is recreated loses its claims, and an abort does not bring them back"
@@ -148,16 +145,16 @@ def _carry_out(reader: Reader, decide: Callable[[], Order], *, dry_run: bool) ->
                 raise UserError(error.message, remedy="it is safe to run the command again") from error
             time.sleep(0.1 * attempt)
     for warning in order.warnings:
-        _warn(warning)
+        warn(warning)
     say(order.outlook)
     if order.pending and not dry_run:
-        click.echo("unless 'kubectl kruise reconcile' or Kruise Rollouts is running, carry it out with:", err=True)
-        click.echo(f"  {printable(kruise(order.pending, 'reconcile', '--until-settled'))}", err=True)
+        note("unless 'kubectl kruise reconcile' or Kruise Rollouts is running, carry it out with:")
+        note(f"  {kruise(order.pending, 'reconcile', '--until-settled')}")
     if order.receipt and not dry_run:
         try:
             send(reader.client, order.receipt, None)
         except UserError as error:
-            _warn(f"the next 'release promote' without --to may only report this one again: {error.message}")
+            warn(f"the next 'release promote' without --to may only report this one again: {error.message}")
 
 
 def _write(reader: Reader, actions: Sequence[Action], *, dry_run: bool) -> None:
@@ -170,7 +167,3 @@ def _write(reader: Reader, actions: Sequence[Action], *, dry_run: bool) -> None:
             send(reader.client, action, action.target.resource_version if action.is_guarded else None)
         verb = f"would {action.verb.value}" if dry_run else _PAST[action.verb]
         say(f"{verb} {action.target}: {action.reason}")
-
-
-def _warn(message: str) -> None:
-    click.echo(f"warning: {printable(message)}", err=True)

@@ -1,6 +1,7 @@
 """Why a release stands still, holds nothing back, or has left something behind."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Case, Rollout, last_step_at
@@ -10,6 +11,7 @@ from kubectl_kruise.insight.phrases import by_reason, few, quoted
 from kubectl_kruise.insight.pod_state import why_unready
 from kubectl_kruise.insight.release import Progress, progress_of
 from kubectl_kruise.model.deployment import Deployment
+from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_ROLLOUT
@@ -25,10 +27,12 @@ from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, hold_patch
 from kubectl_kruise.model.release.references import Reference, aimed_at, claimant_of
 from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.text import counted, name_all
+from kubectl_kruise.model.update_policy import UpdatePolicy
+from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.plan import Cause
 
-_OLD_PODS = "the pods that are still on the old template"
-_NEW_PODS = "the pods that are on the new template"
+_OLD_PODS = "the pods on the old template"
+_NEW_PODS = "the pods on the new template"
 
 
 def release_findings(case: Case) -> Iterator[Finding]:
@@ -65,7 +69,7 @@ def _batch_not_ready(case: Case, progress: Progress) -> Iterator[Finding]:
     ways += [commands.describe(pod) for pod in unready[:1]] or [commands.describe(driver.workload)]
     if not release.rollout_name:
         abort = commands.kruise(driver.workload, "release abort")
-        ways.append(Command("Go back to the old template", abort, _with_claims(_NEW_PODS, driver.workload)))
+        ways.append(Command("Go back to the old template", abort, _lost_by_update(_NEW_PODS, driver.workload)))
     yield Finding(
         "batch-not-ready",
         Severity.ERROR,
@@ -100,21 +104,25 @@ def _at_gate(progress: Progress) -> Iterator[Finding]:
         is_last = progress.index + 1 == len(progress.batches)
         promote = commands.kruise(workload, "release promote", "--to", "end" if is_last else str(progress.index + 2))
         ways = [
-            Command("Finish" if is_last else "Open the next batch", promote, _with_claims(_OLD_PODS, workload)),
-            Command("Go back", commands.kruise(workload, "release abort"), _with_claims(_NEW_PODS, workload)),
+            Command("Finish" if is_last else "Open the next batch", promote, _lost_by_update(_OLD_PODS, workload)),
+            Command("Go back", commands.kruise(workload, "release abort"), _lost_by_update(_NEW_PODS, workload)),
         ]
     elif rollout and progress.awaits_approval:
         approval = commands.compact({"status": {rollout.step_field: {"currentStepState": "StepReady"}}})
         line = commands.on([rollout], "patch", "--subresource=status", "--type=merge", "-p", approval)
-        ways = [Command("Approve the step", line, _with_claims(f"some of {_OLD_PODS}", workload))]
+        ways = [Command("Approve the step", line, _lost_by_update(f"some of {_OLD_PODS}", workload))]
     else:
         return
     advice = "Nothing is wrong. Go on once you are content with the pods of this batch."
     yield Finding("update-paused", Severity.INFO, progress.gate, [progress.release, workload], advice, (), ways)
 
 
-def _with_claims(pods: str, workload: Managed) -> str:
-    return f"{pods}, and the claims of those that are recreated" if workload.risks_claims else pods
+def _lost_by_update(pods: str, workload: Managed) -> str:
+    # A strategy that cannot be read has a finding of its own, and promises to spare no pod.
+    with suppress(InvalidField):
+        if isinstance(workload, Workload) and workload.update_policy is not UpdatePolicy.RECREATE:
+            pods += " that are not updated in place"
+    return f"{pods}, with their claims" if workload.risks_claims else pods
 
 
 def _hold(workload: Object) -> Command:
@@ -196,7 +204,8 @@ def _ending_overdue(case: Case, progress: Progress | None) -> Iterator[Finding]:
             continue
         if release and item is release and not release.rollout_name:
             waits = [wait.reason for wait in scene.explain(release)[0].plan.waits]
-            way = Command("Let it clean up", commands.kruise(release, "reconcile", "--until-settled"), _OLD_PODS)
+            lost = _lost_by_update(_OLD_PODS, progress.driver.workload) if progress else _OLD_PODS
+            way = Command("Let it clean up", commands.kruise(release, "reconcile", "--until-settled"), lost)
         else:
             waits, way = [], Command("See its controller", commands.kubectl(KRUISE_ROLLOUT.namespace, "get", "pods"))
         advice = "Get a controller to finish it. Stripping the finalizer would skip the cleanup, and leave the hold."

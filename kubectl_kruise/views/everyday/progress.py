@@ -76,6 +76,6 @@ def _updated_pods(standing: Standing) -> str:
 
 def explanation(report: Report, style: Style) -> str:
     """Why it has not finished: the findings, and what the planner waits for."""
-    blocks = [finding_lines(finding, style) for finding in report.all_findings]
+    blocks = [finding_lines(finding, style) for finding in report.distinct_findings]
     blocks += [*(remarks(each, style) for each in report.workloads), unknown_lines(report, style)]
     return "\n".join(joined(blocks))

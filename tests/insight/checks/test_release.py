@@ -1,6 +1,9 @@
 import pytest
 
+from kubectl_kruise.insight.report import examine
+from kubectl_kruise.planner.context import Context
 from tests.insight.stories.release_stories import a_batch_that_crashes, a_rollout_whose_batch_crashes
+from tests.insight.stories.setups import led
 from tests.support.evidence import LONG, report_of
 from tests.support.manifests import cloneset
 from tests.support.release_world import ReleaseWorld
@@ -27,3 +30,34 @@ def test_the_suggested_promotion_names_its_batch(last_open, following):
 def test_both_ways_from_a_gate_say_when_claims_are_at_stake(claims):
     world = ReleaseWorld.releasing(1, "100%", manifest=cloneset(claims=claims))
     assert ["claims" in each.destroys for each in commands_of(world, "update-paused")] == [claims, claims]
+
+
+@pytest.mark.parametrize(
+    ("policy", "destroyed"),
+    [
+        ("ReCreate", "the pods on the old template, with their claims"),
+        ("InPlaceIfPossible", "the pods on the old template that are not updated in place, with their claims"),
+    ],
+)
+def test_going_on_and_cleaning_up_say_what_the_update_destroys(policy, destroyed):
+    world = ReleaseWorld.releasing(1, "100%", manifest=cloneset(claims=True, updateStrategy={"type": policy}))
+    assert commands_of(world, "update-paused")[0].destroys == destroyed
+    world.delete(world.release)
+    assert commands_of(led(world), "release-leftover")[0].destroys == destroyed
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_a_release_whose_workload_has_an_invalid_strategy_is_still_examined(is_deleted):
+    world = ReleaseWorld.releasing(1, "100%")
+    world.edit(updateStrategy={"type": "Sideways"})
+    if is_deleted:
+        world.delete(world.release)
+    report = examine([world.workload, world.release], world.snapshot, Context(world.now + LONG))
+    assert report.workloads[0].verdict.value == "Invalid"
+
+
+def test_what_a_release_and_its_workload_both_report_is_listed_once():
+    world = a_batch_that_crashes()
+    report = examine([world.workload, world.release], world.snapshot, Context(world.now + LONG))
+    assert [each.code for each in report.all_findings].count("batch-not-ready") == 2
+    assert [each.code for each in report.distinct_findings].count("batch-not-ready") == 1
