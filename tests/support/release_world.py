@@ -8,11 +8,12 @@ from kubectl_kruise.model.release.hold import hold_patch
 from tests.support.builders import node
 from tests.support.manifests import cloneset, new_image
 from tests.support.releases import batch_release, deployment, plan_patch
-from tests.support.world import World
+from tests.support.world import World, played_once
 
 
 class ReleaseWorld(World):
     @classmethod
+    @played_once
     def held(cls, manifest=None, *others, image="shop:2"):
         """The workload runs `shop:1`, and holds back another image. It has no release yet."""
         world = cls.running(manifest or cloneset(replicas=10), node("node-1"), *others)
@@ -23,12 +24,14 @@ class ReleaseWorld(World):
         return world
 
     @classmethod
+    @played_once
     def releasing(cls, *batches, manifest=None, image="shop:2", **plan):
         world = cls.held(manifest, image=image)
         world.begin(*batches, **plan)
         return world
 
     @classmethod
+    @played_once
     def with_canary(cls, *batches, **plan):
         world = cls(deployment(replicas=10, image="shop:2", paused=True))
         world.report(world.workload, replicas=10, availableReplicas=10)

@@ -1,7 +1,12 @@
 """A cluster in memory with one workload in focus, for testing what planners decide."""
 
+import copy
+import json
 from collections import Counter
+from functools import wraps
 from itertools import islice
+
+import orjson
 
 from kubectl_kruise.insight.playback import Playback, Rejected
 from kubectl_kruise.model.claim import Claim
@@ -15,6 +20,21 @@ from tests.support.builders import view_of
 
 START = 1_800_000_000.0
 MOST_PASSES = 500
+
+
+def played_once(build):
+    """For a function that builds a world from nothing but its arguments. Each call gets a copy of its own."""
+    worlds = {}
+
+    @wraps(build)
+    def replay(*arguments, **options):
+        # Not repr, in which two states of one object look alike. What is neither JSON nor a class is refused.
+        key = json.dumps([arguments, options], default=type.__repr__)
+        if key not in worlds:
+            worlds[key] = build(*arguments, **options).copy()
+        return worlds[key].copy()
+
+    return replay
 
 
 class World(Playback):
@@ -35,12 +55,24 @@ class World(Playback):
         self._focus = next((item for item in self.snapshot if isinstance(item, Managed)), None)
 
     @classmethod
+    @played_once
     def running(cls, *manifests, **options):
         """A world that has settled, and has an empty log."""
         world = cls(*manifests, **options)
         world.settle()
         world.log.clear()
         return world
+
+    def copy(self):
+        """A world at the same point of the same story. Nothing that is done to one shows in the other."""
+        twin = copy.copy(self)
+        objects = [type(item)(orjson.loads(orjson.dumps(item.raw))) for item in self.snapshot]
+        Playback.__init__(twin, objects, self.context)
+        twin.snapshot.unknown.update(self.snapshot.unknown)
+        twin.store.now, twin.store.changed, twin.store.gone = self.now, dict(self.store.changed), set(self.store.gone)
+        twin.memories, twin._passes = dict(self.memories), self._passes
+        twin.log, twin._refusals = list(self.log), list(self._refusals)
+        return twin
 
     @property
     def now(self):

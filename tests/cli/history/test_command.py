@@ -10,10 +10,11 @@ from kubectl_kruise.model.resources import CLONESETS
 from kubectl_kruise.model.revision import short_hash
 from tests.support.dumps import plain_list, saved
 from tests.support.manifests import cloneset, new_image
-from tests.support.world import World
+from tests.support.world import World, played_once
 
 
 @pytest.fixture
+@played_once
 def world():
     """Three revisions, held halfway between the last two."""
     world = World.running(cloneset())

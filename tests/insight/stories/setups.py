@@ -8,13 +8,15 @@ from tests.support.evidence import (
     running,
 )
 from tests.support.manifests import new_image
+from tests.support.world import played_once
 
 STORIES = []
 IN_PLACE = {"type": "InPlaceIfPossible"}
 
 
 def gives(*codes, after=LONG):
-    def register(story):
+    def register(build):
+        story = played_once(build)
         STORIES.append((story, list(codes), after))
         return story
 

@@ -18,6 +18,7 @@ from tests.support.manifests import cloneset, new_image
 from tests.support.release_world import ReleaseWorld
 from tests.support.releases import batch_release, kruise_rollout, owned_by_rollout
 from tests.support.statefulsets import statefulset
+from tests.support.world import played_once
 
 KINDS = {
     "cloneset": cloneset(replicas=4),
@@ -55,6 +56,7 @@ def give(world, order, *, killed_after=None, settles=True):
         world.settle()
 
 
+@played_once
 def released(*arguments, **options):
     world = running()
     give(world, starting(world, *arguments, **options))

@@ -12,6 +12,7 @@ from kubectl_kruise.views.style import Style, visible_length
 from tests.insight.stories import STORIES, claim_stories, hold_stories, ownership_stories, setups, terminating_stories
 from tests.support.evidence import LONG, event, report_of, running
 from tests.support.manifests import cloneset, new_image
+from tests.support.world import played_once
 
 NARROW = Style(width=80)
 
@@ -20,6 +21,7 @@ def screen(world, style=NARROW, **options):
     return f"\n{status_text(report_of(world, after=LONG), style, **options)}\n"
 
 
+@played_once
 def crowd():
     world = running(replicas=100, claims=True, updateStrategy={"type": "InPlaceIfPossible", "maxUnavailable": 5})
     world.edit(new_image("crashing:2"))
