@@ -7,6 +7,7 @@ ELISION = "..."
 # What differs from run to run.
 _VARYING = {
     r"\d{4}-\d\d-\d\dT[\d:]+Z": "TIME",
+    r"^\d\d:\d\d:\d\d": "TIME",
     r"\b\d+(s|m\d*s?)\b": "AGE",
     r"\bweb-[a-z0-9]{5}\b": "POD",
     r"\bnode-\d\b": "NODE",
