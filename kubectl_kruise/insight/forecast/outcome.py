@@ -85,6 +85,8 @@ def with_sequel(stalled: Forecast, sequel: Forecast) -> Forecast:
     counted = {claim.name for claim in stalled.claims_deleted}
     return replace(
         stalled,
+        # At the stall, a pod that has yet to be replaced looks as if it had been scaled in.
+        removed=tuple(name for name in stalled.removed if name not in recreated),
         recreated_after_stall=len(recreated) + sequel.recreated_after_stall,
         claims_deleted_after_stall=tuple(claim for claim in sequel.claims_lost if claim.name not in counted),
     )

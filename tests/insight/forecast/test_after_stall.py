@@ -99,3 +99,9 @@ def test_a_node_stays_lost_for_the_next_workload(plan):
     lose_node(world, world.pods[0])
     _, screen, _ = plan(world, SHRINKING, patched(other, {"spec": {"replicas": 2}}))
     assert "Stalls  asts/queue" in screen
+
+
+def test_a_pod_whose_replacement_comes_after_the_stall_is_not_scaled_in(plan):
+    world = stalled(SHRINKING, lambda world, pod: world.set_finalizers(pod, "example.com/backup"))
+    _, _, document = plan(world, patched(SHRINKING, new_image("shop:2")))
+    assert (document["recreated"], document["recreatedAfterStall"], document["removed"]) == (["db-1", "db-2"], 1, [])
