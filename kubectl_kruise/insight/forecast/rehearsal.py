@@ -8,12 +8,12 @@ import orjson
 from kubectl_kruise.insight.playback import Playback
 from kubectl_kruise.insight.playback.reactions import Reactions
 from kubectl_kruise.model.budget import UnavailableBudget
-from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION
+from kubectl_kruise.model.in_place_record import LEGACY_ANNOTATIONS, RUNTIME_ANNOTATION
 from kubectl_kruise.model.kubelet import with_condition
 from kubectl_kruise.model.lifecycle import Hook, State
 from kubectl_kruise.model.metadata_env import env_hash
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.pod import KRUISE_GATES, Pod
+from kubectl_kruise.model.pod import KRUISE_GATE, KRUISE_GATES, Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.context import Context
@@ -65,13 +65,22 @@ class Rehearsal(Playback):
             if not pod.is_active:
                 self.store.remove(pod)
             elif not pod.is_ready:
-                self._open_gates(self._restarted(pod))
+                self._open_gates(self._restarted(self._mended(pod)))
         usual, self._reactions = self._reactions, Reactions(self.store, faults=False, lost_nodes=False)
         try:
             self.react()
             yield
         finally:
             self._reactions = usual
+
+    def _mended(self, pod: Pod) -> Pod:
+        """No node ends these two: an in-place record that cannot be read, and somebody's hold on Kruise's gate."""
+        if corruption(pod):
+            record = dict.fromkeys((*LEGACY_ANNOTATIONS, *LEGACY_ANNOTATIONS.values()))
+            pod = self.store.patch(pod, {"metadata": {"annotations": record}})
+        if pod.condition(KRUISE_GATE) == "False":
+            pod = self.store.patch(pod, {"status": with_condition(pod.status, KRUISE_GATE, True, self.store.now)})
+        return pod
 
     def _restarted(self, pod: Pod) -> Pod:
         """A node starts each container that has no state."""

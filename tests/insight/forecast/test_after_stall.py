@@ -40,6 +40,17 @@ def lose_node(world, pod):
     world.add(builders.node(pod.node_name, ready=False))
 
 
+def close_gate(world, pod):
+    held = {"type": "KruisePodReady", "status": "False", "message": '[{"userAgent":"someone","key":"maintenance"}]'}
+    world.patch(pod, {"status": {"conditions": [held]}})
+
+
+def corrupt(world, pod):
+    fail_probes(world, pod)
+    world.annotate(pod, {STATE_ANNOTATION: "{"})
+    close_gate(world, pod)
+
+
 def stalled(manifest, mishap=lose_node):
     world = World.running(manifest, gates=["StatefulSetAutoDeletePVC"])
     mishap(world, world.pods[0])
@@ -58,34 +69,31 @@ def test_a_scale_in_that_waits_for_an_ailing_pod_still_loses_its_claims(plan, mi
     assert all(name in screen for name in lost)
 
 
-@pytest.mark.parametrize("mishap", [fail_probes, lose_node, World.hang, World.fail])
+@pytest.mark.parametrize("mishap", [fail_probes, lose_node, World.hang, World.fail, close_gate, corrupt])
 @pytest.mark.parametrize("manifest", [SHRINKING, cloneset(claims=True)], ids=["statefulset", "cloneset"])
 def test_a_stall_with_nothing_behind_it_loses_nothing(plan, manifest, mishap):
     status, _, document = plan(stalled(manifest, mishap), manifest)
     assert (status, document["recreatedAfterStall"]) == (0, 0)
 
 
-def test_a_pod_listed_for_deletion_loses_its_claim_once_the_budget_allows(plan):
+@pytest.mark.parametrize("mishap", [lose_node, close_gate, corrupt])
+def test_a_pod_listed_for_deletion_loses_its_claim_once_the_budget_allows(plan, mishap):
     manifest = cloneset(claims=True, updateStrategy={"maxUnavailable": 1})
-    world = stalled(manifest)
+    world = stalled(manifest, mishap)
     listed = world.pods[-1].name
     status, _, document = plan(world, patched(manifest, {"spec": {"scaleStrategy": {"podsToDelete": [listed]}}}))
     assert (status, document["recreatedAfterStall"], document["claimsDeletedAfterStall"]) == (2, 1, [f"data-{listed}"])
 
 
-def test_a_surge_costs_a_claim_after_a_stall_too(plan):
+@pytest.mark.parametrize("mishap", [lose_node, corrupt])
+def test_a_surge_costs_a_claim_after_a_stall_too(plan, mishap):
     manifest = cloneset(claims=True, updateStrategy={"type": "InPlaceIfPossible", "maxUnavailable": 0, "maxSurge": 1})
-    status, _, document = plan(stalled(manifest), patched(manifest, new_image("shop:2")))
+    status, _, document = plan(stalled(manifest, mishap), patched(manifest, new_image("shop:2")))
     assert (status, document["recreatedAfterStall"], len(document["claimsDeletedAfterStall"])) == (2, 1, 1)
 
 
 @pytest.mark.parametrize("has_claims", [True, False])
 def test_behind_a_stall_that_no_node_can_end_the_claims_that_pods_have_today_count(plan, has_claims):
-    def corrupt(world, pod):
-        fail_probes(world, pod)
-        world.annotate(pod, {STATE_ANNOTATION: "{"})
-        world.patch(pod, {"status": {"conditions": [{"type": "KruisePodReady", "status": "False"}]}})
-
     world = stalled(cloneset(claims=has_claims, updateStrategy={"maxUnavailable": 1}), corrupt)
     status, _, document = plan(world, cloneset(image="shop:2", claims=True, updateStrategy={"maxUnavailable": 1}))
     assert document["recreatedAfterStall"] == 3
