@@ -93,11 +93,25 @@ def test_a_surge_costs_a_claim_after_a_stall_too(plan, mishap):
 
 
 @pytest.mark.parametrize("has_claims", [True, False])
-def test_behind_a_stall_that_no_node_can_end_the_claims_that_pods_have_today_count(plan, has_claims):
+def test_only_the_claims_that_pods_have_today_count(plan, has_claims):
     world = stalled(cloneset(claims=has_claims, updateStrategy={"maxUnavailable": 1}), corrupt)
     status, _, document = plan(world, cloneset(image="shop:2", claims=True, updateStrategy={"maxUnavailable": 1}))
     assert document["recreatedAfterStall"] == 3
     assert (status, document["claimsDeletedAfterStall"]) == (2 if has_claims else 0, names(world.claims))
+
+
+def test_behind_a_stall_that_no_node_can_end_the_old_pods_claims_count(plan):
+    manifest = cloneset(image="shop:2", claims=True, updateStrategy={"maxUnavailable": 1, "partition": 2})
+    world = World.running(cloneset(claims=True))
+    world.edit(manifest)
+    world.settle()
+    [new] = [pod for pod in world.pods if pod.containers[0]["image"] == "shop:2"]
+    [going] = [claim for claim in world.claims if claim.name in new.claim_names]
+    world.hang(going)
+    world.patch(new, {"spec": {"nodeName": None}, "status": {"phase": "Pending", "conditions": None}})
+    status, _, document = plan(world, patched(manifest, {"spec": {"updateStrategy": {"partition": 0}}}))
+    at_stake = [name for name in names(world.claims) if name != going.name]
+    assert (status, document["recreatedAfterStall"], document["claimsDeletedAfterStall"]) == (2, 2, at_stake)
 
 
 def test_a_node_stays_lost_for_the_next_workload(plan):
