@@ -1,9 +1,10 @@
 """Creating 500 pods and updating them in place: by us, by bare writes and, if there is one, by kruise-manager.
 
-Each contender has a new sandbox, and one watch times all of them by the same test of a pod.
+The contenders take turns, each run on a new sandbox, and one watch times all of them by the same test of a pod.
 """
 
 import re
+import statistics
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -27,6 +28,7 @@ from kubectl_kruise.sandbox.control_plane import Sandbox
 POD_COUNT = 500
 _WAVE = POD_COUNT // 5
 _THREADS = 16
+_ROUNDS = 3
 _PATIENCE = 600
 
 
@@ -160,21 +162,39 @@ def _peak_megabytes(process: psutil.Process) -> float:
         return process.memory_info().rss / 1e6
 
 
-def figures(manager: Sequence[str]) -> list[Figure]:
-    bare = bare_writes()
+def _ours() -> tuple[Times, float, float]:
+    """Also the pod writes per pod, and the loop's peak memory."""
     with fresh_sandbox() as sandbox, in_background([PLUGIN, "reconcile"], sandbox) as loop:
-        ours = _under_controller(sandbox)
-        writes, memory = _pod_writes(sandbox.client()) / POD_COUNT, _peak_megabytes(psutil.Process(loop.pid))
-    peers = [("bare writes", bare, 1.6)]
+        times = _under_controller(sandbox)
+        return times, _pod_writes(sandbox.client()) / POD_COUNT, _peak_megabytes(psutil.Process(loop.pid))
+
+
+def _managers(command: Sequence[str]) -> Times:
+    with fresh_sandbox(crds=False) as sandbox, in_background(command, sandbox):
+        return _under_controller(sandbox)
+
+
+def _median(runs: Sequence[Times]) -> Times:
+    return Times(*map(statistics.median, zip(*runs, strict=True)))
+
+
+def figures(manager: Sequence[str]) -> list[Figure]:
+    bare_runs, our_runs, manager_runs = [], [], []
+    for _ in range(_ROUNDS):
+        bare_runs.append(bare_writes())
+        our_runs.append(_ours())
+        if manager:
+            manager_runs.append(_managers(manager))
+    our_times, writes, memory = zip(*our_runs, strict=True)
+    ours, peers = _median(our_times), [("bare writes", _median(bare_runs), 1.6)]
     if manager:
-        with fresh_sandbox(crds=False) as sandbox, in_background(manager, sandbox):
-            peers.append(("kruise-manager", _under_controller(sandbox), 1 / 1.5))
+        peers.append(("kruise-manager", _median(manager_runs), 1 / 1.5))
     return [
         *(
             Figure(f"Create {POD_COUNT} pods", ours.create, "s", most, times.create, name)
             for name, times, most in peers
         ),
         *(Figure("Update them in place", ours.update, "s", most, times.update, name) for name, times, most in peers),
-        Figure("Pod writes per pod, over both", writes, "writes", 7),
-        Figure("Peak memory of the loop", memory, "MB", 100),
+        Figure("Pod writes per pod, over both", max(writes), "writes", 7),
+        Figure("Peak memory of the loop", max(memory), "MB", 100),
     ]
