@@ -4,12 +4,12 @@ import re
 from typing import NamedTuple
 
 ELISION = "..."
-# What differs from run to run.
+# What differs from run to run. Pods come first, since a random name can look like an age.
 _VARYING = {
+    r"\bweb-[a-z0-9]{5}\b": "POD",
     r"\d{4}-\d\d-\d\dT[\d:]+Z": "TIME",
     r"^\d\d:\d\d:\d\d": "TIME",
     r"\b\d+(s|m\d*s?)\b": "AGE",
-    r"\bweb-[a-z0-9]{5}\b": "POD",
     r"\bnode-\d\b": "NODE",
     r"[├└│─\s]+": " ",
 }
