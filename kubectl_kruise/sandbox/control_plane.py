@@ -26,6 +26,11 @@ from kubectl_kruise.sandbox.programs import cache_directory, find_programs, lock
 
 _PROCESSES = {"etcd", "kube-apiserver", "kube-controller-manager", "nodes"}
 _START_SECONDS = 180
+_PORT_RETRIES = 3
+
+
+class _PortTaken(UserError):
+    pass
 
 
 class Sandbox:
@@ -101,7 +106,7 @@ class Sandbox:
                 raise UserError(f"{self.directory} is not empty and holds no sandbox", remedy="name a new folder")
             self._clear()
             try:
-                self._launch(find_programs(self._report))
+                self._launch_on_free_ports(find_programs(self._report))
                 if detach:
                     self._own_keeper().detach()
                     self._keeper = None
@@ -133,8 +138,16 @@ class Sandbox:
         self._own_keeper().start("kube-apiserver", self._api_server_command)
         self._wait_until(self._api_server_is_ready, "etcd", "kube-apiserver")
 
-    def _launch(self, programs: dict[str, Path]) -> None:
+    def _launch_on_free_ports(self, programs: dict[str, Path]) -> None:
+        """Anything on the machine can take a port between our choosing it and its program binding it."""
         self._report("Starting etcd, kube-apiserver, kube-controller-manager and the simulated nodes")
+        for _ in range(_PORT_RETRIES):
+            with suppress(_PortTaken):
+                return self._launch(programs)
+            self._clear()
+        return self._launch(programs)
+
+    def _launch(self, programs: dict[str, Path]) -> None:
         state = self.state
         port, etcd_port, peer_port = _free_ports(3)
         self._prepare_folder(port, programs["kubectl"])
@@ -179,7 +192,9 @@ class Sandbox:
         deadline = time.monotonic() + _START_SECONDS
         while not ready():
             for name in sorted(set(needed) - processes.running(self.state).keys()):
-                raise UserError(f"the sandbox's {name} stopped: {processes.last_line(self.state / f'{name}.log')}")
+                cause = processes.last_line(self.state / f"{name}.log")
+                error = _PortTaken if "address already in use" in cause else UserError
+                raise error(f"the sandbox's {name} stopped: {cause}")
             if time.monotonic() > deadline:
                 raise UserError(
                     f"the sandbox was not ready after {_START_SECONDS} seconds", remedy="try again on a quieter machine"

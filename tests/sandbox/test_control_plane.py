@@ -16,6 +16,7 @@ import pytest
 
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.resources import CRDS, NODES
+from kubectl_kruise.sandbox import control_plane
 from kubectl_kruise.sandbox.control_plane import Sandbox
 from tests.support import plugin
 from tests.support.waiting import eventually
@@ -149,3 +150,20 @@ def test_down_spares_a_stranger_with_a_recorded_process_id(shell, record):
         shell.run("down")
     assert stranger.returncode == os.EX_OK
     assert not shell.sandbox.state.exists()
+
+
+@pytest.mark.parametrize("position", [0, 1, 2], ids=["api server", "etcd", "etcd's peers"])
+def test_it_starts_on_other_ports_when_one_is_taken_after_it_was_chosen(programs, tmp_path, monkeypatch, position):
+    choose, choices = control_plane._free_ports, []
+    with socket.socket() as rival:
+
+        def choose_and_lose(count):
+            choices.append(choose(count))
+            if len(choices) == 1:
+                rival.bind(("127.0.0.1", choices[0][position]))
+            return choices[-1]
+
+        monkeypatch.setattr(control_plane, "_free_ports", choose_and_lose)
+        with Sandbox(tmp_path / "sandbox", nodes=1) as sandbox:
+            assert len(choices) > 1
+            assert len(sandbox.client().list(NODES, None).items) == 1
