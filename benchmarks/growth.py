@@ -24,6 +24,7 @@ from kubectl_kruise.insight.report import examine
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.context import Context
@@ -52,8 +53,8 @@ _SIZES = {"50,000 pods": (Size(1, 5_000), Size(1, 50_000)), "1,000 workloads": (
 _MOST_GROWTH = 12
 
 
-def _edited(workload: CloneSet) -> CloneSet:
-    return CloneSet(patched(workload.raw, _NEW_IMAGE | {"metadata": {"generation": 2}}))
+def _edited(workload: CloneSet, patch: Json = _NEW_IMAGE) -> CloneSet:
+    return CloneSet(patched(workload.raw, patch | {"metadata": {"generation": 2}}))
 
 
 def _planning(snapshot: Snapshot) -> object:
@@ -68,7 +69,19 @@ def _forecast(snapshot: Snapshot) -> object:
     return list(forecast([Change(each, _edited(each)) for each in snapshot.all(CloneSet)], snapshot, _CONTEXT))
 
 
-_JOBS = (Job("Planning", _planning, rounds=7), Job("`status`", _status, rounds=7), Job("`plan`", _forecast, rounds=3))
+def _forecast_of_one_more_pod(snapshot: Snapshot) -> object:
+    """Here every pod is up to date, where after a new image none is."""
+    workloads = snapshot.all(CloneSet)
+    changes = [Change(each, _edited(each, {"spec": {"replicas": each.spec["replicas"] + 1}})) for each in workloads]
+    return list(forecast(changes, snapshot, _CONTEXT))
+
+
+_JOBS = (
+    Job("Planning", _planning, rounds=7),
+    Job("`status`", _status, rounds=7),
+    Job("`plan` of an image", _forecast, rounds=3),
+    Job("`plan` of a scale-out", _forecast_of_one_more_pod, rounds=3),
+)
 
 
 def figures() -> list[Figure]:

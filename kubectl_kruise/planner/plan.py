@@ -89,6 +89,12 @@ class Standing:
     updated: frozenset[str]
     available: frozenset[str]
 
+    @property
+    def starting(self) -> list[Pod]:
+        """Updated, and not yet available."""
+        names = self.updated - self.available
+        return [pod for pod in self.pods if pod.name in names]
+
 
 @dataclass(frozen=True, slots=True)
 class Plan:

@@ -154,8 +154,7 @@ def _assumptions(played: Played, touched: list[Pod]) -> Iterator[str]:
 
 
 def _failing_already(start: Standing) -> Iterator[str]:
-    starting = start.updated - start.available
-    reasons = {pod.name: waiting_reason(pod) for pod in start.pods if pod.name in starting}
+    reasons = {pod.name: waiting_reason(pod) for pod in start.starting}
     if failing := [f"{name} ({reason})" for name, reason in reasons.items() if reason not in ("", *STARTING_REASONS)]:
         yield f"this template is failing already, in {some_of(failing)}; the forecast holds only if that mends"
 

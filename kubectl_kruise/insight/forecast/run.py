@@ -57,7 +57,7 @@ class _Run:
         if start.desired - len(start.pods) > _MOST_PODS_ADDED:
             problem = f"adds more than {_MOST_PODS_ADDED} pods, which is too many to forecast"
             raise InvalidField("spec.replicas", problem, remedy="check the number")
-        self._rehearsal.start_pods(pod for pod in start.pods if pod.name in start.updated - start.available)
+        self._rehearsal.start_pods(start.starting)
         result = self._play_on(first, start)
         if not result.ends_in_stall:
             return result
