@@ -27,7 +27,7 @@ from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import plan as make_plan
-from kubectl_kruise.planner.plan import Cause, Plan, Wait
+from kubectl_kruise.planner.plan import Cause, Plan, Wait, are_all_holds
 
 PASSES_AT_ONCE = 6
 _RETRY_SECONDS = 1.0
@@ -184,7 +184,7 @@ class Passes:
         if plan.status and now < status_due_at and work.workload.is_observed and not self._settings.is_single_shot:
             if plan.first or plan.steps:
                 plan = replace(plan, status=None)
-            elif not all(wait.cause.is_hold for wait in plan.waits):
+            elif not are_all_holds(plan.waits):
                 self._schedule.add(work.key, status_due_at)
                 return
         try:

@@ -29,7 +29,7 @@ from kubectl_kruise.model.text import name_all
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import PLANNERS, plan
-from kubectl_kruise.planner.plan import Cause, Plan, Standing
+from kubectl_kruise.planner.plan import Cause, Plan, Standing, are_all_holds
 
 # Findings that one read cannot prove, each as a workload's UID and a code.
 Doubts = frozenset[tuple[str, str]]
@@ -175,11 +175,7 @@ def _verdict(case: Case, *, is_stuck: bool) -> Verdict:
     if isinstance(case, Rollout) and any(is_late(case, pod) for pod in case.unavailable):
         return Verdict.DEGRADED
     progress = progress_of(case.workload, case.snapshot)
-    if (
-        (progress and progress.is_under_way)
-        or case.is_owed_work
-        or not all(wait.cause.is_hold for wait in case.plan.waits)
-    ):
+    if (progress and progress.is_under_way) or case.is_owed_work or not are_all_holds(case.plan.waits):
         return Verdict.PROGRESSING
     if case.waits(Cause.PARTITION, Cause.PAUSED, Cause.APPROVAL):
         return Verdict.HELD

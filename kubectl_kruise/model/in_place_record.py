@@ -18,6 +18,7 @@ GRACE_ANNOTATION = "apps.kruise.io/inplace-update-grace"
 RUNTIME_ANNOTATION = "apps.kruise.io/runtime-containers-meta"
 # Early releases wrote these; they are still read, and removed.
 LEGACY_ANNOTATIONS = {STATE_ANNOTATION: "inplace-update-state", GRACE_ANNOTATION: "inplace-update-grace"}
+RECORD_ANNOTATIONS = frozenset((*LEGACY_ANNOTATIONS, *LEGACY_ANNOTATIONS.values()))
 # The end of the year 9999. A zone offset can name a later instant, which could not be written back.
 _LAST_INSTANT = 253402300799
 
@@ -155,13 +156,12 @@ class InPlaceRecord:
 
     @classmethod
     def read(cls, annotations: Mapping[str, str]) -> "InPlaceRecord":
-        if _RECORD_KEYS.isdisjoint(annotations):
+        if RECORD_ANNOTATIONS.isdisjoint(annotations):
             return _NO_RECORD
         state, grace = (annotation_fields(annotations, key) for key in (STATE_ANNOTATION, GRACE_ANNOTATION))
         return cls(InPlaceState.read(state) if state else None, InPlaceChange.read(grace) if grace else None)
 
 
-_RECORD_KEYS = frozenset((*LEGACY_ANNOTATIONS, *LEGACY_ANNOTATIONS.values()))
 _NO_RECORD = InPlaceRecord()
 
 

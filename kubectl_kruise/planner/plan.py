@@ -1,5 +1,6 @@
 """What a planner answers: the writes to make now, and what it waits for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -57,6 +58,10 @@ class Wait:
     reason: str
     # What is waited on. A change to any of these calls for a new plan.
     objects: tuple[Object, ...] = ()
+
+
+def are_all_holds(waits: Iterable[Wait]) -> bool:
+    return all(wait.cause.is_hold for wait in waits)
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,4 +124,4 @@ class Plan:
 
     @property
     def is_settled(self) -> bool:
-        return not (self.first or self.steps or self.status) and all(wait.cause.is_hold for wait in self.waits)
+        return not (self.first or self.steps or self.status) and are_all_holds(self.waits)

@@ -11,6 +11,7 @@ from kubectl_kruise.model.lease import OWN_LEASE
 from kubectl_kruise.model.official import Official
 from kubectl_kruise.model.text import counted, some_of
 from kubectl_kruise.model.times import format_time, parse_time
+from kubectl_kruise.planner.plan import are_all_holds
 
 # No handover between two leaders takes this long.
 _DEAD_AFTER = 60
@@ -102,7 +103,7 @@ def status_misleading(rollout: Rollout) -> Iterator[Finding]:
     ready_at = max((pod.condition_since("Ready") or 0 for pod in rollout.owned), default=0)
     if not rollout.scene.is_overdue(max(rollout.moved_at, ready_at + rollout.workload.min_ready_seconds)):
         wrong = []
-    if all(wait.cause.is_hold for wait in rollout.plan.waits) and rollout.is_quiet:
+    if are_all_holds(rollout.plan.waits) and rollout.is_quiet:
         failures = (each for each in status.get("conditions") or () if str(each.get("type")).startswith("Failed"))
         wrong += [
             f"condition {each['type']} is still True, though nothing is failing"

@@ -19,7 +19,7 @@ from kubectl_kruise.model.text import some_of
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
-from kubectl_kruise.planner.plan import Cause, Plan, Standing, Wait
+from kubectl_kruise.planner.plan import Cause, Plan, Standing, Wait, are_all_holds
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,10 +109,9 @@ def _removed_and_recreated(workload: Workload, gone: list[Pod], losses: Counter[
 def _due_for_recreation(workload: Workload, last: Plan, manager: Manager) -> list[Pod]:
     """What the update has yet to recreate behind a stall. It stands in where the stall cannot be played past."""
     end = last.standing
-    is_stalled = not all(wait.cause.is_hold for wait in last.waits)
     # A pause or OnDelete would still hold the update once the stall is over.
-    is_held = any(wait.cause is Cause.PAUSED for wait in last.waits)
-    if end is None or not is_stalled or is_held or workload.update_policy is UpdatePolicy.IN_PLACE_ONLY:
+    is_paused = any(wait.cause is Cause.PAUSED for wait in last.waits)
+    if end is None or are_all_holds(last.waits) or is_paused or workload.update_policy is UpdatePolicy.IN_PLACE_ONLY:
         return []
     old = (pod for pod in end.pods if pod.name not in end.updated)
     due = end.expected_updated - len(end.updated)

@@ -8,7 +8,7 @@ import orjson
 from kubectl_kruise.insight.playback import Playback
 from kubectl_kruise.insight.playback.reactions import Reactions
 from kubectl_kruise.model.budget import UnavailableBudget
-from kubectl_kruise.model.in_place_record import LEGACY_ANNOTATIONS, RUNTIME_ANNOTATION
+from kubectl_kruise.model.in_place_record import RECORD_ANNOTATIONS, RUNTIME_ANNOTATION
 from kubectl_kruise.model.kubelet import with_condition
 from kubectl_kruise.model.lifecycle import Hook, State
 from kubectl_kruise.model.metadata_env import env_hash
@@ -75,8 +75,7 @@ class Rehearsal(Playback):
     def _mended(self, pod: Pod) -> Pod:
         """No node ends these two: an in-place record that cannot be read, and somebody's hold on Kruise's gate."""
         if corruption(pod):
-            record = dict.fromkeys((*LEGACY_ANNOTATIONS, *LEGACY_ANNOTATIONS.values()))
-            pod = self.store.patch(pod, {"metadata": {"annotations": record}})
+            pod = self.store.patch(pod, {"metadata": {"annotations": dict.fromkeys(RECORD_ANNOTATIONS)}})
         if pod.condition(KRUISE_GATE) == "False":
             pod = self.store.patch(pod, {"status": with_condition(pod.status, KRUISE_GATE, True, self.store.now)})
         return pod

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.planner.plan import Wait
+from kubectl_kruise.planner.plan import Wait, are_all_holds
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +73,7 @@ class Forecast:
 
     @property
     def ends_in_stall(self) -> bool:
-        return not all(wait.cause.is_hold for wait in self.waits)
+        return not are_all_holds(self.waits)
 
     @property
     def stalls(self) -> bool:
