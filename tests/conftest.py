@@ -90,6 +90,21 @@ def cluster(request, sandbox, installed_crds, own_kubeconfig, tmp_path_factory):
         yield fresh
 
 
+@pytest.fixture(scope="session")
+def helm_programs():
+    from tests.support.helm import find_helms
+
+    return find_helms()
+
+
+@pytest.fixture
+def helm(helm_programs, cluster):
+    """The real Helm by its major version: `helm[3]` and `helm[4]`."""
+    from tests.support.helm import Helm
+
+    return {major: Helm(program, cluster) for major, program in helm_programs.items()}
+
+
 @pytest.fixture
 def proxy(cluster, tmp_path):
     """Stands in front of the cluster, records requests and injects faults."""

@@ -4,7 +4,7 @@ import asyncio
 import fcntl
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -41,35 +41,41 @@ def find_programs(report: Callable[[str], None] = lambda line: None) -> dict[str
         found = {name: Path(assets, name).absolute() for name in PROGRAMS if shutil.which(name, path=assets)}
     if len(found) == len(PROGRAMS):
         return found
-    fetched = _fetch_once(report)
+    title = f"etcd and Kubernetes {KUBERNETES_VERSION}"
+    fetched = fetch_once(f"kubernetes-{KUBERNETES_VERSION}", title, _PACKAGES, PROGRAMS, report)
     return {name: found.get(name, fetched / name) for name in PROGRAMS}
 
 
-def _fetch_once(report: Callable[[str], None]) -> Path:
-    prefix = cache_directory().absolute() / f"kubernetes-{KUBERNETES_VERSION}"
+def fetch_once(
+    folder: str,
+    title: str,
+    packages: Sequence[str],
+    programs: Sequence[str],
+    report: Callable[[str], None] = lambda line: None,
+) -> Path:
+    """Where `programs` are, once conda-forge's `packages` are installed in this folder of our cache."""
+    prefix = cache_directory().absolute() / folder
     # Written last, so an interrupted fetch is never mistaken for a whole one.
     complete = prefix / "complete"
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with locked(prefix.parent):
-        if not (complete.exists() and all((prefix / "bin" / name).exists() for name in PROGRAMS)):
-            report(f"Fetching etcd and Kubernetes {KUBERNETES_VERSION} from conda-forge into {prefix}")
+        if not (complete.exists() and all((prefix / "bin" / name).exists() for name in programs)):
+            report(f"Fetching {title} from conda-forge into {prefix}")
             shutil.rmtree(prefix, ignore_errors=True)
-            asyncio.run(_install(prefix))
+            asyncio.run(_install(prefix, title, packages))
             complete.touch()
     return prefix / "bin"
 
 
-async def _install(prefix: Path) -> None:
+async def _install(prefix: Path, title: str, packages: Sequence[str]) -> None:
     import rattler
     from rattler.exceptions import SolverError
 
     try:
-        records = await rattler.solve(["conda-forge"], _PACKAGES, virtual_packages=rattler.VirtualPackage.detect())
+        records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
         await rattler.install(records, target_prefix=prefix, show_progress=False)
     except SolverError as error:
-        raise UserError(
-            f"conda-forge has no etcd and Kubernetes {KUBERNETES_VERSION} for this platform", remedy=_BRING_YOUR_OWN
-        ) from error
+        raise UserError(f"conda-forge has no {title} for this platform", remedy=_BRING_YOUR_OWN) from error
     except Exception as error:  # rattler's errors share no base class.
         cause = " ".join(str(error).split())
         raise UserError(
