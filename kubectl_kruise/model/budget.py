@@ -2,8 +2,11 @@
 
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import UNAVAILABLE_BUDGETS
+from kubectl_kruise.model.selectors import Selector
 
 BUDGET_ANNOTATION = "kruise.io/related-pub"
+# Releases after 1.9 write both, and prefer this one.
+_NEWER_BUDGET_ANNOTATION = "pub.kruise.io/related-pub"
 _NO_PROTECTION_ANNOTATION = "pub.kruise.io/no-protect"
 _OPERATIONS_ANNOTATION = "kruise.io/pub-protect-operations"
 _MOST_RECORDED_PODS = 2000
@@ -16,7 +19,8 @@ class UnavailableBudget(Object):
     def operations(self) -> set[str]:
         if not self.status.get("desiredAvailable"):
             return set()
-        return set((self.annotations.get(_OPERATIONS_ANNOTATION) or "DELETE,UPDATE,EVICT").split(","))
+        annotated = (self.annotations.get(_OPERATIONS_ANNOTATION) or "DELETE,UPDATE,EVICT").split(",")
+        return set(self.spec.get("protectOperations") or annotated)
 
     @property
     def recorded_pods(self) -> set[str]:
@@ -28,6 +32,14 @@ class UnavailableBudget(Object):
             return 0
         return max(int(self.status.get("unavailableAllowed") or 0), 0)
 
+    def exempts(self, pod: Object) -> bool:
+        ignored = Selector.from_json(self.spec.get("ignoredPodSelector"), "spec.ignoredPodSelector")
+        # The releases that have `v1beta1` take every spelling of true that Go knows.
+        spellings = ("true",) if self.served.version == "v1alpha1" else ("true", "True", "TRUE", "t", "T", "1")
+        is_unprotected = pod.annotations.get(_NO_PROTECTION_ANNOTATION) in spellings
+        return is_unprotected or (not ignored.is_empty and ignored.matches(pod.labels))
 
-def is_exempt(pod: Object) -> bool:
-    return pod.annotations.get(_NO_PROTECTION_ANNOTATION) == "true"
+
+def budget_name(pod: Object) -> str:
+    """The budget that the manager has noted on the pod, if any."""
+    return pod.annotations.get(_NEWER_BUDGET_ANNOTATION) or pod.annotations.get(BUDGET_ANNOTATION, "")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from kubectl_kruise.model.budget import BUDGET_ANNOTATION, UnavailableBudget, is_exempt
+from kubectl_kruise.model.budget import UnavailableBudget, budget_name
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.text import some_of
@@ -45,13 +45,13 @@ class Disruptions:
     def _budget_of(self, pod: Pod) -> UnavailableBudget | None:
         """The budget that disturbing this pod would draw on."""
         manager = self._draft.manager
-        if not manager.has("PodUnavailableBudgetUpdateGate") or is_exempt(pod):
+        if not manager.has("PodUnavailableBudgetUpdateGate"):
             return None
         is_flagged = any(key.startswith("unavailable-pod.kruise.io/") for key in pod.labels)
         if is_flagged or not (pod.phase == "Running" and pod.has_ready_condition and is_complete(pod, manager)):
             return None
-        budget = self._draft.snapshot.get(UnavailableBudget, pod.namespace, pod.annotations.get(BUDGET_ANNOTATION, ""))
-        return None if budget is None or pod.name in budget.recorded_pods else budget
+        budget = self._draft.snapshot.get(UnavailableBudget, pod.namespace, budget_name(pod))
+        return None if budget is None or budget.exempts(pod) or pod.name in budget.recorded_pods else budget
 
     def _protects(self, budget: UnavailableBudget, *, is_resize: bool) -> bool:
         if is_resize and "RESIZE" in budget.operations:

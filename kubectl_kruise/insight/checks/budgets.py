@@ -9,7 +9,7 @@ from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.losses import loss_with
 from kubectl_kruise.insight.phrases import by_reason, verb
 from kubectl_kruise.insight.pod_state import why_unready
-from kubectl_kruise.model.budget import BUDGET_ANNOTATION, UnavailableBudget, is_exempt
+from kubectl_kruise.model.budget import UnavailableBudget, budget_name
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.selectors import Selector
@@ -111,12 +111,12 @@ def _denies(rollout: Rollout, budget: UnavailableBudget, pod: Pod, what: str) ->
         or (manager.is_sure_of(gate) and not manager.has(gate))
     ):
         return False
-    if pod.name in budget.recorded_pods or is_exempt(pod):
+    if pod.name in budget.recorded_pods or budget.exempts(pod):
         return False
     target = budget.spec.get("targetRef") or {}
     selector = Selector.from_json(budget.spec.get("selector"), "spec.selector")
     return (
-        pod.annotations.get(BUDGET_ANNOTATION) == budget.name
+        budget_name(pod) == budget.name
         or (target.get("kind"), target.get("name")) == (workload.resource.kind, workload.name)
         or (not selector.is_empty and selector.matches(pod.labels))
     )

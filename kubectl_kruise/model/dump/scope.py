@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
-from kubectl_kruise.model.budget import BUDGET_ANNOTATION, UnavailableBudget
+from kubectl_kruise.model.budget import UnavailableBudget, budget_name
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.errors import InvalidField
@@ -77,7 +77,7 @@ def _look_alikes(workloads: Sequence[Workload], snapshot: Snapshot, kept: set[Ob
 
 
 def _budgets(workloads: Sequence[Workload], pods: Sequence[Pod], snapshot: Snapshot) -> Iterable[Object]:
-    named = {(pod.namespace, pod.annotations.get(BUDGET_ANNOTATION)) for pod in pods}
+    named = {(pod.namespace, budget_name(pod)) for pod in pods}
     targets = {(each.namespace, each.name) for each in workloads}
     for budget in snapshot.all(UnavailableBudget):
         target = (budget.spec.get("targetRef") or {}).get("name")

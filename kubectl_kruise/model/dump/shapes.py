@@ -140,7 +140,7 @@ _BUILT_IN: dict[str, Json] = {
         "spec": {"versions": [{"name!": str, **_all(bool, "served storage")}], "conversion": {"strategy": str}}
     },
     "PodUnavailableBudget": {
-        "spec": {"selector": _SELECTOR, "targetRef": _REFERENCE},
+        "spec": {**_all(_SELECTOR, "selector ignoredPodSelector"), "targetRef": _REFERENCE, "protectOperations": [str]},
         "status": {
             **_all(int, "unavailableAllowed currentAvailable desiredAvailable totalReplicas"),
             **_all(dict, "unavailablePods disruptedPods"),

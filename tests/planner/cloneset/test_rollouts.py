@@ -192,3 +192,20 @@ def test_a_budget_that_does_not_apply_is_neither_asked_nor_written(gates, option
     world, _ = under_budget(gates, allowed=0, **options)
     assert world.settle().is_settled
     assert "pub" not in written(world.log)
+
+
+@pytest.mark.parametrize(
+    ("spec", "annotated", "holds"),
+    [
+        ({"protectOperations": ["DELETE"]}, "UPDATE", False),
+        ({"protectOperations": ["UPDATE"]}, "DELETE", True),
+        ({"ignoredPodSelector": {"matchExpressions": [{"key": "canary", "operator": "DoesNotExist"}]}}, "", False),
+        ({"ignoredPodSelector": {"matchLabels": {"canary": "yes"}}}, "", True),
+        ({"ignoredPodSelector": {}}, "", True),
+    ],
+)
+def test_a_budgets_own_fields_say_what_it_protects(spec, annotated, holds):
+    annotations = {"kruise.io/pub-protect-operations": annotated}
+    world, budget = under_budget(["PodUnavailableBudgetUpdateGate"], allowed=0, annotations=annotations)
+    world.patch(budget, {"spec": spec})
+    assert causes(world.settle()) == ({Cause.DISRUPTION_BUDGET} if holds else set())
