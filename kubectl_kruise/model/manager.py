@@ -54,6 +54,9 @@ class Manager:
     # True when its Deployment was read, so that a gate which it does not name really has its default.
     is_inspected: bool = False
     excludes_preparing_delete: bool = False
+    # True when a manager may run that we could not read, or not identify. False when none is installed.
+    is_release_guessed: bool = False
+    are_gates_guessed: bool = False
 
     def has(self, gate: str) -> bool:
         if gate not in GATES:
@@ -63,7 +66,13 @@ class Manager:
         return self.gates.get(gate, self.gates.get(_blanket(gate), gate in _ON_BY_DEFAULT))
 
     def overridden(self, release: Release | None, gates: Mapping[str, bool]) -> "Manager":
-        return replace(self, release=release or self.release, gates={**self.gates, **gates})
+        is_guessed = self.is_release_guessed and not release
+        gates = {**self.gates, **gates}
+        return replace(self, release=release or self.release, gates=gates, is_release_guessed=is_guessed)
+
+    def unread(self) -> "Manager":
+        """The same assumptions, about a manager whose Deployment could not be read."""
+        return replace(self, is_release_guessed=True, are_gates_guessed=True)
 
     def is_sure_of(self, gate: str) -> bool:
         too_old = self.release < _FIRST_RELEASE.get(gate, OLDEST_RELEASE)

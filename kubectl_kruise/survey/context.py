@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Mapping
-from contextlib import suppress
 
 from kubectl_kruise.kube.errors import Forbidden
 from kubectl_kruise.kube.official import find_deployment
@@ -13,9 +12,10 @@ from kubectl_kruise.planner.context import Context
 
 
 def manager_of(reader: Reader, kruise_version: Release | None, feature_gates: Mapping[str, bool]) -> Manager:
-    deployment = None
-    with suppress(Forbidden):
+    try:
         deployment = find_deployment(reader.client, KRUISE_MANAGER)
+    except Forbidden:
+        return Manager().unread().overridden(kruise_version, feature_gates)
     return (deployment.as_manager() if deployment else Manager()).overridden(kruise_version, feature_gates)
 
 

@@ -10,6 +10,7 @@ from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import GATES, Manager, Release
 from kubectl_kruise.model.manifests import read_documents, source_name
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.official import ControllerDeployment
 from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import some_of
@@ -34,7 +35,8 @@ def open_dump(
     views = stored_views()
     dump = load_dump(read_documents(path), source_name(path), views)
     workloads = _selected(dump.snapshot, selection, source_name(path), may_be_empty=dump.header is not None)
-    manager = dump.manager.overridden(kruise_version, feature_gates or {})
+    is_unread = not dump.manager.is_inspected and dump.unknown([ControllerDeployment], dump.manager)
+    manager = (dump.manager.unread() if is_unread else dump.manager).overridden(kruise_version, feature_gates or {})
     dump.snapshot.unknown.update(dump.unknown(views, manager))
     context = Context(now=dump.now, manager=manager)
     if header := dump.header:

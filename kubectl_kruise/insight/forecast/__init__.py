@@ -1,7 +1,20 @@
 """What a change would do, found by playing the planner forward on a cluster in memory."""
 
 from kubectl_kruise.insight.forecast.change import Change, applied, as_manifest, with_admission
+from kubectl_kruise.insight.forecast.possibilities import forecast_each_way
 from kubectl_kruise.insight.forecast.result import Forecast, Wave
 from kubectl_kruise.insight.forecast.run import forecast
+from kubectl_kruise.insight.forecast.unknown import Harm, Unknown
 
-__all__ = ["Change", "Forecast", "Wave", "applied", "as_manifest", "forecast", "with_admission"]
+__all__ = [
+    "Change",
+    "Forecast",
+    "Harm",
+    "Unknown",
+    "Wave",
+    "applied",
+    "as_manifest",
+    "forecast",
+    "forecast_each_way",
+    "with_admission",
+]

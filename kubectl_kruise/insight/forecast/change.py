@@ -1,10 +1,12 @@
 """The object that the API server would store, were a manifest applied."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
 
+from kubectl_kruise.insight.forecast.unknown import Unknown
 from kubectl_kruise.model.dump.masks import is_masked
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
@@ -21,17 +23,37 @@ from kubectl_kruise.model.workload import Workload
 
 
 @dataclass(frozen=True, slots=True)
+class Alternative:
+    """What the change may be instead, for all that could be read."""
+
+    edited: Workload
+    # Starts with "if".
+    condition: str
+    # What would settle it.
+    remedy: str
+
+
+@dataclass(frozen=True, slots=True)
 class Change:
     # None for a workload that does not exist yet.
     live: Workload | None
     edited: Workload
     assumptions: tuple[str, ...] = ()
+    unknowns: tuple[Unknown, ...] = ()
+    alternatives: tuple[Alternative, ...] = ()
 
     def with_spec(self, spec: Json) -> "Change":
         return replace(self, edited=type(self.edited)(self.edited.raw | {"spec": spec}))
 
     def assuming(self, text: str) -> "Change":
         return replace(self, assumptions=(*self.assumptions, text))
+
+    def doubting(self, unknown: Unknown) -> "Change":
+        return replace(self, unknowns=(*self.unknowns, unknown))
+
+    def other_changes(self) -> Iterator[tuple[Alternative, "Change"]]:
+        for each in self.alternatives:
+            yield each, replace(self, edited=each.edited, alternatives=())
 
 
 def as_manifest(raw: Json, namespace: str) -> Json:
@@ -54,10 +76,10 @@ def applied(view: type[Workload], manifest: Json, live: Workload | None) -> Chan
     spec = _with_masks_of(live.spec, change.edited.spec, hidden)
     if not hidden:
         return change
-    return change.with_spec(spec).assuming(
-        f"{counted(len(hidden), 'masked value')} in the dump cannot be compared, and counted as unchanged; "
-        "make the dump with --show-env to compare them"
-    )
+    masked = counted(len(hidden), "masked value")
+    unchanged = change.with_spec(spec).assuming(f"{masked} in the dump cannot be compared, and counted as unchanged")
+    remedy = "make the dump with --show-env, or ask the cluster"
+    return replace(unchanged, alternatives=(Alternative(change.edited, "if a masked value changes", remedy),))
 
 
 def _last_applied(live: Workload) -> Json | None:

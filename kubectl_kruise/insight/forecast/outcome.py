@@ -76,6 +76,7 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
             *(notice.message for notice in played.first.notices if not notice.event),
             *_failing_already(start),
         ),
+        unknowns=played.change.unknowns,
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from kubectl_kruise.insight.forecast.unknown import Harm, Unknown
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.plan import Wait, are_all_holds
@@ -50,6 +51,12 @@ class Forecast:
     claims_deleted_after_stall: tuple[Claim, ...]
     assumptions: tuple[str, ...]
     warnings: tuple[str, ...]
+    unknowns: tuple[Unknown, ...] = ()
+
+    @property
+    def harms(self) -> frozenset[Harm]:
+        found = {Harm.DATA_LOSS: self.loses_data, Harm.RECREATE: self.recreates_pods}
+        return frozenset(harm for harm, is_found in found.items() if is_found)
 
     @property
     def recreated(self) -> list[str]:
