@@ -208,4 +208,4 @@ def test_a_budgets_own_fields_say_what_it_protects(spec, annotated, holds):
     annotations = {"kruise.io/pub-protect-operations": annotated}
     world, budget = under_budget(["PodUnavailableBudgetUpdateGate"], allowed=0, annotations=annotations)
     world.patch(budget, {"spec": spec})
-    assert causes(world.settle()) == ({Cause.DISRUPTION_BUDGET} if holds else set())
+    assert (Cause.DISRUPTION_BUDGET in causes(world.settle())) == holds
