@@ -14,6 +14,7 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, Verb
 from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.new_pods import MOST_PODS_PER_PASS
 from kubectl_kruise.planner.plan import Plan, Standing, Wait
 from kubectl_kruise.planner.revisions import NOTE_REVISION
 
@@ -45,6 +46,7 @@ class _Run:
         self._waves: list[Wave] = []
         self._disturbed: dict[str, None] = {}
         self._is_hurried = False
+        self._added_in_later_waves = 0
         self._has_met_hook = False
         self._cleared: list[str] = []
         self._stalls_passed: list[Wait] = []
@@ -91,7 +93,8 @@ class _Run:
             cleared=tuple(self._cleared),
             has_met_hook=self._has_met_hook,
         )
-        return outcome_of(played, self._today, self._rehearsal)
+        result = outcome_of(played, self._today, self._rehearsal)
+        return replace(result, pods_in_later_waves=result.pods_in_later_waves + max(self._added_in_later_waves, 0))
 
     def _plans(self) -> Iterator[Plan]:
         """A pod that hangs in Terminating only puts the update off, and must not hide what the update destroys."""
@@ -113,7 +116,8 @@ class _Run:
         planned = self._rehearsal.plan(live)
         self._rehearsal.apply(Plan(live, first=tuple(step for step in planned.first if step.subject == NOTE_REVISION)))
         stored = store.current(live) or live
-        metadata = edited.metadata | {"annotations": {**stored.annotations, **edited.annotations}}
+        noted = {key: value for key, value in stored.annotations.items() if live.annotations.get(key) != value}
+        metadata = edited.metadata | {"annotations": {**edited.annotations, **noted}}
         return store.replace(stored, edited.raw | {"metadata": metadata})
 
     def _hurry(self, start: Standing) -> None:
@@ -132,11 +136,18 @@ class _Run:
         created = sum(action.verb is Verb.CREATE for action in writes)
         self._disturbed.update(dict.fromkeys(deleted + in_place))
         if self._is_hurried:
-            return
-        if deleted or in_place or (created and not self._waves):
+            self._added_in_later_waves += created - len(deleted)
+        elif deleted or in_place or (created and not self._has_room_in_wave()):
             self._waves.append(Wave(in_place, deleted, created))
         elif created:
             self._waves[-1] = replace(self._waves[-1], created=self._waves[-1].created + created)
+
+    def _has_room_in_wave(self) -> bool:
+        """Whether new pods belong to the last wave. If not, they had to wait until its pods were ready."""
+        if not self._waves:
+            return False
+        last = self._waves[-1]
+        return last.created < max(len(last.deleted), 1) or last.created >= MOST_PODS_PER_PASS
 
 
 def _relabels(action: Action) -> bool:
