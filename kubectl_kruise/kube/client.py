@@ -63,15 +63,19 @@ class Client:
         self._transport.close()
 
     def now(self) -> float:
-        """The API server's time, in seconds since the epoch."""
-        if (now := self._transport.clock.now()) is not None:
+        """The API server's time, in seconds since the epoch. This machine's stands in unless `has_server_time`."""
+        if (now := self._transport.now()) is not None:
             return now
         # Even a refusal carries the date.
         with suppress(ApiError):
             self.request("GET", "/version")
-        if (now := self._transport.clock.now()) is None:
+        if (now := self._transport.now()) is None:
             raise Unreachable(f"the API server at {self.server} did not tell its time", remedy="check its health")
         return now
+
+    @property
+    def has_server_time(self) -> bool:
+        return self._transport.clock.now() is not None
 
     def server_version(self) -> tuple[int, int]:
         version = re.match(r"v(\d{1,5})\.(\d{1,5})", str(self.request("GET", "/version").get("gitVersion")))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.connection import ConnectionFlags
 from kubectl_kruise.kube.kubeconfig import resolve
-from kubectl_kruise.kube.pool import is_loopback
+from kubectl_kruise.kube.proxies import is_loopback
 from kubectl_kruise.kube.retries import Policy, RateLimit
 from kubectl_kruise.kube.transport import Transport
 

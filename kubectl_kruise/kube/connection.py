@@ -41,6 +41,12 @@ class Endpoint:
     exec_config: object = field(default=None, repr=False)
 
 
+@dataclass(frozen=True)
+class OidcUser:
+    name: str
+    config: Entry
+
+
 @dataclass(frozen=True, repr=False)
 class Identity:
     token: str = ""
@@ -50,6 +56,7 @@ class Identity:
     certificate: bytes = b""
     key: bytes = b""
     exec_plugin: Entry | None = None
+    oidc: OidcUser | None = None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The credentials to present right now: fixed ones, a token file that rotates, or an exec plugin's answer."""
+"""The credentials to present now: fixed ones, a token file that rotates, or what an issuer or a plugin gives."""
 
 import base64
 import math
@@ -68,6 +68,11 @@ class Credentials:
             return replace(fixed, authorization=self._from_token_file()), _TOKEN_FILE_LIFETIME
         if identity.token:
             return replace(fixed, authorization=_bearer(identity.token)), math.inf
+        if identity.oidc:
+            from kubectl_kruise.kube.oidc import id_token
+
+            token, lifetime = id_token(identity.oidc)
+            return replace(fixed, authorization=_bearer(token)), lifetime
         if identity.username or identity.password:
             pair = f"{identity.username}:{identity.password}".encode(errors="replace")
             return replace(fixed, authorization=f"Basic {base64.b64encode(pair).decode()}"), math.inf

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from kubectl_kruise.kube.connection import Connection, ConnectionFlags, Endpoint, Identity, Impersonation
+from kubectl_kruise.kube.connection import Connection, ConnectionFlags, Endpoint, Identity, Impersonation, OidcUser
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.kubeconfig_files import Entry, load_kubeconfig, read_file, search_path
 from kubectl_kruise.model.text import some_of
@@ -33,7 +33,11 @@ def resolve(flags: ConnectionFlags, service_account: Path = SERVICE_ACCOUNT) -> 
 
     endpoint = _endpoint(flags, cluster)
     # As in kubectl, credentials never travel over plain HTTP.
-    identity = _identity(flags, user) if endpoint.server.startswith("https:") else Identity()
+    identity = (
+        _identity(flags, flags.user or context.text("user"), user)
+        if endpoint.server.startswith("https:")
+        else Identity()
+    )
     return Connection(endpoint, identity, _impersonation(flags, user), namespace or "default")
 
 
@@ -126,10 +130,11 @@ def _pem(entry: Entry, key: str, override: str = "") -> bytes:
     return read_file(path, key) if path else data
 
 
-def _identity(flags: ConnectionFlags, user: Entry) -> Identity:
+def _identity(flags: ConnectionFlags, name: str, user: Entry) -> Identity:
     certificate = _pem(user, "client-certificate", flags.client_certificate)
+    token = flags.token or user.text("token")
     identity = Identity(
-        token=flags.token or user.text("token") or _provider_token(user),
+        token=token,
         # kubectl lets the file beat even --token. Acting as someone other than the user asked for is worse.
         token_file="" if flags.token else user.path("tokenFile"),
         username=flags.username or user.text("username"),
@@ -137,26 +142,23 @@ def _identity(flags: ConnectionFlags, user: Entry) -> Identity:
         certificate=certificate,
         key=_pem(user, "client-key", flags.client_key) if certificate else b"",
         exec_plugin=user.child("exec") if user.fields.get("exec") is not None else None,
+        oidc=None if token else _oidc_user(name, user),
     )
     if identity.certificate and not identity.key:
         raise KubeError("the client certificate has no key", remedy="set client-key as well")
-    if (identity.token or identity.token_file) and (identity.username or identity.password):
+    if (identity.token or identity.token_file or identity.oidc) and (identity.username or identity.password):
         raise KubeError("both a token and a username or password are set", remedy="drop one of them")
     return identity
 
 
-def _provider_token(user: Entry) -> str:
-    """The stored token of the legacy oidc provider. Refreshing would rotate what kubectl stores, so kubectl does it."""
+def _oidc_user(name: str, user: Entry) -> OidcUser | None:
     provider = user.child("auth-provider")
-    if not provider.fields:
-        return ""
-    token = provider.child("config").text("id-token") if provider.text("name") == "oidc" else ""
-    if not token:
+    if provider.fields and provider.text("name") != "oidc":
         raise KubeError(
-            f"kubeconfig {user.file}: {user.label}auth-provider holds no oidc id-token",
-            remedy="run any kubectl command to log in, or switch to an exec credential plugin",
+            f"kubeconfig {user.file}: {user.label}auth-provider is not oidc, the only one that kubectl still has",
+            remedy="switch to an exec credential plugin",
         )
-    return token
+    return OidcUser(name, provider.child("config")) if provider.fields else None
 
 
 def _impersonation(flags: ConnectionFlags, user: Entry) -> Impersonation:

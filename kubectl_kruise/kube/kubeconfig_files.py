@@ -1,20 +1,26 @@
-"""Reads kubeconfig files and merges them as kubectl does. Errors name fields, never their values."""
+"""Reads, merges and edits kubeconfig files as kubectl does. Errors name fields, never their values."""
 
 import base64
 import os
 import re
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.manifests import load_documents
+from kubectl_kruise.model.manifests import dump_yaml, load_documents
 from kubectl_kruise.model.resources import Json
 
 T = TypeVar("T")
 _TYPE_NAMES = {str: "text", bool: "true or false", list: "a list", dict: "a mapping"}
 _LARGEST_FILE = 64 << 20
+_LOCK_PATIENCE = 10
 
 
 @dataclass(frozen=True)
@@ -102,6 +108,53 @@ def load_kubeconfig(explicit: str = "") -> Kubeconfig:
         merged.users = _named(top, "user") | merged.users
         merged.contexts = _named(top, "context") | merged.contexts
     return merged
+
+
+@contextmanager
+def edit_user(path: Path, name: str) -> Iterator[Entry]:
+    """The user as it is on disk now. Changes to its fields are saved, and nothing is given out unless they can be."""
+    try:
+        with _locked(path):
+            path.open("r+b").close()
+            document = _parse(read_file(str(path), "kubeconfig"), path)
+            before = deepcopy(document)
+            yield _named(Entry(document, file=path), "user").get(name, Entry(file=path))
+            if document != before:
+                _replace(path.resolve(), dump_yaml(document).encode())
+    except OSError as error:
+        message = f"cannot save new tokens in kubeconfig {path}: {error.strerror}"
+        raise KubeError(message, remedy="make that file and its folder writable") from None
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """The lock file that kubectl takes."""
+    lock, deadline = Path(f"{path}.lock"), time.monotonic() + _LOCK_PATIENCE
+    while True:
+        with suppress(FileExistsError):
+            lock.touch(exist_ok=False)
+            break
+        if time.monotonic() > deadline:
+            raise KubeError(f"kubeconfig {path} is locked", remedy=f"if no kubectl is running, remove {lock}")
+        time.sleep(0.05)
+    try:
+        yield
+    finally:
+        lock.unlink(missing_ok=True)
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """In one step, so that a reader or a full disk never meets half a file."""
+    old = path.stat()
+    with tempfile.TemporaryDirectory(dir=path.parent) as directory:
+        new = Path(directory, path.name)
+        new.write_bytes(content)
+        new.chmod(old.st_mode)
+        if new.stat().st_uid != old.st_uid:
+            # Under sudo, the file must stay its owner's.
+            with suppress(PermissionError):
+                os.chown(new, old.st_uid, old.st_gid)
+        new.replace(path)
 
 
 def read_file(path: str, purpose: str) -> bytes:

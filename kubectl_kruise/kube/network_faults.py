@@ -15,6 +15,7 @@ class NetworkFault(Exception):
         causes = _causes(error)
         root = causes[-1]
         tls = next((cause for cause in causes if isinstance(cause, ssl.SSLError)), None)
+        is_socks = any(map(_is_socks, causes))
         self.sent = sent
         self.is_transient = tls is None or isinstance(tls, ssl.SSLEOFError | ssl.SSLZeroReturnError)
         self.remedy = "check your network and that the cluster is up, or choose another with --context"
@@ -30,18 +31,32 @@ class NetworkFault(Exception):
             self.cause = root.strerror.lower()
         elif tunnel := re.match(r"Tunnel connection failed: (\d+)", str(root)):
             self.cause = f"the proxy answered HTTP {tunnel[1]}"
+        elif is_socks:
+            self.cause = f"the proxy refused ({root})"
         else:
             self.cause = "the connection broke"
-        if not sent and isinstance(error, urllib3.exceptions.ProxyError):
+        if not sent and (is_socks or isinstance(error, urllib3.exceptions.ProxyError)):
+            self.cause = self.cause.replace("its certificate", "the proxy's certificate")
             self.remedy = "check the proxy (proxy-url in the kubeconfig, or HTTPS_PROXY)"
         super().__init__(self.cause)
 
 
+def _is_socks(error: BaseException | None) -> bool:
+    return type(error).__module__ == "socks"
+
+
 def _causes(error: BaseException) -> list[BaseException]:
-    """urllib3 carries the error that it wraps among its arguments, or as the cause."""
+    """urllib3 carries the error that it wraps among its arguments, or as the cause. PySocks has a field."""
     chain = [error]
     while len(chain) < 8:
-        inner = next((arg for arg in (*chain[-1].args, chain[-1].__cause__) if isinstance(arg, BaseException)), None)
+        last = chain[-1]
+        wrapped = (
+            *last.args,
+            last.__cause__,
+            getattr(last, "socket_err", None),
+            *filter(_is_socks, [last.__context__]),
+        )
+        inner = next((each for each in wrapped if isinstance(each, BaseException)), None)
         if inner is None:
             break
         chain.append(inner)

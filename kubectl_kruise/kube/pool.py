@@ -1,7 +1,6 @@
 """Builds the connection pool with the official client: TLS, proxies and keep-alive."""
 
 import gc
-import ipaddress
 import os
 import ssl
 import tempfile
@@ -17,15 +16,7 @@ import urllib3
 from kubectl_kruise.kube.connection import Endpoint
 from kubectl_kruise.kube.credentials import Credential
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.kube.kubeconfig import is_url
-
-
-def is_loopback(server: str) -> bool:
-    host = urlsplit(server).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+from kubectl_kruise.kube.proxies import proxy_for
 
 
 def open_pool(endpoint: Endpoint, credential: Credential, size: int) -> urllib3.HTTPConnectionPool:
@@ -36,15 +27,17 @@ def open_pool(endpoint: Endpoint, credential: Credential, size: int) -> urllib3.
     settings.connection_pool_maxsize = size
     settings.keep_alive = True
     settings.retries = False
-    _choose_proxy(settings, endpoint)
+    proxy = proxy_for(endpoint)
+    _set_proxy(settings, proxy, endpoint, credential)
     try:
         manager: urllib3.PoolManager = client.rest.RESTClientObject(settings).pool_manager
         if endpoint.server.startswith("https:"):
             # One context for all connections: certificates are parsed once, and the key needs no file.
             manager.connection_pool_kw["ssl_context"] = _tls_context(endpoint, credential)
+        if socks := manager.connection_pool_kw.get("_socks_options"):
+            # urllib3 would send a login that it finds in the URL with its percent signs.
+            socks["username"], socks["password"] = _login_in(proxy)
         return manager.connection_from_url(endpoint.server)
-    except ImportError:
-        raise KubeError("a SOCKS proxy needs the PySocks package", remedy="install it beside this plugin") from None
     except (urllib3.exceptions.HTTPError, ValueError):
         raise KubeError("the server or proxy address is not a valid URL", remedy="check the kubeconfig") from None
 
@@ -61,30 +54,26 @@ def _official_client() -> Any:
     return kubernetes.client
 
 
-def _choose_proxy(settings: Any, endpoint: Endpoint) -> None:
-    """kubectl's rules: `proxy-url` always applies; the environment's proxy spares loopback and NO_PROXY."""
-    proxy, settings.no_proxy = endpoint.proxy_url, ""
-    if not proxy and not is_loopback(endpoint.server):
-        variable = f"{urlsplit(endpoint.server).scheme.upper()}_PROXY"
-        proxy, settings.no_proxy = _environment(variable), _environment("NO_PROXY").replace("*.", ".")
-        if proxy and "://" not in proxy:
-            proxy = f"http://{proxy}"
-        if proxy and not is_url(proxy, ("http", "https", "socks5", "socks5h")):
-            raise KubeError(f"{variable} is not a valid proxy URL", remedy="correct or unset it")
+def _set_proxy(settings: Any, proxy: str, endpoint: Endpoint, credential: Credential) -> None:
     url = urlsplit(proxy)
+    address, settings.no_proxy = url.netloc.rpartition("@")[2], ""
     if url.scheme.startswith("socks5"):
         # kubectl has the proxy resolve the server's name, which is often known only on the far side.
-        proxy = f"socks5h://{url.netloc}"
-        warnings.filterwarnings("ignore", category=urllib3.exceptions.DependencyWarning)
-    elif url.username:
-        login = f"{unquote(url.username)}:{unquote(url.password or '')}"
+        settings.proxy = f"socks5h://{address}"
+        return
+    settings.proxy = f"{url.scheme}://{address}" if proxy else None
+    if url.username:
+        login = ":".join(_login_in(proxy))
         settings.proxy_headers = urllib3.make_headers(proxy_basic_auth=login.encode().decode("latin-1"))
-        proxy = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
-    settings.proxy = proxy or None
+    if url.scheme == "https":
+        # kubectl meets the proxy with the server's TLS settings. A proxy with a public certificate works here too.
+        settings.proxy_ssl_context = _tls_context(endpoint, credential)
+        settings.proxy_ssl_context.load_default_certs()
 
 
-def _environment(name: str) -> str:
-    return os.environ.get(name) or os.environ.get(name.lower(), "")
+def _login_in(proxy: str) -> tuple[str, str]:
+    url = urlsplit(proxy)
+    return unquote(url.username or ""), unquote(url.password or "")
 
 
 def _tls_context(endpoint: Endpoint, credential: Credential) -> ssl.SSLContext:

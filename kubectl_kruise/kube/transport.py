@@ -3,6 +3,7 @@
 import re
 import socket
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -81,6 +82,12 @@ class Transport:
         self._pool: urllib3.HTTPConnectionPool | None = None
         self._pool_certificate = b""
         self._prefix = urlsplit(self.server).path
+        self._is_undated = False
+
+    def now(self) -> float | None:
+        """The server's time, or this machine's if its replies carry none. None before the first reply."""
+        told = self.clock.now()
+        return time.time() if told is None and self._is_undated else told
 
     def send(self, request: Request, credential: Credential, timeout: float) -> urllib3.BaseHTTPResponse:
         """Any HTTP status is a reply. Raises NetworkFault when there is none."""
@@ -110,6 +117,10 @@ class Transport:
         # A 5xx is often a gateway's, which has a clock of its own.
         if reply.status < 500 and attempt.sent_at is not None:
             self.clock.observe(reply.headers.get("Date", ""), attempt.sent_at, elapsed())
+            if not self._is_undated and self.clock.now() is None:
+                self._is_undated = True
+                if self._on_warning:
+                    self._on_warning("the API server sends no Date header, so ages rest on this machine's clock")
         if self._on_warning and "Warning" in reply.headers:
             for text in _WARNING.findall(reply.headers["Warning"]):
                 self._on_warning(re.sub(r"\\(.)", r"\1", text))
