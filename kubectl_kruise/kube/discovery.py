@@ -16,6 +16,8 @@ class Served(NamedTuple):
     unconverted_versions: tuple[str, ...] = ()
     """The other versions (such as `v1alpha1`) that are served without conversion. Empty if the CRD was not read."""
     crd: Json | None = None
+    versions: tuple[str, ...] = ()
+    """All that are served. Empty for a built-in kind."""
 
 
 def locate(client: Client, resource: Resource) -> Served | None:
@@ -29,7 +31,7 @@ def locate(client: Client, resource: Resource) -> Served | None:
     versions = [version for version in offered if serves(client, resource.at(version))]
     if not versions:
         return None
-    fallback = Served(resource.at(versions[0]))
+    fallback = Served(resource.at(versions[0]), versions=tuple(versions))
     if len(versions) == 1:
         return fallback
     try:
@@ -44,7 +46,7 @@ def _from_crd(resource: Resource, crd: Json, preferred: str) -> Served:
     chosen = next((version["name"] for version in served if version.get("storage")), preferred)
     converts = crd["spec"].get("conversion", {}).get("strategy") == "Webhook"
     others = () if converts else tuple(version["name"] for version in served if version["name"] != chosen)
-    return Served(resource.at(chosen), others, crd)
+    return Served(resource.at(chosen), others, crd, tuple(version["name"] for version in served))
 
 
 def serves(client: Client, resource: Resource) -> bool:

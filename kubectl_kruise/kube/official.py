@@ -1,9 +1,18 @@
-"""Finds an official controller's Deployment, in whichever namespace it was installed."""
+"""Finds an official controller's Deployment, in whichever namespace it was installed, and the manager's release."""
+
+from contextlib import suppress
 
 from kubectl_kruise.kube.client import Client
-from kubectl_kruise.kube.errors import Forbidden
-from kubectl_kruise.model.official import ControllerDeployment, Official
-from kubectl_kruise.model.resources import DEPLOYMENTS
+from kubectl_kruise.kube.errors import Forbidden, KubeError
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model import crds
+from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.daemonset import AdvancedDaemonSet
+from kubectl_kruise.model.lease import Lease
+from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager, Release
+from kubectl_kruise.model.official import KRUISE_MANAGER, ControllerDeployment, Official
+from kubectl_kruise.model.resources import CRDS, DEPLOYMENTS
+from kubectl_kruise.model.statefulset import AdvancedStatefulSet
 
 
 def find_deployment(client: Client, official: Official) -> ControllerDeployment | None:
@@ -14,3 +23,47 @@ def find_deployment(client: Client, official: Official) -> ControllerDeployment 
         found = list(filter(None, [client.get(DEPLOYMENTS, official.namespace, official.deployment)]))
     deployments = map(ControllerDeployment, found)
     return min(deployments, key=lambda each: each.namespace != official.namespace, default=None)
+
+
+def find_manager(reader: Reader, *, needs_release: bool = True) -> Manager:
+    try:
+        deployment = find_deployment(reader.client, KRUISE_MANAGER)
+        is_hidden = deployment is None and _has_leader(reader)
+    except Forbidden:
+        deployment, is_hidden = None, True
+    by_crds: tuple[Release, ...] = ()
+    if needs_release and not (deployment and deployment.tagged_release):
+        with suppress(KubeError):
+            by_crds = _releases_by_crds(reader)
+    if deployment:
+        return deployment.as_manager(by_crds)
+    if is_hidden:
+        return Manager().unread(by_crds)
+    return Manager().one_of(by_crds or [NEWEST_RELEASE], "it is not installed, and the CRDs fit each of these")
+
+
+def _has_leader(reader: Reader) -> bool:
+    """A manager may run from a Deployment of another name, or from outside the cluster."""
+    with suppress(KubeError):
+        lease = reader.impatient().get(Lease, *KRUISE_MANAGER.lease_under(None))
+        return bool(lease and lease.is_live(reader.client.now()))
+    return False
+
+
+def _releases_by_crds(reader: Reader) -> tuple[Release, ...]:
+    """Empty if the CRDs tell nothing. Anyone may see which versions are served, but not the CRDs themselves."""
+    daemonsets = reader.served(AdvancedDaemonSet)
+    if daemonsets is None or "v1alpha1" not in daemonsets.versions:
+        return ()
+    if "v1beta1" in daemonsets.versions:
+        clonesets = reader.served(CloneSet)
+        is_newer = clonesets and "v1beta1" in clonesets.versions
+        return (crds.FIRST_RELEASE_WITH_BETA_CLONESET if is_newer else crds.FIRST_RELEASE_WITH_BETA_DAEMONSET,)
+    statefulsets = reader.served(AdvancedStatefulSet)
+    if statefulsets and statefulsets.crd:
+        return crds.releases_with_statefulset(statefulsets.crd)
+    with suppress(Forbidden):
+        crd = reader.client.get(CRDS, None, daemonsets.resource.full_name)
+        if release := crd and crds.release_installed_for(crd):
+            return (release,)
+    return crds.releases_with_statefulset(None)

@@ -4,6 +4,7 @@ Each serves one version, so it needs no conversion webhook. Only the top level o
 and unknown fields are kept, so a manifest written for any OpenKruise release is stored whole.
 """
 
+from kubectl_kruise.model.manager import Release, release_in
 from kubectl_kruise.model.resources import (
     ADVANCED_DAEMONSETS,
     ADVANCED_STATEFULSETS,
@@ -15,6 +16,9 @@ from kubectl_kruise.model.resources import (
 )
 
 MANAGED_BY = {"app.kubernetes.io/managed-by": "kubectl-kruise"}
+RELEASE_ANNOTATION = "kubectl-kruise.io/kruise-version"
+FIRST_RELEASE_WITH_BETA_DAEMONSET = (1, 9)
+FIRST_RELEASE_WITH_BETA_CLONESET = (1, 10)
 
 _ANYTHING: Json = {"x-kubernetes-preserve-unknown-fields": True}
 _OBJECT: Json = {"type": "object", **_ANYTHING}
@@ -40,6 +44,25 @@ _SCALE = {
 
 def definitions() -> list[Json]:
     return [_cloneset(), _statefulset(), _daemonset(), _batch_release()]
+
+
+def release_installed_for(crd: Json) -> Release | None:
+    """What `install-crds` was told, as long as the CRD is still ours."""
+    metadata = crd["metadata"]
+    is_ours = MANAGED_BY.items() <= (metadata.get("labels") or {}).items()
+    return release_in((metadata.get("annotations") or {}).get(RELEASE_ANNOTATION, "")) if is_ours else None
+
+
+def releases_with_statefulset(crd: Json | None) -> tuple[Release, ...]:
+    """Which of the releases before 1.9 ship this CRD. All of them, if it cannot tell."""
+    versions = crd["spec"]["versions"] if crd else ()
+    schema: Json = next((each["schema"]["openAPIV3Schema"] for each in versions if each["storage"]), {})
+    spec = schema.get("properties", {}).get("spec", {})
+    if "properties" not in spec or _ANYTHING.items() <= spec.items():
+        return (1, 6), (1, 7), (1, 8)
+    if "volumeClaimUpdateStrategy" in spec["properties"]:
+        return ((1, 8),)
+    return ((1, 7),) if "ordinals" in spec["properties"] else ((1, 6),)
 
 
 def _cloneset() -> Json:

@@ -1,13 +1,16 @@
 """The kruise-manager whose behaviour we match: its release and its feature gates."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 Release = tuple[int, int]
 
 OLDEST_RELEASE = (1, 6)
 NEWEST_RELEASE = (1, 9)
+RELEASES = tuple((1, minor) for minor in range(OLDEST_RELEASE[1], NEWEST_RELEASE[1] + 1))
+_HOST_PORTS_GATE = "DefaultHostNetworkHostPortsInPodTemplates"
 
 _ON_BY_DEFAULT = {
     "InPlaceUpdateEnvFromMetadata",
@@ -20,7 +23,7 @@ _ON_BY_DEFAULT = {
 _OFF_BY_DEFAULT = {
     "CloneSetPartitionRollback",
     "CloneSetShortHash",
-    "DefaultHostNetworkHostPortsInPodTemplates",
+    _HOST_PORTS_GATE,
     "EnableExternalCerts",
     "InPlacePodVerticalScaling",
     "InPlaceWorkloadVerticalScaling",
@@ -34,6 +37,7 @@ _OFF_BY_DEFAULT = {
 # The gates that change what we do. A manager has others, which are accepted and have no effect here.
 GATES = _ON_BY_DEFAULT | _OFF_BY_DEFAULT
 _FIRST_RELEASE = {
+    _HOST_PORTS_GATE: (1, 10),
     "InPlaceWorkloadVerticalScaling": (1, 8),
     "PodIndexLabel": (1, 7),
     "RecreatePodWhenChangeVCTInCloneSetGate": (1, 7),
@@ -47,16 +51,42 @@ _NEEDS = {
 }
 
 
+class UnknownRelease(NamedTuple):
+    # Those that the evidence allows, oldest first.
+    possible: tuple[Release, ...]
+    why: str
+
+
 @dataclass(frozen=True, slots=True)
 class Manager:
+    # The one that we follow. It is a guess if `unknown_release` is set.
     release: Release = NEWEST_RELEASE
     gates: Mapping[str, bool] = field(default_factory=dict)
     # True when its Deployment was read, so that a gate which it does not name really has its default.
     is_inspected: bool = False
     excludes_preparing_delete: bool = False
-    # True when a manager may run that we could not read, or not identify. False when none is installed.
-    is_release_guessed: bool = False
+    unknown_release: UnknownRelease | None = None
+    # True when a manager may run whose gates we could not read. False when none is installed.
     are_gates_guessed: bool = False
+
+    @property
+    def possible_releases(self) -> tuple[Release, ...]:
+        return self.unknown_release.possible if self.unknown_release else (self.release,)
+
+    @property
+    def release_doubt(self) -> str:
+        """What to tell the user. Empty when the release is known."""
+        if self.unknown_release is None:
+            return ""
+        return f"{self.unknown_release.why}; following {format_release(self.release)} (see --kruise-version)"
+
+    @property
+    def defaults_host_ports(self) -> bool:
+        """Whether its gate has the webhook fill in `hostPort`. Whoever names the gate has a release that knows it."""
+        return self.gates.get(_HOST_PORTS_GATE, self.has(_HOST_PORTS_GATE))
+
+    def as_release(self, release: Release) -> "Manager":
+        return replace(self, release=release, unknown_release=None)
 
     def has(self, gate: str) -> bool:
         if gate not in GATES:
@@ -66,15 +96,26 @@ class Manager:
         return self.gates.get(gate, self.gates.get(_blanket(gate), gate in _ON_BY_DEFAULT))
 
     def overridden(self, release: Release | None, gates: Mapping[str, bool]) -> "Manager":
-        is_guessed = self.is_release_guessed and not release
-        gates = {**self.gates, **gates}
-        return replace(self, release=release or self.release, gates=gates, is_release_guessed=is_guessed)
+        return replace(self.as_release(release) if release else self, gates={**self.gates, **gates})
 
-    def unread(self) -> "Manager":
+    def one_of(self, possible: Iterable[Release], cause: str) -> "Manager":
+        """The same manager as one of these releases, of which we follow the newest."""
+        ordered = tuple(sorted(possible))
+        if len(ordered) == 1:
+            return self.as_release(ordered[0])
+        why = f"kruise-manager's release is unknown ({' or '.join(map(format_release, ordered))}): {cause}"
+        return replace(self, release=ordered[-1], unknown_release=UnknownRelease(ordered, why))
+
+    def unread(self, possible: Sequence[Release] = ()) -> "Manager":
         """The same assumptions, about a manager whose Deployment could not be read."""
-        return replace(self, is_release_guessed=True, are_gates_guessed=True)
+        return replace(self, are_gates_guessed=True).one_of(possible or RELEASES, "its Deployment could not be read")
 
     def is_sure_of(self, gate: str) -> bool:
+        if self.unknown_release:
+            candidates = [self.as_release(release) for release in self.possible_releases]
+            return len({each.has(gate) for each in candidates}) == 1 and all(
+                each.is_sure_of(gate) for each in candidates
+            )
         too_old = self.release < _FIRST_RELEASE.get(gate, OLDEST_RELEASE)
         return self.is_inspected or too_old or gate in self.gates or _blanket(gate) in self.gates
 
@@ -83,12 +124,29 @@ def _blanket(gate: str) -> str:
     return "AllBeta" if gate in _ON_BY_DEFAULT else "AllAlpha"
 
 
-def parse_release(text: str) -> Release:
-    """Read `1.8`, `v1.8.3` or `1.9.0-alpha1`. Raises ValueError."""
+def oldest_release_with(gates: Iterable[str]) -> Release:
+    """A manager does not start with a gate that it does not know."""
+    return max((_FIRST_RELEASE.get(gate, OLDEST_RELEASE) for gate in gates), default=OLDEST_RELEASE)
+
+
+def format_release(release: Release) -> str:
+    return f"{release[0]}.{release[1]}"
+
+
+def release_in(text: str) -> Release | None:
+    """Read `1.8`, `v1.8.3` or `1.9.0-alpha1`, however old."""
     match = re.fullmatch(r"v?(\d{1,4})\.(\d{1,4})([.+-][\w.+-]*)?", text, re.ASCII)
     if not match:
+        return None
+    # Upstream put the tag v1.7.5 on the very commit of v1.8.3.
+    return (1, 8) if re.match(r"v?1\.7\.5(?!\d)", text) else (int(match[1]), int(match[2]))
+
+
+def parse_release(text: str) -> Release:
+    """Raises ValueError, also for a release that is too old."""
+    release = release_in(text)
+    if release is None:
         raise ValueError(f"{text!r} is not a release; write it like 1.8 or v1.8.3")
-    release = int(match[1]), int(match[2])
     if release < OLDEST_RELEASE:
         raise ValueError(f"{text} is not supported; the oldest supported release is 1.6")
     return release

@@ -3,20 +3,14 @@
 import secrets
 from collections.abc import Mapping
 
-from kubectl_kruise.kube.errors import Forbidden
-from kubectl_kruise.kube.official import find_deployment
+from kubectl_kruise.kube.official import find_manager
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.manager import Manager, Release
-from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.planner.context import Context
 
 
 def manager_of(reader: Reader, kruise_version: Release | None, feature_gates: Mapping[str, bool]) -> Manager:
-    try:
-        deployment = find_deployment(reader.client, KRUISE_MANAGER)
-    except Forbidden:
-        return Manager().unread().overridden(kruise_version, feature_gates)
-    return (deployment.as_manager() if deployment else Manager()).overridden(kruise_version, feature_gates)
+    return find_manager(reader, needs_release=not kruise_version).overridden(kruise_version, feature_gates)
 
 
 def context_of(reader: Reader, manager: Manager) -> Context:

@@ -7,7 +7,7 @@ from kubectl_kruise.insight.evidence import EVIDENCE_VIEWS
 from kubectl_kruise.model.dump.loading import load_dump
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.manager import GATES, Manager, Release
+from kubectl_kruise.model.manager import GATES, NEWEST_RELEASE, Manager, Release
 from kubectl_kruise.model.manifests import read_documents, source_name
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment
@@ -35,8 +35,11 @@ def open_dump(
     views = stored_views()
     dump = load_dump(read_documents(path), source_name(path), views)
     workloads = _selected(dump.snapshot, selection, source_name(path), may_be_empty=dump.header is not None)
-    is_unread = not dump.manager.is_inspected and dump.unknown([ControllerDeployment], dump.manager)
-    manager = (dump.manager.unread() if is_unread else dump.manager).overridden(kruise_version, feature_gates or {})
+    manager = dump.manager
+    if not (manager.is_inspected or manager.are_gates_guessed) and dump.unknown([ControllerDeployment], manager):
+        # Any release but the default was told to `dump` by its flag.
+        manager = manager.unread([] if manager.release == NEWEST_RELEASE else manager.possible_releases)
+    manager = manager.overridden(kruise_version, feature_gates or {})
     dump.snapshot.unknown.update(dump.unknown(views, manager))
     context = Context(now=dump.now, manager=manager)
     if header := dump.header:

@@ -30,7 +30,7 @@ def test_an_absent_group_or_kind_is_none(client):
 
 
 def test_a_single_version_is_found_without_reading_the_crd(client, proxy):
-    assert locate(client, CLONESETS.at("v9")) == Served(CLONESETS, (), None)
+    assert locate(client, CLONESETS.at("v9")) == Served(CLONESETS, versions=("v1alpha1",))
     assert not [request for request in proxy.requests if CRDS.plural in request.path]
 
 
@@ -38,7 +38,7 @@ def test_the_storage_version_wins_and_the_preferred_one_is_the_fallback(cluster,
     install(cluster, v1=False, v1alpha1=True)
     assert locate(client, WIDGETS)[:2] == (WIDGETS.at("v1alpha1"), ("v1",))
     proxy.rule = lambda request: Answer(403) if CRDS.plural in request.path else None
-    assert locate(client, WIDGETS.at("v9")) == Served(WIDGETS, (), None)
+    assert locate(client, WIDGETS.at("v9")) == Served(WIDGETS, versions=("v1", "v1alpha1"))
 
 
 @pytest.mark.crds("kruise-next")

@@ -1,10 +1,15 @@
 import pytest
 
+from kubectl_kruise.model.dump.header import HEADER_ANNOTATION, Header
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager, parse_gates, parse_release
 from kubectl_kruise.model.official import ControllerDeployment
+from kubectl_kruise.model.template import with_webhook_defaults
 
 
-@pytest.mark.parametrize(("text", "release"), [("1.8", (1, 8)), ("v1.6.2", (1, 6)), ("1.10.0-alpha1", (1, 10))])
+@pytest.mark.parametrize(
+    ("text", "release"),
+    [("1.8", (1, 8)), ("v1.6.2", (1, 6)), ("1.10.0-alpha1", (1, 10)), ("v1.7.5", (1, 8)), ("v1.7.50", (1, 7))],
+)
 def test_a_release_is_read_from_a_version_or_a_tag(text, release):
     assert parse_release(text) == release
 
@@ -40,8 +45,8 @@ def test_a_gate_follows_its_setting_its_release_and_the_gate_that_it_needs(manag
     ("image", "args", "expected"),
     [
         ("host:5000/kruise:v1.7.3@sha256:ab", ["--feature-gates=A=true"], Manager((1, 7), {"A": True}, True)),
-        ("kruise:latest", ["-feature-gates", "A=false"], Manager(NEWEST_RELEASE, {"A": False}, True)),
-        ("kruise:v1.8.0", ["--feature-gates=$(GATES)"], Manager((1, 8), {}, False)),
+        ("kruise:v1.9.0", ["-feature-gates", "A=false"], Manager(NEWEST_RELEASE, {"A": False}, True)),
+        ("kruise:v1.8.0", ["--feature-gates=$(GATES)"], Manager((1, 8), {}, False, are_gates_guessed=True)),
         ("kruise:v1.8.0", ["--cloneset-scaling-exclude-preparing-delete"], Manager((1, 8), {}, True, True)),
     ],
 )
@@ -49,3 +54,71 @@ def test_the_managers_deployment_tells_its_release_and_gates(image, args, expect
     containers = [{"name": "proxy", "image": "proxy:9.9"}, {"name": "manager", "image": image, "args": args}]
     raw = {"metadata": {"name": "manager"}, "spec": {"template": {"spec": {"containers": containers}}}}
     assert ControllerDeployment(raw).as_manager() == expected
+
+
+DIGEST = "kruise@sha256:ab"
+
+
+def deployment(image, labels=None, gates=""):
+    containers = [{"name": "manager", "image": image, "args": [f"--feature-gates={gates}"]}]
+    metadata = {"name": "manager", "labels": labels}
+    return ControllerDeployment({"metadata": metadata, "spec": {"template": {"spec": {"containers": containers}}}})
+
+
+@pytest.mark.parametrize(
+    ("found", "by_crds", "possible"),
+    [
+        (deployment(DIGEST), [], [6, 7, 8, 9]),
+        (deployment("host:5000/kruise"), [], [6, 7, 8, 9]),
+        (deployment("kruise:2025.03"), [], [6, 7, 8, 9]),
+        (deployment("kruise:latest"), [6, 7, 8], [6, 7, 8]),
+        (deployment(DIGEST), [7], [7]),
+        (deployment("kruise:v1.8.3"), [9], [8]),
+        (deployment(DIGEST, {"helm.sh/chart": "kruise-1.7.3"}), [6, 7, 8], [7]),
+        (deployment(DIGEST, {"app.kubernetes.io/version": "v1.6.4"}), [], [6]),
+        (deployment(DIGEST, {"helm.sh/chart": "kruise-1.7.3"}), [9], [7, 9]),
+        (deployment(DIGEST, {"helm.sh/chart": "platform-1.7.0", "app.kubernetes.io/version": "1.7.0"}), [9], [9]),
+        (deployment(DIGEST, gates="StatefulSetAutoResizePVCGate=false"), [], [8, 9]),
+    ],
+)
+def test_the_release_follows_from_the_evidence_or_is_unknown(found, by_crds, possible):
+    manager = found.as_manager([(1, minor) for minor in by_crds])
+    assert manager.possible_releases == tuple((1, minor) for minor in possible)
+    assert manager.release == (1, possible[-1])
+    assert bool(manager.release_doubt) == (len(possible) > 1)
+    assert not manager.overridden((1, 7), {}).release_doubt
+
+
+def test_a_manager_that_is_too_old_is_not_taken_for_a_new_one():
+    manager = deployment("kruise:v1.5.5").as_manager()
+    assert (manager.release, manager.is_inspected) == ((1, 6), False)
+    assert "release 1.5, which is too old" in manager.release_doubt
+
+
+def test_a_gate_is_sure_only_if_every_possible_release_agrees():
+    manager = deployment(DIGEST).as_manager()
+    assert manager.is_sure_of("CloneSetShortHash")
+    assert not manager.is_sure_of("PodIndexLabel")
+
+
+def test_a_dump_keeps_the_doubt_and_does_not_call_the_manager_inspected():
+    manager = deployment(DIGEST).as_manager()
+    document = Header(0, manager, (1, 34), is_masked=True).around([])
+    assert Header.of(document).manager == manager
+    assert '"inspected": false' in document["metadata"]["annotations"][HEADER_ANNOTATION]
+
+
+@pytest.mark.parametrize(
+    ("manager", "host_port"),
+    [
+        (Manager(), None),
+        (Manager((1, 6)), 80),
+        (Manager(gates={"DefaultHostNetworkHostPortsInPodTemplates": True}), 80),
+        (Manager((1, 9), {"AllAlpha": True}), None),
+        (Manager((1, 10), {"AllAlpha": True}), 80),
+    ],
+)
+def test_host_ports_are_filled_in_by_1_6_and_under_their_gate(manager, host_port):
+    template = {"spec": {"hostNetwork": True, "containers": [{"name": "app", "ports": [{"containerPort": 80}]}]}}
+    defaulted = with_webhook_defaults(template, manager.release, host_ports=manager.defaults_host_ports)
+    assert defaulted["spec"]["containers"][0]["ports"][0].get("hostPort") == host_port

@@ -1,6 +1,7 @@
 """Revisions that are missing, needless or too many, and changes that cannot be made in place."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
@@ -53,8 +54,9 @@ def spurious(rollout: Rollout) -> Iterator[Finding]:
     current, update = rollout.history.current, rollout.history.update
     if current.name == update.name or not (rollout.old and current.template and update.template):
         return
-    release = rollout.scene.context.manager.release
-    normalised = with_webhook_defaults if rollout.workload.is_template_defaulted else canonical_template
+    manager = rollout.scene.context.manager
+    release, defaulted = manager.release, partial(with_webhook_defaults, host_ports=manager.defaults_host_ports)
+    normalised = defaulted if rollout.workload.is_template_defaulted else canonical_template
     try:
         if normalised(current.template, release) != normalised(update.template, release):
             return

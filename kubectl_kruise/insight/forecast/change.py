@@ -122,7 +122,7 @@ def with_admission(change: Change, snapshot: Snapshot, manager: Manager) -> Chan
     template = canonical_template(edited.template, release)
     if not edited.is_template_defaulted or manager.has("TemplateNoDefaults"):
         return change
-    defaulted = with_webhook_defaults(template, release)
+    defaulted = with_webhook_defaults(template, release, host_ports=manager.defaults_host_ports)
     if defaulted == template or (live and canonical_template(live.template, release) == template):
         return change
     if MutatingConfiguration in snapshot.unknown:
@@ -137,4 +137,4 @@ def with_admission(change: Change, snapshot: Snapshot, manager: Manager) -> Chan
 
 def _has_defaults(workload: Workload, manager: Manager) -> bool:
     template = canonical_template(workload.template, manager.release)
-    return with_webhook_defaults(template, manager.release) == template
+    return with_webhook_defaults(template, manager.release, host_ports=manager.defaults_host_ports) == template

@@ -8,7 +8,7 @@ from itertools import product
 from kubectl_kruise.insight.forecast.change import Change
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.errors import InvalidField
-from kubectl_kruise.model.manager import NEWEST_RELEASE, OLDEST_RELEASE, Manager, Release
+from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import CLAIMS_HASH_ANNOTATION
 from kubectl_kruise.model.snapshot import Snapshot
@@ -18,8 +18,6 @@ from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Verb
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import plan
-
-_RELEASES = [(1, minor) for minor in range(NEWEST_RELEASE[1], OLDEST_RELEASE[1] - 1, -1)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,11 +47,11 @@ class Guess:
 def guesses(change: Change, snapshot: Snapshot, context: Context) -> list[Guess]:
     """The assumed manager, then each other that could have left the workload as it is today."""
     manager, live, found = context.manager, change.live, [Guess()]
-    if live is None or not (manager.is_release_guessed or manager.are_gates_guessed):
+    if live is None or not (manager.unknown_release or manager.are_gates_guessed):
         return found
     # What is wrong with the workload is reported by its forecast.
     with suppress(InvalidField):
-        others = [each for each in _RELEASES if manager.is_release_guessed and each != manager.release]
+        others = [each for each in reversed(manager.possible_releases) if each != manager.release]
         explained = _traces_explained(live, snapshot, context)
         for release in (None, *others):
             settings = _gate_settings(change, snapshot, manager.overridden(release, {}))
@@ -105,8 +103,9 @@ def _traces_explained(live: Workload, snapshot: Snapshot, context: Context) -> s
         is_still = planned.invalid is None and not any(
             isinstance(action.target, Pod) and action.verb in (Verb.CREATE, Verb.DELETE) for action in planned.actions
         )
+        defaulted = with_webhook_defaults(live.template, release, host_ports=manager.defaults_host_ports)
         traces = {
-            "defaults": with_webhook_defaults(live.template, release) == canonical_template(live.template, release),
+            "defaults": defaulted == canonical_template(live.template, release),
             "revision": any(each.holds(live.revision_data(release), release) for each in stated),
             "claim templates": any(
                 each.annotations.get(CLAIMS_HASH_ANNOTATION)

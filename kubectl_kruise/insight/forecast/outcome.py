@@ -8,7 +8,7 @@ from kubectl_kruise.insight.forecast.change import Change
 from kubectl_kruise.insight.forecast.rehearsal import Rehearsal
 from kubectl_kruise.insight.forecast.result import Forecast, Recreation, Wave
 from kubectl_kruise.insight.pod_state import STARTING_REASONS, waiting_reason
-from kubectl_kruise.model.budget import BUDGET_ANNOTATION
+from kubectl_kruise.model.budget import budget_name
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.manager import Manager
@@ -147,7 +147,7 @@ def _assumptions(played: Played, touched: list[Pod]) -> Iterator[str]:
         yield f"what holds a name is cleared away in the end: {some_of(played.cleared)}"
     if played.has_met_hook:
         yield "the owners of its lifecycle hooks let each pod go on; the rollout waits for them"
-    if any(BUDGET_ANNOTATION in pod.annotations for pod in touched):
+    if any(map(budget_name, touched)):
         yield "its PodUnavailableBudget allows each step, though it may slow them"
     if CONTROL_ANNOTATION in played.workload.annotations:
         yield "the BatchRelease that has claimed it opens no further batch; each one would update more pods"

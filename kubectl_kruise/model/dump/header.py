@@ -10,7 +10,7 @@ import orjson
 from kubectl_kruise.model.dump.shapes import read_time
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
-from kubectl_kruise.model.manager import Manager, parse_gates, parse_release
+from kubectl_kruise.model.manager import Manager, UnknownRelease, parse_gates, parse_release
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.times import format_time
 
@@ -44,8 +44,10 @@ class Header:
             "manager": {
                 "release": _dotted(self.manager.release),
                 "featureGates": ",".join(f"{name}={str(on).lower()}" for name, on in self.manager.gates.items()),
-                "inspected": self.manager.is_inspected,
+                "inspected": self.manager.is_inspected and not self.manager.unknown_release,
                 "excludesPreparingDelete": self.manager.excludes_preparing_delete,
+                **({"gatesGuessed": True} if self.manager.are_gates_guessed else {}),
+                **_unknown_release_json(self.manager),
             },
             "read": sorted(self.read),
             "unknown": self.unknown,
@@ -80,8 +82,10 @@ class Header:
             manager=Manager(
                 _parsed(manager, "release", parse_release),
                 _parsed(manager, "featureGates", lambda gates: parse_gates([gates])),
-                manager.flag("inspected"),
+                manager.flag("inspected") or manager.section("unknownRelease").flag("gatesRead"),
                 manager.flag("excludesPreparingDelete"),
+                _unknown_release(manager.section("unknownRelease")),
+                manager.flag("gatesGuessed"),
             ),
             server_version=_parsed(fields, "serverVersion", _version),
             is_masked=fields.flag("masked"),
@@ -89,6 +93,22 @@ class Header:
             unknown=fields.text_map("unknown"),
             unconverted_versions={name: versions.texts(name) for name in versions.raw},
         )
+
+
+def _unknown_release_json(manager: Manager) -> Json:
+    if manager.unknown_release is None:
+        return {}
+    possible, why = manager.unknown_release
+    return {
+        "unknownRelease": {"possible": ",".join(map(_dotted, possible)), "why": why, "gatesRead": manager.is_inspected}
+    }
+
+
+def _unknown_release(fields: Fields) -> UnknownRelease | None:
+    if not fields.raw:
+        return None
+    possible = _parsed(fields, "possible", lambda text: tuple(sorted(set(map(parse_release, text.split(","))))))
+    return UnknownRelease(possible, fields.text("why"))
 
 
 def _dotted(version: tuple[int, int]) -> str:

@@ -47,8 +47,8 @@ _DEFAULTS_BEFORE_1_9: dict[str, Json] = {
 _REPOSITORY = re.compile(r"[a-z0-9]+(?:(?:[./]|__?|-+)[a-z0-9]+)*")
 
 
-def with_webhook_defaults(template: Json, release: Release) -> Json:
-    """The canonical template that the webhook would store."""
+def with_webhook_defaults(template: Json, release: Release, *, host_ports: bool = False) -> Json:
+    """The canonical template that the webhook would store. For `host_ports`, see `Manager.defaults_host_ports`."""
     defaulted = canonical_template(template, release)
     spec = defaulted["spec"]
     # The canonical form has no key for what counts as unset, so filling in is `setdefault` throughout.
@@ -64,7 +64,7 @@ def with_webhook_defaults(template: Json, release: Release) -> Json:
             volume["emptyDir"] = {}
     for amounts in (*_at(spec, [_ANY_CONTAINER, "resources", "limits|requests"]), *_at(spec, ["overhead"])):
         amounts.update({name: rounded_up_to_milli(amount) for name, amount in amounts.items()})
-    if release < (1, 7) and spec.get("hostNetwork"):
+    if (host_ports or release < (1, 7)) and spec.get("hostNetwork"):
         for port in _at(spec, ["initContainers|containers", "ports"]):
             port.setdefault("hostPort", port["containerPort"])
     return canonical_template(defaulted, release)

@@ -91,7 +91,7 @@ def _warn_of_missing_defaults(draft: Draft, cloneset: CloneSet) -> None:
     if not (cloneset.claim_templates and expects_in_place and gains_defaults):
         return
     template = canonical_template(cloneset.template, release)
-    if with_webhook_defaults(template, release) != template:
+    if with_webhook_defaults(template, release, host_ports=draft.manager.defaults_host_ports) != template:
         draft.warn(
             "spec.template lacks the defaults that Kruise's webhook adds, so its next edit, even of an image alone, "
             "recreates every pod and deletes their claims; run 'kubectl kruise plan' first"

@@ -47,7 +47,7 @@ def wait_in_order(draft: Draft, members: Members, blocker: Pod) -> None:
 def warn_of_differences(draft: Draft, members: Members) -> None:
     statefulset, manager, partition = members.statefulset, draft.manager, members.strategy.partition
     by_ordinal, by_count = members.partition_as_ordinal, min(partition, members.slots.count)
-    is_surely_a_count = manager.is_inspected and manager.release >= FIRST_RELEASE_TO_COUNT_PARTITION
+    is_surely_a_count = manager.is_inspected and manager.possible_releases[0] >= FIRST_RELEASE_TO_COUNT_PARTITION
     if by_ordinal != by_count and not (members.strategy.priority or is_surely_a_count):
         draft.warn(
             f"partition {partition} keeps {counted(by_count, 'pod')} old from kruise-manager 1.8 on, and {by_ordinal} "

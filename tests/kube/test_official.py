@@ -1,0 +1,22 @@
+import pytest
+
+from kubectl_kruise.kube.official import find_manager
+from kubectl_kruise.kube.reading import Reader
+from tests.support.official import give_lease_to_manager
+
+
+@pytest.mark.parametrize(
+    ("cluster", "release"),
+    [("ours", (1, 9)), ("kruise-1.6.2", (1, 6)), ("kruise-1.9.0", (1, 9)), ("kruise-next", (1, 10))],
+    indirect=["cluster"],
+)
+def test_without_a_deployment_the_crds_tell_the_release(cluster, release):
+    manager = find_manager(Reader(cluster.client))
+    assert (manager.possible_releases, manager.are_gates_guessed) == ((release,), False)
+
+
+def test_a_leader_with_no_deployment_is_a_manager_that_we_do_not_know(cluster):
+    give_lease_to_manager(cluster)
+    manager = find_manager(Reader(cluster.client))
+    assert manager.are_gates_guessed
+    assert manager.possible_releases[0] == (1, 6)
