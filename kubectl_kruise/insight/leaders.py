@@ -1,6 +1,8 @@
 """Which controller, if any, is in charge of a workload."""
 
 from kubectl_kruise.insight.case import Case
+from kubectl_kruise.insight.scene import Scene
+from kubectl_kruise.model.hung_controller import has_ready_pods
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
 from kubectl_kruise.model.official import ControllerDeployment, Official
 from kubectl_kruise.model.snapshot import Snapshot
@@ -16,9 +18,14 @@ def is_unattended(case: Case) -> bool:
     """Whether it is known that no controller is there to do what the workload needs."""
     if case.workload.is_read_only or not case.is_owed_work or not case.scene.knows(Lease) or leader_of(case):
         return False
-    deployment = deployment_of(case.workload.official_controller, case.snapshot)
-    # A ready replica with no Lease at all has leader election turned off, or a Lease that we cannot find.
-    return not (deployment and deployment.status.get("readyReplicas") and official_lease(case) is None)
+    # A ready replica that holds no Lease is about to take it, has leader election turned off, or is hung.
+    return not has_ready_pods(deployment_of(case.workload.official_controller, case.snapshot))
+
+
+def shows_life(official: Official, scene: Scene) -> bool:
+    """Whether `reconcile` and `rescue start` would refuse to work beside it."""
+    lease = scene.snapshot.get(Lease, *lease_of(official, scene.snapshot))
+    return has_ready_pods(deployment_of(official, scene.snapshot)) or bool(lease and lease.is_live(scene.context.now))
 
 
 def official_lease(case: Case) -> Lease | None:

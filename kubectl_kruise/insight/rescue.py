@@ -1,13 +1,19 @@
 """Open rescues, the pods made under them, and what those pods go without."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.namespace import Namespace, namespace_labels
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.rescue.losses import PersistentPodState, SidecarSet, WorkloadSpread, shows_webhook_at_work
+from kubectl_kruise.model.rescue.losses import (
+    PersistentPodState,
+    SidecarSet,
+    WorkloadSpread,
+    injected_sidecar_sets,
+    lacks_launch_order,
+)
 from kubectl_kruise.model.rescue.patches import Scope, reverted
 from kubectl_kruise.model.rescue.record import record_of
 from kubectl_kruise.model.snapshot import Snapshot
@@ -29,11 +35,20 @@ class Rescue:
     # Entries that were opened, and that someone else has closed again.
     reverted: tuple[str, ...]
 
-    def pods(self, snapshot: Snapshot) -> list[Pod]:
-        """Going by the time finds the pods of every controller, and needs no write that a webhook could refuse."""
+    def pods(self, snapshot: Snapshot) -> dict[Pod, list[str]]:
+        """Each pod that may have missed the webhook, with what it is known to lack.
+
+        Going by the time finds the pods of every controller, and needs no write that a webhook could refuse.
+        """
         made = (pod for pod in snapshot.all(Pod, self.namespace) if (pod.created_at or 0) >= self.since)
-        suspects = (pod for pod in made if not (pod.is_deleting or shows_webhook_at_work(pod)))
-        return sorted(suspects, key=lambda pod: pod.name)
+        sidecar_sets, suspects = _sidecar_sets(scope_of(self.namespace, snapshot), snapshot), {}
+        for pod in sorted(made, key=lambda pod: pod.name):
+            lacking = [name for each in sidecar_sets for name in each.missing_from(pod)]
+            lacking += ["its launch order"] if lacks_launch_order(pod) else []
+            # Only injection shows that the webhook saw it. A returning manager adds its other marks to any pod.
+            if not pod.is_deleting and (lacking or not injected_sidecar_sets(pod)):
+                suspects[pod] = lacking
+        return suspects
 
 
 def configurations_in(snapshot: Snapshot) -> list[WebhookConfiguration]:
@@ -66,17 +81,6 @@ def losses(scope: Scope, snapshot: Snapshot) -> Iterator[str]:
     for view in LOSS_VIEWS:
         if view in snapshot.unknown:
             yield f"unknown: whatever a {view.resource.kind} gives them ({snapshot.unknown[view]})"
-
-
-def missing_sidecars(pods: Sequence[Pod], scope: Scope, snapshot: Snapshot) -> dict[Pod, list[str]]:
-    sets = [(each.selector, each.container_names) for each in _sidecar_sets(scope, snapshot)]
-
-    def missing(pod: Pod) -> list[str]:
-        present = {each.get("name") for each in (*pod.containers, *(pod.spec.get("initContainers") or ()))}
-        wanted = (name for selector, names in sets if selector.matches(pod.labels) for name in names)
-        return [name for name in wanted if name not in present]
-
-    return {pod: missing(pod) for pod in pods}
 
 
 def _sidecar_sets(scope: Scope, snapshot: Snapshot) -> list[SidecarSet]:

@@ -1,6 +1,7 @@
 """Reads what could explain a workload. A healthy one costs a few requests; only trouble is looked into further."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from kubectl_kruise.insight.evidence import ailing_pods, worth_a_closer_look
@@ -10,6 +11,7 @@ from kubectl_kruise.kube.official import find_deployment
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.definition import Definition
 from kubectl_kruise.model.event import Event
+from kubectl_kruise.model.hung_controller import has_ready_pods
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
@@ -64,6 +66,9 @@ def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *,
         reads.start(Pod, partial(_with_field_managers, reads, pod))
     for namespace in _scopes(troubled):
         reads.every(UnavailableBudget, namespace, optional=True)
+    at_rest = {each.official_controller for each in workloads if not each.is_read_only}
+    for official in at_rest - {each.official_controller for each in troubled if not each.is_read_only}:
+        reads.start(Lease, partial(_signs_of_hang, reads, official))
     _read_controllers(reads, troubled)
 
 
@@ -107,6 +112,15 @@ def _read_controllers(reads: Reads, workloads: Sequence[Managed]) -> None:
     for official in officials:
         reads.one(Lease, *lease_of(official, reads.snapshot))
     reads.wait()
+
+
+def _signs_of_hang(reads: Reads, official: Official) -> list[Object | None]:
+    """A workload at rest needs nothing of its controller, so a user who may not see it misses nothing."""
+    with suppress(KubeError):
+        deployment = find_deployment(reads.quick.client, official)
+        if has_ready_pods(deployment):
+            return [deployment, reads.quick.get(Lease, *official.lease_under(deployment))]
+    return []
 
 
 def _deployment(reads: Reads, official: Official) -> list[Object | None]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from kubectl_kruise.insight.rescue import Rescue, losses, missing_sidecars, scope_of
+from kubectl_kruise.insight.rescue import Rescue, losses
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.rescue.losses import SidecarSet
 from kubectl_kruise.model.rescue.patches import Change, Scope
@@ -31,7 +31,7 @@ def aftermath(rescue: Rescue, snapshot: Snapshot) -> Iterator[str]:
     if Pod in snapshot.unknown:
         yield f"Pods created since then may lack sidecars, but which they are is unknown: {snapshot.unknown[Pod]}"
         return
-    pods = missing_sidecars(rescue.pods(snapshot), scope_of(rescue.namespace, snapshot), snapshot)
+    pods = rescue.pods(snapshot)
     if not pods:
         yield "No pod remains that was created under the rescue."
         return

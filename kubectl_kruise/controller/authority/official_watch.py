@@ -11,13 +11,13 @@ from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.kube.official import find_deployment
 from kubectl_kruise.kube.watch import Broken, Changed, Deleted, Listed, Resumed, Watch, WatchEvent
+from kubectl_kruise.model.hung_controller import DEAD_AFTER, has_ready_pods, is_hung
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment, Official
 
+ONE_WRITER = "two controllers must not write at once; 'status' and 'reconcile --dry-run' work beside it"
 _VOUCHING_FLAG = "--assume-no-manager"
-# A Lease that lapsed longer ago than this is dead, whatever its holder's clock makes of it.
-_SURELY_DEAD_AFTER = 60
 # Short, since this bounds how long a dead connection could hide a returning controller.
 _WATCH_WINDOW = 8
 # Whoever holds or wants our Lease asks every second or two, so a longer silence means that we were suspended.
@@ -88,17 +88,35 @@ class OfficialWatch:
         name, where = self._official.name, f"{item.namespace}/{item.name}"
 
         def running(proof: str) -> Objection:
-            remedy = "two controllers must not write at once; 'status' and 'reconcile --dry-run' work beside it"
-            return Objection(f"{name} is running ({proof})", remedy, is_final=True, is_from_controller=True)
+            return Objection(f"{name} is running ({proof})", ONE_WRITER, is_final=True, is_from_controller=True)
 
-        if not isinstance(item, Lease):
-            return running(f"Deployment {where} is ready") if item.status.get("readyReplicas") else None
+        if isinstance(item, ControllerDeployment):
+            return (self._hang_of(item) or running(f"Deployment {where} is ready")) if has_ready_pods(item) else None
+        assert isinstance(item, Lease)
         now, is_recent = self._client.now(), stood.elapsed < item.duration
         if item.is_live(now) or (item.holder and is_recent and item.namespace in self._renewing):
             return running(f"Lease {where} is held by {item.holder}")
-        if item.holder and is_recent and now < item.expires_at + _SURELY_DEAD_AFTER:
+        # By this machine's clock, a Lease that is being renewed can look long dead.
+        is_long_dead = self._client.has_server_time and now >= item.expires_at + DEAD_AFTER
+        if item.holder and is_recent and not is_long_dead:
             return Objection(f"the Lease of {name} has only just lapsed; it must stand still for {item.duration}s")
         return None
+
+    def _hang_of(self, deployment: ControllerDeployment) -> Objection | None:
+        namespace, name = self._official.lease_under(deployment)
+        lease, stood = self._seen.get((Lease, namespace), (None, Stopwatch()))
+        if not isinstance(lease, Lease) or self._objection_from(lease, stood):
+            return None
+        if not is_hung(deployment, lease, self._client.now()):
+            return None
+        restart = f"kubectl rollout restart deployment/{deployment.name} -n {deployment.namespace}"
+        return Objection(
+            f"{self._official.name} looks hung (Deployment {deployment.namespace}/{deployment.name} is ready, "
+            f"but Lease {namespace}/{name} has lapsed), and may wake up and write",
+            f"restart it with '{restart}', or scale it to 0 and try again",
+            is_final=True,
+            is_from_controller=True,
+        )
 
     def _follow(self, view: type[Object], name: str, namespace: str) -> None:
         """Look in all namespaces, or failing that in the likeliest one."""

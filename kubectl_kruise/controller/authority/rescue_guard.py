@@ -3,7 +3,7 @@
 import threading
 import time
 
-from kubectl_kruise.controller.authority.official_watch import OfficialWatch
+from kubectl_kruise.controller.authority.official_watch import ONE_WRITER, OfficialWatch
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.reading import Reader
@@ -35,7 +35,9 @@ def _refuse_if_running(client: Client, *, is_vouched_for: bool) -> None:
     try:
         while objection := watch.objection():
             if objection.is_final or time.monotonic() > deadline:
-                raise UserError(objection.message, remedy=_REMEDY if objection.is_from_controller else objection.remedy)
+                raise UserError(
+                    objection.message, remedy=_REMEDY if objection.remedy == ONE_WRITER else objection.remedy
+                )
             turned.wait(1)
             turned.clear()
     finally:

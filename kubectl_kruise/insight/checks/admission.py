@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Case, Rollout
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.leaders import deployment_of
+from kubectl_kruise.insight.leaders import deployment_of, shows_life
 from kubectl_kruise.insight.phrases import quoted, verb
 from kubectl_kruise.model.event import DRY_RUN_ACCEPTED, DRY_RUN_REFUSED, DRY_RUN_TIMED_OUT, Event, events_about
 from kubectl_kruise.model.namespace import namespace_labels
@@ -102,10 +102,10 @@ def _ways_out(case: Case, *, is_kruise: bool) -> list[Command]:
     deployment = deployment_of(KRUISE_MANAGER, case.snapshot)
     namespace = deployment.namespace if deployment else KRUISE_MANAGER.namespace
     rescue = commands.kubectl(case.workload.namespace, "kruise", "rescue", "start", "--dry-run")
-    return [
-        Command("See the manager's pods and endpoints", commands.kubectl(namespace, "get", "pods,endpointslices")),
-        Command("If it cannot be restored soon, see what opening this namespace would cost", rescue),
-    ]
+    look = Command("See the manager's pods and endpoints", commands.kubectl(namespace, "get", "pods,endpointslices"))
+    if shows_life(KRUISE_MANAGER, case.scene):
+        return [look]
+    return [look, Command("If it cannot be restored soon, see what opening this namespace would cost", rescue)]
 
 
 def _covers(webhook: Webhook, case: Case) -> bool:

@@ -7,14 +7,13 @@ from kubectl_kruise.insight.case import Case, Rollout
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.leaders import deployment_of, is_unattended, leader_of, lease_of, official_lease
 from kubectl_kruise.insight.phrases import few
+from kubectl_kruise.model.hung_controller import DEAD_AFTER, is_hung
 from kubectl_kruise.model.lease import OWN_LEASE
 from kubectl_kruise.model.official import Official
 from kubectl_kruise.model.text import counted, some_of
 from kubectl_kruise.model.times import format_time, parse_time
 from kubectl_kruise.planner.plan import are_all_holds
 
-# No handover between two leaders takes this long.
-_DEAD_AFTER = 60
 _COUNTS = (
     *("replicas", "readyReplicas", "availableReplicas", "updatedReplicas", "updatedReadyReplicas"),
     *("desiredNumberScheduled", "currentNumberScheduled", "updatedNumberScheduled", "numberReady", "numberAvailable"),
@@ -35,6 +34,7 @@ def spec_invalid(case: Case) -> Iterator[Finding]:
 
 
 def manager_down(cases: Sequence[Case]) -> Iterator[Finding]:
+    yield from _hung(cases)
     waiting: dict[Official, list[Case]] = {}
     for case in cases:
         if is_unattended(case) and _has_waited(case):
@@ -61,6 +61,47 @@ def manager_down(cases: Sequence[Case]) -> Iterator[Finding]:
                 Command("See what standing in would do", commands.kruise(case.workload, "reconcile", "--dry-run")),
                 Command(
                     "Stand in", commands.kruise(case.workload, "reconcile"), "the pods and claims that the spec retires"
+                ),
+            ],
+        )
+
+
+def _hung(cases: Sequence[Case]) -> Iterator[Finding]:
+    """Even with no work waiting: its webhooks hang with it, and the next pod write fails."""
+    scene, controlled = cases[0].scene, [case for case in cases if not case.workload.is_read_only]
+    for official, case in {case.workload.official_controller: case for case in controlled}.items():
+        lease, deployment = official_lease(case), deployment_of(official, case.snapshot)
+        patience = min(DEAD_AFTER, scene.stuck_after)
+        if not (lease and deployment and is_hung(deployment, lease, scene.context.now, patience)):
+            continue
+        waiting = [each for each in controlled if each.workload.official_controller == official and each.is_owed_work]
+        namespace, target = deployment.namespace, f"deployment/{deployment.name}"
+        # Tied to what was seen, so that it cannot stop a manager that has been repaired since.
+        guard = [f"--resource-version={deployment.resource_version}"] if deployment.resource_version else []
+        yield Finding(
+            "manager-down",
+            Severity.ERROR,
+            f"{official.name} looks hung: it has {counted(deployment.status['readyReplicas'], 'ready pod')}, "
+            f"but its Lease {lease.namespace}/{lease.name} has not been renewed {scene.lasting(lease.renewed_at)}",
+            [lease, deployment, *(each.workload for each in waiting)],
+            "Restart it. Nobody can stand in while it has a ready pod, which may wake up and write. If it hangs again, "
+            "stop it, and run status once more for the way to stand in.",
+            [
+                "inferred: its webhooks may hang too, and then pods cannot be created, changed or deleted",
+                f"if a pod of it has only just started, it takes the Lease within about {lease.duration}s",
+                *few([f"{each.workload}: {_owed(each)}" for each in waiting]),
+            ],
+            [
+                Command("See its log", commands.kubectl(namespace, "logs", target, "--tail=50")),
+                Command(
+                    "Restart it",
+                    commands.kubectl(namespace, "rollout", "restart", target),
+                    f"the pods of {official.name}",
+                ),
+                Command(
+                    f"Or stop it, and later scale it back to {deployment.spec.get('replicas', 1)}",
+                    commands.kubectl(namespace, "scale", target, "--replicas=0", *guard),
+                    f"the pods of {official.name}; its webhooks refuse writes until it is back",
                 ),
             ],
         )
@@ -130,7 +171,7 @@ def _owed_since(case: Case) -> float:
 def _has_waited(case: Case) -> bool:
     lease, scene = official_lease(case), case.scene
     if lease and lease.holder:
-        return scene.context.now - lease.expires_at >= min(_DEAD_AFTER, scene.stuck_after)
+        return scene.context.now - lease.expires_at >= min(DEAD_AFTER, scene.stuck_after)
     # No controller acts on an invalid spec, so its lag tells nothing.
     return not case.plan.invalid and scene.is_overdue(_owed_since(case))
 

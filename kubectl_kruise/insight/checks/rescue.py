@@ -27,7 +27,7 @@ def rescue_open(cases: Sequence[Case]) -> Iterator[Finding]:
 
 def _finding(rescue: Rescue, scene: Scene) -> Finding:
     snapshot, namespace = scene.snapshot, rescue.namespace
-    scope, pods = scope_of(namespace, snapshot), rescue.pods(snapshot)
+    scope, pods = scope_of(namespace, snapshot), [*rescue.pods(snapshot)]
     webhooks = (webhook for each in configurations_in(snapshot) for webhook in each.webhooks)
     unopened = [each.name for each in webhooks if scope.is_blocked_by(each) and each.name not in rescue.reverted]
     actions = {
@@ -42,7 +42,7 @@ def _finding(rescue: Rescue, scene: Scene) -> Finding:
         [*rescue.configurations, *pods],
         "Once kruise-manager is back, end the rescue, and replace the pods that need sidecars or spreading.",
         [
-            f"created since, with no sidecars injected: {name_all('pod', pods)}" if pods else "",
+            f"created since, and perhaps without sidecars: {name_all('pod', pods)}" if pods else "",
             f"closed again by a manager, Helm or a GitOps agent: {some_of(rescue.reverted)}" if rescue.reverted else "",
             f"not opened: {some_of(unopened)}" if unopened else "",
         ],

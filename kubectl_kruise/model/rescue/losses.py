@@ -8,7 +8,7 @@ from kubectl_kruise.model.resources import SIDECARSETS, Resource
 from kubectl_kruise.model.selectors import Selector
 
 _INJECTED_ANNOTATION = "kruise.io/sidecarset-injected-list"
-_SPREAD_ANNOTATION = "apps.kruise.io/matched-workloadspread"
+_LAUNCH_ANNOTATION = "apps.kruise.io/container-launch-priority"
 
 
 class SidecarSet(Object):
@@ -21,6 +21,15 @@ class SidecarSet(Object):
     @property
     def container_names(self) -> list[str]:
         return [each.get("name", "") for key in ("initContainers", "containers") for each in self.spec.get(key) or ()]
+
+    def missing_from(self, pod: Pod) -> list[str]:
+        """Its containers that the pod should have and has not."""
+        present = {each.get("name", "") for each in (*pod.containers, *(pod.spec.get("initContainers") or ()))}
+        # A container that can be upgraded hot runs as a pair, with numbers after its name.
+        missing = [name for name in self.container_names if present.isdisjoint((name, f"{name}-1"))]
+        # What a SidecarSet gained after it was injected is not the rescue's doing.
+        was_injected = self.name in injected_sidecar_sets(pod) and missing != self.container_names
+        return missing if self.selector.matches(pod.labels) and not was_injected else []
 
     def injects_in(self, namespace: str, labels: Mapping[str, str] | None) -> bool:
         """With no labels to go by, it may."""
@@ -39,6 +48,16 @@ class PersistentPodState(Object):
     resource = Resource("apps.kruise.io", "v1alpha1", "persistentpodstates", "PersistentPodState")
 
 
-def shows_webhook_at_work(pod: Pod) -> bool:
-    """The webhook leaves no trace on a pod that it has nothing to add to, so False proves nothing."""
-    return any(pod.annotations.get(key) for key in (_INJECTED_ANNOTATION, _SPREAD_ANNOTATION))
+def injected_sidecar_sets(pod: Pod) -> set[str]:
+    """Their names. The webhook leaves no trace on a pod that it has nothing to add to, so none proves nothing."""
+    return set(pod.annotations.get(_INJECTED_ANNOTATION, "").split(",")) - {""}
+
+
+def lacks_launch_order(pod: Pod) -> bool:
+    """Whether it asks for one, and has none of the barriers that the webhook would have added."""
+    variables = [variable for container in pod.containers for variable in container.get("env") or ()]
+    is_wanted = pod.annotations.get(_LAUNCH_ANNOTATION) == "Ordered" or any(
+        each.get("name") == "KRUISE_CONTAINER_PRIORITY" and each.get("value") != "0" for each in variables
+    )
+    has_barrier = any(each.get("name") == "KRUISE_CONTAINER_BARRIER" for each in variables)
+    return is_wanted and len(pod.containers) > 1 and not has_barrier

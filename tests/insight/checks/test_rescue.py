@@ -1,4 +1,10 @@
+import pytest
+
+from kubectl_kruise.insight.rescue import Rescue
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.rescue.losses import SidecarSet
 from kubectl_kruise.model.rescue.record import RECORD_ANNOTATION
+from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.webhooks import MutatingConfiguration, ValidatingConfiguration
 from tests.support.evidence import report_of, running
 from tests.support.webhooks import rescued, small_configurations
@@ -43,3 +49,33 @@ def test_a_damaged_record_is_a_finding_and_not_a_failure():
     raw["metadata"]["annotations"][RECORD_ANNOTATION] = "{"
 
     assert "is damaged" in finding_with(running(), MutatingConfiguration(raw)).summary
+
+
+SPREAD = {"apps.kruise.io/matched-workloadspread": '{"name":"zones","subset":"a"}'}
+ORDERED = {"apps.kruise.io/container-launch-priority": "Ordered"}
+
+
+def injected(names):
+    return {"kruise.io/sidecarset-injected-list": names}
+
+
+@pytest.mark.parametrize(
+    ("annotations", "containers", "lacking"),
+    [
+        ({}, "app", ["envoy", "logs"]),
+        (SPREAD, "app", ["envoy", "logs"]),
+        (injected("mesh"), "app", ["envoy", "logs"]),
+        (injected("other"), "app envoy", ["logs"]),
+        (SPREAD, "app envoy logs", []),
+        (ORDERED, "app envoy logs", ["its launch order"]),
+        (injected("mesh"), "app envoy-1 envoy-2 logs", None),
+        (injected("other,mesh"), "app envoy", None),
+    ],
+)
+def test_a_pod_is_judged_by_what_it_lacks(annotations, containers, lacking):
+    spec = {"selector": {"matchLabels": {"app": "web"}}, "containers": [{"name": "envoy"}, {"name": "logs"}]}
+    metadata = {"name": "web", "namespace": "shop", "labels": {"app": "web"}, "annotations": annotations}
+    pod = Pod({"metadata": metadata, "spec": {"containers": [{"name": name} for name in containers.split()]}})
+    snapshot = Snapshot([pod, SidecarSet({"metadata": {"name": "mesh"}, "spec": spec})])
+
+    assert Rescue("shop", 0, (), ()).pods(snapshot).get(pod) == lacking

@@ -37,6 +37,34 @@ def expired_lease_with_nothing_to_do():
     return with_evidence(world, lease(world.now))
 
 
+def ready_manager(*args):
+    metadata = {"name": "kruise-controller-manager", "namespace": "kruise-system"}
+    spec = {"template": {"spec": {"containers": [{"name": "manager", "args": [*args]}]}}}
+    status = {"readyReplicas": 2}
+    return ControllerDeployment({"metadata": metadata, "spec": spec, "status": status})
+
+
+@gives("manager-down")
+def hung_manager_with_nothing_to_do():
+    world = running()
+    return with_evidence(world, lease(world.now), ready_manager())
+
+
+@gives("manager-down")
+def hung_manager_and_an_ignored_edit():
+    return ignored_edit(lease, lambda now: ready_manager())
+
+
+@gives()
+def handover_of_seconds_between_ready_pods():
+    return ignored_edit(lambda now: lease(now + LONG - 20), lambda now: ready_manager())
+
+
+@gives()
+def lease_left_over_from_before_election_was_turned_off():
+    return ignored_edit(lease, lambda now: ready_manager("--enable-leader-election=false"))
+
+
 @gives()
 def lease_that_cannot_be_read():
     return unreadable(ignored_edit(), Lease)
