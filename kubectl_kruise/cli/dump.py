@@ -10,6 +10,11 @@ from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import manager_options, selection_of, target_options
 from kubectl_kruise.model.manager import Release
 
+_STILL_IN_CLEAR = (
+    "Still in clear: names (a revision's name ends in a hash of its template), keys, labels, images, addresses, "
+    "numbers, Kubernetes' own settings, and common words in messages. All other text is masked."
+)
+
 
 @click.command(
     "dump",
@@ -22,7 +27,7 @@ from kubectl_kruise.model.manager import Release
 )
 @target_options
 @click.option("-o", "--output", type=click.Choice(["yaml", "json"]), default="yaml", help="Default: yaml.")
-@click.option("--show-env", is_flag=True, help="Write env values as they are, not masked.")
+@click.option("--show-env", is_flag=True, help="Mask nothing: write env values and all other text as they are.")
 @manager_options
 @pass_session
 def command(
@@ -37,7 +42,8 @@ def command(
 ) -> None:
     """Print workloads, and all that explains their state, as a List that -f reads with no cluster.
 
-    Env values and their copies are masked. Secrets and ConfigMaps are never read.
+    Text that no finding reads, such as env values, arguments and annotations, is masked. Secrets and ConfigMaps
+    are never read.
     """
     from kubectl_kruise.kube.reading import Reader
     from kubectl_kruise.survey.context import manager_of
@@ -50,5 +56,9 @@ def command(
     echo_document(dump.document, output)
     if not dump.has_workloads:
         note(f"No workloads found in {selection.where}.")
+    elif show_env:
+        warn("nothing in this dump is masked; read it before you send it")
+    else:
+        note(_STILL_IN_CLEAR)
     for name, reason in dump.header.unknown.items():
         warn(f"the dump lacks {name}: {reason}")

@@ -50,7 +50,7 @@ def template_from(
     if not template:
         raise UserError(f"{source}: {workload} has no spec.template")
     if holds_masks(template):
-        raise UserError(f"{source} is a dump with masked env values", remedy="give the manifest itself")
+        raise UserError(f"{source} is a dump with masked values", remedy="give the manifest itself")
     ignored = [key for key, value in spec.raw.items() if key != "template" and _differs(workload.spec.get(key), value)]
     if ignored:
         warn(f"only spec.template is released, so {some_of([f'spec.{key}' for key in ignored])} stays as it is")

@@ -1,1 +1,1 @@
-"""The dump format: its header, what it holds, and how env values are masked."""
+"""The dump format: its header, what it holds, and how its text is masked."""

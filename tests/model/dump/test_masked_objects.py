@@ -13,9 +13,14 @@ from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, InPlaceStat
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import VOUCHED_ANNOTATION
+from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import container_hashes
+from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.in_place.completion import ENV_PENDING, IMAGE_PENDING, UNREADABLE_REPORT, unsettled
+from kubectl_kruise.views.status.document import status_json
+from tests.insight.stories import STORIES
 from tests.support.dumps import decisions, opened, plain_list, saved
+from tests.support.evidence import report_of
 from tests.support.manifests import cloneset
 from tests.support.world import World
 
@@ -50,6 +55,19 @@ def same_decisions(world, folder):
     assert findings(dump) == findings(original)
     assert SECRET not in json.dumps(hidden)
     return expected, json.dumps(hidden)
+
+
+@pytest.mark.parametrize(("story", "_", "after"), STORIES, ids=[each[0].__name__ for each in STORIES])
+def test_masking_changes_no_word_of_a_report(story, _, after):
+    """If this fails, a finding reads a field or a word that clear_fields.py or message_words.py lacks."""
+    world, snapshot = story(), Snapshot()
+    objects = list(world.snapshot)
+    for original, copy in zip(objects, masked(objects, world.context.manager.release), strict=True):
+        snapshot.put(type(original)(copy))
+    snapshot.unknown.update(world.snapshot.unknown)
+    workload = snapshot.get(type(world.workload), world.workload.namespace, world.workload.name)
+    report = examine([workload], snapshot, Context(world.now + after, world.context.manager))
+    assert status_json(report) == status_json(report_of(world, after=after))
 
 
 def test_a_settled_workload_stays_settled(world, tmp_path):
