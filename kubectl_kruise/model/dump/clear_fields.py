@@ -161,8 +161,8 @@ SHAPES = {
     "EventSource": "component host",
     "EventSeries": "lastObservedTime",
     "Endpoint": "nodeName targetRef:ObjectReference",
-    "Webhook": """name failurePolicy matchPolicy sideEffects reinvocationPolicy admissionReviewVersions rules:WebhookRule
-        namespaceSelector:Selector objectSelector:Selector clientConfig:WebhookClient""",
+    "Webhook": """name failurePolicy matchPolicy sideEffects reinvocationPolicy admissionReviewVersions
+        rules:WebhookRule namespaceSelector:Selector objectSelector:Selector clientConfig:WebhookClient""",
     "WebhookRule": "apiGroups apiVersions operations resources scope",
     "WebhookClient": "service:WebhookService",
     "WebhookService": "namespace name path",
@@ -203,6 +203,8 @@ ANNOTATIONS = {
         kruise.io/sidecarset-injected-list apps.kruise.io/owned-by-asts rollouts.kruise.io/rollout-id
         kubectl-kruise.io/released-from kubectl-kruise.io/retired-with kubectl-kruise.io/start-ordinal
         kubectl-kruise.io/aborted kubectl-kruise.io/cleans-up volume.kubernetes.io/selected-node
+        kubectl-kruise.io/holder kubectl-kruise.io/kruise-version kubectl-kruise.io/feature-gates
+        kubectl-kruise.io/heartbeat-namespace pub.kruise.io/no-protect
         meta.helm.sh/release-name meta.helm.sh/release-namespace helm.sh/resource-policy helm.sh/hook
         argocd.argoproj.io/tracking-id argocd.argoproj.io/sync-options argocd.argoproj.io/compare-options
         kustomize.toolkit.fluxcd.io/prune kustomize.toolkit.fluxcd.io/ssa kustomize.toolkit.fluxcd.io/reconcile
@@ -211,7 +213,7 @@ ANNOTATIONS = {
         deployment.kubernetes.io/revision deployment.kubernetes.io/desired-replicas
         deployment.kubernetes.io/max-replicas deprecated.daemonset.template.generation
         controller.kubernetes.io/pod-deletion-cost
-        kubectl.kubernetes.io/restartedAt lifecycle.apps.kruise.io/timestamp pub.kruise.io/no-protect
+        kubectl.kubernetes.io/restartedAt lifecycle.apps.kruise.io/timestamp
         daemonset.kruise.io/progressive-create-pod rollouts.kruise.io/rollback-in-batch
         kubectl-kruise.io/unreported-batch kubectl-kruise.io/nudged-at""",
     "vouched": "kubectl-kruise.io/template-revision",

@@ -3,7 +3,7 @@
 # A name in quotes after one of these stays too.
 _NOUNS = """
     account binding claim class configmap container gate namespace node persistentvolumeclaim persistentvolumeclaims
-    pod pods policy service serviceaccount storageclass validatingadmissionpolicy volume webhook
+    pod pods policy replicaset service serviceaccount storageclass validatingadmissionpolicy volume webhook
 """
 _WORDS = """
     a about above accepted access account accounts active add added address admission admit affinity after again
