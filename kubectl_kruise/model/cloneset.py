@@ -21,7 +21,7 @@ from kubectl_kruise.model.update_policy import POLICIES, UpdatePolicy, read_grac
 from kubectl_kruise.model.workload import Workload
 
 INSTANCE_LABEL = "apps.kruise.io/cloneset-instance-id"
-_EXCLUDE_PREPARING_DELETE_LABEL = "apps.kruise.io/cloneset-scaling-exclude-preparing-delete"
+EXCLUDE_PREPARING_DELETE_LABEL = "apps.kruise.io/cloneset-scaling-exclude-preparing-delete"
 # The progressDeadlineSeconds that means none, here and in a Deployment.
 NO_DEADLINE = 2**31 - 1
 
@@ -91,7 +91,7 @@ class CloneSet(Workload):
     def scale_strategy(self) -> ScaleStrategy:
         own_fields = ("disablePVCReuse",) if self.is_alpha else ("enablePVCReuse", "excludePreparingDelete")
         fields = self.fields.section("scaleStrategy", known=("podsToDelete", "maxUnavailable", *own_fields))
-        labelled = self.labels.get(_EXCLUDE_PREPARING_DELETE_LABEL) == "true"
+        labelled = self.labels.get(EXCLUDE_PREPARING_DELETE_LABEL) == "true"
         return ScaleStrategy(
             pods_to_delete=fields.texts("podsToDelete"),
             max_unavailable=fields.amount("maxUnavailable") if fields.has("maxUnavailable") else None,

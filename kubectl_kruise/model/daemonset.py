@@ -21,7 +21,7 @@ from kubectl_kruise.model.workload import Workload
 GENERATION_ANNOTATION = "deprecated.daemonset.template.generation"
 GENERATION_LABEL = "pod-template-generation"
 ROLLING_PATH = "spec.updateStrategy.rollingUpdate"
-_PROGRESSIVE_ANNOTATION = "daemonset.kruise.io/progressive-create-pod"
+PROGRESSIVE_ANNOTATION = "daemonset.kruise.io/progressive-create-pod"
 
 _SPEC_FIELDS = (
     *("selector", "template", "updateStrategy", "minReadySeconds"),
@@ -153,7 +153,7 @@ class AdvancedDaemonSet(DaemonSet):
     @property
     def scales_by_partition(self) -> bool:
         if self.is_alpha:
-            return self.annotations.get(_PROGRESSIVE_ANNOTATION) == "true"
+            return self.annotations.get(PROGRESSIVE_ANNOTATION) == "true"
         return self.fields.section("scaleStrategy", known=("partitionedScaling",)).flag("partitionedScaling")
 
     @cached_property

@@ -1,6 +1,7 @@
 """What a change would do, found by playing the planner forward on a cluster in memory."""
 
-from kubectl_kruise.insight.forecast.change import Change, applied, as_manifest, with_admission
+from kubectl_kruise.insight.forecast.admission import with_admission
+from kubectl_kruise.insight.forecast.change import Change, applied, as_manifest
 from kubectl_kruise.insight.forecast.possibilities import forecast_each_way
 from kubectl_kruise.insight.forecast.result import Forecast, Wave
 from kubectl_kruise.insight.forecast.run import forecast

@@ -1,24 +1,20 @@
-"""The object that the API server would store, were a manifest applied."""
+"""The object that a manifest would make of the live one, before admission."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
-
-import orjson
 
 from kubectl_kruise.insight.forecast.unknown import Unknown
-from kubectl_kruise.model.dump.masks import is_masked
+from kubectl_kruise.model.applying.applier import Applier, How, Method, appliers_of
+from kubectl_kruise.model.applying.conversion import converted
+from kubectl_kruise.model.applying.merged import Merged
+from kubectl_kruise.model.applying.merging import authored_part, live_part, merge
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
-from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.names import is_dns_subdomain
-from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
-from kubectl_kruise.model.patches import three_way_merge
+from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.template import canonical_template, with_webhook_defaults
-from kubectl_kruise.model.text import counted
-from kubectl_kruise.model.webhooks import MutatingConfiguration, is_mutated
+from kubectl_kruise.model.template import format_path
+from kubectl_kruise.model.text import some_of
 from kubectl_kruise.model.workload import Workload
 
 
@@ -41,9 +37,12 @@ class Change:
     assumptions: tuple[str, ...] = ()
     unknowns: tuple[Unknown, ...] = ()
     alternatives: tuple[Alternative, ...] = ()
-
-    def with_spec(self, spec: Json) -> "Change":
-        return replace(self, edited=type(self.edited)(self.edited.raw | {"spec": spec}))
+    warnings: tuple[str, ...] = ()
+    # None unless a manifest is merged into a live workload.
+    applier: Applier | None = None
+    # Whether the API server has answered in a dry run, so that admission need not be worked out.
+    is_admitted: bool = False
+    refusal: InvalidField | None = None
 
     def assuming(self, text: str) -> "Change":
         return replace(self, assumptions=(*self.assumptions, text))
@@ -67,74 +66,45 @@ def as_manifest(raw: Json, namespace: str) -> Json:
     return {"apiVersion": raw["apiVersion"], "kind": raw["kind"], "metadata": metadata, "spec": spec}
 
 
-def applied(view: type[Workload], manifest: Json, live: Workload | None) -> Change:
-    """Merge as a client-side `kubectl apply` does."""
+def applied(view: type[Workload], manifest: Json, live: Workload | None, how: How | None = None) -> Change:
+    """Merge as the live workload's owner will, with no server. The result is in the live workload's API version."""
     if live is None:
-        return Change(None, view(three_way_merge(None, manifest, {})))
-    change = Change(live, view(three_way_merge(_last_applied(live), manifest, live.raw)))
-    hidden: list[str] = []
-    spec = _with_masks_of(live.spec, change.edited.spec, hidden)
-    if not hidden:
-        return change
-    masked = counted(len(hidden), "masked value")
-    unchanged = change.with_spec(spec).assuming(f"{masked} in the dump cannot be compared, and counted as unchanged")
-    remedy = "make the dump with --show-env, or ask the cluster"
-    return replace(unchanged, alternatives=(Alternative(change.edited, "if a masked value changes", remedy),))
+        return Change(None, view(patched({}, manifest)))
+    how = how or How()
+    applier, *rivals = appliers_of(live, manifest, how)
+    merged = merge(manifest, live, applier, how.helm_manifest)
+    alternatives = [*_alternatives(live, applier, merged)]
+    for rival in rivals:
+        other = merge(manifest, live, rival, how.helm_manifest)
+        condition, remedy = f"it is applied by {rival}", "say who applies it, with --applied-by or --field-manager"
+        alternatives.append(Alternative(as_stored(live, rival, other.raw), f"if {condition}", remedy))
+        alternatives += _alternatives(live, rival, other, condition)
+    edited = as_stored(live, applier, merged.raw)
+    warnings = tuple(_conflicts(applier, merged))
+    return Change(live, edited, alternatives=tuple(alternatives), warnings=warnings, applier=applier)
 
 
-def _last_applied(live: Workload) -> Json | None:
-    try:
-        previous = orjson.loads(live.annotations.get(LAST_APPLIED_ANNOTATION) or "null")
-    except orjson.JSONDecodeError:
-        return None
-    if not isinstance(previous, dict):
-        return None
-    # A manifest that was saved from the cluster lists the fields that the server owns, and those never go.
-    metadata = previous.get("metadata")
-    maps = (
-        {key: metadata[key] for key in ("labels", "annotations") if key in metadata}
-        if isinstance(metadata, dict)
-        else {}
-    )
-    return {"metadata": maps, "spec": previous.get("spec")}
-
-
-def _with_masks_of(live: Any, edited: Any, hidden: list[str]) -> Any:
-    """`edited`, with the live mask wherever one hides the value to compare with. Each is noted in `hidden`."""
-    if isinstance(live, str) and isinstance(edited, str) and is_masked(live) and not is_masked(edited):
-        hidden.append(live)
+def as_stored(live: Workload, applier: Applier, merged: Json) -> Workload:
+    """The live workload, with the labels, annotations and spec of `merged`, in whichever version that is."""
+    if applier.method is Method.HELM and not applier.is_server_side and merged == live_part(live, merged["apiVersion"]):
+        # Helm then sends nothing, so nothing is lost in conversion either.
         return live
-    if isinstance(live, dict) and isinstance(edited, dict) and live.get("name") == edited.get("name"):
-        return {key: _with_masks_of(live.get(key), value, hidden) for key, value in edited.items()}
-    if isinstance(live, list) and isinstance(edited, list):
-        return [
-            *(_with_masks_of(old, new, hidden) for old, new in zip(live, edited, strict=False)),
-            *edited[len(live) :],
-        ]
-    return edited
+    part = authored_part(converted(merged, live.served.api_version))
+    kept = {key: value for key, value in live.metadata.items() if key not in ("labels", "annotations")}
+    return type(live)(live.raw | part | {"metadata": kept | part["metadata"]})
 
 
-def with_admission(change: Change, snapshot: Snapshot, manager: Manager) -> Change:
-    """What the official mutating webhook adds, if it is installed. Raises InvalidField for a change that is refused."""
-    live, edited, release = change.live, change.edited, manager.release
-    if live and live.selector != edited.selector:
-        raise InvalidField("spec.selector", "cannot be changed", remedy="create a workload of another name")
-    template = canonical_template(edited.template, release)
-    if not edited.is_template_defaulted or manager.has("TemplateNoDefaults"):
-        return change
-    defaulted = with_webhook_defaults(template, release, host_ports=manager.defaults_host_ports)
-    if defaulted == template or (live and canonical_template(live.template, release) == template):
-        return change
-    if MutatingConfiguration in snapshot.unknown:
-        # A stored template that has every default can hardly have come by them in another way.
-        is_installed = live is None or _has_defaults(live, manager)
-        verdict = "is installed, and adds its defaults" if is_installed else "is not installed, and adds no defaults"
-        change = change.assuming(f"Kruise's mutating webhook {verdict} to the template; its configuration was not read")
-    else:
-        is_installed = is_mutated(edited.resource, snapshot)
-    return change.with_spec(edited.spec | {"template": defaulted}) if is_installed else change
+def _alternatives(live: Workload, applier: Applier, merged: Merged, *given: str) -> Iterator[Alternative]:
+    for doubts, raw in merged.other_results():
+        condition = " and ".join([*given, *(doubt.condition for doubt in doubts)])
+        remedy = " and ".join(dict.fromkeys(doubt.remedy for doubt in doubts))
+        yield Alternative(as_stored(live, applier, raw), f"if {condition}", remedy)
 
 
-def _has_defaults(workload: Workload, manager: Manager) -> bool:
-    template = canonical_template(workload.template, manager.release)
-    return with_webhook_defaults(template, manager.release, host_ports=manager.defaults_host_ports) == template
+def _conflicts(applier: Applier, merged: Merged) -> Iterator[str]:
+    if merged.conflicts and not applier.forces_conflicts:
+        fields = some_of([f"{format_path(place)} ({' and '.join(managers)})" for place, managers in merged.conflicts])
+        yield (
+            f"the apply conflicts with other field managers, on {fields}; "
+            "it is refused without --force-conflicts, and the forecast is of a forced one"
+        )

@@ -73,10 +73,12 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
         claims_deleted_after_stall=tuple(each for each in claims if each.name in at_stake),
         assumptions=(*played.change.assumptions, *_assumptions(played, touched)),
         warnings=(
+            *played.change.warnings,
             *(notice.message for notice in played.first.notices if not notice.event),
             *_failing_already(start),
         ),
         unknowns=played.change.unknowns,
+        applier=played.change.applier,
     )
 
 

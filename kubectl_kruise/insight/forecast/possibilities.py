@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from kubectl_kruise.insight.forecast.change import Change, with_admission
+from kubectl_kruise.insight.forecast.admission import with_admission
+from kubectl_kruise.insight.forecast.change import Change
 from kubectl_kruise.insight.forecast.managers import Guess, guesses
 from kubectl_kruise.insight.forecast.result import Forecast
 from kubectl_kruise.insight.forecast.run import forecast

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from kubectl_kruise.insight.forecast.unknown import Harm, Unknown
+from kubectl_kruise.model.applying.applier import Applier
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.plan import Wait, are_all_holds
@@ -52,6 +53,7 @@ class Forecast:
     assumptions: tuple[str, ...]
     warnings: tuple[str, ...]
     unknowns: tuple[Unknown, ...] = ()
+    applier: Applier | None = None
 
     @property
     def harms(self) -> frozenset[Harm]:

@@ -1,7 +1,7 @@
 """Pod templates, as each release of kruise-manager reads, defaults and records them."""
 
 from kubectl_kruise.model.template.canonical import canonical_template, dropped_fields
-from kubectl_kruise.model.template.defaults import with_webhook_defaults
+from kubectl_kruise.model.template.defaults import with_claim_defaults, with_webhook_defaults
 from kubectl_kruise.model.template.paths import FieldPath, differences, format_path
 from kubectl_kruise.model.template.recorded import claim_templates_hash, container_hashes, revision_data, template_of
 from kubectl_kruise.model.template.validation import validate_template
@@ -17,5 +17,6 @@ __all__ = [
     "revision_data",
     "template_of",
     "validate_template",
+    "with_claim_defaults",
     "with_webhook_defaults",
 ]

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import NEWEST_RELEASE, Release
 from kubectl_kruise.model.quantity import rounded_up_to_milli
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.template.canonical import canonical_template
+from kubectl_kruise.model.template.canonical import canonical, canonical_template
 
 _CONTAINER = {"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File"}
 _ANY_CONTAINER = "initContainers|containers|ephemeralContainers"
@@ -68,6 +68,15 @@ def with_webhook_defaults(template: Json, release: Release, *, host_ports: bool 
         for port in _at(spec, ["initContainers|containers", "ports"]):
             port.setdefault("hostPort", port["containerPort"])
     return canonical_template(defaulted, release)
+
+
+def with_claim_defaults(claim_templates: list[Json]) -> list[Json]:
+    """The webhook fills these in along with the template's defaults."""
+    defaulted = []
+    for index, claim in enumerate(claim_templates):
+        known = canonical(claim, "ClaimTemplate", NEWEST_RELEASE, f"spec.volumeClaimTemplates[{index}]")
+        defaulted.append(known | {"spec": {"volumeMode": "Filesystem"} | known["spec"]})
+    return defaulted
 
 
 def _at(value: Json | list[Json] | None, steps: list[str]) -> Iterator[Json]:

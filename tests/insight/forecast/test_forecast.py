@@ -267,6 +267,7 @@ def test_the_screen_leads_with_the_loss():
         f"  1. delete {pod}; create 1 pod",
         "Then it holds: partition 2 keeps 2 pods old",
         "",
+        "Assumes: it is applied by kubectl, client-side (worked out with no server dry run)",
         "Assumes: new and updated pods become ready",
     ]
 
