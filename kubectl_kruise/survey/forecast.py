@@ -1,22 +1,17 @@
 """Reads what a forecast needs from the cluster."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
-from kubectl_kruise.insight.forecast import Change, Forecast, forecast, with_admission
-from kubectl_kruise.insight.losses import describe_claim
+from kubectl_kruise.insight.forecast import Change, Forecast
 from kubectl_kruise.kube.reading import Reader
-from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.spelling import type_key
-from kubectl_kruise.model.text import counted, some_of
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import MutatingConfiguration
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.kinds import PLANNERS
-from kubectl_kruise.survey.context import context_of, manager_of
 from kubectl_kruise.survey.reads import Reads
 
 
@@ -45,19 +40,3 @@ def read_volumes(reader: Reader, snapshot: Snapshot, forecasts: Iterable[Forecas
     with Reads(reader, snapshot) as reads:
         reads.named(Volume, {claim.volume_name for each in forecasts for claim in each.claims_lost} - {""})
         reads.wait()
-
-
-def claims_lost_to(reader: Reader, live: Json, edited: Json) -> str:
-    """A warning if storing `edited` would delete claims. Empty if that is unknown: it must not fail a command."""
-    view = workload_view(live)
-    if view is None or not view(live).spec.get("volumeClaimTemplates"):
-        return ""
-    with suppress(UserError):
-        snapshot, manager, change = Snapshot(), manager_of(reader, None, {}), Change(view(live), view(edited))
-        read_surroundings(reader, snapshot, [change], manager)
-        [result] = forecast([with_admission(change, snapshot, manager)], snapshot, context_of(reader, manager))
-        if isinstance(result, Forecast) and (claims := result.claims_lost):
-            read_volumes(reader, snapshot, [result])
-            described = some_of([f"{claim.name} ({describe_claim(claim, snapshot)})" for claim in claims])
-            return f"this change to {result.workload} deletes {counted(len(claims), 'claim')}: {described}"
-    return ""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from kubectl_kruise.cli.everyday.targets import Target
 from kubectl_kruise.cli.output import warn
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.model.edits.kinds import WORKLOADS, qualified_name, resource_of
+from kubectl_kruise.model.edits.kinds import UNITED_DEPLOYMENTS, qualified_name, resource_of
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.patches import merge_diff, patched
 from kubectl_kruise.model.release.hold import with_hold_kept
@@ -114,9 +114,7 @@ class Objects:
         raise UserError(f'"{live["metadata"]["name"]}" keeps changing, so nothing was written', remedy="try again")
 
     def safeguarded(self, live: Json, edited: Json) -> Json:
-        """Every change to a workload passes here: a release keeps its hold, and lost claims are announced."""
-        from kubectl_kruise.survey.forecast import claims_lost_to
-
+        """Every change to a workload passes here: a release keeps its hold, and lost PVCs are announced."""
         if edited.get("spec") == live.get("spec"):
             return edited
         held = with_hold_kept(live, edited)
@@ -126,9 +124,19 @@ class Objects:
             self._announced.add(spec_identity)
             if held != edited:
                 warn(f"a release has claimed {qualified_name(live)}, so the new template is held back from its pods")
-            if resource_of(live) in WORKLOADS and (loss := claims_lost_to(self.reader, live, held)):
-                warn(loss)
+            self.warn_of_loss(live, held)
         return held
+
+    def warn_of_loss(self, live: Json, edited: Json) -> None:
+        from kubectl_kruise.insight.forecast import Change
+        from kubectl_kruise.survey.forecast import workload_view
+        from kubectl_kruise.survey.loss_warning import loss_warning, unchecked
+
+        if view := workload_view(live):
+            if warning := loss_warning(self.reader, Change(view(live), view(edited))):
+                warn(warning)
+        elif resource_of(live) == UNITED_DEPLOYMENTS and live.get("spec") != edited.get("spec") and _has_pvcs(live):
+            warn(unchecked(f"this change to {qualified_name(live)}", "a UnitedDeployment cannot be forecast"))
 
     def _patch(self, live: Json, patch: Json, dry_run: bool, subresource: str) -> Json:
         from kubectl_kruise.kube.errors import UnknownOutcome
@@ -150,6 +158,11 @@ class Objects:
         if fresh["metadata"]["uid"] != metadata["uid"]:
             raise UserError(f'"{metadata["name"]}" was deleted and created again', remedy="look at it, and try again")
         return fresh
+
+
+def _has_pvcs(united_deployment: Json) -> bool:
+    templates = (united_deployment.get("spec") or {}).get("template") or {}
+    return any(((each or {}).get("spec") or {}).get("volumeClaimTemplates") for each in templates.values())
 
 
 def _resource(item: Json) -> Resource:

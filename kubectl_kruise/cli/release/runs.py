@@ -4,13 +4,13 @@ import secrets
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from kubectl_kruise.cli.output import note, say, warn
 from kubectl_kruise.cli.release.templates import template_from, with_images
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.controller.writing.writes import send
 from kubectl_kruise.insight.commands import kruise
+from kubectl_kruise.insight.forecast import Change
 from kubectl_kruise.kube.errors import AlreadyExists, Conflict, UnknownOutcome
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.amount import Amount
@@ -18,20 +18,25 @@ from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manifests import read_documents
+from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.batchrelease import RELEASABLE, BatchRelease
+from kubectl_kruise.model.release.hold import rolling_patch
 from kubectl_kruise.model.release.plan import Style, read_batch, refuse_decrease
 from kubectl_kruise.model.release.rollout import KruiseRollout
+from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.selection import Selection, select
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, Verb
 from kubectl_kruise.planner.release.abort import order_abort
 from kubectl_kruise.planner.release.admission import release_of
-from kubectl_kruise.planner.release.orders import Order
+from kubectl_kruise.planner.release.orders import Order, with_template
 from kubectl_kruise.planner.release.origins import keeper_of
 from kubectl_kruise.planner.release.promote import intended_batch, order_promotion
 from kubectl_kruise.planner.release.start import Request, order_start
 from kubectl_kruise.survey.context import manager_of
+from kubectl_kruise.survey.loss_warning import loss_warning
 
 _ATTEMPTS = 8
 _PAST = {Verb.CREATE: "created", Verb.PATCH: "patched", Verb.DELETE: "deleted"}
@@ -64,8 +69,10 @@ def start(
     documents = None if filename is None else read_documents(filename)
     reader, selection = Reader(session.client), select(target, RELEASABLE, session.namespace)
     manager = manager_of(reader, None, {})
+    has_checked_loss = False
 
     def decide() -> Order:
+        nonlocal has_checked_loss
         snapshot = Snapshot()
         [workload] = reader.workloads(selection, snapshot)
         _read_surroundings(reader, snapshot, workload)
@@ -77,12 +84,22 @@ def start(
         else:
             template = template_from(documents, filename or "", workload, reader.client, warn)
         order = order_start(workload, template, request, snapshot, manager)
-        if order.actions and workload.risks_claims:
-            loss = f"each pod of {workload} that is recreated loses its claims, and an abort does not bring them back"
-            return replace(order, warnings=(*order.warnings, loss))
+        if order.actions and not has_checked_loss:
+            # A forecast takes long enough to lose every race against a controller, so once must do.
+            _warn_of_loss(reader, workload, template)
+            has_checked_loss = True
         return order
 
     _carry_out(reader, decide, dry_run=dry_run)
+
+
+def _warn_of_loss(reader: Reader, workload: Managed, template: Json) -> None:
+    """Of the whole release, with every batch open."""
+    if not (isinstance(workload, Workload) and workload.loses_claims_by_recreation):
+        return
+    edited = patched(with_template(workload, template).raw, rolling_patch(workload.raw, partition=None, paused=None))
+    if warning := loss_warning(reader, Change(workload, type(workload)(edited)), f"this release of {workload}"):
+        warn(f"{warning}; an abort does not bring a PVC back")
 
 
 def promote(session: Session, target: Sequence[str], to: str | None, *, is_forced: bool, dry_run: bool) -> None:

@@ -167,13 +167,13 @@ def test_a_change_that_deletes_claims_says_so_on_stderr_alone(cluster, running):
     running(replicas=2, claims=True, updateStrategy={"type": "InPlaceIfPossible"})
     first = pod_names(cluster)[0]
     assert cluster.kruise("set image web app=shop:2 --dry-run=server").stderr == ""
-    assert f"1 claim: data-{first}" in cluster.kruise(f"scaledown web --pods {first} --dry-run=client").stderr
-    assert "deletes 2 claims" in cluster.kruise("scale clone/web --replicas 0 --dry-run=server").stderr
+    assert f"1 PVC: data-{first}" in cluster.kruise(f"scaledown web --pods {first} --dry-run=client").stderr
+    assert "deletes 2 PVCs" in cluster.kruise("scale clone/web --replicas 0 --dry-run=server").stderr
 
     result = cluster.kruise("set resources web --limits cpu=1")
 
     assert result.stdout == f"{WEB} resource requirements updated\n"
-    assert result.stderr.startswith("Warning: this change to cloneset/web deletes 2 claims: data-web-")
+    assert result.stderr.startswith("Warning: this change to cloneset/web deletes 2 PVCs: data-web-")
 
 
 def test_files_folders_and_selectors_name_targets(cluster):
