@@ -9,13 +9,17 @@ export PATH := $(BIN):$(PATH)
 # The package is installed editable, and without bytecode every command would compile it anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-fast test-properties faults lint bench docs dist pins
+.PHONY: demo test test-real test-fast test-properties faults lint bench docs dist pins
 
 demo: $(VENV)/.demo
 	"$(BIN)/kubectl-kruise" demo
 
 test: $(VENV)/.dev
 	"$(BIN)/pytest" -n 2 --dist loadfile
+
+# Needs root. See docs/real-nodes.md.
+test-real: $(VENV)/.dev
+	"$(BIN)/python" -m tests.real test
 
 test-fast: $(VENV)/.dev
 	"$(BIN)/pytest" -n auto -m "not (cluster or packaging or hypothesis or slow)"

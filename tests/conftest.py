@@ -10,6 +10,9 @@ import pytest
 CHECKOUT = Path(__file__).resolve().parent.parent
 CONTROLLERS = ("deployment", "replicaset", "statefulset", "daemonset", "resourcequota")
 
+# They need root, and `make test-real` runs them.
+collect_ignore = ["real"]
+
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "cluster: needs a real control plane; set for every user of `sandbox`")
