@@ -1,52 +1,80 @@
 """What a node would report about a pod next. Pure, so the sandbox and a forecast agree.
 
-Containers start at once. A fault is asked for by a word in the image's name, and a container
-that already runs the right image keeps whatever status it has.
+What takes time on a node is in `simulated_node.py`, and one container's status in `simulated_containers.py`.
 """
 
-from hashlib import sha256
+from dataclasses import replace
 
 from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.simulated_containers import (
+    Moment,
+    container_status,
+    is_infeasible,
+    is_resizing,
+    terminated,
+    waiting,
+)
 from kubectl_kruise.model.times import format_time
 
-UNPULLABLE = "unpullable"
-CRASHING = "crashing"
-NEVER_READY = "never-ready"
-ALIAS_SUFFIX = "-alias"
+VERSION = (1, 34)
 
 _FINISHED = ("Succeeded", "Failed")
+_RESIZE_CONDITIONS = {"Infeasible": "PodResizePending", "InProgress": "PodResizeInProgress"}
+_FIRST_WITH_RESIZE_CONDITIONS = (1, 33)
+_FIRST_WITH_OBSERVED_GENERATION = (1, 34)
 
 
 def next_status(pod: Json, now: float, *, faults: bool = True) -> Json | None:
+    """The status once the node has carried out the pod's spec. Without `faults`, every image runs well."""
+    return status_at(pod, Moment(now, faults))
+
+
+def status_at(pod: Json, moment: Moment, version: tuple[int, int] = VERSION) -> Json | None:
     """The whole status that a healthy node would write, or None if it would write nothing.
 
-    The pod counts as scheduled. One that has finished or is being deleted is left alone. Without `faults`,
-    every image runs well, whatever its name asks for.
+    The pod counts as scheduled. One that has finished or is being deleted is left alone.
     """
-    old = pod.get("status") or {}
+    old, now = pod.get("status") or {}, moment.now
     if old.get("phase") in _FINISHED or pod["metadata"].get("deletionTimestamp"):
         return None
-    stamp = format_time(now)
-    initial, initialized = _init_container_statuses(pod, stamp, faults)
+    initial, initialized = _init_container_statuses(pod, replace(moment, is_busy=False))
     previous = _by_name(old.get("containerStatuses"))
     containers = [
-        _container_status(pod, container, previous.get(container["name"], {}), stamp, faults)
+        container_status(pod, container, previous.get(container["name"], {}), moment)
         if initialized
-        else _waiting(container, {}, "PodInitializing")
+        else waiting(container, {}, "PodInitializing")
         for container in pod["spec"].get("containers") or []
     ]
     status = {
-        "startTime": stamp,
+        "startTime": format_time(now),
         **old,
         "phase": "Running" if all(container.get("containerID") for container in containers) else "Pending",
         "containerStatuses": containers,
     }
+    if version >= _FIRST_WITH_OBSERVED_GENERATION and (generation := pod["metadata"].get("generation")):
+        status["observedGeneration"] = generation
     if initial:
         status["initContainerStatuses"] = initial
     status = with_condition(status, "PodScheduled", True, now)
     status = with_condition(status, "Initialized", initialized, now, "" if initialized else "ContainersNotInitialized")
-    status = _with_readiness(pod, status, now)
+    status = _with_resize(pod, _with_readiness(pod, status, now), now, version)
     return None if status == old else status
+
+
+def evicted_status(pod: Json, now: float) -> Json:
+    """The status of a pod that its node has evicted. Its containers are removed, and nothing is known of them."""
+    old = pod.get("status") or {}
+    unknown = {"terminated": {"exitCode": 137, "reason": "ContainerStatusUnknown"}}
+    containers = [
+        waiting(container, {}, "") | {"state": unknown, "lastState": unknown, "restartCount": 1}
+        for container in pod["spec"].get("containers") or []
+    ]
+    message = "The node was low on resource: ephemeral-storage."
+    status = {**old, "phase": "Failed", "reason": "Evicted", "message": message, "containerStatuses": containers}
+    status = with_condition(status, "DisruptionTarget", True, now, "TerminationByKubelet", message)
+    for name in ("ContainersReady", "Ready"):
+        status = with_condition(status, name, False, now, "PodFailed")
+    return status
 
 
 def lost_status(pod: Json, now: float) -> Json | None:
@@ -64,7 +92,7 @@ def stopped_status(pod: Json, now: float) -> Json | None:
         return None
     previous = old.get("containerStatuses") or []
     clean = bool(previous) and all("running" in (container.get("state") or {}) for container in previous)
-    ending = _terminated(0 if clean else 137, format_time(now))
+    ending = terminated(0 if clean else 137, now)
     status = {
         **old,
         "phase": "Succeeded" if clean else "Failed",
@@ -86,12 +114,18 @@ def with_condition(status: Json, name: str, holds: bool, now: float, reason: str
     return {**status, "conditions": [new if each is old else each for each in conditions] + ([] if old else [new])}
 
 
-def image_id(image: str) -> str:
-    """A made-up digest, the same on every node."""
-    name = _qualified(image.removesuffix(ALIAS_SUFFIX))
-    if "@" in name:
-        return name
-    return f"{name.rpartition(':')[0]}@sha256:{sha256(name.encode()).hexdigest()}"
+def _with_resize(pod: Json, status: Json, now: float, version: tuple[int, int]) -> Json:
+    pairs = zip(pod["spec"].get("containers") or [], status["containerStatuses"], strict=True)
+    resizing = [pair for pair in pairs if is_resizing(*pair)]
+    state = "Infeasible" if any(is_infeasible(*pair) for pair in resizing) else "InProgress" if resizing else ""
+    current = _RESIZE_CONDITIONS.get(state) if version >= _FIRST_WITH_RESIZE_CONDITIONS else None
+    over = set(_RESIZE_CONDITIONS.values()) - {current}
+    status = {key: value for key, value in status.items() if key != "resize"}
+    status["conditions"] = [each for each in status["conditions"] if each.get("type") not in over]
+    if current is None:
+        return status | {"resize": state} if state else status
+    why = (state, "Node didn't have enough capacity") if state == "Infeasible" else ()
+    return with_condition(status, current, True, now, *why)
 
 
 def _with_readiness(pod: Json, status: Json, now: float) -> Json:
@@ -112,7 +146,7 @@ def _with_readiness(pod: Json, status: Json, now: float) -> Json:
     return with_condition(status, "Ready", not (unready or closed), now, *why)
 
 
-def _init_container_statuses(pod: Json, stamp: str, faults: bool) -> tuple[list[Json], bool]:
+def _init_container_statuses(pod: Json, moment: Moment) -> tuple[list[Json], bool]:
     """Init containers run in order, and the first that fails holds up all that follow."""
     previous = _by_name((pod.get("status") or {}).get("initContainerStatuses"))
     already = _conditions(pod.get("status") or {}).get("Initialized") == "True"
@@ -121,94 +155,16 @@ def _init_container_statuses(pod: Json, stamp: str, faults: bool) -> tuple[list[
         old = previous.get(container["name"], {})
         sidecar = container.get("restartPolicy") == "Always"
         if not initialized:
-            status = _waiting(container, {}, "PodInitializing")
+            status = waiting(container, {}, "PodInitializing")
         elif not sidecar and old.get("ready"):
             status = old
         else:
-            status = _container_status(pod, container, old, stamp, faults)
+            status = container_status(pod, container, old, moment)
             if not sidecar and status.get("started"):
-                status = {**status, "ready": True, "started": False, "state": _terminated(0, stamp)}
-            initialized = already or "waiting" not in (status.get("state") or {})
+                status = {**status, "ready": True, "started": False, "state": terminated(0, moment.now)}
+            initialized = already or bool(status.get("ready") or status.get("started"))
         statuses.append(status)
     return statuses, initialized
-
-
-def _container_status(pod: Json, container: Json, old: Json, stamp: str, faults: bool) -> Json:
-    image = container.get("image") or ""
-    if faults and UNPULLABLE in image:
-        return _waiting(container, old, "ImagePullBackOff", f'Back-off pulling image "{image}"')
-    status = (
-        old
-        if _has_run(old, image) and not _resize_restarts(container, old)
-        else _start(pod, container, old, stamp, faults)
-    )
-    resources = container.get("resources") or {}
-    if resources == (status.get("resources") or {}):
-        return status
-    status = {key: value for key, value in status.items() if key != "allocatedResources"}
-    allocated = {"allocatedResources": resources["requests"]} if resources.get("requests") else {}
-    return {**status, "resources": resources, **allocated}
-
-
-def _start(pod: Json, container: Json, old: Json, stamp: str, faults: bool) -> Json:
-    image, name = container.get("image") or "", container["name"]
-    restarts = old.get("restartCount", 0) + bool(old.get("containerID"))
-    identity = f"{pod['metadata'].get('uid') or pod['metadata'].get('name')}/{name}/{restarts}"
-    status = {
-        "name": name,
-        "image": image,
-        "imageID": image_id(image),
-        "containerID": f"sandbox://{sha256(identity.encode()).hexdigest()}",
-        "restartCount": restarts,
-        "started": True,
-        "ready": not (faults and NEVER_READY in image),
-        "state": {"running": {"startedAt": stamp}},
-        "lastState": _terminated(0, stamp) if old.get("containerID") else {},
-    }
-    if not (faults and CRASHING in image):
-        return status
-    crashed = {**status, "restartCount": restarts + 1, "lastState": _terminated(1, stamp)}
-    return _waiting(container, crashed, "CrashLoopBackOff", f"back-off 10s restarting failed container={name}")
-
-
-def _waiting(container: Json, old: Json, reason: str, message: str = "") -> Json:
-    """A container that has run before goes on showing the image that it ran."""
-    blank = {"name": container["name"], "image": container.get("image") or "", "imageID": "", "restartCount": 0}
-    waiting = {"reason": reason, "message": message} if message else {"reason": reason}
-    base = old if old.get("containerID") else {**blank, "lastState": {}}
-    return {**base, "started": False, "ready": False, "state": {"waiting": waiting}}
-
-
-def _terminated(exit_code: int, stamp: str) -> Json:
-    reason = "Error" if exit_code else "Completed"
-    return {"terminated": {"exitCode": exit_code, "reason": reason, "startedAt": stamp, "finishedAt": stamp}}
-
-
-def _has_run(status: Json, image: str) -> bool:
-    state = status.get("state") or {}
-    if not state or ("waiting" in state and state["waiting"].get("reason") != "CrashLoopBackOff"):
-        return False
-    digest = image.partition("@")[2]
-    if digest:
-        return bool((status.get("imageID") or "").endswith(digest))
-    return _qualified(status.get("image") or "") == _qualified(image)
-
-
-def _resize_restarts(container: Json, status: Json) -> bool:
-    wanted, actual = container.get("resources") or {}, status.get("resources") or {}
-    return bool(actual) and any(
-        (wanted.get(bound) or {}).get(policy.get("resourceName"))
-        != (actual.get(bound) or {}).get(policy.get("resourceName"))
-        for policy in container.get("resizePolicy") or []
-        if policy.get("restartPolicy") == "RestartContainer"
-        for bound in ("requests", "limits")
-    )
-
-
-def _qualified(image: str) -> str:
-    """Real runtimes report `nginx` as `docker.io/library/nginx:latest`."""
-    name = image.removeprefix("docker.io/").removeprefix("library/")
-    return name if ":" in name.rpartition("/")[2] else f"{name}:latest"
 
 
 def _by_name(statuses: list[Json] | None) -> dict[str, Json]:

@@ -12,6 +12,7 @@ from kubectl_kruise.planner.actions import Action, Step, pod_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.batches import merged_metadata
 from kubectl_kruise.planner.in_place.completion import is_complete
+from kubectl_kruise.planner.in_place.doubts import settle_doubts
 from kubectl_kruise.planner.in_place.update import continue_update
 from kubectl_kruise.planner.lifecycle import next_state, state_metadata, wanted_holders
 from kubectl_kruise.planner.readiness import gate_condition, without_stale_holders
@@ -47,7 +48,11 @@ def tend(draft: Draft, workload: Workload, pod: Pod, update: Revision, labels: M
     if (due_at := _put_off_until(draft, pod)) > draft.now:
         draft.wake_at(due_at)
         return
-    actions = continue_update(draft, pod) or _gates_and_state(draft, workload, pod, update, labels)
+    actions = (
+        continue_update(draft, pod)
+        or settle_doubts(draft, workload, pod)
+        or _gates_and_state(draft, workload, pod, update, labels)
+    )
     if actions:
         draft.add(Step(f"tend {pod}", actions, failure_condition=workload.update_failure_condition))
 

@@ -20,7 +20,9 @@ from kubectl_kruise.kube.connection import ConnectionFlags
 from kubectl_kruise.kube.errors import Conflict, KubeError, NotFound
 from kubectl_kruise.kube.watch import Changed, Deleted, Listed, Watch, WatchEvent
 from kubectl_kruise.model import kubelet
+from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import CLAIMS, NODES, PODS, Json, Resource
+from kubectl_kruise.model.simulated_node import SimulatedNodes
 from kubectl_kruise.sandbox import scheduling
 from kubectl_kruise.sandbox.nodes import is_lost, readiness, ready_condition
 from kubectl_kruise.sandbox.placement import Placement
@@ -41,6 +43,8 @@ class Simulator:
         self._objects: dict[Resource, dict[Key, Json]] = {NODES: {}, CLAIMS: {}, PODS: {}}
         self._listed = {resource: threading.Event() for resource in self._objects}
         self._placement = Placement()
+        self._nodes = SimulatedNodes()
+        self._alarms: dict[Key, threading.Timer] = {}
         self._deleted_nodes: set[str] = set()
         self._unscheduled: set[Key] = set()
         # An object always goes to the same worker, so no two ever write it at once.
@@ -85,6 +89,8 @@ class Simulator:
     def _track_pod(self, key: Key, old: Json | None, new: Json | None) -> None:
         if old and (new is None or new["metadata"]["uid"] != old["metadata"]["uid"]):
             self._placement.remove(old)
+            self._nodes.forget(old["metadata"]["uid"])
+            self._set_alarm(key, None)
         if new and scheduling.wants_scheduling(new):
             self._unscheduled.add(key)
         else:
@@ -150,7 +156,23 @@ class Simulator:
             self._write_status(PODS, pod, last)
             self._remove(pod)
         else:
-            self._write_status(PODS, pod, kubelet.next_status(pod, time.time()))
+            self._run_pod(pod)
+
+    def _run_pod(self, pod: Json) -> None:
+        report = self._nodes.report(Pod(pod), time.time())
+        self._set_alarm(_key(pod), report.wake_at or report.retry_at)
+        self._write_status(PODS, pod, report.status)
+        if report.annotations:
+            metadata = {"resourceVersion": pod["metadata"]["resourceVersion"], "annotations": report.annotations}
+            self._client.patch(PODS, *_key(pod), {"metadata": metadata})
+
+    def _set_alarm(self, key: Key, due_at: float | None) -> None:
+        with self._lock:
+            if earlier := self._alarms.pop(key, None):
+                earlier.cancel()
+            if due_at is not None:
+                self._alarms[key] = threading.Timer(due_at - time.time(), self._enqueue, (PODS, key))
+                self._alarms[key].start()
 
     def _schedule(self, pod: Json) -> None:
         if pod in self._placement:

@@ -2,7 +2,8 @@ from copy import deepcopy
 
 import pytest
 
-from kubectl_kruise.model.kubelet import image_id, lost_status, next_status, stopped_status, with_condition
+from kubectl_kruise.model.kubelet import lost_status, next_status, stopped_status, with_condition
+from kubectl_kruise.model.simulated_containers import image_id
 from tests.support.bare_objects import condition, is_ready, pod
 
 NOW = 1_800_000_000
@@ -65,7 +66,7 @@ def test_ready_follows_every_gate_both_ways_and_leaves_the_gates_alone():
 def test_a_new_image_restarts_only_its_container():
     before = settled(pod("web", containers=[{"name": "app", "image": "shop:1"}, {"name": "log", "image": "log:1"}]))
     after = settled(with_image(before, "shop:2"))
-    assert (app(after)["image"], app(after)["restartCount"]) == ("shop:2", 1)
+    assert (app(after)["image"], app(after)["restartCount"]) == ("docker.io/library/shop:2", 1)
     assert app(after)["imageID"] != app(before)["imageID"]
     assert app(after)["containerID"] != app(before)["containerID"]
     assert after["status"]["containerStatuses"][1] == before["status"]["containerStatuses"][1]
@@ -74,7 +75,7 @@ def test_a_new_image_restarts_only_its_container():
 def test_a_failed_pull_keeps_the_old_image_until_a_rollback_cures_it():
     before = settled(pod("web"))
     failed = settled(with_image(before, "shop:unpullable"))
-    assert (app(failed)["image"], app(failed)["imageID"]) == ("shop:1", app(before)["imageID"])
+    assert (app(failed)["image"], app(failed)["imageID"]) == (app(before)["image"], app(before)["imageID"])
     assert (failed["status"]["phase"], is_ready(failed)) == ("Running", False)
     assert is_ready(settled(with_image(failed, "shop:1")))
 
@@ -82,11 +83,12 @@ def test_a_failed_pull_keeps_the_old_image_until_a_rollback_cures_it():
 def test_an_alias_restarts_the_container_with_the_same_digest():
     after = settled(with_image(settled(pod("web")), "shop:1-alias"))
     assert (app(after)["imageID"], app(after)["restartCount"]) == (image_id("shop:1"), 1)
+    assert app(after)["image"] == "docker.io/library/shop:1"
 
 
 def test_a_real_runtimes_spelling_of_the_image_is_no_change():
     item = settled(pod("web", "nginx"))
-    app(item)["image"] = "docker.io/library/nginx:latest"
+    app(item).update(image="docker.io/library/nginx:latest", containerID="containerd://1")
     assert next_status(item, NOW) is None
 
 

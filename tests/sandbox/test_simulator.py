@@ -95,7 +95,7 @@ def test_an_image_change_and_a_gate_reach_the_status(cluster):
     opened = {"status": {"conditions": [{"type": "Open", "status": "True"}]}}
     cluster.patch(PODS, "web", opened, patch_type="strategic", subresource="status")
     container = wait_ready(cluster)["status"]["containerStatuses"][0]
-    assert (container["image"], container["restartCount"]) == ("shop:2", 1)
+    assert (container["image"], container["restartCount"]) == ("docker.io/library/shop:2", 1)
 
 
 def test_a_finalizer_holds_a_pod_whose_containers_have_stopped(cluster):

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule
 
 from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.images import qualified
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.actions import Verb
@@ -199,7 +200,7 @@ class WorkloadMachine(RuleBasedStateMachine):
     def is_done(self):
         image = self.world.workload.template["spec"]["containers"][0]["image"]
         running = [pod.container_statuses["app"]["image"] for pod in self.world.pods if pod.is_serving]
-        return running == [image] * self.desired() and len(self.world.pods) == self.desired()
+        return running == [qualified(image)] * self.desired() and len(self.world.pods) == self.desired()
 
     def heal(self):
         self.lift_holds()

@@ -3,18 +3,16 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-import orjson
-
 from kubectl_kruise.insight.playback import Playback
 from kubectl_kruise.insight.playback.reactions import Reactions
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.in_place_record import RECORD_ANNOTATIONS, RUNTIME_ANNOTATION
 from kubectl_kruise.model.kubelet import with_condition
 from kubectl_kruise.model.lifecycle import Hook, State
-from kubectl_kruise.model.metadata_env import env_hash
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import KRUISE_GATE, KRUISE_GATES, Pod
 from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.simulated_node import daemon_report
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.plan import Cause, Plan
@@ -99,17 +97,7 @@ class Rehearsal(Playback):
     def _report_env(self, pod: Pod) -> None:
         if RUNTIME_ANNOTATION not in pod.annotations or corruption(pod):
             return
-        statuses = pod.container_statuses
-        containers = [
-            {
-                "name": container["name"],
-                "containerID": statuses.get(container["name"], {}).get("containerID"),
-                "hashes": {"extractedEnvFromMetadataHash": env_hash(pod, container)},
-            }
-            for container in pod.containers
-        ]
-        report = orjson.dumps({"containers": containers}).decode()
-        self.store.patch(pod, {"metadata": {"annotations": {RUNTIME_ANNOTATION: report}}})
+        self._reactions.carry_out(pod, daemon_report(pod, self.store.now))
 
 
 def _hook_answer(workload: Workload, pod: Pod) -> Json:

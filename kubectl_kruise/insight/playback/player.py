@@ -28,7 +28,7 @@ class Playback:
         self.context = context
         # By the UID of the workload.
         self.memories: dict[str, Memory] = {}
-        self._reactions = Reactions(self.store)
+        self._reactions = Reactions(self.store, version=context.server_version)
         self._passes = 0
 
     def plan(self, workload: Managed) -> Plan:
@@ -73,17 +73,17 @@ class Playback:
         """
         while True:
             is_busy = self.react()
-            alarms = []
+            alarms = [self._reactions.wake_at]
             for workload in workloads():
                 planned = self.plan(workload)
                 yield planned
                 is_busy |= bool(self.apply(planned))
-                if planned.wake_at is not None and self.store.now < planned.wake_at <= until:
-                    alarms.append(planned.wake_at)
+                alarms.append(planned.wake_at)
             if not (is_busy or self.store.changed):
-                if not alarms:
+                due = [alarm for alarm in alarms if alarm is not None and self.store.now < alarm <= until]
+                if not due:
                     return
-                self.store.now = min(alarms)
+                self.store.now = min(due)
 
     def admit(self, action: Action) -> None:
         """Raise Rejected for a write that admission would refuse. Here nothing is refused."""

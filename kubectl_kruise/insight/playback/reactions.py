@@ -6,19 +6,28 @@ from itertools import cycle
 from kubectl_kruise.insight.playback.store import CLAIM_PROTECTION, GRACE_SECONDS, Store
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.eligibility import node_of
-from kubectl_kruise.model.kubelet import next_status, stopped_status
+from kubectl_kruise.model.kubelet import VERSION, next_status, stopped_status
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import OWNER, Object
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.simulated_node import Report, SimulatedNodes
 
 
 class Reactions:
-    def __init__(self, store: Store, *, faults: bool = True, lost_nodes: bool = True) -> None:
-        """Without `faults` every image runs well, and without `lost_nodes` every node answers."""
+    def __init__(
+        self, store: Store, *, faults: bool = True, lost_nodes: bool = True, version: tuple[int, int] = VERSION
+    ) -> None:
+        """Without `faults` every image runs well and at once, and without `lost_nodes` every node answers."""
         self._store = store
-        self._faults = faults
+        self._simulated = SimulatedNodes(version) if faults else None
+        # By UID: the pods on which a node is at work, and when it will be done.
+        self._at_work: dict[str, tuple[float, Pod]] = {}
         self._lost_nodes = lost_nodes
         self._nodes: Iterator[str] | None = None
+
+    @property
+    def wake_at(self) -> float | None:
+        return min((due_at for due_at, _ in self._at_work.values()), default=None)
 
     def run(self, chosen: Callable[[Object], bool] | None = None) -> bool:
         """React until nothing is left to react to, or only to the `chosen` objects. True if anything was written."""
@@ -26,6 +35,8 @@ class Reactions:
         self._nodes = None
         postponed: dict[str, Object] = {}
         has_written = False
+        for uid in [uid for uid, (due_at, _) in self._at_work.items() if due_at <= store.now]:
+            store.changed.setdefault(uid, self._at_work.pop(uid)[1])
         while store.changed:
             batch, store.changed = store.changed, {}
             for uid, item in batch.items():
@@ -79,8 +90,18 @@ class Reactions:
                 store.remove(left)
         elif not pod.node_name:
             self._bind(pod)
-        elif reported := next_status(pod.raw, store.now, faults=self._faults):
-            store.replace(pod, pod.raw | {"status": reported})
+        elif self._simulated:
+            self.carry_out(pod, self._simulated.report(pod, store.now))
+        else:
+            self.carry_out(pod, Report(next_status(pod.raw, store.now, faults=False)))
+
+    def carry_out(self, pod: Pod, report: Report) -> None:
+        if report.status:
+            self._store.replace(pod, pod.raw | {"status": report.status})
+        elif report.annotations:
+            self._store.patch(pod, {"metadata": {"annotations": report.annotations}})
+        elif report.wake_at is not None:
+            self._at_work[pod.uid] = report.wake_at, pod
 
     def _bind(self, pod: Pod) -> None:
         claims = (self._store.snapshot.get(Claim, pod.namespace, name) for name in pod.claim_names)

@@ -1,8 +1,10 @@
 """Applies a change to a pod's containers, one batch of launch priority at a time."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
+from kubectl_kruise.model.container_restarts import RESTARTS_ANNOTATION, encode_restarts, read_restarts
 from kubectl_kruise.model.in_place_record import (
     GRACE_ANNOTATION,
     LEGACY_ANNOTATIONS,
@@ -16,6 +18,8 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.times import format_time
 from kubectl_kruise.planner.actions import Action, pod_patch
 from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.in_place.completion import image_progress
+from kubectl_kruise.planner.in_place.restarts import restarts_after
 
 _FIRST_SERVER_WITH_RESIZE = (1, 32)
 
@@ -35,7 +39,8 @@ def apply_batch(
         required_ready=tuple(sorted(names)) if rest.names else (),
         batches=(*state.batches, {"timestamp": format_time(context.now), "containers": sorted(names)}),
     )
-    patch: Json = {"metadata": merged_metadata(metadata, *batch.metadata.values(), record_metadata(pod, state))}
+    records = record_metadata(pod, state), restarts_metadata(pod, state, batch.images, context)
+    patch: Json = {"metadata": merged_metadata(metadata, *batch.metadata.values(), *records)}
     containers: dict[str, Json] = {name: {"image": image} for name, image in batch.images.items()}
     resized = _new_resources(pod, batch)
     resize: tuple[Action, ...] = ()
@@ -53,6 +58,17 @@ def record_metadata(pod: Pod, state: InPlaceState | None, grace: str | None = No
     values = {GRACE_ANNOTATION: grace} | ({STATE_ANNOTATION: state.encode()} if state else {})
     values |= {LEGACY_ANNOTATIONS[key]: None for key in values}
     return {"annotations": {key: value for key, value in values.items() if value or key in pod.annotations}}
+
+
+def restarts_metadata(pod: Pod, state: InPlaceState, images: Mapping[str, str], context: Context) -> Json:
+    """The note of the restarts that these images call for, and of those that the node still owes an earlier update."""
+    before = pod.in_place.state
+    restarts = restarts_after(pod, images, image_progress(pod, before, context.manager) if before else ())
+    if before and before.batches and before.batches == state.batches[:-1]:
+        # The official record goes on listing the containers of this update's earlier batches.
+        restarts = read_restarts(pod) | restarts
+    note = encode_restarts(restarts, state)
+    return {"annotations": {RESTARTS_ANNOTATION: note}} if note or RESTARTS_ANNOTATION in pod.annotations else {}
 
 
 def merged_metadata(*parts: Json) -> Json:

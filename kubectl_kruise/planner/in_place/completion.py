@@ -8,11 +8,12 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.quantity import parse_quantity
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template import container_hashes
+from kubectl_kruise.planner.in_place.restarts import Progress, unfinished
 
 UNREADABLE_REPORT = "kruise-daemon's report on it cannot be read"
 ENV_PENDING = "kruise-daemon has not confirmed the new env"
 RESIZE_PENDING = "the node has not confirmed the new resources"
-IMAGE_PENDING = "a container still runs the old image"
+IMAGE_PENDING = "the node has not reported a container with the new image"
 
 
 def is_complete(pod: Pod, manager: Manager) -> bool:
@@ -36,26 +37,26 @@ def unsettled(pod: Pod, state: InPlaceState, manager: Manager) -> str:
         return ENV_PENDING
     if state.updates_resources and manager.has("InPlaceWorkloadVerticalScaling") and not _is_resized(pod):
         return RESIZE_PENDING
-    if reported and all(
-        reported.get(each["name"], {}).get("plainHash") in container_hashes(each, manager.release)
+    return IMAGE_PENDING if image_progress(pod, state, manager) else ""
+
+
+def image_progress(pod: Pod, state: InPlaceState, manager: Manager) -> dict[str, Progress]:
+    """The containers that are not known to run their new image."""
+    try:
+        reported = _daemon_hashes(pod)
+    except InvalidField:
+        reported = {}
+    confirmed = [
+        each["name"]
         for each in pod.containers
-    ):
-        return ""
-    return IMAGE_PENDING if containers_on_old_image(pod, state) else ""
+        if each["name"] in reported
+        and reported[each["name"]].get("plainHash") in container_hashes(each, manager.release)
+    ]
+    return unfinished(pod, state, confirmed)
 
 
 def containers_on_old_image(pod: Pod, state: InPlaceState) -> list[str]:
-    statuses = pod.container_statuses
-    wanted = {container["name"]: container.get("image", "") for container in pod.containers}
-
-    def has_moved(name: str, image_id_before: str) -> bool:
-        if name not in statuses:
-            return False
-        image = wanted.get(name, "")
-        is_wanted = statuses[name].get("image") in (image, image if ":" in image else f"{image}:latest")
-        return is_wanted or statuses[name].get("imageID", "") != image_id_before
-
-    return [name for name, image_id in state.image_ids_before.items() if not has_moved(name, image_id)]
+    return list(unfinished(pod, state))
 
 
 def _daemon_hashes(pod: Pod) -> dict[str, Json]:

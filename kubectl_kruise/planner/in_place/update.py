@@ -10,7 +10,7 @@ from kubectl_kruise.model.revision import short_hash
 from kubectl_kruise.planner.actions import Action, pod_patch
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.draft import Draft
-from kubectl_kruise.planner.in_place.batches import apply_batch, merged_metadata, record_metadata
+from kubectl_kruise.planner.in_place.batches import apply_batch, merged_metadata, record_metadata, restarts_metadata
 from kubectl_kruise.planner.in_place.completion import unsettled
 from kubectl_kruise.planner.readiness import close_gate, gate_condition
 
@@ -29,7 +29,8 @@ def start_update(pod: Pod, change: InPlaceChange, metadata: Json, context: Conte
         updates_images=bool(containers.images) and context.manager.release > (1, 6),
     )
     if change.grace_seconds:
-        patch = {"metadata": merged_metadata(metadata, record_metadata(pod, state, change.encode()))}
+        records = record_metadata(pod, state, change.encode()), restarts_metadata(pod, state, {}, context)
+        patch = {"metadata": merged_metadata(metadata, *records)}
         writes: tuple[Action, ...] = (pod_patch(pod, patch, f"{reason}, after {change.grace_seconds}s of grace"),)
     else:
         writes = apply_batch(pod, state, containers, merged_metadata(change.metadata_patch, metadata), reason, context)

@@ -74,20 +74,23 @@ def restarted_pods_that_are_ready_now():
     return rolled("shop:2", **IN_PLACE)
 
 
-@gives("inplace-image-unchanged")
+@gives()
 def two_tags_of_one_digest():
-    """The container restarts, but the runtime knows the image by its first name."""
+    return rolled("shop:1-alias", **IN_PLACE)
+
+
+@gives("inplace-image-unchanged")
+def container_that_is_never_restarted():
     world = running(updateStrategy=IN_PLACE)
-    world.edit(new_image("shop:1-alias"))
-    world.step()
-    pod = next(pod for pod in world.pods if not pod.is_ready)
-    world.patch(pod, {"status": {"containerStatuses": [pod.container_statuses["app"] | {"image": "shop:1"}]}})
+    world.edit(new_image("shop:2"))
+    world.step(react=False)
+    world.store.changed.clear()
     return world
 
 
 @gives("new-pods-unhealthy")
 def image_still_being_pulled():
-    world = two_tags_of_one_digest()
+    world = container_that_is_never_restarted()
     pod = next(pod for pod in world.pods if not pod.is_ready)
     return with_evidence(world, event(pod, "Pulling", "Pulling image", world.now, "Normal"))
 
@@ -99,7 +102,7 @@ def long_in_place_grace_period():
 
 @gives("inplace-unconfirmed")
 def env_that_no_daemon_confirms():
-    world = two_tags_of_one_digest()
+    world = container_that_is_never_restarted()
     pod = next(pod for pod in world.pods if not pod.is_ready)
     state = pod.annotations[STATE_ANNOTATION].replace("{", '{"updateEnvFromMetadata":true,', 1)
     assert RUNTIME_ANNOTATION not in world.annotate(pod, {STATE_ANNOTATION: state}).annotations
