@@ -1,21 +1,50 @@
-from tests.real.three_kinds import ThreeKinds
+"""Rollouts that go well."""
 
-SIGN = "cat /proc/sys/kernel/random/uuid | tee /data/signature"
-SIGNATURE = "cat /data/signature 2>/dev/null || true"
-
-
-def identities(pods):
-    return {name: (pod["metadata"]["uid"], pod["status"]["podIP"]) for name, pod in pods.items()}
+from tests.real.three_kinds import TARGETS, ThreeKinds
+from tests.support.watching import names, uids
 
 
 def test_an_in_place_rollout_keeps_pods_addresses_and_data(cluster):
     shop = ThreeKinds(cluster)
-    before, signatures = identities(shop.pods()), shop.in_each_pod(SIGN)
+    identities, signatures = shop.identities(), shop.sign_volumes()
 
     shop.set_image("2")
     shop.wait_until_serving("2")
 
-    assert identities(shop.pods()) == before
-    assert shop.in_each_pod(SIGNATURE) == signatures
-    assert set(shop.in_each_pod("cat /tmp/image").values()) == {shop.image("2")}
+    assert shop.running_images() == {shop.image("2")}
+    assert (shop.identities(), shop.signatures(), shop.fewest_ready()) == (identities, signatures, 1)
     assert shop.verdicts("--check", "--stuck-after=0s") == {"Healthy"}
+
+
+def test_a_recreate_rollout_keeps_the_data_of_all_but_the_cloneset(cluster):
+    shop = ThreeKinds(cluster, in_place=False)
+    old_pods, signatures = uids(shop.pods().values()), shop.sign_volumes()
+    old_volumes = [cluster.sandbox.volumes.folder_of(pvc["spec"]["volumeName"]) for pvc in shop.web.claims()]
+    shop.stop_loop()
+
+    shop.set_image("2")
+    cluster.kruise("reconcile --until-settled --timeout=200s")
+
+    assert shop.verdicts("--check") == {"Healthy"}
+    assert (shop.running_images(), shop.fewest_ready()) == ({shop.image("2")}, 1)
+    assert not set(old_pods.values()) & set(uids(shop.pods().values()).values())
+    assert shop.signatures() == {(app, node): "" if app == "web" else text for (app, node), text in signatures.items()}
+    cluster.eventually(lambda: not any(folder.exists() for folder in old_volumes))
+
+
+def test_another_name_for_the_same_image_finishes_and_history_can_be_truncated(cluster):
+    shop = ThreeKinds(cluster)
+    identities = shop.identities()
+
+    for tag in ("1-alias", shop.pinned("1")):
+        containers = shop.container_ids()
+        shop.set_image(tag)
+        shop.wait_until_serving(tag)
+        assert not containers & shop.container_ids()
+    assert (shop.identities(), shop.fewest_ready()) == (identities, 1)
+
+    containers, revisions = shop.container_ids(), [workload.revisions() for workload in shop.workloads]
+    assert [len(each) for each in revisions] == [3] * len(TARGETS)
+    cluster.kruise("history truncate --keep 0")
+    assert [names(workload.revisions()) for workload in shop.workloads] == [names(each[-1:]) for each in revisions]
+    assert (shop.verdicts("--check", "--stuck-after=0s"), shop.container_ids()) == ({"Healthy"}, containers)

@@ -1,11 +1,15 @@
 """A CloneSet, an Advanced StatefulSet and an Advanced DaemonSet, which go through one story side by side."""
 
 import json
+import signal
+from concurrent.futures import ThreadPoolExecutor
 
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS
+from tests.real.harness.cluster import SCRATCH_MOUNT, SCRATCH_VOLUME
 from tests.real.harness.images import READINESS_PROBE
 from tests.support.daemonsets import daemonset
 from tests.support.manifests import cloneset
+from tests.support.pod_history import PodHistory
 from tests.support.statefulsets import statefulset
 from tests.support.watching import Running, is_ready
 
@@ -28,14 +32,23 @@ class ThreeKinds:
             Running(cluster, self._completed(manifest, container or {}, pod or {}), resource)
             for resource, manifest in _manifests(in_place, cluster.namespace)
         ]
+        self.history = PodHistory(cluster)
         self.loop = cluster.start_kruise("reconcile") if reconcile else None
         self.wait_until_serving("1")
 
     def image(self, tag):
         return f"{self.repository}:{tag}"
 
+    def pinned(self, tag):
+        """A tag with its digest, which can stand wherever a tag does."""
+        return f"{tag}@{self.cluster.registry.digest(self.image(tag))}"
+
     def set_image(self, tag):
         self.cluster.kruise("set", "image", *TARGETS, f"app={self.image(tag)}")
+
+    def stop_loop(self):
+        self.loop.send_signal(signal.SIGTERM)
+        self.loop.wait()
 
     def undo(self):
         self.cluster.kruise("rollout", "undo", *TARGETS)
@@ -72,20 +85,56 @@ class ThreeKinds:
     def verdicts(self, *flags):
         return {workload["verdict"] for workload in self.status(*flags).values()}
 
+    def explanations(self):
+        """What `status` would print of each workload, were its wait to last."""
+        screens = [self.cluster.kruise("status", target, "--stuck-after=0s").stdout for target in TARGETS]
+        print(*screens, sep="\n")
+        return screens
+
+    def identities(self):
+        return {name: (pod["metadata"]["uid"], pod["status"]["podIP"]) for name, pod in self.pods().items()}
+
+    def container_ids(self):
+        return {pod["status"]["containerStatuses"][0]["containerID"] for pod in self.pods().values()}
+
+    def running_images(self):
+        """As the containers themselves say."""
+        return set(self.in_each_pod("cat /tmp/image").values())
+
+    def sign_volumes(self):
+        self.in_each_pod("cat /proc/sys/kernel/random/uuid >/data/signature")
+        return self.signatures()
+
+    def signatures(self):
+        """What `sign_volumes` wrote, by workload and node. Empty on a new volume."""
+        pods, found = self.pods(), self.in_each_pod("touch /data/signature; cat /data/signature")
+        return {(pod["metadata"]["labels"]["app"], pod["spec"]["nodeName"]): found[name] for name, pod in pods.items()}
+
+    def on_node(self, node):
+        return {name: pod for name, pod in self.pods().items() if pod["spec"]["nodeName"] == node}
+
+    def fewest_ready(self):
+        """The fewest ready pods that any of the three has had, since all were first ready."""
+        counts = [self.history.ready_counts(workload.name) for workload in self.workloads]
+        return min(min(each[each.index(REPLICAS) :]) for each in counts)
+
     def ready(self):
         return {name for name, pod in self.pods().items() if is_ready(pod)}
 
     def in_each_pod(self, script):
-        return {name: self.cluster.exec(name, script) for name in self.pods()}
+        names = list(self.pods())
+        with ThreadPoolExecutor(len(names)) as pool:
+            return dict(zip(names, pool.map(lambda name: self.cluster.exec(name, script), names), strict=True))
 
     def _completed(self, manifest, container, pod):
         spec = manifest["spec"]["template"]["spec"]
         spec["containers"][0] |= {
             "image": self.image("1"),
             "readinessProbe": READINESS_PROBE,
-            "volumeMounts": [{"name": "data", "mountPath": "/data"}],
+            "volumeMounts": [{"name": "data", "mountPath": "/data"}, SCRATCH_MOUNT],
             **container,
         }
+        spec["volumes"] = [*spec.get("volumes", []), SCRATCH_VOLUME]
         hostname = "kubernetes.io/hostname"
         on_our_nodes = {"matchExpressions": [{"key": hostname, "operator": "In", "values": _NODES}]}
         spec["affinity"] = {

@@ -39,6 +39,9 @@ class Cluster:
             for process in self._background:
                 first.callback(process.kill)
 
+    def at_exit(self, callback):
+        self._undo.callback(callback)
+
     def stored(self, resource):
         """A custom resource in the version that the installed CRD stores; any other as it is."""
         return next((each for each in self._crds.resources() if each.full_name == resource.full_name), resource)

@@ -6,6 +6,9 @@ from kubectl_kruise.model.resources import NODES, Resource
 from tests.support.cluster import Cluster
 from tests.support.watching import is_ready
 
+SCRATCH_VOLUME = {"name": "scratch", "emptyDir": {"sizeLimit": "1Mi"}}
+SCRATCH_MOUNT = {"name": "scratch", "mountPath": "/scratch"}
+
 _SERVICE_ACCOUNTS = Resource("", "v1", "serviceaccounts", "ServiceAccount")
 
 
@@ -39,6 +42,10 @@ class RealCluster(Cluster):
         eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}}
         path = f"/api/v1/namespaces/{self.namespace}/pods/{pod}/eviction"
         self.kubectl(f"create --raw {path} -f -", input=json.dumps(eviction))
+
+    def provoke_eviction(self, pod):
+        """Overfill its SCRATCH_VOLUME, so that the kubelet evicts it."""
+        self.exec(pod, "head -c 2000000 /dev/zero >/scratch/too-much")
 
     def _describe(self):
         events = self.kubectl("get events --sort-by=.lastTimestamp", check=False).stdout

@@ -6,7 +6,7 @@ from functools import cache
 from hashlib import sha256
 from typing import NamedTuple
 
-from kubectl_kruise.model.kubelet import ALIAS_SUFFIX, CRASHING, NEVER_READY, UNPULLABLE
+from kubectl_kruise.model.simulated_containers import ALIAS_SUFFIX, CRASHING, CRASHING_LATER, NEVER_READY, UNPULLABLE
 from tests.real.harness import packages
 from tests.real.harness.shell import call
 
@@ -34,6 +34,7 @@ def made_up(name):
     name = name.removesuffix(ALIAS_SUFFIX)
     steps = [
         'echo "$IMAGE" >/tmp/image',
+        "sleep 3" if CRASHING_LATER in name else ":",
         "echo cannot open the database >&2; exit 1" if CRASHING in name else 'echo "started $IMAGE"',
         ":" if NEVER_READY in name else "touch /tmp/ready",
         "trap 'exit 0' TERM",

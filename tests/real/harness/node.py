@@ -55,11 +55,9 @@ _KUBELET = {
     # A pull that one test holds up must not delay the others.
     "serializeImagePulls": False,
     "registryPullQPS": 0,
-    # These only shorten waits: a heartbeat every 2 seconds, and at most 10 between restarts of a crashing container.
+    # So that a stopped kubelet and a full emptyDir are noticed sooner.
     "nodeLeaseDurationSeconds": 8,
-    "syncFrequency": "5s",
-    "featureGates": {"KubeletCrashLoopBackOffMax": True},
-    "crashLoopBackOff": {"maxContainerRestartPeriod": "10s"},
+    "volumeStatsAggPeriod": "2s",
 }
 
 

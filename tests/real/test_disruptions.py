@@ -1,0 +1,49 @@
+"""Pods and nodes that go away without our doing."""
+
+from kubectl_kruise.model.resources import NODES
+from tests.real.three_kinds import TARGETS, ThreeKinds
+from tests.support.watching import is_ready, uids
+
+
+def wait_until_replaced(shop, pods):
+    gone = set(uids(pods.values()).values())
+    shop.cluster.eventually(lambda: not gone & set(uids(shop.pods().values()).values()))
+    shop.wait_until_serving("1")
+
+
+def test_an_evicted_pod_is_replaced_and_finds_its_data(cluster):
+    shop = ThreeKinds(cluster)
+    signatures = shop.sign_volumes()
+
+    drained = shop.on_node("node-1")
+    for name in drained:
+        cluster.evict(name)
+    wait_until_replaced(shop, drained)
+
+    greedy = shop.on_node("node-2")
+    for name in greedy:
+        cluster.provoke_eviction(name)
+    wait_until_replaced(shop, greedy)
+
+    assert (shop.signatures(), shop.fewest_ready()) == (signatures, 1)
+    assert shop.verdicts("--check") == {"Healthy"}
+
+
+def test_a_rollout_waits_for_a_stopped_kubelet_and_goes_on_when_it_is_back(cluster):
+    shop = ThreeKinds(cluster)
+    identities, signatures = shop.identities(), shop.sign_volumes()
+
+    cluster.lose_node("node-2")
+    cluster.eventually(lambda: not is_ready(cluster.get(NODES, "node-2")) and len(shop.ready()) == len(TARGETS))
+    shop.set_image("2")
+    cluster.eventually(lambda: all(workload.is_observed() for workload in shop.workloads))
+
+    for screen in shop.explanations():
+        assert "Healthy" not in screen
+        assert "node-2" in screen
+    assert shop.ready() == shop.on_node("node-1").keys()
+
+    cluster.restore_node("node-2")
+    shop.wait_until_serving("2")
+    assert shop.running_images() == {shop.image("2")}
+    assert (shop.identities(), shop.signatures()) == (identities, signatures)
