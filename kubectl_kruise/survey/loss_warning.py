@@ -1,16 +1,22 @@
 """The warning of a command that is about to change a workload. Silence means that no PVC goes."""
 
+from collections.abc import Sequence
+
 from kubectl_kruise.insight.forecast import Change, Forecast, Harm, forecast_each_way
 from kubectl_kruise.insight.losses import describe_claim
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import counted, some_of
+from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.survey.context import context_of, manager_of
-from kubectl_kruise.survey.forecast import read_surroundings, read_volumes
+from kubectl_kruise.survey.forecast import read_surroundings, workload_view
+from kubectl_kruise.survey.reads import Reads
 
 
 def unchecked(subject: str, cause: object) -> str:
@@ -24,6 +30,23 @@ def loss_warning(reader: Reader, change: Change, subject: str = "") -> str:
         return _forecast_loss(reader, change, subject) if change.live and _may_have_pvcs(reader, change.live) else ""
     except UserError as error:
         return unchecked(subject, error)
+
+
+def deletion_warning(reader: Reader, live: Json, subject: str) -> str:
+    """For a workload that is deleted together with what it owns."""
+    view, snapshot = workload_view(live), Snapshot()
+    if view is None:
+        return unchecked(subject, f"a {live['kind']} cannot be forecast")
+    workload = view(live)
+    try:
+        if not _may_have_pvcs(reader, workload):
+            return ""
+        reader.fill(snapshot, [Claim, Pod], workload.namespace)
+    except UserError as error:
+        return unchecked(subject, error)
+    going = {workload.uid, *(pod.uid for pod in snapshot.controlled_by(Pod, workload))}
+    pvcs = [each for each in snapshot.all(Claim) if each.owners and {ref["uid"] for ref in each.owners} <= going]
+    return _loss_of(pvcs, reader, snapshot, subject) if pvcs else ""
 
 
 def _may_have_pvcs(reader: Reader, live: Workload) -> bool:
@@ -41,9 +64,15 @@ def _forecast_loss(reader: Reader, change: Change, subject: str) -> str:
     [result] = forecast_each_way([change], snapshot, context_of(reader, manager))
     if not isinstance(result, Forecast):
         raise result
-    if pvcs := result.claims_lost:
-        read_volumes(reader, snapshot, [result])
-        described = some_of([f"{each.name} ({describe_claim(each, snapshot)})" for each in pvcs])
-        return f"{subject} deletes {counted(len(pvcs), 'PVC')}: {described}"
+    if result.claims_lost:
+        return _loss_of(result.claims_lost, reader, snapshot, subject)
     doubts = [each.reason for each in result.unknowns if Harm.DATA_LOSS in each.harms]
     return unchecked(subject, "; ".join(doubts)) if doubts else ""
+
+
+def _loss_of(pvcs: Sequence[Claim], reader: Reader, snapshot: Snapshot, subject: str) -> str:
+    with Reads(reader, snapshot) as reads:
+        reads.named(Volume, {each.volume_name for each in pvcs} - {""})
+        reads.wait()
+    described = some_of([f"{each.name} ({describe_claim(each, snapshot)})" for each in pvcs])
+    return f"{subject} deletes {counted(len(pvcs), 'PVC')}: {described}"

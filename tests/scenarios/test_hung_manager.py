@@ -20,6 +20,7 @@ def test_status_and_reconcile_agree_and_the_printed_command_is_a_way_out(cluster
     web = Running(cluster, cloneset(replicas=1))
     web.settle()
     spec = {"selector": {"matchLabels": {"app": "manager"}}, "template": template("manager", "kruise-manager:v1.9.0")}
+    spec["template"]["spec"]["containers"][0]["args"] = ["--leader-election-namespace=kruise-system"]
     cluster.create({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": NAME}, "spec": spec})
     cluster.eventually(ready_pods)
     give_lease_to_manager(cluster, renewed_ago=600, duration=15)

@@ -6,11 +6,34 @@ import click
 
 from kubectl_kruise.cli.everyday.line import Lenient, Line, kubectls_own
 from kubectl_kruise.cli.everyday.options import hidden, shared
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.cli.flags import flags_of
 
-apply = kubectls_own("apply", "Apply a manifest.", "apply -f web.yaml")
-patch = kubectls_own("patch", "Patch an object.", "patch cloneset/web --type merge --patch-file change.yaml")
-replace = kubectls_own("replace", "Replace an object.", "replace -f web.yaml")
+# Of apply, patch and replace. Other flags take no value, or take it only after `=`.
+_WRITING_VALUES = (
+    *("-f --filename", "-k --kustomize", "-l --selector", "-o --output", "-p --patch", "--patch-file", "--type"),
+    *("--applyset", "--field-manager", "--grace-period", "--prune-allowlist", "--raw", "--subresource"),
+    *("--template", "--timeout"),
+)
+_WRITING_SWITCHES = ("-R --recursive", "-h --help", "--cascade", "--force", "--local", "--prune", "--server-side")
+
+
+def _warn_of_loss(ctx: click.Context, args: list[str]) -> None:
+    from kubectl_kruise.cli.everyday.handed_on_warnings import warn_before
+
+    values = (click.Option(names.split()) for names in _WRITING_VALUES)
+    switches = (click.Option(names.split(), is_flag=True) for names in _WRITING_SWITCHES)
+    # Whatever is wrong with the line, kubectl will say so.
+    with suppress(click.UsageError):
+        line = Line.read(ctx, args, flags_of([*values, *switches]))
+        if not line.is_on("--help"):
+            warn_before(line)
+
+
+apply = kubectls_own("apply", "Apply a manifest.", "apply -f web.yaml", _warn_of_loss)
+patch = kubectls_own(
+    "patch", "Patch an object.", "patch cloneset/web --type merge --patch-file change.yaml", _warn_of_loss
+)
+replace = kubectls_own("replace", "Replace an object.", "replace -f web.yaml", _warn_of_loss)
 diff = kubectls_own("diff", "Compare a manifest with the cluster.", "diff -f web.yaml")
 wait = kubectls_own("wait", "Wait for a condition.", "wait --for=delete cloneset/web")
 kustomize = kubectls_own("kustomize", "Build a kustomization.", "kustomize overlays/prod")
@@ -35,26 +58,8 @@ _OTHER_SCALE_FLAGS = ("--current-replicas", "--resource-version", "--timeout", "
 @shared("-R", "--recursive", is_flag=True, hidden=True)
 @hidden(*_OTHER_SCALE_FLAGS)
 def scale(line: Line) -> None:
-    """Run `kubectl scale`, with all of its flags, after a warning if claims would be deleted."""
-    # Whatever is wrong with the line, kubectl will say so.
-    with suppress(UserError, ValueError):
-        _warn_of_lost_claims(line, int(line.value("--replicas")))
+    """Run `kubectl scale`, with all of its flags, after a warning if PVCs would be deleted."""
+    from kubectl_kruise.cli.everyday.handed_on_warnings import warn_before
+
+    warn_before(line)
     line.hand_over()
-
-
-def _warn_of_lost_claims(line: Line, replicas: int) -> None:
-    from pathlib import Path
-
-    from kubectl_kruise.cli.everyday.objects import Objects
-    from kubectl_kruise.cli.everyday.targets import resolve
-    from kubectl_kruise.model.edits.kinds import WORKLOADS
-    from kubectl_kruise.model.edits.scaling import replicas_of, with_replicas
-
-    # A pipe can be read only once, and kubectl needs it.
-    if not all(Path(path).is_file() or Path(path).is_dir() for path in line.values("--filename")):
-        return
-    objects = Objects(line.session)
-    for target in resolve(line, line.operands, WORKLOADS, bare_type=False).own:
-        for live in objects.matching(target, line.value("--selector")):
-            if 0 <= replicas < replicas_of(live):
-                objects.safeguarded(live, with_replicas(live, replicas))

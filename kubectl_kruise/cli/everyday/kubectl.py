@@ -46,12 +46,15 @@ def call(args: Sequence[str], stdin: bytes | None = None) -> int:
     return _as_status(subprocess.run(command, input=stdin, env=environment).returncode)
 
 
-def output_of(args: Sequence[str], stdin: bytes = b"") -> bytes:
-    """If kubectl fails, it has said why, and the command ends with its status."""
+def output_of(args: Sequence[str], stdin: bytes = b"", *, quietly: bool = False) -> bytes:
+    """If kubectl fails, it has said why, and the command ends with its status. `quietly` makes that a UserError."""
     import subprocess
 
     command, environment = _prepare(args)
-    done = subprocess.run(command, input=stdin, env=environment, stdout=subprocess.PIPE)
+    errors = subprocess.DEVNULL if quietly else None
+    done = subprocess.run(command, input=stdin, env=environment, stdout=subprocess.PIPE, stderr=errors)
+    if done.returncode and quietly:
+        raise UserError("kubectl could not read the manifests")
     if done.returncode:
         raise click.exceptions.Exit(_as_status(done.returncode))
     return done.stdout

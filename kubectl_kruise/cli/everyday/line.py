@@ -1,6 +1,6 @@
 """Commands that remember how they were typed, so that kubectl can take over all or part of the work."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
@@ -98,14 +98,22 @@ class Lenient(Everyday):
 
 
 class _Verbatim(KruiseCommand):
+    before: Callable[[click.Context, list[str]], None] | None = None
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> NoReturn:
+        if self.before:
+            self.before(ctx, args)
         kubectl.become([*_words_of(ctx), *args])
 
 
-def kubectls_own(name: str, summary: str, example: str) -> click.Command:
+def kubectls_own(
+    name: str, summary: str, example: str, before: Callable[[click.Context, list[str]], None] | None = None
+) -> click.Command:
     """A command that kubectl runs as it was typed, --help included."""
     operands = click.Argument(["files"], nargs=-1)
-    return _Verbatim(name, help=summary, params=[operands], examples=f"kubectl kruise {example}")
+    command = _Verbatim(name, help=summary, params=[operands], examples=f"kubectl kruise {example}")
+    command.before = before
+    return command
 
 
 class EverydayGroup(KruiseGroup):

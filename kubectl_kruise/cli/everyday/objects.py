@@ -17,6 +17,7 @@ from kubectl_kruise.model.release.hold import with_hold_kept
 from kubectl_kruise.model.resources import Json, Resource
 
 if TYPE_CHECKING:
+    from kubectl_kruise.insight.forecast import Change
     from kubectl_kruise.kube.reading import Reader
 
 _ATTEMPTS = 12
@@ -130,13 +131,24 @@ class Objects:
     def warn_of_loss(self, live: Json, edited: Json) -> None:
         from kubectl_kruise.insight.forecast import Change
         from kubectl_kruise.survey.forecast import workload_view
-        from kubectl_kruise.survey.loss_warning import loss_warning, unchecked
 
+        if live.get("spec") == edited.get("spec"):
+            return
         if view := workload_view(live):
-            if warning := loss_warning(self.reader, Change(view(live), view(edited))):
-                warn(warning)
-        elif resource_of(live) == UNITED_DEPLOYMENTS and live.get("spec") != edited.get("spec") and _has_pvcs(live):
-            warn(unchecked(f"this change to {qualified_name(live)}", "a UnitedDeployment cannot be forecast"))
+            self.warn_of(Change(view(live), view(edited)))
+        elif resource_of(live) == UNITED_DEPLOYMENTS and _has_pvcs(live):
+            self.warn_unchecked(f"this change to {qualified_name(live)}", "a UnitedDeployment cannot be forecast")
+
+    def warn_of(self, change: "Change") -> None:
+        from kubectl_kruise.survey.loss_warning import loss_warning
+
+        if warning := loss_warning(self.reader, change):
+            warn(warning)
+
+    def warn_unchecked(self, subject: str, cause: object) -> None:
+        from kubectl_kruise.survey.loss_warning import unchecked
+
+        warn(unchecked(subject, cause))
 
     def _patch(self, live: Json, patch: Json, dry_run: bool, subresource: str) -> Json:
         from kubectl_kruise.kube.errors import UnknownOutcome

@@ -83,7 +83,7 @@ def _from_files(line: Line, kinds: Sequence[Resource]) -> Targets:
     selector = Selector.parse(line.value("--selector")) if line.value("--selector") else None
     chosen = line.session.flags.namespace
     targets = Targets()
-    for manifest in _manifests(line):
+    for manifest in manifests_in(line):
         metadata = manifest["metadata"]
         name, namespace, labels = metadata.get("name"), metadata.get("namespace") or "", metadata.get("labels") or {}
         if not (name and isinstance(name, str) and isinstance(namespace, str) and isinstance(labels, dict)):
@@ -103,17 +103,23 @@ def _from_files(line: Line, kinds: Sequence[Resource]) -> Targets:
     return targets
 
 
-def _manifests(line: Line) -> Iterator[Json]:
+def sources_of(line: Line) -> list[str]:
+    return [part for value in line.values("--filename") for part in value.split(",")]
+
+
+def manifests_in(line: Line, *, quietly: bool = False) -> Iterator[Json]:
+    """`quietly` is for a line that kubectl will read again, and itself complain of."""
     from kubectl_kruise.model.manifests import load_documents, objects_in, read_objects
 
     def printed_by_kubectl(args: Sequence[str]) -> list[Json]:
-        return objects_in(load_documents(kubectl.output_of(args), "kubectl's output"), "kubectl's output")
+        output = kubectl.output_of(args, quietly=quietly)
+        return objects_in(load_documents(output, "kubectl's output"), "kubectl's output")
 
     if folder := line.value("--kustomize"):
         if line.value("--filename"):
             raise UserError("only one of -f or -k can be specified")
         yield from printed_by_kubectl(["kustomize", "--", folder])
-    for source in (part for value in line.values("--filename") for part in value.split(",")):
+    for source in sources_of(line):
         if source.startswith(("http://", "https://")):
             yield from printed_by_kubectl([*kubectl.echoing(source), "--output=yaml"])
         elif source not in ("", "-") and Path(source).is_dir():
