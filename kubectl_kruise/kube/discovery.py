@@ -54,6 +54,18 @@ def serves(client: Client, resource: Resource) -> bool:
     return any(entry["name"] == resource.plural for entry in listed)
 
 
+def resource_of_kind(client: Client, api_version: str, kind: str) -> Resource | None:
+    """None when the cluster does not serve the kind in that version."""
+    group, _, version = api_version.rpartition("/")
+    try:
+        path = ["apis", group, version] if group else ["api", version]
+        listed = client.request("GET", path, action=f"look up the API {api_version}").get("resources") or ()
+    except NotFound:
+        return None
+    entries = (each for each in listed if each.get("kind") == kind and "/" not in each["name"])
+    return next((Resource(group, version, each["name"], kind, each["namespaced"]) for each in entries), None)
+
+
 def _discover(client: Client, group_or_version: str) -> Json:
     try:
         return client.request("GET", f"/apis/{group_or_version}", action=f"look up the API {group_or_version}")

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from kubectl_kruise.insight.forecast import Change, Forecast
+from kubectl_kruise.insight.forecast import Change
 from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -22,21 +23,26 @@ def workload_view(raw: Json) -> type[Workload] | None:
     return next((view for view in views if type_key(view.resource.api_version, view.resource.kind) == key), None)
 
 
-def read_surroundings(reader: Reader, snapshot: Snapshot, changes: Sequence[Change], manager: Manager) -> None:
-    """Add these workloads, their pods, claims and revisions, and whatever else their planners read."""
+def read_surroundings(
+    reader: Reader, snapshot: Snapshot, changes: Sequence[Change], manager: Manager, *, tolerant: bool = False
+) -> None:
+    """Add these workloads and all that their planners read. If `tolerant`, even their pods may stay unknown."""
     scopes: dict[str | None, list[Workload]] = {}
     for change in changes:
         scopes.setdefault(change.edited.namespace, []).append(change.edited)
         if change.live:
             snapshot.put(change.live)
     for namespace, workloads in scopes.items():
-        reader.fill_for(snapshot, workloads, manager, namespace)
+        reader.fill(
+            snapshot, (view for each in workloads for view in each.needs(manager)), namespace, tolerant=tolerant
+        )
+        reader.fill(snapshot, (view for each in workloads for view in each.consults(manager)), namespace, tolerant=True)
     with Reads(reader, snapshot) as reads:
         reads.one(MutatingConfiguration, "", MutatingConfiguration.kruise_name)
         reads.wait()
 
 
-def read_volumes(reader: Reader, snapshot: Snapshot, forecasts: Iterable[Forecast]) -> None:
+def read_volumes(reader: Reader, snapshot: Snapshot, claims: Iterable[Claim]) -> None:
     with Reads(reader, snapshot) as reads:
-        reads.named(Volume, {claim.volume_name for each in forecasts for claim in each.claims_lost} - {""})
+        reads.named(Volume, {claim.volume_name for claim in claims} - {""})
         reads.wait()

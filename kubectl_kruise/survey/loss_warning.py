@@ -12,11 +12,9 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import counted, some_of
-from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.survey.context import context_of, manager_of
-from kubectl_kruise.survey.forecast import read_surroundings, workload_view
-from kubectl_kruise.survey.reads import Reads
+from kubectl_kruise.survey.forecast import read_surroundings, read_volumes, workload_view
 
 
 def unchecked(subject: str, cause: object) -> str:
@@ -71,8 +69,6 @@ def _forecast_loss(reader: Reader, change: Change, subject: str) -> str:
 
 
 def _loss_of(pvcs: Sequence[Claim], reader: Reader, snapshot: Snapshot, subject: str) -> str:
-    with Reads(reader, snapshot) as reads:
-        reads.named(Volume, {each.volume_name for each in pvcs} - {""})
-        reads.wait()
+    read_volumes(reader, snapshot, pvcs)
     described = some_of([f"{each.name} ({describe_claim(each, snapshot)})" for each in pvcs])
     return f"{subject} deletes {counted(len(pvcs), 'PVC')}: {described}"

@@ -1,8 +1,9 @@
 """A forecast as text and as JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum
 
-from kubectl_kruise.insight.forecast import Forecast, Wave
+from kubectl_kruise.insight.forecast import Forecast, Harm, Unknown, Wave
 from kubectl_kruise.insight.losses import describe_claim, retain_volumes, volume_of
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.resources import Json
@@ -15,6 +16,26 @@ _WAVES_SHOWN = 8
 _CLAIMS_SHOWN = 20
 
 
+class Verdict(Enum):
+    """Worst first."""
+
+    LOSES_DATA = "✖", "Loses data", Tone.BAD
+    MAY_LOSE_DATA = "?", "May lose data", Tone.BAD
+    INVALID = "✖", "Invalid", Tone.BAD
+    DELETED = "▲", "Deleted", Tone.WARN
+    STALLS = "▲", "Stalls", Tone.WARN
+    RECREATES = "▲", "Recreates pods", Tone.WARN
+    MAY_RECREATE = "?", "May recreate pods", Tone.WARN
+    HOLDS = "‖", "Holds", Tone.CALM
+    NOT_FORECAST = "◌", "Not forecast", Tone.CALM
+    IN_PLACE = "✔", "In place", Tone.GOOD
+    SCALES = "✔", "Scales", Tone.GOOD
+    NO_CHANGE = "✔", "No change", Tone.GOOD
+
+    def badge(self, style: Style) -> str:
+        return style.badge(*self.value)
+
+
 def forecast_json(forecast: Forecast, snapshot: Snapshot) -> Json:
     workload = forecast.workload
     return {
@@ -22,13 +43,14 @@ def forecast_json(forecast: Forecast, snapshot: Snapshot) -> Json:
         "namespace": workload.namespace,
         "name": workload.name,
         "new": forecast.is_new,
+        "pruned": False,
         "inPlace": list(forecast.in_place),
         "recreated": forecast.recreated,
         "recreateCauses": forecast.recreate_causes,
         "removed": list(forecast.removed),
         "added": forecast.added,
         "claimsDeleted": [claim.name for claim in forecast.claims_deleted],
-        "claimDetails": [_claim_json(claim, snapshot) for claim in forecast.claims_deleted],
+        "claimDetails": [claim_json(claim, snapshot) for claim in forecast.claims_deleted],
         "minAvailable": forecast.min_available,
         "waves": [
             {"inPlace": [*each.in_place], "deleted": [*each.deleted], "created": each.created}
@@ -41,11 +63,12 @@ def forecast_json(forecast: Forecast, snapshot: Snapshot) -> Json:
         "recreatedAfterStall": forecast.recreated_after_stall,
         "claimsDeletedAfterStall": [claim.name for claim in forecast.claims_deleted_after_stall],
         "losesData": forecast.loses_data,
+        "cannotRuleOut": open_harms(forecast.unknowns),
         "assumptions": list(forecast.assumptions),
     }
 
 
-def _claim_json(claim: Claim, snapshot: Snapshot) -> Json:
+def claim_json(claim: Claim, snapshot: Snapshot) -> Json:
     volume = volume_of(claim, snapshot)
     details = {
         "size": claim.requested_size,
@@ -55,44 +78,66 @@ def _claim_json(claim: Claim, snapshot: Snapshot) -> Json:
     return {"name": claim.name, **{key: value or None for key, value in details.items()}}
 
 
-def forecast_text(forecast: Forecast, snapshot: Snapshot, style: Style) -> str:
-    workload = forecast.workload
-    subject = printable(f"{workload} in {workload.namespace}{' (new)' if forecast.is_new else ''}")
-    lines = [f"{_verdict(forecast, style)}  {subject}: {_summary(forecast)}"]
+def open_harms(unknowns: Iterable[Unknown]) -> list[str]:
+    return sorted({harm.value for unknown in unknowns for harm in unknown.harms})
+
+
+def block(verdict: Verdict, subject: str, summary: str, sections: Iterable[list[str]], style: Style) -> str:
+    headline = f"{verdict.badge(style)}  {printable(subject)}: {summary}"
+    return "\n\n".join([headline, *map("\n".join, sections)])
+
+
+def forecast_sections(forecast: Forecast, snapshot: Snapshot, style: Style) -> list[list[str]]:
     sections = (
-        _claims(forecast, snapshot, style),
+        claim_lines(forecast.claims_lost, snapshot, style),
+        unknown_lines(forecast.unknowns, style),
         _pods(forecast, style),
         _course(forecast, style),
         _caveats(forecast, style),
     )
-    for section in filter(None, map(list, sections)):
-        lines += ["", *section]
-    return "\n".join(lines)
+    return list(filter(None, map(list, sections)))
 
 
-def _verdict(forecast: Forecast, style: Style) -> str:
+def verdict_of(forecast: Forecast) -> Verdict:
+    doubt = verdict_on(forecast.unknowns)
     if forecast.loses_data:
-        return style.badge("✖", "Loses data", Tone.BAD)
+        return Verdict.LOSES_DATA
+    if doubt is Verdict.MAY_LOSE_DATA:
+        return doubt
     if forecast.stalls:
-        return style.badge("▲", "Stalls", Tone.WARN)
+        return Verdict.STALLS
     if forecast.recreations:
-        return style.badge("▲", "Recreates pods", Tone.WARN)
+        return Verdict.RECREATES
+    if doubt:
+        return doubt
     if forecast.waits:
-        return style.badge("‖", "Holds", Tone.CALM)
-    word = "In place" if forecast.in_place else "Scales" if forecast.waves else "No change"
-    return style.badge("✔", word, Tone.GOOD)
+        return Verdict.HOLDS
+    return Verdict.IN_PLACE if forecast.in_place else Verdict.SCALES if forecast.waves else Verdict.NO_CHANGE
 
 
-def _summary(forecast: Forecast) -> str:
+def verdict_on(unknowns: Iterable[Unknown]) -> Verdict | None:
+    harms = {harm for unknown in unknowns for harm in unknown.harms}
+    return Verdict.MAY_LOSE_DATA if Harm.DATA_LOSS in harms else Verdict.MAY_RECREATE if harms else None
+
+
+def unknown_lines(unknowns: Iterable[Unknown], style: Style) -> Iterator[str]:
+    for unknown in unknowns:
+        yield from style.prose(f"{'Cannot tell' if unknown.harms else 'Not forecast'}: {unknown.reason}", "", "  ")
+        if unknown.harms:
+            yield from style.prose(f"To settle it, {unknown.remedy}", "  ")
+
+
+def summary_of(forecast: Forecast) -> str:
     counts = (
         (len(forecast.in_place), "pod", "updated in place"),
         (len(forecast.recreated), "pod", "recreated"),
         (forecast.added, "pod", "added"),
         (len(forecast.removed), "pod", "removed"),
-        (len(forecast.claims_deleted), "claim", "deleted"),
+        (len(forecast.claims_deleted), "PVC", "deleted"),
     )
     now = ", ".join(f"{counted(number, noun)} {fate}" for number, noun, fate in counts if number)
-    return "; ".join(filter(None, (now, _after_stall(forecast)))) or "no pod is touched"
+    told = "; ".join(filter(None, (now, _after_stall(forecast)))) or "no pod is touched"
+    return f"{told}, unless an assumption is wrong" if verdict_on(forecast.unknowns) else told
 
 
 def _after_stall(forecast: Forecast) -> str:
@@ -100,15 +145,14 @@ def _after_stall(forecast: Forecast) -> str:
     fates = [f"{counted(pods, 'pod')} recreated"] if pods else []
     if claims:
         go_with_pods = pods and forecast.workload.loses_claims_by_recreation
-        fates.append("with the claims deleted" if go_with_pods else f"{counted(claims, 'claim')} deleted")
+        fates.append("with the PVCs deleted" if go_with_pods else f"{counted(claims, 'PVC')} deleted")
     return f"after a stall, {', '.join(fates)}" if fates else ""
 
 
-def _claims(forecast: Forecast, snapshot: Snapshot, style: Style) -> Iterator[str]:
-    claims = forecast.claims_lost
+def claim_lines(claims: Sequence[Claim], snapshot: Snapshot, style: Style) -> Iterator[str]:
     if not claims:
         return
-    yield style.paint("Claims deleted", Tone.BAD)
+    yield style.paint("PVCs deleted", Tone.BAD)
     for claim in claims[:_CLAIMS_SHOWN]:
         yield from style.prose(f"{claim.name}: {describe_claim(claim, snapshot)}", "  ")
     if len(claims) > _CLAIMS_SHOWN:

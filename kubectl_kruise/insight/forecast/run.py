@@ -8,6 +8,7 @@ from kubectl_kruise.insight.forecast.outcome import Played, outcome_of, with_seq
 from kubectl_kruise.insight.forecast.rehearsal import Rehearsal
 from kubectl_kruise.insight.forecast.result import Forecast, Wave
 from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.release.hold import rolling_patch
 from kubectl_kruise.model.snapshot import Snapshot
@@ -30,6 +31,9 @@ _MOST_PODS_ADDED = 100_000
 def forecast(changes: Sequence[Change], snapshot: Snapshot, context: Context) -> Iterator[Forecast | InvalidField]:
     """One answer for each change, in order. The snapshot is left as it is."""
     rehearsal = Rehearsal(snapshot, context)
+    if Node in snapshot.unknown and not snapshot.all(Node):
+        # Or a DaemonSet would seem to have lost its nodes, and to remove the pods that it would recreate.
+        rehearsal.snapshot.unknown[Node] = snapshot.unknown[Node]
     for change in changes:
         try:
             yield _Run(change, rehearsal, snapshot).play()

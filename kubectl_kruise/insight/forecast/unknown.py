@@ -21,3 +21,6 @@ class Unknown:
     remedy: str
     # Those that cannot be ruled out. With none it is shown, and stops nothing.
     harms: frozenset[Harm] = ANY_HARM
+
+    def __str__(self) -> str:
+        return f"{self.reason}; {self.remedy}" if self.remedy else self.reason

@@ -65,7 +65,7 @@ def stalled(manifest, mishap=lose_node):
 def test_a_scale_in_that_waits_for_an_ailing_pod_still_loses_its_claims(plan, mishap, spec, lost):
     status, screen, document = plan(stalled(SHRINKING, mishap), patched(SHRINKING, {"spec": spec}))
     assert (status, document["claimsDeleted"], document["claimsDeletedAfterStall"]) == (2, [], lost)
-    assert f"after a stall, {len(lost)} claim" in screen
+    assert f"after a stall, {len(lost)} PVC" in screen
     assert all(name in screen for name in lost)
 
 

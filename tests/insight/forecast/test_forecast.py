@@ -5,13 +5,14 @@ import pytest
 
 from kubectl_kruise.cli.main import run
 from kubectl_kruise.insight.forecast import applied, as_manifest, forecast, with_admission
+from kubectl_kruise.insight.forecast.review import Review
 from kubectl_kruise.insight.report import examine
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import with_webhook_defaults
 from kubectl_kruise.model.webhooks import MutatingConfiguration
-from kubectl_kruise.views.forecast import forecast_text
+from kubectl_kruise.views.plan.text import review_text
 from kubectl_kruise.views.style import Style
 from tests.support import builders
 from tests.support.daemonsets import NodeWorld, daemonset
@@ -112,9 +113,9 @@ def with_a_hanging_pod(manifest, mishap=World.hang):
             {},
             2,
             2,
-            "Loses data  cloneset/web in default: after a stall, 2 pods recreated, with the claims deleted",
+            "Loses data  cloneset/web in default: after a stall, 2 pods recreated, with the PVCs deleted",
         ),
-        (True, {"partition": 1}, 1, 2, "after a stall, 1 pod recreated, with the claims deleted"),
+        (True, {"partition": 1}, 1, 2, "after a stall, 1 pod recreated, with the PVCs deleted"),
         (False, {}, 2, 0, "Stalls  cloneset/web in default: after a stall, 2 pods recreated\n"),
         (True, {"type": "InPlaceIfPossible"}, 0, 0, "Stalls  cloneset/web in default: no pod is touched"),
         (True, {"paused": True}, 0, 0, "Stalls  cloneset/web in default: no pod is touched"),
@@ -146,7 +147,7 @@ def test_a_hanging_pod_does_not_hide_the_loss_behind_it(mishap):
     assert result.recreated == names(world.pods)
     assert names(result.claims_deleted) == [f"data-{name}" for name in names(world.pods)]
     assert result.stalls
-    assert "On the way it stalls: 1 replica waiting" in forecast_text(result, world.snapshot, Style())
+    assert "On the way it stalls: 1 replica waiting" in review_text(Review([result], volumes=world.snapshot), Style())
 
 
 def test_a_hanging_pod_with_no_update_behind_it_is_just_a_stall():
@@ -254,10 +255,10 @@ def test_a_change_that_would_be_refused_names_its_field():
 def test_the_screen_leads_with_the_loss():
     world, result = foresee_patch(cloneset(claims=True, updateStrategy=IN_PLACE | {"partition": 2}), new_env())
     [pod] = result.recreated
-    assert forecast_text(result, world.snapshot, Style()).splitlines() == [
-        f"✖ Loses data  cloneset/web in {world.workload.namespace}: 1 pod recreated, 1 claim deleted",
+    assert review_text(Review([result], volumes=world.snapshot), Style()).splitlines() == [
+        f"✖ Loses data  cloneset/web in {world.workload.namespace}: 1 pod recreated, 1 PVC deleted",
         "",
-        "Claims deleted",
+        "PVCs deleted",
         f"  data-{pod}: 1Gi, no volume bound",
         "",
         f"Recreated, because a field changed that cannot be updated in place: {pod}",

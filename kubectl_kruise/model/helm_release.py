@@ -1,0 +1,39 @@
+"""What Helm writes on the objects of a release."""
+
+from typing import NamedTuple
+
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.resources import Json
+
+RESOURCE_POLICY_ANNOTATION = "helm.sh/resource-policy"
+
+
+class HelmRelease(NamedTuple):
+    name: str
+    namespace: str
+
+    @classmethod
+    def of(cls, item: Object) -> "HelmRelease | None":
+        """The release that a live object belongs to."""
+        name = item.annotations.get("meta.helm.sh/release-name")
+        return cls(name, item.annotations.get("meta.helm.sh/release-namespace") or item.namespace) if name else None
+
+    @classmethod
+    def labelled_in(cls, manifest: Json, namespace: str) -> "HelmRelease | None":
+        """Helm adds its annotations only on the way to the cluster, but most charts render these labels."""
+        labels = manifest["metadata"].get("labels")
+        if not isinstance(labels, dict) or labels.get("app.kubernetes.io/managed-by") != "Helm":
+            return None
+        name = labels.get("app.kubernetes.io/instance")
+        return cls(name, namespace) if name and isinstance(name, str) else None
+
+
+def is_kept(item: Object) -> bool:
+    """An upgrade goes by the live object's annotation, spelt exactly so."""
+    return item.annotations.get(RESOURCE_POLICY_ANNOTATION) == "keep"
+
+
+def is_hook(manifest: Json) -> bool:
+    """`helm template` prints hooks too, but they are no part of the release."""
+    annotations = manifest["metadata"].get("annotations")
+    return isinstance(annotations, dict) and "helm.sh/hook" in annotations

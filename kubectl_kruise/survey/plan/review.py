@@ -1,0 +1,24 @@
+"""Reviews a whole input: its workloads, its other Kruise objects, and what it leaves out of a Helm release."""
+
+from collections.abc import Sequence
+
+from kubectl_kruise.insight.forecast.review import Review
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.survey.plan.helm import forecast_pruning, lacking_workloads
+from kubectl_kruise.survey.plan.other_kinds import other_kruise_objects
+from kubectl_kruise.survey.plan.sources import Source
+from kubectl_kruise.survey.plan.workloads import forecast_changes, read_changes
+
+
+def review_of(source: Source, objects: Sequence[Json], *, chosen_namespace: str, helm_release: str | None) -> Review:
+    review = Review()
+    # To Helm, -n is only the release's namespace: its objects may name others.
+    changes = read_changes(source, objects, "" if helm_release else chosen_namespace, review)
+    forecast_changes(source, changes, review)
+    review.not_forecast += other_kruise_objects(source, objects)
+    if helm_release:
+        forecast_pruning(source, objects, helm_release, review)
+    else:
+        review.warnings += lacking_workloads(source, objects, [each.live for each in changes if each.live])
+    review.volumes = source.volumes(claim for _, each in review.outcomes for claim in each.claims_lost)
+    return review
