@@ -10,10 +10,11 @@ import click
 
 from kubectl_kruise.cli.collector import pause_collector
 from kubectl_kruise.cli.options import DURATION, dump_option
-from kubectl_kruise.cli.output import echo_document, note
+from kubectl_kruise.cli.output import echo_document, note, warn
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import manager_options, selection_in_dump, selection_of, target_options
+from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.manager import Release
 
 if TYPE_CHECKING:
@@ -69,10 +70,14 @@ def command(
         pause_collector()
     if filename is not None:
         from kubectl_kruise.insight.report import examine
+        from kubectl_kruise.model.official import ControllerDeployment
         from kubectl_kruise.survey.from_dump import open_dump
 
         selection = selection_in_dump(session, target, all_namespaces, selector)
         dump = open_dump(filename, selection, kruise_version, feature_gates)
+        # Of a file that has no Deployments, the report says so itself.
+        if dump.context.manager.release_doubt and ControllerDeployment not in dump.snapshot.unknown:
+            warn(dump.context.manager.release_doubt)
         report = examine(dump.workloads, dump.snapshot, dump.context, stuck_after)
     else:
         from kubectl_kruise.kube.reading import Reader
@@ -82,17 +87,25 @@ def command(
         reader = Reader(session.connect(pool_size=_CONNECTIONS))
         selection = selection_of(session, target, all_namespaces, selector)
         manager = manager_of(reader, kruise_version, feature_gates)
+        if manager.release_doubt:
+            warn(manager.release_doubt)
         if watch:
             from kubectl_kruise.survey.watching import reports
 
             with closing(reports(reader, selection, manager, stuck_after)) as stream:
                 return _follow(stream, output)
         report = report_on(reader, selection, manager, stuck_after)
+    unread = {
+        name: report.unknown[name] for kind in selection.kinds if (name := kind.resource.full_name) in report.unknown
+    }
     if not report.workloads:
-        note(f"No workloads found in {selection.where}.")
+        note(f"No workloads found in {selection.where}{', of the kinds that could be read' if unread else ''}.")
     _show(report, output)
     if check and report.has_errors:
         raise click.exceptions.Exit(_FOUND_AN_ERROR)
+    # A kind that the user may not see is not theirs to check.
+    if check and (failed := [name for name, why in unread.items() if "forbidden" not in why.lower()]):
+        raise UserError(f"the check is incomplete: {' and '.join(failed)} could not be read", remedy="try again")
     return None
 
 

@@ -11,6 +11,7 @@ from kubectl_kruise.insight.checks import (
     CLUSTER_CHECKS,
     DELETION_CHECKS,
     NEED_A_SECOND_READ,
+    conversion,
     terminating,
 )
 from kubectl_kruise.insight.diagnosis import is_late
@@ -120,6 +121,8 @@ def examine(
     scene.explain = cache(partial(_explain, scene))
     cases = [_open_case(scene, workload) for workload in workloads]
     shared = [finding for check in CLUSTER_CHECKS for finding in check(cases)] if cases else []
+    # This one may be the very reason that there are no workloads.
+    shared += conversion.webhook_down(snapshot, context)
     blocked = {item for finding in shared if finding.is_error for item in finding.objects}
     reports = tuple(_report_on(case, blocked, confirmed) for case in cases)
     unknown = {view.resource.full_name: why for view, why in snapshot.unknown.items()}

@@ -15,14 +15,18 @@ from kubectl_kruise.kube.errors import ApiError, KubeError, NotFound, UnknownOut
 from kubectl_kruise.kube.paging import walk
 from kubectl_kruise.kube.refusals import CHECK_SERVER, LOOK_IT_UP
 from kubectl_kruise.kube.retries import Policy, perform
+from kubectl_kruise.kube.stored_versions import through_stored_version, walk_mixed
 from kubectl_kruise.kube.transport import Request, Transport
 from kubectl_kruise.model.resources import Json, Resource
+from kubectl_kruise.model.selectors import Selector
 
 PAGE_SIZE = 500
 PatchType = Literal["merge", "strategic", "json"]
 Body = Json | list[Json] | bytes
 # Inside Client, `list` is the method.
 _Items = list[Json]
+_Trim = Callable[[Json], Json] | None
+_CONVERSION_SECONDS = 3
 
 _PATCH_TYPES = {
     "merge": "application/merge-patch+json",
@@ -86,11 +90,16 @@ class Client:
     def get(
         self, resource: Resource, namespace: str | None, name: str, *, subresource: str = "", needs_proof: bool = False
     ) -> Json | None:
-        """None when the object is absent. With `needs_proof`, only if the API server says so of this very object."""
+        """None when the object is absent. With `needs_proof`, only if the API server says so of this very object.
+
+        Like `list`, it gives an object that cannot be converted in the version that it is stored in.
+        """
         if not is_segment(name):
             return None
         try:
-            return self._on_object("GET", "get", resource, namespace, name, subresource)
+            return through_stored_version(
+                resource, lambda each: self._on_object("GET", "get", each, namespace, name, subresource)
+            )
         except NotFound as absence:
             # A gateway's bare 404 proves nothing about a pod. For a custom resource, it is how a missing CRD answers.
             if (needs_proof or resource.is_built_in) and not absence.reason:
@@ -104,10 +113,33 @@ class Client:
         *,
         selector: str = "",
         field_selector: str = "",
-        trim: Callable[[Json], Json] | None = None,
+        trim: _Trim = None,
         page_size: int = PAGE_SIZE,
     ) -> Listing:
         """One consistent snapshot, of all namespaces when `namespace` is None. `trim` shrinks items as they arrive."""
+        return through_stored_version(
+            resource,
+            lambda each: self._list(each, namespace, selector, field_selector, trim, page_size),
+            lambda one, other: self._list_mixed(one, other, namespace, selector, field_selector, trim),
+        )
+
+    def _list_mixed(
+        self, one: Resource, other: Resource, namespace: str | None, selector: str, field_selector: str, trim: _Trim
+    ) -> Listing:
+        impatient, labels = self.with_timeout(_CONVERSION_SECONDS), Selector.parse(selector)
+
+        def fetch(resource: Resource, token: str, size: int) -> Json:
+            # With a label selector the server would go on past the page, into objects of the other version.
+            query: Query = {"fieldSelector": field_selector, "limit": size, "continue": token}
+            return impatient.request("GET", object_path(resource, namespace), query=query)
+
+        items, version = walk_mixed(fetch, one, other)
+        selected = (item for item in items if labels.matches(item["metadata"].get("labels") or {}))
+        return Listing([trim(item) if trim else item for item in selected], version)
+
+    def _list(
+        self, resource: Resource, namespace: str | None, selector: str, field_selector: str, trim: _Trim, page_size: int
+    ) -> Listing:
         path, action = object_path(resource, namespace), describe_request("list", resource, namespace)
         type_fields = {"apiVersion": resource.api_version, "kind": resource.kind}
 

@@ -1,10 +1,11 @@
-"""Reads objects as views, each kind in the version that the cluster stores."""
+"""Reads objects as views, each kind in the version that its CRD stores, where the server can convert to that."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.discovery import Served, locate
-from kubectl_kruise.kube.errors import Forbidden, KubeError
+from kubectl_kruise.kube.errors import ApiError, KubeError, Unauthorized
+from kubectl_kruise.kube.watch import Watch, WatchEvent
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
@@ -23,7 +24,9 @@ class Reader:
 
     def impatient(self) -> "Reader":
         """For what is only good to have, and must not keep the answer waiting."""
-        return Reader(self.client.with_timeout(_IMPATIENT_SECONDS))
+        other = Reader(self.client.with_timeout(_IMPATIENT_SECONDS))
+        other._served = self._served
+        return other
 
     def served(self, view: type[Object]) -> Served | None:
         if view not in self._served:
@@ -38,7 +41,26 @@ class Reader:
 
     @property
     def unconverted_versions(self) -> dict[type[Object], tuple[str, ...]]:
-        return {view: served.unconverted_versions for view, served in self._served.items() if served}
+        return {view: served.unconverted_versions for view, served in list(self._served.items()) if served}
+
+    @property
+    def storage_versions(self) -> dict[type[Object], str]:
+        """Of the kinds that are served in several versions."""
+        served = list(self._served.items())
+        return {view: each.resource.version for view, each in served if each and len(each.versions) > 1}
+
+    def may_serve(self, view: type[Object]) -> bool:
+        """False only if the kind is surely not installed. Reading it will tell why it could not be looked up."""
+        try:
+            return self.served(view) is not None
+        except ApiError as error:
+            if isinstance(error, Unauthorized):
+                raise
+            return True
+
+    def watch(self, view: type[Object], namespace: str | None, sink: Callable[[WatchEvent], None]) -> Watch:
+        """Not yet started."""
+        return Watch(self.client, view.resource, namespace, sink, trim=view.trim, locate=lambda: self.resource(view))
 
     def get(self, view: type[View], namespace: str, name: str) -> View | None:
         raw = self.client.get(self.resource(view), namespace, name)
@@ -51,20 +73,20 @@ class Reader:
         return [view(raw) for raw in listing.items] if listing else []
 
     def installed(self, selection: Selection) -> list[type[Managed]]:
-        kinds = [kind for kind in selection.kinds if self.served(kind)]
+        kinds = [kind for kind in selection.kinds if self.may_serve(kind)]
         if not kinds:
             raise _not_installed(selection.kinds)
         return kinds
 
     def workloads(self, selection: Selection, snapshot: Snapshot) -> list[Managed]:
-        """Read the selected workloads into the snapshot. A kind that may not be listed is unknown, unless all are."""
+        """Read the selected workloads into the snapshot. A kind that cannot be listed is unknown, unless all are."""
         kinds = self.installed(selection)
         found: list[Managed] = []
         refusals = []
         for kind in kinds:
             try:
                 found += self._selected(kind, selection)
-            except Forbidden as refusal:
+            except KubeError as refusal:
                 refusals.append(refusal)
                 snapshot.unknown[kind] = str(refusal)
         if len(refusals) == len(kinds):

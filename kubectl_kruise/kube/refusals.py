@@ -5,6 +5,7 @@ import re
 import orjson
 
 from kubectl_kruise.kube import errors
+from kubectl_kruise.kube.stored_versions import ConversionFailed
 from kubectl_kruise.model.resources import Json
 
 _MISSING_RIGHT = re.compile(
@@ -42,13 +43,20 @@ def read_status(body: bytes) -> Json:
     return status if isinstance(status, dict) and status.get("kind") == "Status" else {}
 
 
+def is_conversion_failure(code: int, status: Json) -> bool:
+    """It comes as 429 from the server's watch cache, which cannot fill while any object of the kind fails."""
+    return (code >= 500 or code == 429) and "conversion webhook for " in str(status.get("message"))
+
+
 def refusal(code: int, status: Json, action: str, *, server: str, is_write: bool = False) -> errors.KubeError:
     """The error for HTTP status `code`, met while trying to do `action` (such as "list pods")."""
     reason = str(status.get("reason") or "")
     said = _ECHOES.sub("(not shown)", str(status.get("message") or ""))
     cause = said[:_LONGEST_MESSAGE] or f"{server} answered HTTP {code}"
     kind, remedy = _BY_STATUS.get(code, errors.ApiError), ""
-    if code >= 500 and "failed calling webhook" in said:
+    if is_conversion_failure(code, status):
+        kind, remedy = ConversionFailed, "repair the controller that serves that webhook"
+    elif code >= 500 and "failed calling webhook" in said:
         kind, remedy = errors.WebhookUnreachable, "check the pods and the Service behind that webhook"
     elif code >= 500 and is_write and not _ADMISSION_REFUSAL.search(said):
         return errors.UnknownOutcome(f"the request to {action} failed: {cause}", remedy=LOOK_IT_UP)
@@ -79,8 +87,6 @@ def _ask_for(right: re.Match[str]) -> str:
 
 
 def _general_remedy(code: int, said: str) -> str:
-    if "conversion webhook" in said:
-        return "check that the controller which converts this kind is running"
     if code == 429:
         return "the server is overloaded, so try again later"
     if code >= 500 and not _ADMISSION_REFUSAL.search(said):

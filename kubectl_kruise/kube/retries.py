@@ -13,7 +13,7 @@ from urllib3 import BaseHTTPResponse
 
 from kubectl_kruise.kube.errors import KubeError, UnknownOutcome, Unreachable
 from kubectl_kruise.kube.network_faults import NetworkFault
-from kubectl_kruise.kube.refusals import LOOK_IT_UP, read_status, refusal
+from kubectl_kruise.kube.refusals import LOOK_IT_UP, is_conversion_failure, read_status, refusal
 from kubectl_kruise.kube.transport import Request, Transport
 
 _FAULT_RETRIES = 3
@@ -74,15 +74,16 @@ def perform(transport: Transport, request: Request, policy: Policy) -> BaseHTTPR
             if reply.status == 401 and not renewed and transport.credentials.renew(credential):
                 renewed = True
                 continue
-            if reply.status == 429 and policy.retries and throttles < _THROTTLE_RETRIES:
+            status = read_status(reply.data)
+            is_lasting = is_conversion_failure(reply.status, status)
+            if reply.status == 429 and not is_lasting and policy.retries and throttles < _THROTTLE_RETRIES:
                 pause = _retry_after(reply, throttles)
                 if pause <= _LONGEST_RETRY_AFTER:
                     throttles += 1
                     time.sleep(pause)
                     continue
-            status = read_status(reply.data)
             error = refusal(reply.status, status, request.action, server=transport.server, is_write=request.is_write)
-            repeatable = reply.status in _PASSING_FAILURES and not request.is_write
+            repeatable = reply.status in _PASSING_FAILURES and not (request.is_write or is_lasting)
         if not (repeatable and policy.retries and faults < _FAULT_RETRIES and time.monotonic() < give_up_at):
             raise error
         time.sleep(backoff(faults, first=0.1, longest=1))

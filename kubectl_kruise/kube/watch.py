@@ -15,10 +15,13 @@ from kubectl_kruise.kube.errors import ApiError, Expired, KubeError, Unreachable
 from kubectl_kruise.kube.network_faults import NETWORK_ERRORS, NetworkFault
 from kubectl_kruise.kube.refusals import refusal
 from kubectl_kruise.kube.retries import backoff
+from kubectl_kruise.kube.stored_versions import ConversionFailed
 from kubectl_kruise.model.resources import Json, Resource
 
 # A watch that ends sooner than this counts as a failure, so that a server which hangs up at once is not hammered.
 _HEALTHY_AFTER = 1.0
+# The server serves no watch on a kind while one of its objects cannot be converted, so lists take its place.
+_BETWEEN_LISTS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +66,7 @@ class Watch:
 
     The server is asked to end each watch within `window` seconds. Silence for much longer than that can only be a dead
     connection, so `window` bounds how long one goes unnoticed. With `lists_after_break`, all that was missed comes
-    ahead of `Resumed`.
+    ahead of `Resumed`. `locate` gives the resource's version, where that could not be looked up beforehand.
     """
 
     def __init__(
@@ -78,6 +81,7 @@ class Watch:
         trim: Callable[[Json], Json] | None = None,
         window: int = 60,
         lists_after_break: bool = False,
+        locate: Callable[[], Resource] | None = None,
     ) -> None:
         self._client = client
         self._resource = resource
@@ -88,6 +92,7 @@ class Watch:
         self._trim = trim
         self._window = window
         self._lists_after_break = lists_after_break
+        self._locate = locate
         self._version = ""
         self._is_broken = False
         self._stopped = threading.Event()
@@ -119,10 +124,19 @@ class Watch:
         """One watch, after a list if need be. False asks for a pause before the next."""
         is_resuming = bool(self._version)
         try:
-            if not is_resuming:
-                self._list()
             began = time.monotonic()
-            self._follow()
+            if not is_resuming and not self._list():
+                return self._list_again_soon(time.monotonic() - began)
+            listing_took, began = time.monotonic() - began, time.monotonic()
+            try:
+                self._follow()
+            except ApiError as error:
+                if self._resource.is_built_in or not _is_unwatchable(error):
+                    raise
+                if is_resuming:
+                    self._version = ""
+                    return True
+                return self._list_again_soon(listing_took)
             return time.monotonic() - began >= _HEALTHY_AFTER
         except _Stopped:
             raise
@@ -138,7 +152,21 @@ class Watch:
             self._report(KubeError(f"cannot follow {self._resource.full_name}: {type(error).__name__}: {error}"))
         return False
 
-    def _list(self) -> None:
+    def _list_again_soon(self, listing_took: float) -> bool:
+        self._version = ""
+        self._resume()
+        self._stopped.wait(max(_BETWEEN_LISTS, 2 * listing_took))
+        return True
+
+    def _resume(self) -> None:
+        if self._is_broken:
+            self._is_broken = False
+            self._emit(Resumed())
+
+    def _list(self) -> bool:
+        """False if some object could not be converted."""
+        if self._locate:
+            self._resource = self._locate()
         items, version = self._client.list(
             self._resource,
             self._namespace,
@@ -146,8 +174,10 @@ class Watch:
             field_selector=self._field_selector,
             trim=self._trim,
         )
+        is_converted = all(item.get("apiVersion") in (None, self._resource.api_version) for item in items)
         self._emit(Listed(items, version))
         self._version = version
+        return is_converted
 
     def _follow(self) -> None:
         seconds = random.randint(self._window - self._window // 4, self._window)
@@ -163,9 +193,7 @@ class Watch:
             reply = self._client.open_watch(
                 self._resource, self._namespace, query, timeout=seconds + min(seconds, 10), on_socket=self._hold
             )
-            if self._is_broken:
-                self._is_broken = False
-                self._emit(Resumed())
+            self._resume()
             for line in _lines(reply.stream(None) if reply.chunked else iter(reply.read1, b"")):
                 self._handle(orjson.loads(line))
         except NETWORK_ERRORS as error:
@@ -223,6 +251,11 @@ def _needs_new_list(error: KubeError) -> bool:
     """Our version is too old for the server or, after its storage was restored, too new."""
     too_new = isinstance(error, ApiError) and "Too large resource version" in error.server_message
     return too_new or isinstance(error, Expired)
+
+
+def _is_unwatchable(error: ApiError) -> bool:
+    """The object that fails may be in another namespace. Older servers do not say why their cache cannot fill."""
+    return isinstance(error, ConversionFailed) or "storage is (re)initializing" in error.server_message
 
 
 def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -34,3 +34,5 @@ class Context:
     server_version: tuple[int, int] = (1, 34)
     # The versions that a kind's CRD serves with no conversion to its storage version.
     unconverted_versions: Mapping[type[Object], tuple[str, ...]] = field(default_factory=dict)
+    # The version that a kind's CRD stores, where it serves several.
+    storage_versions: Mapping[type[Object], str] = field(default_factory=dict)

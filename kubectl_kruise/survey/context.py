@@ -21,4 +21,5 @@ def context_of(reader: Reader, manager: Manager) -> Context:
         manager=manager,
         seed=secrets.randbits(64),
         unconverted_versions=reader.unconverted_versions,
+        storage_versions=reader.storage_versions,
     )

@@ -44,7 +44,10 @@ def open_dump(
     context = Context(now=dump.now, manager=manager)
     if header := dump.header:
         versions = {view: header.unconverted_versions.get(view.resource.full_name, ()) for view in views}
-        context = replace(context, server_version=header.server_version, unconverted_versions=versions)
+        stored = {view: version for view in views if (version := header.storage_versions.get(view.resource.full_name))}
+        context = replace(
+            context, server_version=header.server_version, unconverted_versions=versions, storage_versions=stored
+        )
     return Opened(dump.snapshot, workloads, context)
 
 

@@ -33,15 +33,14 @@ class Mirror:
         self._manager = manager
         self._kinds = reader.installed(selection)
         wanted = (*self._kinds, *(view for kind in self._kinds for view in kind.needs(manager)))
-        self._views = [view for view in dict.fromkeys(wanted) if reader.served(view)]
+        self._views = [view for view in dict.fromkeys(wanted) if reader.may_serve(view)]
         self._events: SimpleQueue[tuple[type[Object], watch.WatchEvent]] = SimpleQueue()
         self._unheard = set(self._views)
         self._evidence_at: float | None = None
         self._explained: set[str] = set()
         self._asked_nodes: set[str] = set()
         for view in self._views:
-            sink = partial(self._deliver, view)
-            feed = watch.Watch(reader.client, reader.resource(view), selection.namespace, sink, trim=view.trim)
+            feed = reader.watch(view, selection.namespace, partial(self._deliver, view))
             stack.callback(feed.stop)
             feed.start()
 

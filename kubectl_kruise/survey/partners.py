@@ -3,10 +3,11 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from kubectl_kruise.kube.errors import Forbidden
+from kubectl_kruise.kube.errors import ApiError, Forbidden
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.release.batchrelease import RELEASABLE, BatchRelease
+from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.release.admission import release_of
@@ -29,7 +30,19 @@ def _partner(reader: Reader, selection: Selection) -> Managed | None:
         release = reader.get(BatchRelease, namespace, selection.name)
         if release and not release.rollout_name and release.target and (view := release.target_view):
             return reader.get(view, namespace, release.target.name) if reader.served(view) else None
-    elif kind in RELEASABLE and (releases := reader.every(BatchRelease, namespace)):
-        workload = reader.get(kind, namespace, selection.name)
-        return workload and release_of(workload, Snapshot(releases))
+    elif kind in RELEASABLE:
+        return _release(reader, kind, namespace, selection.name)
     return None
+
+
+def _release(reader: Reader, kind: type[Managed], namespace: str, name: str) -> Managed | None:
+    try:
+        releases = reader.every(BatchRelease, namespace)
+    except ApiError:
+        # Releases that cannot be read stop only a workload that one of them has claimed.
+        workload = reader.get(kind, namespace, name)
+        if workload and CONTROL_ANNOTATION in workload.annotations:
+            raise
+        return None
+    workload = reader.get(kind, namespace, name) if releases else None
+    return workload and release_of(workload, Snapshot(releases))

@@ -40,7 +40,7 @@ def read_released(reads: Reads, subjects: Sequence[Managed], manager: Manager) -
     unread = [each for each in releases if each.workload(snapshot) is None]
     for release in unread:
         view, target = release.target_view, release.target
-        if view and target and reads.reader.served(view):
+        if view and target and reads.reader.may_serve(view):
             reads.one(view, release.namespace, target.name)
     reads.wait()
     workloads = dict.fromkeys(filter(None, (release.workload(snapshot) for release in releases)))

@@ -31,6 +31,7 @@ def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_en
         read=tuple({view.resource.full_name for view in stored_views() if view not in snapshot.unknown}),
         unknown={view.resource.full_name: reason for view, reason in snapshot.unknown.items()},
         unconverted_versions={view.resource.full_name: each for view, each in context.unconverted_versions.items()},
+        storage_versions={view.resource.full_name: each for view, each in context.storage_versions.items()},
     )
     objects = in_scope(snapshot, workloads)
     bodies = [each.raw for each in objects] if show_env else masked(objects, manager.release)

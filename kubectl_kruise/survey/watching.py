@@ -34,7 +34,7 @@ def reports(
             mirror.catch_up(_TICK - _BETWEEN_FRAMES)
             began = time.monotonic()
             workloads = selection.found_in(mirror.snapshot)
-            context = replace(base, now=reader.client.now())
+            context = replace(base, now=reader.client.now(), storage_versions=reader.storage_versions)
             report = examine(workloads, mirror.snapshot, context, stuck_after, confirmed=confirmed)
             if mirror.refresh_evidence(report):
                 report = examine(workloads, mirror.snapshot, context, stuck_after, confirmed=confirmed)

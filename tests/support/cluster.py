@@ -42,6 +42,10 @@ class Cluster:
     def at_exit(self, callback):
         self._undo.callback(callback)
 
+    def afterwards(self, undo, *arguments):
+        """Call it when the test is over, before what was made earlier is removed."""
+        self._undo.callback(undo, *arguments)
+
     def stored(self, resource):
         """A custom resource in the version that the installed CRD stores; any other as it is."""
         return next((each for each in self._crds.resources() if each.full_name == resource.full_name), resource)

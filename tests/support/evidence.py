@@ -20,7 +20,7 @@ def running(*, gates=(), **spec):
 
 
 def report_of(world, *, after=0, **options):
-    context = Context(world.now + after, world.context.manager)
+    context = Context(world.now + after, world.context.manager, storage_versions=world.context.storage_versions)
     return examine([world.workload], world.snapshot, context, **options)
 
 

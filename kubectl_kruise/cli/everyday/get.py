@@ -39,7 +39,12 @@ def command(line: Line) -> None:
 
 def _get_all(run: Run) -> None:
     line = run.line
-    installed = [resource for resource in TABLES if run.objects.installed(resource)]
+    installed = []
+    for resource in TABLES:
+        with run.attempt():
+            installed += [resource] if run.objects.installed(resource) else []
+    if not installed and run.status:
+        return
     if not installed:
         raise UserError("the cluster has none of OpenKruise's CRDs", remedy="check --context")
     if line.unknown or len(line.operands) > 1:

@@ -1,4 +1,4 @@
-"""Reads and guarded writes of raw objects, each in the version that its CRD stores."""
+"""Reads and guarded writes of raw objects. Each is written in the version that it was read in."""
 
 import threading
 import time
@@ -155,7 +155,7 @@ class Objects:
 
         metadata = live["metadata"]
         guarded = patched(patch, {"metadata": {"resourceVersion": metadata["resourceVersion"]}})
-        place = self.stored(_resource(live)), metadata.get("namespace"), metadata["name"]
+        place = _resource(live).at(live["apiVersion"]), metadata.get("namespace"), metadata["name"]
         try:
             return self._session.client.patch(*place, guarded, subresource=subresource, dry_run=dry_run)
         except UnknownOutcome:

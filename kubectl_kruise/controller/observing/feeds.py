@@ -61,14 +61,13 @@ class Feeds:
                 feed.watch.stop()
 
     def _start(self, view: type[Object]) -> Feed:
-        served = self._reader.served(view)
-        if served is None:
+        if not self._reader.may_serve(view):
             return Feed(None, is_listed=True)
 
         def sink(event: WatchEvent) -> None:
             self._post(partial(self._apply, view, event))
 
-        watch = Watch(self._reader.client, served.resource, self._namespace, sink, trim=view.trim)
+        watch = self._reader.watch(view, self._namespace, sink)
         watch.start()
         return Feed(watch)
 

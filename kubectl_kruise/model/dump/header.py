@@ -33,6 +33,7 @@ class Header:
     read: tuple[str, ...] = ()
     unknown: Mapping[str, str] = field(default_factory=dict)
     unconverted_versions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    storage_versions: Mapping[str, str] = field(default_factory=dict)
 
     def around(self, items: list[Json]) -> Json:
         """The whole dump."""
@@ -52,6 +53,7 @@ class Header:
             "read": sorted(self.read),
             "unknown": self.unknown,
             "unconvertedVersions": {name: each for name, each in self.unconverted_versions.items() if each},
+            "storageVersions": self.storage_versions,
         }
         text = orjson.dumps(recorded, option=orjson.OPT_INDENT_2).decode() + "\n"
         return {
@@ -92,6 +94,7 @@ class Header:
             read=fields.texts("read"),
             unknown=fields.text_map("unknown"),
             unconverted_versions={name: versions.texts(name) for name in versions.raw},
+            storage_versions=fields.text_map("storageVersions"),
         )
 
 

@@ -48,6 +48,7 @@ def _blocks(report: Report, style: Style, *, is_wide: bool, is_brief: bool, is_f
     shared = [finding_lines(finding, style, is_brief=is_brief) for finding in report.findings]
     if not report.workloads:
         yield ["No workloads yet."]
+        yield from shared
     elif not is_alone:
         yield overview(report, style, sorted(report.workloads, key=lambda each: not needs_attention(each)))
         yield from shared

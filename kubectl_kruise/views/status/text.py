@@ -30,8 +30,8 @@ Block = list[str]
 def status_text(report: Report, style: Style, *, is_wide: bool = False) -> str:
     blocks: list[Block] = []
     shared = _finding_blocks(report.findings, style)
-    if len(report.workloads) > 1:
-        blocks += [overview(report, style), *shared]
+    if len(report.workloads) != 1:
+        blocks += [overview(report, style) if report.workloads else [], *shared]
         shared = []
     for each in report.workloads:
         if is_wide or len(report.workloads) <= _FEW_WORKLOADS or needs_attention(each):

@@ -1,5 +1,7 @@
 """Controllers that are down, stalled or misleading."""
 
+from dataclasses import replace
+
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.official import ControllerDeployment
 from tests.insight.stories.setups import gives, led, unreadable, with_evidence
@@ -35,6 +37,13 @@ def leader_handover_of_seconds():
 def expired_lease_with_nothing_to_do():
     world = running()
     return with_evidence(world, lease(world.now))
+
+
+@gives("conversion-webhook-down")
+def workload_read_through_an_older_version_than_its_crd_stores():
+    world = running()
+    world.context = replace(world.context, storage_versions={type(world.workload): "v1beta1"})
+    return world
 
 
 def ready_manager(*args):

@@ -66,7 +66,11 @@ def test_masking_changes_no_word_of_a_report(story, _, after):
         snapshot.put(type(original)(copy))
     snapshot.unknown.update(world.snapshot.unknown)
     workload = snapshot.get(type(world.workload), world.workload.namespace, world.workload.name)
-    report = examine([workload], snapshot, Context(world.now + after, world.context.manager))
+    report = examine(
+        [workload],
+        snapshot,
+        Context(world.now + after, world.context.manager, storage_versions=world.context.storage_versions),
+    )
     assert status_json(report) == status_json(report_of(world, after=after))
 
 
