@@ -1,5 +1,6 @@
 """Finds or creates the revision that holds a workload's template. A wrong answer here restarts every pod."""
 
+import math
 import re
 
 import orjson
@@ -12,6 +13,7 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Step, create, merge_patch
 from kubectl_kruise.planner.draft import Draft
+from kubectl_kruise.planner.membership import sort_out_members
 from kubectl_kruise.planner.plan import History
 
 # The subject of the step that writes that annotation.
@@ -46,6 +48,17 @@ def resolve_history(draft: Draft, workload: Workload, revisions: list[Revision])
         return None
     current = next((each for each in revisions if workload.is_named(each, workload.stated_current_revision)), update)
     return History(tuple(revisions), update, current, collisions)
+
+
+def adopt_former_revisions(draft: Draft, workload: Workload, history: History) -> None:
+    """Adopt the orphans that it uses, or that an earlier workload of its name made. Others may not be its own."""
+
+    def is_inherited(revision: Revision) -> bool:
+        is_older = (revision.created_at or math.inf) < (workload.created_at or 0)
+        return is_older and revision.name.rpartition("-")[0] == workload.name[:_LONGEST_NAME_PREFIX]
+
+    former = (each for each in history.revisions if each in (history.update, history.current) or is_inherited(each))
+    sort_out_members(draft, workload, former, lambda _: True)
 
 
 def vouched_revision(draft: Draft, workload: Workload, revisions: list[Revision], data: bytes) -> Revision | None:

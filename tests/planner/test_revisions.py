@@ -51,9 +51,9 @@ def test_a_collision_moves_the_name_and_keeps_the_first_hash_label():
     assert not written(world.log, kind=Revision)
 
 
-def test_an_ownerless_revision_with_the_same_bytes_is_used_and_not_adopted():
+def test_an_ownerless_revision_with_the_same_bytes_is_used_and_adopted():
     world = World.running(cloneset(), patched(FIRST.raw, metadata={"ownerReferences": None}))
-    assert [(each.name, each.owners) for each in world.revisions] == [(FIRST.name, [])]
+    assert [(each.name, each.controller_uid) for each in world.revisions] == [(FIRST.name, world.workload.uid)]
 
 
 def test_a_deleted_revision_comes_back_and_no_pod_restarts():

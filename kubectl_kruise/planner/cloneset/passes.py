@@ -18,7 +18,7 @@ from kubectl_kruise.planner.defaults import write_defaults
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.membership import sort_out_members
 from kubectl_kruise.planner.plan import Cause, Wait
-from kubectl_kruise.planner.revisions import listed_revisions, resolve_history
+from kubectl_kruise.planner.revisions import adopt_former_revisions, listed_revisions, resolve_history
 from kubectl_kruise.planner.truncation import truncate_history
 from kubectl_kruise.planner.upkeep import tend
 
@@ -29,6 +29,7 @@ def plan_cloneset(draft: Draft, cloneset: CloneSet) -> None:
     history = resolve_history(draft, cloneset, listed_revisions(cloneset, draft.snapshot))
     if history is None:
         return
+    adopt_former_revisions(draft, cloneset, history)
     active = (pod for pod in draft.snapshot.owned_by(Pod, cloneset) if pod.is_active)
     pods = sort_out_members(draft, cloneset, active, lambda pod: cloneset.selector.matches(pod.labels))
     fleet = Fleet(draft, cloneset, history, pods)
