@@ -29,6 +29,10 @@ rules:
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
+# Without this, pods that get new PVCs are created one at a time.
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   verbs: [create]

@@ -108,6 +108,21 @@ def helm(helm_programs, cluster):
     return {major: Helm(program, cluster) for major, program in helm_programs.items()}
 
 
+@pytest.fixture(scope="session")
+def earlier_source(tmp_path_factory):
+    from tests.support.earlier_release import unpack
+
+    return unpack(tmp_path_factory.mktemp("earlier"))
+
+
+@pytest.fixture
+def earlier_release(earlier_source, cluster):
+    """Runs the earlier release's own code on the test's cluster."""
+    from tests.support.earlier_release import EarlierRelease
+
+    return EarlierRelease(earlier_source, cluster)
+
+
 @pytest.fixture
 def proxy(cluster, tmp_path):
     """Stands in front of the cluster, records requests and injects faults."""

@@ -36,9 +36,11 @@ class Loop:
         self.cache = Cache(self._wake_concerned)
         self.feeds = Feeds(reader, selection.namespace, self.cache, self.post, journal, self._wake_all)
         self.roster = Roster(selection, self.cache.snapshot, self._let_go, retries=not settings.is_single_shot)
+        on_turn = partial(self.post, self._wake_blocked)
         self.authority = Authority(
-            reader.client, partial(self.post, self._wake_blocked), assumes_no_manager=settings.assumes_no_manager
+            reader.client, context.manager, on_turn, assumes_no_manager=settings.assumes_no_manager
         )
+        self._stop_by: float | None = None
         self._passes = Passes(
             reader,
             context,
@@ -82,19 +84,23 @@ class Loop:
         work.wants_read = True
         self._passes.wake(work)
 
-    def close(self) -> None:
-        """Let the steps that have begun end, then give up our Leases."""
+    def stop_writing(self) -> bool:
+        """Let the steps that have begun end, and start no more. False if one is still on its way."""
         self._passes.is_stopped = True
         running = [work for work in self.roster if work.execution]
         for work in running:
             if work.execution:
                 work.execution.cancel()
-        deadline = time.monotonic() + _SHUTDOWN_SECONDS
+        deadline = self._stop_by = self._stop_by or time.monotonic() + _SHUTDOWN_SECONDS
         while any(work.execution for work in running) and time.monotonic() < deadline:
             self._inbox.receive(until=deadline)
+        return not any(work.execution for work in running)
+
+    def close(self) -> None:
+        is_quiet = self.stop_writing()
         self.feeds.stop()
         self._passes.close()
-        self.authority.close(release=not any(work.execution for work in running))
+        self.authority.close(release=is_quiet)
 
     def _wake_concerned(self, old: Object | None, new: Object | None) -> None:
         for work in self.roster.concerned(old, new):
@@ -112,5 +118,6 @@ class Loop:
     def _let_go(self, work: Work) -> None:
         namespace = work.workload.namespace
         self._passes.set_objection(work, None)
+        self.authority.forget(work.workload)
         if self.selection.namespace is None and not self.roster.has_any_in(namespace):
-            self.authority.leave([namespace])
+            self.authority.leave(namespace)

@@ -90,7 +90,7 @@ def run_until_settled(loop: Loop, timeout: float | None) -> bool:
 def run_forever(loop: Loop) -> None:
     """A missing right or a dead Kruise webhook ends it at the start. Later on they are waited out, like any fault."""
     if loop.selection.namespace:
-        loop.authority.ask_for_term(loop.kinds[0], loop.selection.namespace)
+        loop.authority.enter(loop.kinds[0], loop.selection.namespace)
     if loop.run_until(lambda: is_at_rest(loop)):
         unsettled = [work for work in loop.roster if not (is_settled(work) or (work.plan and work.plan.invalid))]
         errors = [_lasting_objection(work.objection) or dead_end(loop, work) for work in unsettled]
@@ -126,6 +126,6 @@ def dead_end(loop: Loop, work: Work) -> UserError | None:
 
 
 def _lasting_objection(objection: Objection | None) -> UserError | None:
-    if objection is None or objection.is_from_controller:
+    if objection is None or objection.is_from_controller or objection.is_namespace_terminating:
         return None
     return UserError(objection.message, remedy=objection.remedy)

@@ -4,6 +4,7 @@ import time
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
+from weakref import WeakValueDictionary
 
 from kubectl_kruise.controller.authority.objection import Objection
 from kubectl_kruise.controller.authority.terms import Authority, NotTheWriter, Term
@@ -20,11 +21,11 @@ from kubectl_kruise.controller.work import FIRST_AUDIT_SECONDS, Key, Work, new_s
 from kubectl_kruise.controller.workers import Workers
 from kubectl_kruise.controller.writing.events import Recorder
 from kubectl_kruise.controller.writing.execution import Execution, Outcome
+from kubectl_kruise.controller.writing.quota import QuotaRoom
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.kube.retries import backoff
 from kubectl_kruise.model.errors import InvalidField
-from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import plan as make_plan
 from kubectl_kruise.planner.plan import Cause, Plan, Wait, are_all_holds
@@ -68,6 +69,8 @@ class Passes:
         self._runners = Workers("pass", PASSES_AT_ONCE)
         self._writers = Workers("write", settings.concurrency)
         self._rereads = Rereads(reader, cache, Workers("read", 2), post)
+        # By namespace, for as long as a pass is writing there.
+        self._quota_rooms: WeakValueDictionary[str, QuotaRoom] = WeakValueDictionary()
         self._reporter = Reporter(journal, Recorder(authority.writer_for))
 
     @property
@@ -94,7 +97,7 @@ class Passes:
         work = self._roster.current(key)
         if work is None or work.is_busy or self.is_stopped:
             return
-        term = self._clearance(work.workload)
+        term = self._clearance(work)
         if isinstance(term, Objection):
             self.set_objection(work, term)
             work.read_in = None
@@ -108,15 +111,22 @@ class Passes:
         plan = self._plan(work)
         if not (plan.first or plan.steps or plan.status) or work.passes == self._settings.most_passes:
             self._rest(work, plan)
+        elif not self._authority.begin_work(work.workload):
+            self.set_objection(work, Objection(""))
+            self._schedule.add(key, time.monotonic() + _RETRY_SECONDS)
         elif work.read_in != term or (plan.needs_fresh_read and not is_fresh):
             self._read(work, term)
         else:
             self._execute(work, plan, term)
 
-    def _clearance(self, workload: Managed) -> Term | Objection:
+    def _clearance(self, work: Work) -> Term | Objection:
+        workload = work.workload
         kind, manager = type(workload), self._context.manager
+        if work.is_namespace_terminating and not workload.is_being_finalized:
+            self._authority.end_work(workload)
+            return Objection.namespace_terminating(workload.namespace)
         try:
-            term = self._authority.ask_for_term(kind, workload.namespace)
+            term = self._authority.ask_for_term(workload)
             if isinstance(term, Objection) and term.message:
                 return term
             needed = [self._feeds.of(view) for view in (kind, *kind.needs(manager))]
@@ -144,6 +154,7 @@ class Passes:
         return plan
 
     def _rest(self, work: Work, plan: Plan) -> None:
+        self._authority.end_work(work.workload)
         key, now, server_now = work.key, time.monotonic(), self._client.now()
         # As of the plan: a backoff that has run out since then still needs its timer.
         retries = (each.retry_at for each in work.backoffs.active(work.planned_at).values())
@@ -193,7 +204,9 @@ class Passes:
         except NotTheWriter:
             self.wake(work)
             return
-        work.execution = Execution(plan, writer, self._writers, self._journal)
+        namespace = work.workload.namespace
+        quota_room = self._quota_rooms.setdefault(namespace, QuotaRoom(self._client, namespace))
+        work.execution = Execution(plan, writer, self._writers, self._journal, quota_room)
         future = self._runners.submit(work.execution.run)
         future.add_done_callback(lambda done: self._post(partial(self._after_execution, work, plan, done)))
 
@@ -211,6 +224,7 @@ class Passes:
         if plan.first or plan.steps:
             work.idle_since, work.audit_at, work.audit_interval = None, None, FIRST_AUDIT_SECONDS
         work.passes += 1
+        work.is_namespace_terminating |= outcome.is_namespace_terminating
         work.wants_read |= outcome.is_in_doubt
         # A creation that may yet land is planned again under the same name, so that only one of the two can succeed.
         work.seed = work.seed if outcome.is_in_doubt or outcome.failures else new_seed()

@@ -45,6 +45,8 @@ class Work:
     is_reading: bool = False
     execution: Execution | None = None
     passes: int = 0
+    # The server has refused a creation for that reason. It cannot be undone: a new namespace has new workloads.
+    is_namespace_terminating: bool = False
     seed: int = field(default_factory=new_seed)
 
     # The term in which its namespace was last read afresh. None asks for a read before the next write.

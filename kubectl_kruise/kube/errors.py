@@ -55,6 +55,11 @@ class Forbidden(ApiError):
     def is_missing_right(self) -> bool:
         return 'is forbidden: User "' in self.server_message or self.server_message.startswith('forbidden: User "')
 
+    @property
+    def is_namespace_terminating(self) -> bool:
+        causes = self.details.get("causes") or ()
+        return any(isinstance(each, dict) and each.get("reason") == "NamespaceTerminating" for each in causes)
+
 
 class Unauthorized(ApiError):
     """The credentials were rejected, and no fresher ones were to be had."""

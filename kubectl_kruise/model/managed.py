@@ -64,6 +64,10 @@ class Managed(Object):
         return self.status.get("observedGeneration") == self.generation
 
     @property
+    def is_being_finalized(self) -> bool:
+        return self.is_deleting and self.is_finalized_by_planner
+
+    @property
     def is_ours_to_run(self) -> bool:
         """False if no plan of ours will ever write for it, so that it is no reason to keep a loop running."""
         return True

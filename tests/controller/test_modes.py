@@ -9,7 +9,7 @@ import pytest
 from kubectl_kruise.controller import modes, passes
 from kubectl_kruise.kube.errors import NotFound
 from kubectl_kruise.model.resources import PODS
-from tests.support.manifests import cloneset
+from tests.support.manifests import cloneset, new_image
 from tests.support.proxy import Answer, Hang, Pass
 from tests.support.watching import Running
 
@@ -90,3 +90,17 @@ def test_a_backoff_that_runs_out_during_planning_is_still_followed_by_a_retry(cl
     proxy.rule = lambda request: Answer(403) if is_pod_creation(request) and next(creations) < 3 else None
 
     assert launch("reconcile --until-settled --timeout 90s", plan_until_the_backoff_is_over).status(DEADLINE) == 0
+
+
+def test_at_its_timeout_it_does_not_blame_a_missing_or_idle_controller(cluster, proxy):
+    web = Running(cluster, cloneset(replicas=1, updateStrategy={"type": "InPlaceIfPossible"}))
+    web.settle()
+    web.edit(new_image("shop:2"))
+    proxy.rule = lambda request: Answer(400, "not today") if request.is_write and "/pods/" in request.path else None
+
+    result = cluster.kruise("reconcile --until-settled --timeout 6s", kubeconfig=proxy.kubeconfig, check=False)
+
+    output = result.stdout + result.stderr
+    assert (result.returncode, "not settled after 6s" in output, "not today" in output) == (1, True, True)
+    assert "manager-down" not in output
+    assert "controller-stalled" not in output

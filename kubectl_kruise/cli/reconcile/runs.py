@@ -138,8 +138,8 @@ def reconcile(session: Session, options: Options) -> bool:
         # Summed up before the loop is closed, which would cut its last steps short.
         ending = f"not settled after {format_duration(options.timeout)}" if is_late else ""
         errors = _sum_up(loop, options, log, ending="interrupted" if loop.is_interrupted else ending)
-    if is_late:
-        _explain(reader, selection, context.manager, options, log)
+        if is_late:
+            _explain(loop, reader, context.manager, options, log)
     for message, workload in errors:
         log.error(message, workload)
     return not errors
@@ -157,12 +157,23 @@ def _observable(new_loop: Callable[[Journal], Loop], address: tuple[str, int] | 
     return loop
 
 
-def _explain(reader: Reader, selection: Selection, manager: Manager, options: Options, log: ReconcileLog) -> None:
+def _explain(loop: Loop, reader: Reader, manager: Manager, options: Options, log: ReconcileLog) -> None:
+    """Call it while we still hold our Leases: without them, it would find that no controller is running."""
     from kubectl_kruise.survey.report import report_on
 
+    ours = {work.workload.uid for work in loop.roster if loop.authority.is_writer(work.workload)}
+    loop.stop_writing()
     # Whatever has stood still for half of the time allowed is a suspect.
     with suppress(UserError):
-        log.findings(report_on(reader, selection, manager, options.timeout / 2).distinct_findings)
+        findings = report_on(reader, loop.selection, manager, options.timeout / 2).distinct_findings
+        # That finding guesses why a controller has not acted. Of our own writes we know, and have said so.
+        log.findings(
+            [
+                each
+                for each in findings
+                if each.code != "controller-stalled" or ours.isdisjoint(item.uid for item in each.objects)
+            ]
+        )
 
 
 @contextmanager
@@ -195,6 +206,8 @@ def _sum_up(loop: Loop, options: Options, log: ReconcileLog, *, ending: str) -> 
     for objection in objections:
         if objection.is_from_controller and ours:
             log.note(f"left to another controller: {objection.message}")
+        elif objection.is_namespace_terminating and loop.selection.namespace is None:
+            log.note(f"left alone: {objection.message}")
         else:
             errors.append((str(UserError(objection.message, remedy=objection.remedy)), None))
     for work in ours:

@@ -1,150 +1,190 @@
-"""The Lease by which our own instances keep each other out of a namespace."""
+"""The Lease by which our own instances keep each other out of one namespace.
 
+One rule makes it safe: a write goes out only within 10 s of a renewal, and nobody takes a Lease within 15 s of one.
+A renewal names the version that we last wrote, so it fails if anyone has touched the Lease since. How long a Lease
+lasts beyond that only decides who keeps an idle namespace.
+"""
+
+import math
 import os
 import secrets
 import socket
-import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from kubectl_kruise.controller.authority.stopwatch import Stopwatch
 from kubectl_kruise.kube.client import Client
-from kubectl_kruise.kube.errors import Conflict, KubeError, NotFound
-from kubectl_kruise.model.lease import DEFAULT_LEASE_SECONDS, OWN_LEASE, Lease
+from kubectl_kruise.kube.errors import Conflict, Forbidden, KubeError, NotFound
+from kubectl_kruise.model.lease import (
+    DEFAULT_LEASE_SECONDS,
+    HEARTBEAT_ANNOTATION,
+    HOLDER_ANNOTATION,
+    OWN_ANNOTATIONS,
+    OWN_LEASE,
+    Lease,
+)
 from kubectl_kruise.model.resources import LEASES, Json
 from kubectl_kruise.model.times import format_time
 
-_RENEW_SECONDS = 2.0
-# Well short of the Lease's duration, so that a write which starts in time is over before anyone else may start.
-_WRITE_WITHIN_SECONDS = 10.0
-_REQUEST_SECONDS = 4.0
+RENEW_SECONDS = 2.0
+REQUEST_SECONDS = 4.0
+# So that a write which starts in time is over before anyone else may start.
+_MARGIN_SECONDS = 5.0
 
 
 def new_identity() -> str:
     return f"{socket.gethostname()}_{os.getpid()}_{secrets.token_hex(4)}"
 
 
+class Pace(NamedTuple):
+    """How long a Lease is to last and, if that is long, where our heartbeat Lease is."""
+
+    duration: int = DEFAULT_LEASE_SECONDS
+    heartbeat_namespace: str = ""
+
+
+class Rival(NamedTuple):
+    """Another instance, which holds the Lease."""
+
+    lease: Lease
+    # The Lease that it renews most often, of those that we may read.
+    witness: Lease
+    is_seen_renewing: bool
+
+
 class OwnLease:
-    """Takes and renews it from a thread of its own, for as long as `is_wanted` says so.
+    """`take_turn` and `release` are called by one thread at a time. Any thread may read its state."""
 
-    `after` is an earlier holder of the same identity that was stopped, and may still be giving it back.
-    """
-
-    def __init__(
-        self,
-        client: Client,
-        namespace: str,
-        identity: str,
-        is_wanted: Callable[[], bool],
-        on_turn: Callable[[], None],
-        after: "OwnLease | None" = None,
-    ) -> None:
-        self._client = client.with_timeout(_REQUEST_SECONDS)
-        self._namespace = namespace
+    def __init__(self, client: Client, namespace: str, identity: str, annotations: Mapping[str, str]) -> None:
+        self._client = client.with_timeout(REQUEST_SECONDS)
+        self.namespace = namespace
         self._identity = identity
-        self._is_wanted = is_wanted
-        self._on_turn = on_turn
+        self._annotations = {**annotations, HOLDER_ANNOTATION: identity}
         self._held: Lease | None = None
         self._renewed: Stopwatch | None = None
         self._term = 0
-        # The live Lease of another instance, and whether that instance was seen to renew it.
-        self.rival: Lease | None = None
-        self.is_rival_alive = False
+        self.pace = Pace()
+        self.rival: Rival | None = None
         self.error: KubeError | None = None
-        self._releases = True
-        self._is_stopped = False
-        self._nudge = threading.Event()
-        earlier = after._thread if after else None
-        self._thread: threading.Thread = threading.Thread(
-            target=self._run, args=(earlier,), name=f"lease {namespace}", daemon=True
-        )
-        self._thread.start()
+        self.last_turn: Stopwatch | None = None
+        self.turns_without_it = 0
+        # By UID: the workloads that have asked for it, and those of them that are reading or writing now.
+        self.askers: set[str] = set()
+        self.users: set[str] = set()
+        # Those that were there when the namespace was found to be terminating. A later one is in a new namespace.
+        self.shut_out: frozenset[str] = frozenset()
+
+    @property
+    def age(self) -> float:
+        """Seconds since the last renewal."""
+        renewed = self._renewed
+        return renewed.elapsed if renewed else math.inf
+
+    @property
+    def time_left(self) -> float:
+        return self.pace.duration - _MARGIN_SECONDS - self.age
 
     @property
     def term(self) -> int | None:
-        """Counts the unbroken periods for which we have held it. None while we may not write."""
-        renewed = self._renewed
-        return self._term if renewed and renewed.elapsed < _WRITE_WITHIN_SECONDS else None
+        """Counts the unbroken periods for which we have held it. None while we do not."""
+        return self._term if self.time_left > 0 else None
 
     @property
-    def has_ended(self) -> bool:
-        return not self._thread.is_alive()
+    def allows_writes(self) -> bool:
+        return self.age < DEFAULT_LEASE_SECONDS - _MARGIN_SECONDS
 
-    def nudge(self) -> None:
-        self._nudge.set()
+    @property
+    def is_fresh(self) -> bool:
+        """Whether work may begin without a renewal first."""
+        return self.age < 2 * RENEW_SECONDS
 
-    def stop(self, *, release: bool) -> None:
-        self._releases, self._is_stopped = release, True
-        self.nudge()
+    @property
+    def needs_release(self) -> bool:
+        return self._renewed is not None
 
-    def join(self) -> None:
-        self._thread.join(_REQUEST_SECONDS)
+    @property
+    def is_namespace_terminating(self) -> bool:
+        error = self.error
+        return isinstance(error, Forbidden) and error.is_namespace_terminating
 
-    def _run(self, earlier: threading.Thread | None) -> None:
-        if earlier:
-            earlier.join()
-        while not self._is_stopped:
-            before = self.term, self.is_rival_alive, self.rival is None, self.error is None
-            self._nudge.clear()
-            try:
-                self._take_turn()
-                self.error = None
-            except (Conflict, NotFound) as refusal:
-                # Someone has changed or deleted it, and may be writing already.
-                self._held = self._renewed = None
-                self.error = refusal if isinstance(refusal, NotFound) and before[0] is None else None
-            except KubeError as error:
-                self._held, self.error = None, error
-            if before != (self.term, self.is_rival_alive, self.rival is None, self.error is None):
-                self._on_turn()
-            if not self._is_stopped:
-                self._nudge.wait(_RENEW_SECONDS if self._held else _RENEW_SECONDS / 2)
-        if self._releases:
-            with suppress(KubeError):
-                self._release()
+    def take_turn(self, pace: Pace) -> None:
+        """Take it or renew it, unless another instance holds it."""
+        askers, was_held = frozenset(self.askers), self.term is not None
+        try:
+            self._take_or_renew(pace)
+            self.error = None
+        except (Conflict, NotFound) as refusal:
+            # Someone has changed or deleted it, and may be writing already.
+            self._held = self._renewed = None
+            self.error = refusal if isinstance(refusal, NotFound) and not was_held else None
+        except KubeError as error:
+            self._held, self.error = None, error
+        if self.is_namespace_terminating:
+            self._renewed, self.rival, self.shut_out = None, None, askers
+        self.turns_without_it = 0 if self._held else self.turns_without_it + 1
+        self.last_turn = Stopwatch()
 
-    def _take_turn(self) -> None:
-        if not self._is_wanted():
-            self._release()
-            return
-        lease = self._held or self._read()
-        now = self._client.now()
-        if lease and lease.holder != self._identity and lease.is_live(now):
-            earlier, self.rival, self._renewed = self.rival, lease, None
-            self.is_rival_alive |= earlier is not None and earlier.resource_version != lease.resource_version
-            return
+    def end_term(self) -> None:
+        self._renewed = self.last_turn = None
+
+    def release(self) -> None:
+        """After `end_term`."""
+        lease, self._held = self._held or self._read(self.namespace), None
+        if lease and lease.holder == self._identity:
+            self._store(lease, lease.spec | {"holderIdentity": ""}, {})
+
+    def _take_or_renew(self, pace: Pace) -> None:
+        lease = self._held or self._read(self.namespace)
+        if lease and lease.holder != self._identity:
+            self._renewed = None
+            if rival := self._rival_in(lease):
+                self.rival = rival
+                return
         attempt = Stopwatch()
         is_renewal = lease is not None and lease.holder == self._identity
-        self._held = self._store(lease, self._record(lease, now, is_renewal=is_renewal))
+        spec = self._record(lease, is_renewal=is_renewal) | {"leaseDurationSeconds": pace.duration}
+        heartbeat = {HEARTBEAT_ANNOTATION: pace.heartbeat_namespace} if pace.heartbeat_namespace else {}
+        self._held = self._store(lease, spec, self._annotations | heartbeat)
         # Someone else may have written during a gap, so work resumes under a new term, from a fresh read.
         self._term += not is_renewal or self.term is None
-        self._renewed, self.rival, self.is_rival_alive = attempt, None, False
+        self._renewed, self.pace, self.rival = attempt, pace, None
 
-    def _record(self, lease: Lease | None, now: float, *, is_renewal: bool) -> Json:
-        stamp = format_time(now, microseconds=True)
+    def _rival_in(self, lease: Lease) -> Rival | None:
+        now, heartbeat, earlier = self._client.now(), None, self.rival
+        if not lease.is_live(now):
+            return None
+        if lease.heartbeat_namespace:
+            try:
+                heartbeat = self._read(lease.heartbeat_namespace) or Lease({"metadata": {"name": OWN_LEASE}})
+            except Forbidden:
+                heartbeat = None
+        if now >= lease.held_until(heartbeat):
+            return None
+        witness = heartbeat if heartbeat and heartbeat.holder == lease.holder else lease
+        if earlier is None or earlier.witness.uid != witness.uid:
+            return Rival(lease, witness, is_seen_renewing=False)
+        has_moved = earlier.witness.resource_version != witness.resource_version
+        return Rival(lease, witness, earlier.is_seen_renewing or has_moved)
+
+    def _record(self, lease: Lease | None, *, is_renewal: bool) -> Json:
+        stamp = format_time(self._client.now(), microseconds=True)
         if lease and is_renewal:
             return lease.spec | {"renewTime": stamp}
         return {
             "holderIdentity": self._identity,
-            "leaseDurationSeconds": DEFAULT_LEASE_SECONDS,
             "acquireTime": stamp,
             "renewTime": stamp,
             "leaseTransitions": lease.spec.get("leaseTransitions", 0) + 1 if lease else 0,
         }
 
-    def _release(self) -> None:
-        if self._renewed is None:
-            return
-        self._renewed = None
-        lease, self._held = self._held or self._read(), None
-        if lease and lease.holder == self._identity:
-            self._store(lease, lease.spec | {"holderIdentity": ""})
-
-    def _read(self) -> Lease | None:
-        raw = self._client.get(LEASES, self._namespace, OWN_LEASE)
+    def _read(self, namespace: str) -> Lease | None:
+        raw = self._client.get(LEASES, namespace, OWN_LEASE)
         return Lease(raw) if raw else None
 
-    def _store(self, lease: Lease | None, spec: Json) -> Lease:
+    def _store(self, lease: Lease | None, spec: Json, annotations: Mapping[str, str]) -> Lease:
         if lease is None:
-            return Lease(self._client.create(LEASES, self._namespace, {"metadata": {"name": OWN_LEASE}, "spec": spec}))
-        return Lease(self._client.update(LEASES, self._namespace, OWN_LEASE, lease.raw | {"spec": spec}))
+            body = {"metadata": {"name": OWN_LEASE, "annotations": annotations}, "spec": spec}
+            return Lease(self._client.create(LEASES, self.namespace, body))
+        foreign = {key: value for key, value in lease.annotations.items() if key not in OWN_ANNOTATIONS}
+        body = lease.raw | {"metadata": lease.metadata | {"annotations": {**foreign, **annotations}}, "spec": spec}
+        return Lease(self._client.update(LEASES, self.namespace, OWN_LEASE, body))

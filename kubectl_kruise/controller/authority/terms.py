@@ -1,18 +1,22 @@
 """Whether we are the one writer of a kind in a namespace. Every write asks right before it is sent."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable
 
 from kubectl_kruise.controller.authority.objection import Objection
 from kubectl_kruise.controller.authority.official_watch import OfficialWatch
-from kubectl_kruise.controller.authority.own_lease import OwnLease, new_identity
+from kubectl_kruise.controller.authority.own_lease import OwnLease
+from kubectl_kruise.controller.authority.renewals import Renewals
 from kubectl_kruise.kube.client import Client
-from kubectl_kruise.model.lease import DEFAULT_LEASE_SECONDS, OWN_LEASE
+from kubectl_kruise.model.lease import DEFAULT_LEASE_SECONDS, OWN_LEASE, manager_annotations
 from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.official import Official
 
 # Names one unbroken period of being the writer. What was read in an earlier one may have been changed by another.
 Term = tuple[int, int]
+
+# Nobody can have a Lease in a namespace that is being deleted, yet our finalizers must not keep it there for ever.
+_WITHOUT_LEASE = 0
 
 
 class NotTheWriter(Exception):
@@ -22,15 +26,15 @@ class NotTheWriter(Exception):
 class Authority:
     """`on_turn` is called, from any thread, when an answer may have changed."""
 
-    def __init__(self, client: Client, on_turn: Callable[[], None], *, assumes_no_manager: bool) -> None:
+    def __init__(
+        self, client: Client, manager: Manager, on_turn: Callable[[], None], *, assumes_no_manager: bool
+    ) -> None:
         self._client = client
         self._on_turn = on_turn
         self._assumes_no_manager = assumes_no_manager
-        self._identity = new_identity()
         self._officials: dict[Official, OfficialWatch] = {}
-        self._leases: dict[str, OwnLease] = {}
-        self._leaving: dict[str, OwnLease] = {}
         self._wanted_for: dict[str, frozenset[Official]] = {}
+        self._leases = Renewals(client, manager_annotations(manager), self._wanted, on_turn)
 
     def official_objection(self, kind: type[Managed]) -> Objection | None:
         official = kind.official_controller
@@ -40,72 +44,96 @@ class Authority:
             )
         return self._officials[official].objection()
 
-    def ask_for_term(self, kind: type[Managed], namespace: str) -> Term | Objection:
-        """Ask to be the writer. Our Lease is taken in the background, and only while no official controller objects."""
+    def enter(self, kind: type[Managed], namespace: str) -> OwnLease | Objection:
+        """Our Lease is taken in the background, and only while no official controller objects."""
         if objection := self.official_objection(kind):
             return objection
         self._wanted_for[namespace] = self._wanted_for.get(namespace, frozenset()) | {kind.official_controller}
-        if namespace not in self._leases:
-            is_wanted = partial(self._is_wanted, namespace)
-            self._leases[namespace] = OwnLease(
-                self._client, namespace, self._identity, is_wanted, self._on_turn, self._leaving.pop(namespace, None)
-            )
-        return self._term(kind, namespace) or self._lease_objection(namespace)
+        return self._leases.enter(namespace)
+
+    def ask_for_term(self, workload: Managed) -> Term | Objection:
+        """Ask to be the writer. That is enough to plan; `begin_work` comes before any write."""
+        lease = self.enter(type(workload), workload.namespace)
+        if isinstance(lease, Objection):
+            return lease
+        lease.askers.add(workload.uid)
+        is_held_up = workload.uid in lease.users and not self.begin_work(workload)
+        return (None if is_held_up else self._term(workload)) or self._lease_objection(workload, lease)
+
+    def begin_work(self, workload: Managed) -> bool:
+        """Keep its Lease fresh until `end_work`. False if that takes a renewal first, which `on_turn` will report."""
+        lease = self._leases.get(workload.namespace)
+        if lease is None:
+            return False
+        lease.users.add(workload.uid)
+        if lease.is_fresh or workload.uid in lease.shut_out:
+            return True
+        self._leases.nudge()
+        return False
+
+    def end_work(self, workload: Managed) -> None:
+        if lease := self._leases.get(workload.namespace):
+            lease.users.discard(workload.uid)
+
+    def forget(self, workload: Managed) -> None:
+        self.end_work(workload)
+        if lease := self._leases.get(workload.namespace):
+            lease.askers.discard(workload.uid)
 
     def is_writer(self, workload: Managed) -> bool:
-        return self._term(type(workload), workload.namespace) is not None
+        return self._term(workload) is not None
 
     def writer_for(self, workload: Managed, term: Term | None = None) -> Client:
         """A client that writes only for as long as this term lasts, or else the present one."""
-        kind, namespace = type(workload), workload.namespace
-        term = term or self._term(kind, namespace)
+        term, lease = term or self._term(workload), self._leases.get(workload.namespace)
 
         def guard() -> None:
-            if term is None or self._term(kind, namespace) != term:
+            # The Lease is asked first: a renewal that comes in between may have begun a new term.
+            is_allowed = term and lease and (lease.allows_writes or term[1] == _WITHOUT_LEASE)
+            if not is_allowed or self._term(workload) != term or self._leases.get(workload.namespace) is not lease:
                 raise NotTheWriter
 
         guard()
         return self._client.with_write_guard(guard)
 
-    def leave(self, namespaces: Iterable[str], *, release: bool = True) -> None:
-        self._leaving = {namespace: lease for namespace, lease in self._leaving.items() if not lease.has_ended}
-        for namespace in list(namespaces):
-            if lease := self._leases.pop(namespace, None):
-                lease.stop(release=release)
-                self._leaving[namespace] = lease
-                del self._wanted_for[namespace]
+    def leave(self, namespace: str) -> None:
+        self._leases.leave(namespace)
+        self._wanted_for.pop(namespace, None)
 
     def close(self, *, release: bool) -> None:
         """A Lease is not released while a write may still be on its way; it then lapses instead."""
-        self.leave(self._leases, release=release)
-        for lease in self._leaving.values():
-            lease.join()
+        self._leases.close(release=release)
         for watch in self._officials.values():
             watch.stop()
 
-    def _term(self, kind: type[Managed], namespace: str) -> Term | None:
-        official, lease = self._officials.get(kind.official_controller), self._leases.get(namespace)
-        if official is None or lease is None or official.objection() or (held := lease.term) is None:
+    def _term(self, workload: Managed) -> Term | None:
+        official, lease = self._officials.get(workload.official_controller), self._leases.get(workload.namespace)
+        if official is None or lease is None or official.objection():
             return None
-        return official.term, held
+        if workload.uid in lease.shut_out:
+            return (official.term, _WITHOUT_LEASE) if workload.is_being_finalized else None
+        held = lease.term
+        return None if held is None else (official.term, held)
 
-    def _is_wanted(self, namespace: str) -> bool:
-        return any(self._officials[each].objection() is None for each in self._wanted_for.get(namespace, ()))
+    def _wanted(self) -> set[str]:
+        wanted_for = self._wanted_for.copy()
+        absent = {each for each in frozenset().union(*wanted_for.values()) if not self._officials[each].objection()}
+        return {namespace for namespace, officials in wanted_for.items() if officials & absent}
 
     def _official_changed(self) -> None:
-        for namespace, lease in list(self._leases.items()):
-            if (lease.term is not None) != self._is_wanted(namespace):
-                lease.nudge()
+        self._leases.nudge()
         self._on_turn()
 
-    def _lease_objection(self, namespace: str) -> Objection:
-        lease = self._leases[namespace]
-        if error := lease.error:
+    def _lease_objection(self, workload: Managed, lease: OwnLease) -> Objection:
+        if workload.uid in lease.shut_out:
+            return Objection.namespace_terminating(lease.namespace)
+        if (error := lease.error) and not lease.is_namespace_terminating:
             return Objection.to(error)
         if rival := lease.rival:
-            # The Lease of an instance that was killed lapses within its duration, and that is worth waiting for.
-            outlasts = rival.expires_at - self._client.now() > DEFAULT_LEASE_SECONDS + 2
-            message = f"another kubectl-kruise ({rival.holder}) holds Lease {namespace}/{OWN_LEASE}"
+            # The Lease of an instance that was killed lapses, and that is worth waiting for.
+            is_long = rival.lease.expires_at - self._client.now() > DEFAULT_LEASE_SECONDS + 2
+            is_final = rival.is_seen_renewing or (is_long and not rival.lease.heartbeat_namespace)
+            message = f"another kubectl-kruise ({rival.lease.holder}) holds Lease {lease.namespace}/{OWN_LEASE}"
             remedy = "stop it first, or leave the work to it"
-            return Objection(message, remedy, is_final=lease.is_rival_alive or outlasts, is_from_controller=True)
+            return Objection(message, remedy, is_final=is_final, is_from_controller=True)
         return Objection("")

@@ -3,17 +3,20 @@
 import threading
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 
 from kubectl_kruise.controller.authority.terms import NotTheWriter
 from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.workers import Workers
+from kubectl_kruise.controller.writing.quota import QuotaRoom
 from kubectl_kruise.controller.writing.writes import is_gone, send
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import (
+    AlreadyExists,
     Conflict,
+    Forbidden,
     Invalid,
     KubeError,
     NotFound,
@@ -22,7 +25,10 @@ from kubectl_kruise.kube.errors import (
     Unreachable,
     WebhookUnreachable,
 )
+from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.resources import Json
 from kubectl_kruise.planner.actions import Action, Step, Verb
 from kubectl_kruise.planner.plan import Plan
 
@@ -43,6 +49,7 @@ class Outcome:
     failures: list[Failure] = field(default_factory=list)
     # A write may have landed unseen, so the cache cannot be trusted until it has been read afresh.
     is_in_doubt: bool = False
+    is_namespace_terminating: bool = False
 
 
 class _Outdated(Exception):
@@ -54,12 +61,18 @@ class _Hiccup(Exception):
         self.error = error
 
 
+def _creations(step: Step, view: type[Object]) -> list[Action]:
+    return [action for action in step.actions if action.verb is Verb.CREATE and isinstance(action.target, view)]
+
+
 class Execution:
-    def __init__(self, plan: Plan, client: Client, workers: Workers, journal: Journal) -> None:
+    def __init__(self, plan: Plan, client: Client, workers: Workers, journal: Journal, quota_room: QuotaRoom) -> None:
         self.plan = plan
         self._client = client
         self._workers = workers
         self._journal = journal
+        self._quota_room = quota_room
+        self._creates_claims = any(_creations(step, Claim) for step in plan.steps)
         self._outcome = Outcome()
         self._is_cancelled = False
         self._failed_subjects: set[str] = set()
@@ -103,9 +116,10 @@ class Execution:
         if self._outage:
             return self._fail(Failure(step, self._outage, isinstance(self._outage, Unreachable)))
         try:
-            for action in step.actions:
-                self._write(action)
-                self._journal.done(self.plan.workload, action)
+            with self._admitted(step):
+                for action in step.actions:
+                    self._write(action)
+                    self._journal.done(self.plan.workload, action)
         except _Outdated:
             return False
         except NotTheWriter:
@@ -114,11 +128,49 @@ class Execution:
         except _Hiccup as hiccup:
             return self._fail(Failure(step, hiccup.error, is_hiccup=True))
         except KubeError as error:
+            if isinstance(error, Forbidden) and error.is_namespace_terminating:
+                return self._give_up_on_namespace(step, error)
             if isinstance(error, (WebhookUnreachable, Unreachable, Unauthorized)):
                 self._outage = error
             return self._fail(Failure(step, error, isinstance(error, Unreachable)))
         self._outcome.completed.append(step)
         return True
+
+    def _give_up_on_namespace(self, step: Step, error: Forbidden) -> bool:
+        self._outcome.is_namespace_terminating = True
+        if self.plan.workload.is_being_finalized:
+            # It goes on being planned, so this step must back off.
+            return self._fail(Failure(step, error))
+        self.cancel()
+        return False
+
+    def _admitted(self, step: Step) -> AbstractContextManager[None]:
+        """A PVC comes before its pod, so it is created only once the pod is known to be admitted."""
+        pods = _creations(step, Pod) if self._creates_claims else []
+        if not pods:
+            return nullcontext()
+        claims = [Claim(action.target.raw) for action in _creations(step, Claim)]
+        return self._quota_room.reserved(partial(self._admit, step, pods[0]), claims)
+
+    def _admit(self, step: Step, creation: Action) -> Pod:
+        """The pod as admission would store it. One that gets no PVC needs no dry run, but takes room all the same."""
+        claims, planned = _creations(step, Claim), Pod(creation.target.raw)
+        if self._is_cancelled:
+            raise _Outdated
+        try:
+            for later in claims[1:]:
+                self._rehearse(later)
+            return Pod(self._rehearse(creation)) if claims else planned
+        except AlreadyExists:
+            # The write itself finds out what is there.
+            return planned
+        except (UnknownOutcome, Conflict) as error:
+            raise _Hiccup(error) from error
+        except KubeError as error:
+            # A webhook may look a pod's PVCs up, and can then judge it only once they exist.
+            if "not found" in error.message and any(each.target.name in error.message for each in claims):
+                return planned
+            raise
 
     def _fail(self, failure: Failure) -> bool:
         self._failed_subjects.add(failure.step.subject)
@@ -149,17 +201,18 @@ class Execution:
                 if guard:
                     self._versions[target.uid] = written.resource_version
 
-    def _rehearse(self, action: Action) -> None:
+    def _rehearse(self, action: Action) -> Json:
         """Admission may take one pod and refuse the next. The first goes alone, in case a webhook hangs for all."""
         with nullcontext() if self._is_rehearsed else self._rehearsal_lock:
             if self._outage:
                 raise self._outage
             try:
-                send(self._client, action, None, dry_run=True)
+                reply = send(self._client, action, None, dry_run=True)
             except WebhookUnreachable as error:
                 self._outage = error
                 raise
             self._is_rehearsed = True
+        return reply
 
     def _recover(self, action: Action, error: UnknownOutcome, *, is_repeat: bool) -> None:
         """Find out what became of a write that got no answer. Returns if it is known to have landed."""

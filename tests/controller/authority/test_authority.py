@@ -8,11 +8,12 @@ import pytest
 
 from kubectl_kruise.controller.authority.objection import Objection
 from kubectl_kruise.controller.authority.official_watch import OfficialWatch
-from kubectl_kruise.controller.authority.own_lease import OwnLease
+from kubectl_kruise.controller.authority.own_lease import OwnLease, Pace
 from kubectl_kruise.controller.authority.terms import Authority, NotTheWriter
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
+from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.resources import LEASES, PODS
 from tests.support.manifests import cloneset
@@ -121,14 +122,14 @@ def test_a_manager_that_appears_in_mid_pass_stops_the_very_next_write(cluster, p
 
 @pytest.fixture
 def authority(proxied_client):
-    authority = Authority(proxied_client, lambda: None, assumes_no_manager=False)
+    authority = Authority(proxied_client, Manager(), lambda: None, assumes_no_manager=False)
     yield authority
     authority.close(release=True)
 
 
 def term_of(cluster, authority, *, other_than=None):
     def attempt():
-        term = authority.ask_for_term(CloneSet, cluster.namespace)
+        term = authority.ask_for_term(CloneSet({"metadata": {"name": "web", "namespace": cluster.namespace}}))
         return not isinstance(term, Objection) and term != other_than and term
 
     return cluster.eventually(attempt)
@@ -150,7 +151,8 @@ def test_a_namespace_that_is_left_and_wanted_again_is_not_written_to_while_its_l
 ):
     term_of(cluster, authority)
     proxy.rule = nth(1, Pass(before=lambda: threading.Event().wait(1)), lambda each: b'Identity":""' in each.body)
-    authority.leave([cluster.namespace])
+    authority.leave(cluster.namespace)
+    cluster.eventually(lambda: any(b'Identity":""' in each.body for each in proxy.writes))
 
     term_of(cluster, authority)
 
@@ -160,12 +162,12 @@ def test_a_namespace_that_is_left_and_wanted_again_is_not_written_to_while_its_l
 
 @pytest.mark.parametrize("refusal", [404, 409])
 def test_a_renewal_that_finds_the_lease_changed_ends_the_term_at_once(cluster, proxy, proxied_client, refusal):
-    terms = []
     proxy.rule = lambda request: Answer(refusal) if request.method == "PUT" else None
-    lease = OwnLease(proxied_client, cluster.namespace, "us", lambda: True, lambda: terms.append(lease.term))
-    cluster.eventually(lambda: len(terms) >= 2)
-    lease.stop(release=False)
-    assert terms[:2] == [1, None]
+    lease = OwnLease(proxied_client, cluster.namespace, "us", {})
+    lease.take_turn(Pace())
+    assert (lease.term, lease.allows_writes) == (1, True)
+    lease.take_turn(Pace())
+    assert (lease.term, lease.allows_writes) == (None, False)
 
 
 def test_a_manager_that_came_during_an_outage_is_known_before_the_outage_is_over(cluster, proxy, proxied_client):
