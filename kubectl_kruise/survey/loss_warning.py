@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from kubectl_kruise.insight.forecast import Change, Forecast, Harm, forecast_each_way
+from kubectl_kruise.insight.forecast import Change, Forecast, Harm, Unknown, forecast_each_way, with_admission
+from kubectl_kruise.insight.forecast.blind_spots import why_unplayable, with_blind_spots, with_release_finished
+from kubectl_kruise.insight.forecast.pruning import Ownership, pruned
 from kubectl_kruise.insight.losses import describe_claim
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import counted, some_of
@@ -39,11 +40,10 @@ def deletion_warning(reader: Reader, live: Json, subject: str) -> str:
     try:
         if not _may_have_pvcs(reader, workload):
             return ""
-        reader.fill(snapshot, [Claim, Pod], workload.namespace)
+        reader.fill(snapshot, [Claim], workload.namespace)
     except UserError as error:
         return unchecked(subject, error)
-    going = {workload.uid, *(pod.uid for pod in snapshot.controlled_by(Pod, workload))}
-    pvcs = [each for each in snapshot.all(Claim) if each.owners and {ref["uid"] for ref in each.owners} <= going]
+    pvcs = pruned(workload, Ownership(snapshot).deleted_with(workload, ()), "", snapshot).claims_lost
     return _loss_of(pvcs, reader, snapshot, subject) if pvcs else ""
 
 
@@ -58,13 +58,19 @@ def _may_have_pvcs(reader: Reader, live: Workload) -> bool:
 
 def _forecast_loss(reader: Reader, change: Change, subject: str) -> str:
     snapshot, manager = Snapshot(), manager_of(reader, None, {})
-    read_surroundings(reader, snapshot, [change], manager)
-    [result] = forecast_each_way([change], snapshot, context_of(reader, manager))
+    read_surroundings(reader, snapshot, [change], manager, tolerant=True)
+    if unplayable := why_unplayable(with_admission(change, snapshot, manager), snapshot):
+        return _doubts_of([unplayable], subject)
+    [result] = forecast_each_way([with_release_finished(change)], snapshot, context_of(reader, manager))
     if not isinstance(result, Forecast):
         raise result
     if result.claims_lost:
         return _loss_of(result.claims_lost, reader, snapshot, subject)
-    doubts = [each.reason for each in result.unknowns if Harm.DATA_LOSS in each.harms]
+    return _doubts_of(with_blind_spots(result, change, snapshot, manager).unknowns, subject)
+
+
+def _doubts_of(unknowns: Sequence[Unknown], subject: str) -> str:
+    doubts = [each.reason for each in unknowns if Harm.DATA_LOSS in each.harms]
     return unchecked(subject, "; ".join(doubts)) if doubts else ""
 
 

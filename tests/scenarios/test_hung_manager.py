@@ -37,4 +37,4 @@ def test_status_and_reconcile_agree_and_the_printed_command_is_a_way_out(cluster
     assert "kubectl kruise reconcile" in findings()[0]["remedy"]
     web.settle()
     assert len(web.pods()) == 2
-    assert "has been modified" in cluster.kubectl(stop, check=False).stderr
+    assert "Expected resource version" in cluster.kubectl(stop, check=False).stderr

@@ -14,7 +14,16 @@ _WRITING_VALUES = (
     *("--applyset", "--field-manager", "--grace-period", "--prune-allowlist", "--raw", "--subresource"),
     *("--template", "--timeout"),
 )
-_WRITING_SWITCHES = ("-R --recursive", "-h --help", "--cascade", "--force", "--local", "--prune", "--server-side")
+_WRITING_SWITCHES = (
+    "-R --recursive",
+    "-h --help",
+    "--cascade",
+    "--force",
+    "--local",
+    "--prune",
+    "--server-side",
+    "--validate",
+)
 
 
 def _warn_of_loss(ctx: click.Context, args: list[str]) -> None:

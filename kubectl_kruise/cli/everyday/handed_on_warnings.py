@@ -6,6 +6,7 @@ A line that kubectl will refuse gets no warning, since kubectl says what is wron
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -148,6 +149,9 @@ class _Check:
         if line.is_on("--server-side"):
             how = How(Method.SERVER_SIDE, line.value("--field-manager") or KUBECTL)
         change = change_for(self._objects.reader, view, manifest, how)
+        if line.value("--validate") in ("false", "ignore", "warn") and "unknown field" in str(change.refusal):
+            # The dry run is strict, and kubectl has been told not to be.
+            change = replace(change, refusal=None)
         if change.refusal:
             # With --force, kubectl answers a refusal by deleting the workload and creating it anew.
             if line.is_on("--force"):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from kubectl_kruise.insight.dropped_fields import dropped_field_notes
 from kubectl_kruise.insight.forecast.change import Alternative, Change
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.dump.masks import is_masked
@@ -49,6 +50,8 @@ def with_admission(change: Change, snapshot: Snapshot, manager: Manager) -> Chan
         # Our own words name the field and the next step more often than the server's do.
         change.edited.validate(manager)
         raise change.refusal
+    dropped = dropped_field_notes(change.written_template or change.edited.spec.get("template"), manager)
+    change = replace(change, warnings=(*change.warnings, *dropped))
     if not change.is_admitted:
         change = _worked_out(_behind_masks(change), snapshot, manager)
     if change.applier:

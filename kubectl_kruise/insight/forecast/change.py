@@ -43,6 +43,8 @@ class Change:
     # Whether the API server has answered in a dry run, so that admission need not be worked out.
     is_admitted: bool = False
     refusal: InvalidField | None = None
+    # The manifest's own pod template, with the fields that admission takes out of `edited`.
+    written_template: object = None
 
     def assuming(self, text: str) -> "Change":
         return replace(self, assumptions=(*self.assumptions, text))
@@ -68,8 +70,9 @@ def as_manifest(raw: Json, namespace: str) -> Json:
 
 def applied(view: type[Workload], manifest: Json, live: Workload | None, how: How | None = None) -> Change:
     """Merge as the live workload's owner will, with no server. The result is in the live workload's API version."""
+    template = (manifest.get("spec") or {}).get("template")
     if live is None:
-        return Change(None, view(patched({}, manifest)))
+        return Change(None, view(patched({}, manifest)), written_template=template)
     how = how or How()
     applier, *rivals = appliers_of(live, manifest, how)
     merged = merge(manifest, live, applier, how.helm_manifest)
@@ -81,7 +84,9 @@ def applied(view: type[Workload], manifest: Json, live: Workload | None, how: Ho
         alternatives += _alternatives(live, rival, other, condition)
     edited = as_stored(live, applier, merged.raw)
     warnings = tuple(_conflicts(applier, merged))
-    return Change(live, edited, alternatives=tuple(alternatives), warnings=warnings, applier=applier)
+    return Change(
+        live, edited, alternatives=tuple(alternatives), warnings=warnings, applier=applier, written_template=template
+    )
 
 
 def as_stored(live: Workload, applier: Applier, merged: Json) -> Workload:

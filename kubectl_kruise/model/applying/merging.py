@@ -36,7 +36,7 @@ def merge(manifest: Json, live: Workload, applier: Applier, helm_manifest: Seque
     if applier.method is Method.REPLACE:
         return Merged(patched({}, sent))
     if applier.method is Method.KUBECTL:
-        return Merged(three_way_merge(authored_part(_last_applied(live)), sent, held))
+        return Merged(three_way_merge(authored_part(last_applied(live)), sent, held))
     if previous := next((raw for raw in helm_manifest if _is_manifest_of(raw, live)), None):
         return merge_two_way(authored_part(as_sent(previous, live, applier)), sent, held)
     lacks_only_defaults = partial(_lacks_only_defaults, type(live), sent, held)
@@ -70,7 +70,7 @@ def live_part(live: Workload, api_version: str) -> Json:
     return converted(part | identity | {"metadata": identity["metadata"] | part["metadata"]}, api_version)
 
 
-def _last_applied(live: Workload) -> Json:
+def last_applied(live: Workload) -> Json:
     with suppress(orjson.JSONDecodeError):
         if isinstance(previous := orjson.loads(live.annotations.get(LAST_APPLIED_ANNOTATION, "")), dict):
             return previous
