@@ -4,16 +4,27 @@ import io
 import os
 import signal
 import sys
+import threading
 from contextlib import suppress
-from typing import NoReturn
+from typing import Any, NoReturn
 
 # As a shell reports a death by SIGINT and by SIGPIPE.
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
+_STDOUT, _STDERR = 1, 2
+# Ready as bytes, since by then there may be no memory to make them.
+_OUT_OF_MEMORY = b"error: out of memory; allow it more, or work on one namespace or workload at a time\n"
+# What the loader and the thread library say when they get no memory.
+_NO_MEMORY_WORDS = ("failed to map segment", "cannot map zero-fill", "Cannot allocate memory", "can't start new thread")
 
 
 def main() -> NoReturn:
+    if sys.stdout is None:
+        # Nothing could be seen, and the next file or connection would take its place.
+        sys.exit("error: standard output is closed; to discard the output, send it to /dev/null")
     try:
         _prepare_streams()
+        sys.excepthook = _report_uncaught
+        threading.excepthook = lambda hook: _report_uncaught(hook.exc_type, hook.exc_value, hook.exc_traceback)
         # Unwinding runs the clean-up that dying of the signal would skip.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
@@ -28,10 +39,38 @@ def main() -> NoReturn:
     sys.exit(status)
 
 
+class _Stdout(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            error.filename = "cannot write the output"
+            raise
+
+
 def _prepare_streams() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    # Under PYTHONUNBUFFERED, Python takes a short write for a whole one. A buffer writes the rest, or fails.
+    sys.stdout = io.TextIOWrapper(
+        io.BufferedWriter(_Stdout(_STDOUT, "w", closefd=False)),
+        sys.stdout.encoding,
+        errors="backslashreplace",
+        line_buffering=True,
+    )
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(errors="backslashreplace")
+
+
+def _report_uncaught(kind: type[BaseException], error: BaseException | None, trace: Any) -> None:
+    """Without memory no thread can be relied on, so in whichever it runs out, the process ends."""
+    cause = error
+    while cause is not None:
+        if isinstance(cause, MemoryError) or any(words in str(cause) for words in _NO_MEMORY_WORDS):
+            with suppress(OSError):
+                os.write(_STDERR, _OUT_OF_MEMORY)
+            os._exit(1)
+        cause = cause.__cause__ or cause.__context__
+    if error is not None and kind is not SystemExit:
+        sys.__excepthook__(kind, error, trace)
 
 
 def _drop_unwritable_output() -> None:

@@ -1,5 +1,6 @@
 """The root command, and the one place where a failure becomes a line on stderr."""
 
+import errno
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -100,11 +101,15 @@ def run(args: Sequence[str], command: click.Command = root) -> int:
         return _fail(str(error))
     except click.ClickException as error:
         return _fail(_describe(error))
-    except click.Abort:
+    except click.Abort as abort:
+        if isinstance(abort.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
         return _fail("cancelled")
     except BrokenPipeError:
         raise
     except OSError as error:
+        if error.errno == errno.ENOMEM:
+            raise MemoryError from error
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
 
 
@@ -121,8 +126,7 @@ def _invoke(command: click.Command, args: list[str]) -> int:
         click.echo(bare.format_message())
     finally:
         # Here a closed pipe or a full disk can still decide the exit status.
-        if sys.stdout:
-            sys.stdout.flush()
+        sys.stdout.flush()
     return 0
 
 

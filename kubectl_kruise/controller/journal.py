@@ -11,6 +11,9 @@ from kubectl_kruise.planner.plan import Wait
 class Journal(Protocol):
     """Called from any thread."""
 
+    def is_intact(self) -> bool:
+        """False once what is done can no longer be recorded."""
+
     def done(self, workload: Managed, action: Action) -> None: ...
 
     def failed(self, workload: Managed, message: str) -> None: ...

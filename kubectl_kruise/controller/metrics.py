@@ -23,6 +23,9 @@ class Metrics:
         self._failures = prometheus.Counter("failed_passes", "Passes in which a write was refused.", **names)
         self.workloads = prometheus.Gauge("workloads", "Workloads, by what the loop makes of them.", ["state"], **names)
 
+    def is_intact(self) -> bool:
+        return self._journal.is_intact()
+
     def done(self, workload: Managed, action: Action) -> None:
         self._writes.labels(action.verb.value, action.resource.kind).inc()
         self._journal.done(workload, action)

@@ -142,6 +142,8 @@ class Passes:
         context = replace(self._context, now=now, memory=work.backoffs.memory(now), seed=work.seed)
         try:
             plan = make_plan(workload, self._cache.snapshot, context)
+        except MemoryError:
+            raise
         except Exception as error:
             # One object that trips the planner must not stop the work on all the others.
             invalid = InvalidField("spec", f"cannot be planned ({type(error).__name__})", remedy="please report this")

@@ -146,6 +146,8 @@ class Watch:
                 # Nobody has been told of a break, so the list must not wait out the pauses of an earlier outage.
                 return is_resuming
             self._report(error)
+        except MemoryError:
+            raise
         except Exception as error:
             # A thread that died here would leave its owner trusting a frozen cache.
             self._version = ""

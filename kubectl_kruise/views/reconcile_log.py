@@ -1,10 +1,10 @@
-"""What `reconcile` prints: a line for each write and each wait, or one JSON document at the end."""
+"""What `reconcile` prints: a line for each write and each wait, or one JSON document."""
 
 import sys
 import threading
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING
 
 import orjson
@@ -15,6 +15,7 @@ from kubectl_kruise.model.text import printable
 from kubectl_kruise.model.times import format_time
 from kubectl_kruise.planner.actions import Action
 from kubectl_kruise.planner.plan import Cause, Wait
+from kubectl_kruise.views.record import Record
 
 if TYPE_CHECKING:
     from kubectl_kruise.insight.finding import Finding
@@ -45,16 +46,24 @@ class ReconcileLog:
         self._shows_namespace = shows_namespace
         self._as_document = output == "json"
         self._as_json_lines = log_format == "json"
-        self._document: Json = {"actions": [], "waits": []}
+        self._record = Record("json" if self._as_document else None)
+        self._waits: list[Json] = []
         self._lock = threading.Lock()
 
+    def recording(self, stop: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
+        """Around the whole run. If stdout fails, `stop` is called at once, and the failure is raised at the end."""
+        self._record.on_loss = stop
+        return self._record.closed_by(lambda: {"waits": self._waits})
+
+    def is_intact(self) -> bool:
+        return self._record.is_intact()
+
     def done(self, workload: Managed, action: Action, *, is_planned: bool = False) -> None:
-        if self._as_document:
-            self._document["actions"].append(action_json(workload, action))
         # Status writes follow nearly every other, and would drown them.
-        elif is_planned or not (action.target is workload and action.subresource):
+        if self._as_document or is_planned or not (action.target is workload and action.subresource):
             text = f"{'would ' if is_planned else ''}{action.verb.value} {action.target}: {action.reason}"
-            self._line("action", workload, text, action_json(workload, action))
+            fields = action_json(workload, action)
+            self._record.action(self._formatted("action", workload, text, fields), fields, is_done=not is_planned)
 
     def resting(self, workload: Managed, waits: Sequence[Wait]) -> None:
         if self._is_live:
@@ -62,7 +71,7 @@ class ReconcileLog:
 
     def sum_up(self, workload: Managed, waits: Sequence[Wait], *, is_done: bool = True) -> None:
         if self._as_document:
-            self._document["waits"] += [wait_json(workload, wait) for wait in waits]
+            self._waits += [wait_json(workload, wait) for wait in waits]
             return
         for wait in waits:
             if wait.cause in (Cause.INVALID, Cause.REFUSED) and not self._is_live:
@@ -99,22 +108,23 @@ class ReconcileLog:
         elif findings:
             print(findings_text(findings), file=sys.stderr)
 
-    def finish(self) -> None:
-        if self._as_document:
-            print(orjson.dumps(self._document, option=orjson.OPT_INDENT_2).decode())
-
     def _line(
         self, event: str, workload: Managed | None, text: str, fields: Json | None = None, prefix: str | None = None
     ) -> None:
         """A line with a `prefix` is not data, and goes to stderr."""
+        line = self._formatted(event, workload, text, fields, prefix or "")
+        if prefix is None:
+            self._record.line(line)
+            return
+        # The record is on stdout. A remark that cannot be made must not stop a write halfway.
+        with self._lock, suppress(OSError):
+            print(line, file=sys.stderr, flush=True)
+
+    def _formatted(self, event: str, workload: Managed | None, text: str, fields: Json | None, prefix: str = "") -> str:
         if self._as_json_lines:
             about = _subject(workload) if workload else {}
             record = {"time": format_time(time.time()), "event": event, **about, **(fields or {}), "message": text}
-            line = orjson.dumps(record).decode()
-        else:
-            namespace = f"{workload.namespace} " if workload and self._shows_namespace else ""
-            clock = time.strftime("%H:%M:%S ") if self._is_live and event != "error" else ""
-            line = printable(f"{clock}{prefix or ''}{namespace}{f'{workload}: ' if workload else ''}{text}")
-        # A reader that has gone away must not stop a write halfway.
-        with self._lock, suppress(BrokenPipeError):
-            print(line, file=sys.stdout if prefix is None else sys.stderr, flush=True)
+            return orjson.dumps(record).decode()
+        namespace = f"{workload.namespace} " if workload and self._shows_namespace else ""
+        clock = time.strftime("%H:%M:%S ") if self._is_live and event != "error" else ""
+        return printable(f"{clock}{prefix}{namespace}{f'{workload}: ' if workload else ''}{text}")

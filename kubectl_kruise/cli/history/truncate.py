@@ -7,15 +7,15 @@ import click
 
 from kubectl_kruise.cli.history.reading import with_history
 from kubectl_kruise.cli.options import data_option, dump_option
-from kubectl_kruise.cli.output import echo_document, note, say
+from kubectl_kruise.cli.output import note
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import manager_options, selection_in_dump, selection_of, target_options
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.text import printable
 
 if TYPE_CHECKING:
-    from kubectl_kruise.model.resources import Json
     from kubectl_kruise.model.workload import Workload
     from kubectl_kruise.planner.actions import Action
 
@@ -58,44 +58,48 @@ def truncate(
     from kubectl_kruise.survey.context import manager_of
     from kubectl_kruise.survey.from_dump import open_dump
 
-    log = _TruncationLog(dry_run, is_text=not output)
-    if filename is not None:
-        if not dry_run:
-            raise UserError("a dump cannot be truncated", remedy="add --dry-run, or drop -f to work on the cluster")
-        selection = selection_in_dump(session, target, all_namespaces, selector)
-        opened = open_dump(filename, selection, kruise_version, feature_gates)
-        snapshot, workloads = opened.snapshot, with_history(opened.workloads, selection)
-        Truncation(opened.context.manager.release, keep, log).rehearse(workloads, snapshot)
-    else:
-        reader, snapshot = Reader(session.client), Snapshot()
-        selection = selection_of(session, target, all_namespaces, selector)
-        workloads = with_history(reader.workloads(selection, snapshot), selection)
-        release = manager_of(reader, kruise_version, feature_gates).release
-        Truncation(release, keep, log).run(workloads, reader, dry_run=dry_run)
-    for kind in selection.kinds:
-        if kind in snapshot.unknown:
-            log.fail(snapshot.unknown[kind])
-    if output:
-        echo_document({"dryRun": dry_run, "actions": log.actions, "errors": log.errors}, output)
-    elif not workloads:
+    log = _TruncationLog(dry_run, output)
+    with log.record.closed_by(lambda: {"dryRun": dry_run, "errors": log.errors}):
+        if filename is not None:
+            if not dry_run:
+                raise UserError("a dump cannot be truncated", remedy="add --dry-run, or drop -f to work on the cluster")
+            selection = selection_in_dump(session, target, all_namespaces, selector)
+            opened = open_dump(filename, selection, kruise_version, feature_gates)
+            snapshot, workloads = opened.snapshot, with_history(opened.workloads, selection)
+            Truncation(opened.context.manager.release, keep, log).rehearse(workloads, snapshot)
+        else:
+            reader, snapshot = Reader(session.client), Snapshot()
+            selection = selection_of(session, target, all_namespaces, selector)
+            workloads = with_history(reader.workloads(selection, snapshot), selection)
+            release = manager_of(reader, kruise_version, feature_gates).release
+            Truncation(release, keep, log).run(workloads, reader, dry_run=dry_run)
+        for kind in selection.kinds:
+            if kind in snapshot.unknown:
+                log.fail(snapshot.unknown[kind])
+    if not (output or workloads):
         note(f"No workloads found in {selection.where}.")
     if log.errors:
         raise click.exceptions.Exit(1)
 
 
 class _TruncationLog:
-    def __init__(self, dry_run: bool, *, is_text: bool) -> None:
-        self.actions: list[Json] = []
+    def __init__(self, dry_run: bool, output: str | None) -> None:
+        from kubectl_kruise.views.record import Record
+
+        self.record = Record(output)
         self.errors: list[str] = []
-        self._verb = "would delete" if dry_run else "deleted"
-        self._is_text = is_text
+        self._dry_run = dry_run
+        self._is_text = not output
+
+    def is_intact(self) -> bool:
+        return self.record.is_intact()
 
     def deleted(self, workload: "Workload", action: "Action") -> None:
         target = action.target
         subject = {"workload": str(workload), "namespace": workload.namespace, "verb": action.verb.value}
-        self.actions.append(subject | {"kind": target.resource.kind, "name": target.name, "reason": action.reason})
-        if self._is_text:
-            say(f"{_placed(workload)}: {self._verb} {target} ({action.reason})")
+        fields = subject | {"kind": target.resource.kind, "name": target.name, "reason": action.reason}
+        text = f"{_placed(workload)}: {'would delete' if self._dry_run else 'deleted'} {target} ({action.reason})"
+        self.record.action(printable(text), fields, is_done=not self._dry_run)
 
     def untouched(self, workload: "Workload") -> None:
         if self._is_text:

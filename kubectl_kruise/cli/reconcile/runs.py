@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
+import click
+
 from kubectl_kruise.cli.collector import pause_collector
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import selection_in_dump, selection_of
@@ -66,19 +68,21 @@ def preview(session: Session, options: Options) -> bool:
     log = options.new_log()
     snapshot, workloads, context = _observed(session, options, log)
     is_success = True
-    for workload in workloads:
-        if unread := [snapshot.unknown[view] for view in workload.needs(context.manager) if view in snapshot.unknown]:
-            log.warning(f"this plan may be wrong: {unread[0]}", workload)
-        planned = plan(workload, snapshot, context)
-        for notice in planned.notices:
-            log.warning(notice.message, workload)
-        for action in planned.actions:
-            log.done(workload, action, is_planned=True)
-        log.sum_up(workload, planned.waits, is_done=planned.is_settled)
-        if planned.invalid:
-            log.error(str(planned.invalid), workload)
-            is_success = False
-    log.finish()
+    with log.recording():
+        for workload in workloads:
+            if unread := [
+                snapshot.unknown[view] for view in workload.needs(context.manager) if view in snapshot.unknown
+            ]:
+                log.warning(f"this plan may be wrong: {unread[0]}", workload)
+            planned = plan(workload, snapshot, context)
+            for notice in planned.notices:
+                log.warning(notice.message, workload)
+            for action in planned.actions:
+                log.done(workload, action, is_planned=True)
+            log.sum_up(workload, planned.waits, is_done=planned.is_settled)
+            if planned.invalid:
+                log.error(str(planned.invalid), workload)
+                is_success = False
     return is_success
 
 
@@ -124,7 +128,7 @@ def reconcile(session: Session, options: Options) -> bool:
     )
     loop = _observable(partial(Loop, reader, selection, context, settings), options.listen, log)
     is_late = False
-    with _stopping_on_signals(loop):
+    with log.recording(loop.interrupt), _stopping_on_signals(loop) as received:
         for warning in modes.start(loop):
             log.warning(warning)
         if not (options.once or options.until_settled):
@@ -142,6 +146,8 @@ def reconcile(session: Session, options: Options) -> bool:
             _explain(loop, reader, context.manager, options, log)
     for message, workload in errors:
         log.error(message, workload)
+    if received:
+        raise click.exceptions.Exit(128 + received[0])
     return not errors
 
 
@@ -177,10 +183,17 @@ def _explain(loop: Loop, reader: Reader, manager: Manager, options: Options, log
 
 
 @contextmanager
-def _stopping_on_signals(loop: Loop) -> Iterator[None]:
-    earlier = {number: signal.signal(number, lambda *_: loop.interrupt()) for number in (signal.SIGINT, signal.SIGTERM)}
+def _stopping_on_signals(loop: Loop) -> Iterator[list[int]]:
+    """Yields the signals, as they are received."""
+    received: list[int] = []
+
+    def stop(number: int, _: object) -> None:
+        received.append(number)
+        loop.interrupt()
+
+    earlier = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        yield
+        yield received
     finally:
         loop.close()
         for number, handler in earlier.items():
@@ -200,7 +213,6 @@ def _sum_up(loop: Loop, options: Options, log: ReconcileLog, *, ending: str) -> 
         waits = _waits(work)
         if options.once or options.output or tuple(wait.reason for wait in waits) != work.told_waits:
             log.sum_up(work.workload, waits)
-    log.finish()
 
     errors: list[tuple[str, Managed | None]] = [(ending, None)] if ending else []
     for objection in objections:

@@ -2,8 +2,8 @@
 
 import threading
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -53,7 +53,7 @@ class Outcome:
 
 
 class _Outdated(Exception):
-    """The object has changed since the plan was made. That is no failure: the next plan will know."""
+    """The object has changed since the plan was made, or the run is ending. That is no failure of the write."""
 
 
 class _Hiccup(Exception):
@@ -82,6 +82,8 @@ class Execution:
         self._versions: dict[str, str] = {}
         self._rehearsal_lock = threading.Lock()
         self._is_rehearsed = False
+        self._deletion_lock = threading.Lock()
+        self._may_delete_side_by_side = not plan.workload.spec.get("volumeClaimTemplates")
 
     def cancel(self) -> None:
         """Start no further step. One that has begun is finished, so that no pod is left half updated."""
@@ -111,15 +113,16 @@ class Execution:
             future.result()
 
     def _run_step(self, step: Step) -> bool:
-        if self._is_cancelled or step.subject in self._failed_subjects:
+        if self._is_cancelled or step.subject in self._failed_subjects or not self._journal.is_intact():
             return False
         if self._outage:
             return self._fail(Failure(step, self._outage, isinstance(self._outage, Unreachable)))
         try:
             with self._admitted(step):
                 for action in step.actions:
-                    self._write(action)
-                    self._journal.done(self.plan.workload, action)
+                    with self._seen_deletion() if action.verb is Verb.DELETE else nullcontext():
+                        self._write(action)
+                        self._journal.done(self.plan.workload, action)
         except _Outdated:
             return False
         except NotTheWriter:
@@ -135,6 +138,18 @@ class Execution:
             return self._fail(Failure(step, error, isinstance(error, Unreachable)))
         self._outcome.completed.append(step)
         return True
+
+    @contextmanager
+    def _seen_deletion(self) -> Iterator[None]:
+        """Where PVCs are at stake the first goes alone: only writing its line shows that the record can be written."""
+        with self._deletion_lock:
+            if not self._journal.is_intact():
+                raise _Outdated
+            if not self._may_delete_side_by_side:
+                self._may_delete_side_by_side = True
+                yield
+                return
+        yield
 
     def _give_up_on_namespace(self, step: Step, error: Forbidden) -> bool:
         self._outcome.is_namespace_terminating = True

@@ -20,6 +20,7 @@ _AGAIN = "run the command again"
 
 
 class Log(Protocol):
+    def is_intact(self) -> bool: ...
     def deleted(self, workload: Workload, action: Action) -> None: ...
     def untouched(self, workload: Workload) -> None: ...
     def failed(self, workload: Workload, error: UserError) -> None: ...
@@ -27,7 +28,7 @@ class Log(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Truncation:
-    """Tells of each deletion as it happens, and goes on after a workload that fails."""
+    """Tells of each deletion as it happens, and goes on after a workload that fails. It stops when it cannot tell."""
 
     release: Release
     # None means each workload's own limit.
@@ -47,6 +48,8 @@ class Truncation:
             snapshot = Snapshot()
             reader.fill(snapshot, (Revision, Pod), namespace, tolerant=True)
             for listed in neighbours:
+                if not self.log.is_intact():
+                    return
                 try:
                     workload = _read_again(reader, listed)
                     if dry_run:
@@ -67,6 +70,8 @@ class Truncation:
             has_changed = fresh.resource_version != workload.resource_version
             if has_changed and action.target not in (each.target for each in self._excess(fresh, snapshot)):
                 raise UserError(f"it changed meanwhile, so {action.target} is kept", remedy=_AGAIN)
+            if not self.log.is_intact():
+                return
             if _delete(reader, action):
                 self.log.deleted(workload, action)
 

@@ -88,9 +88,19 @@ def _load_yaml(data: bytes) -> list[Any]:
 
 def _load_json(data: bytes) -> list[Any]:
     try:
-        return [orjson.loads(data)]
+        return [_decoded(data)]
     except orjson.JSONDecodeError:
         return _load_json_stream(data.decode())
+
+
+def _decoded(data: bytes) -> Any:
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError as error:
+        # orjson reports this as a fault of the text.
+        if "memory" in error.msg:
+            raise MemoryError from None
+        raise
 
 
 def _load_json_stream(text: str) -> list[Any]:
@@ -101,7 +111,7 @@ def _load_json_stream(text: str) -> list[Any]:
     while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
         try:
             _, end = scanner.raw_decode(text, start)
-            documents.append(orjson.loads(text[start:end]))
+            documents.append(_decoded(text[start:end].encode()))
         except RecursionError:
             raise Malformed(limits.TOO_DEEP) from None
         except orjson.JSONDecodeError as error:
