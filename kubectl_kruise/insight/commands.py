@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from kubectl_kruise.insight.finding import Command
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.objects import MADE_UP_UID, Object
 from kubectl_kruise.model.release.batchrelease import claiming_release
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot, View
@@ -78,7 +78,7 @@ def remove_finalizer(item: Object, name: str) -> str:
     """Tied to the UID and the position, so that it can remove no other finalizer and touch no successor."""
     path = f"/metadata/finalizers/{item.finalizers.index(name)}"
     operations = [
-        {"op": "test", "path": "/metadata/uid", "value": item.uid},
+        *([] if item.uid.startswith(MADE_UP_UID) else [{"op": "test", "path": "/metadata/uid", "value": item.uid}]),
         {"op": "test", "path": path, "value": name},
         {"op": "remove", "path": path},
     ]

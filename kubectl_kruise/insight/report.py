@@ -19,6 +19,7 @@ from kubectl_kruise.insight.finding import Finding, Severity
 from kubectl_kruise.insight.inventory import Inventory, take_inventory
 from kubectl_kruise.insight.leaders import is_unattended
 from kubectl_kruise.insight.release import Progress, progress_of
+from kubectl_kruise.insight.reported import Reported, reported_counts
 from kubectl_kruise.insight.scene import DEFAULT_STUCK_AFTER, Scene
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.managed import Managed
@@ -64,6 +65,11 @@ class WorkloadReport:
     @property
     def standing(self) -> Standing | None:
         return self.case.plan.standing if self.case.scene.knows(Pod) else None
+
+    @property
+    def reported(self) -> Reported | None:
+        """The controller's own counts, where the pods are unknown."""
+        return None if self.case.scene.knows(Pod) else reported_counts(self.workload)
 
     @property
     def is_at_rest(self) -> bool:
@@ -177,6 +183,8 @@ def _verdict(case: Case, *, is_stuck: bool) -> Verdict:
         return Verdict.UNKNOWN
     if isinstance(case, Rollout) and any(is_late(case, pod) for pod in case.unavailable):
         return Verdict.DEGRADED
+    if _is_revision_a_guess(case):
+        return Verdict.UNKNOWN
     progress = progress_of(case.workload, case.snapshot)
     if (progress and progress.is_under_way) or case.is_owed_work or not are_all_holds(case.plan.waits):
         return Verdict.PROGRESSING
@@ -189,9 +197,18 @@ def _verdict(case: Case, *, is_stuck: bool) -> Verdict:
     return Verdict.HEALTHY
 
 
+def _is_revision_a_guess(case: Case) -> bool:
+    """Pods look old, but only by a hash that we made of the template, which may not be the controller's."""
+    if not isinstance(case, Rollout) or case.scene.knows(Revision) or not case.scene.knows(Pod):
+        return False
+    return bool(case.old) and not case.workload.stated_update_revision
+
+
 def _notices(case: Case, *, is_stuck: bool) -> Iterator[str]:
     reasons = {wait.reason for wait in case.plan.waits}
     yield from (notice.message for notice in case.plan.notices if notice.message not in reasons)
+    if _is_revision_a_guess(case):
+        yield "without its revisions or its status, it is unknown how many pods are updated"
     if pods := terminating.unexplained(case):
         lasting = case.scene.lasting(pods[0].deleted_at)
         yield f"{name_all('pod', pods)}: Terminating {lasting}; without the nodes, the cause is unknown"

@@ -8,6 +8,8 @@ from kubectl_kruise.model.times import parse_time
 
 LAST_APPLIED_ANNOTATION = "kubectl.kubernetes.io/last-applied-configuration"
 CHANGE_CAUSE_ANNOTATION = "kubernetes.io/change-cause"
+# How the UID begins that an object is given when its file has none.
+MADE_UP_UID = "made up for "
 
 # The first parts of the keys under which a snapshot files objects.
 OWNER = "owner"

@@ -33,7 +33,7 @@ def open_dump(
     feature_gates: Mapping[str, bool] | None = None,
 ) -> Opened:
     views = stored_views()
-    dump = load_dump(read_documents(path), source_name(path), views)
+    dump = load_dump(read_documents(path), source_name(path), views, selection.namespace)
     workloads = _selected(dump.snapshot, selection, source_name(path), may_be_empty=dump.header is not None)
     manager = dump.manager
     if not (manager.is_inspected or manager.are_gates_guessed) and dump.unknown([ControllerDeployment], manager):
@@ -41,6 +41,7 @@ def open_dump(
         manager = manager.unread([] if manager.release == NEWEST_RELEASE else manager.possible_releases)
     manager = manager.overridden(kruise_version, feature_gates or {})
     dump.snapshot.unknown.update(dump.unknown(views, manager))
+    workloads = dump.restore(workloads, manager)
     context = Context(now=dump.now, manager=manager)
     if header := dump.header:
         versions = {view: header.unconverted_versions.get(view.resource.full_name, ()) for view in views}

@@ -165,7 +165,6 @@ def test_every_namespace_counts_unless_one_is_given(tmp_path):
         ("Pod", lambda pod: pod["metadata"].update(namespace="Shop"), "metadata.namespace: must be at most 63"),
         ("Pod", lambda pod: pod.update(kind="POD"), "kind: must be spelt Pod"),
         ("CloneSet", lambda item: item.update(apiVersion="apps.kruise.io/V1alpha1"), "apiVersion: must be spelt like"),
-        ("CloneSet", lambda item: item["metadata"].pop("uid"), "metadata.uid: is missing; give objects as the cluster"),
         ("CloneSet", lambda item: item["status"].update(replicas="3"), "status.replicas: must be a whole number"),
         ("ControllerRevision", lambda item: item.update(revision=True), "revision: must be a whole number"),
     ],

@@ -133,7 +133,8 @@ def stalled(case: Case) -> Iterator[Finding]:
 
 def status_misleading(rollout: Rollout) -> Iterator[Finding]:
     status, step = rollout.workload.status, rollout.plan.status
-    if step is None or rollout.is_owed_work:
+    # A file may have been saved without the status.
+    if step is None or rollout.is_owed_work or status.keys().isdisjoint(_COUNTS):
         return
     due = (step.actions[0].patch or {}).get("status") or {}
     wrong = [

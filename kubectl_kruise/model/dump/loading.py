@@ -1,5 +1,6 @@
 """The documents of a dump, or of `kubectl get -o yaml`, as a snapshot."""
 
+import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,12 +8,14 @@ from typing import Any
 
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
+from kubectl_kruise.model.dump.hand_made import as_stored, missing_members, with_uids
 from kubectl_kruise.model.dump.header import Header
 from kubectl_kruise.model.dump.shapes import check_shape
 from kubectl_kruise.model.errors import InvalidField, UserError
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.manifests import objects_in
+from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_MANAGER, KRUISE_ROLLOUT, ControllerDeployment
 from kubectl_kruise.model.pod import Pod
@@ -36,10 +39,14 @@ class Dump:
     # None for a file that `dump` did not write.
     header: Header | None
     newest_time: float
+    # The UIDs of the workloads that were saved without their UID or their status.
+    hand_made: frozenset[str] = frozenset()
+    # The kinds of which some were passed over, for lack of a status.
+    statusless: frozenset[type[Object]] = frozenset()
 
     @property
     def now(self) -> float:
-        return self.header.time if self.header else self.newest_time
+        return self.header.time if self.header else self.newest_time or time.time()
 
     @property
     def manager(self) -> Manager:
@@ -54,7 +61,22 @@ class Dump:
         reasons = {view: self._doubt(view, manager) for view in views}
         return {view: reason for view, reason in reasons.items() if reason}
 
+    def restore(self, selected: list[Managed], manager: Manager) -> list[Managed]:
+        """Those that were saved by hand become as the cluster has them, and what they lack becomes unknown."""
+        restored = []
+        for workload in selected:
+            if isinstance(workload, Workload) and workload.uid in self.hand_made:
+                for view in missing_members(workload, self.snapshot):
+                    self.snapshot.unknown.setdefault(view, f"{_ABSENT} of {workload}")
+                self.snapshot.put(stored := as_stored(workload, self.snapshot, manager))
+                restored.append(stored)
+            else:
+                restored.append(workload)
+        return restored
+
     def _doubt(self, view: type[Object], manager: Manager) -> str:
+        if view in self.statusless:
+            return "the file holds them without their status"
         name = view.resource.full_name
         if self.header and (name in self.header.unknown or name in self.header.read):
             return self.header.unknown.get(name, "")
@@ -82,29 +104,47 @@ class Dump:
         return False
 
 
-def load_dump(documents: list[Any], source: str, views: Collection[type[Object]]) -> Dump:
-    """Objects of other kinds than `views` are passed over. Raises UserError, naming the file, object and field."""
+def load_dump(documents: list[Any], source: str, views: Collection[type[Object]], namespace: str | None) -> Dump:
+    """Objects of other kinds than `views` are passed over, and one that names no namespace is in `namespace`.
+
+    Raises UserError, naming the file, object and field.
+    """
     header = _header(documents, source)
     by_kind: dict[tuple[str, str], list[type[Object]]] = {}
     objects = objects_in(documents, source)
     has_release = any(raw["kind"] == BatchRelease.resource.kind for raw in objects)
     for view in (each for each in views if has_release or each not in _FOR_RELEASES):
         by_kind.setdefault(type_key(view.resource.api_version, view.resource.kind), []).append(view)
-    snapshot, newest_time = Snapshot(), 0.0
+    items: dict[tuple[type[Object], str, str], Object] = {}
+    namespace, newest_time = namespace or _only_namespace(objects) or "default", 0.0
     for number, raw in enumerate(objects, 1):
         for view in by_kind.get(type_key(raw["apiVersion"], raw["kind"]), ()):
             if view is ControllerDeployment and not _is_official(raw):
                 continue
+            if view.resource.namespaced and not header and raw["metadata"].get("namespace") in (None, ""):
+                raw["metadata"]["namespace"] = namespace
             with _blaming(f"{source}: {_described(raw, number)}"):
                 check_spelling(raw, view.resource)
                 newest_time = max(newest_time, check_shape(raw, view.resource))
                 if not view.resource.namespaced:
                     raw["metadata"].pop("namespace", None)
                 item = view(raw)
-                if snapshot.get(view, item.namespace, item.name):
+                if items.setdefault((view, item.namespace, item.name), item) is not item:
                     raise InvalidField("metadata.name", "is in the file twice", remedy="remove one of the two")
-            snapshot.put(item)
-    return Dump(snapshot, header, newest_time)
+    bare = [each for each in items.values() if not (each.uid and (header or each.status))]
+    # It would look broken, though nothing is known of it.
+    statusless = {each for each in bare if isinstance(each, Pod | Claim | Node) and not each.status}
+    snapshot = Snapshot(with_uids([each for each in items.values() if each not in statusless]))
+    hand_made = frozenset(each.metadata["uid"] for each in bare if isinstance(each, Workload))
+    return Dump(snapshot, header, newest_time, hand_made, frozenset(map(type, statusless)))
+
+
+def _only_namespace(objects: list[Json]) -> str | None:
+    members = (
+        raw for raw in objects if raw["kind"] in (Pod.resource.kind, Revision.resource.kind, Claim.resource.kind)
+    )
+    names = {name for raw in members if isinstance(name := raw["metadata"].get("namespace"), str) and name}
+    return names.pop() if len(names) == 1 else None
 
 
 def _header(documents: list[Any], source: str) -> Header | None:
@@ -133,6 +173,4 @@ def _blaming(place: str) -> Iterator[None]:
     try:
         yield
     except InvalidField as error:
-        is_manifest = error.path == "metadata.uid" and error.problem == "is missing"
-        remedy = "give objects as the cluster returned them, not a manifest" if is_manifest else error.remedy
-        raise UserError(f"{place}: {error.message}", remedy=remedy or _SAVE_AGAIN) from error
+        raise UserError(f"{place}: {error.message}", remedy=error.remedy or _SAVE_AGAIN) from error

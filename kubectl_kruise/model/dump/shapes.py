@@ -33,12 +33,12 @@ def _all(shape: object, names: str) -> Json:
 
 _TEXTS = {"*": str}
 _METADATA = {
-    **_all(str, "name! uid! namespace generateName resourceVersion"),
+    **_all(str, "name! uid namespace generateName resourceVersion"),
     **_all(int, "generation deletionGracePeriodSeconds"),
     **_all(TIME, "creationTimestamp deletionTimestamp"),
     **_all(_TEXTS, "labels annotations"),
     "finalizers": [str],
-    "ownerReferences": [{**_all(str, "apiVersion! kind! name! uid!"), "controller": bool}],
+    "ownerReferences": [{**_all(str, "apiVersion! kind! name! uid"), "controller": bool}],
     "managedFields": [{**_all(str, "apiVersion manager operation subresource"), "fieldsV1": dict, "time": TIME}],
 }
 _CONDITION = {
@@ -123,8 +123,6 @@ _BUILT_IN: dict[str, Json] = {
         "status": {**_STATUS, **_all({"currentStepIndex": int}, "canaryStatus blueGreenStatus")},
     },
     "Event": {
-        # The outcome of a dry run is kept as an event that no server has stored.
-        "metadata": {key.replace("uid!", "uid"): shape for key, shape in _METADATA.items()},
         **_all(str, "type reason message"),
         **_all(TIME, "firstTimestamp lastTimestamp eventTime"),
         "count": int,

@@ -38,6 +38,7 @@ def _workload(report: WorkloadReport) -> Json:
             "updated": len(standing.updated),
             "expectedUpdated": standing.expected_updated,
         },
+        "reportedReplicas": report.reported and report.reported._asdict(),
         "findings": [finding_json(finding) for finding in report.findings],
         "waits": list(report.waits),
         "notices": list(report.notices),

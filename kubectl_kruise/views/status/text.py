@@ -55,6 +55,9 @@ def verdict_badge(report: WorkloadReport, style: Style) -> str:
 
 
 def counts(report: WorkloadReport) -> str:
+    if reported := report.reported:
+        available = f"{reported.available} of {counted(reported.desired, 'pod')} available"
+        return f"{available}, {reported.updated} updated, as its controller last reported"
     if (standing := report.standing) is None:
         return ""
     return f"{len(standing.available)} of {counted(standing.desired, 'pod')} available, {len(standing.updated)} updated"
@@ -63,7 +66,7 @@ def counts(report: WorkloadReport) -> str:
 def headline(report: WorkloadReport, style: Style) -> Block:
     workload = report.workload
     title = f"{verdict_badge(report, style)}  {style.paint(printable(repr(workload)), Tone.STRONG)}"
-    return [f"{title} in {printable(workload.namespace)}" + (f": {counts(report)}" if report.standing else "")]
+    return [f"{title} in {printable(workload.namespace)}" + (f": {figures}" if (figures := counts(report)) else "")]
 
 
 def overview(report: Report, style: Style, workloads: Iterable[WorkloadReport] | None = None) -> Block:
@@ -77,6 +80,8 @@ def overview(report: Report, style: Style, workloads: Iterable[WorkloadReport] |
         standing, workload = each.standing, each.workload
         sets = (standing.available, standing.updated) if standing else ()
         figures = [f"{len(names)}/{standing.desired}" for names in sets if standing] or ["-", "-"]
+        if reported := each.reported:
+            figures = [f"{count}/{reported.desired} (reported)" for count in (reported.available, reported.updated)]
         codes = ", ".join(finding.code for finding in (*shared.get(workload, ()), *each.findings))
         rows.append(
             [verdict_badge(each, style), printable(workload.namespace), printable(repr(workload)), *figures, codes]
