@@ -17,6 +17,7 @@ from kubectl_kruise.kube.refusals import CHECK_SERVER, LOOK_IT_UP
 from kubectl_kruise.kube.retries import Policy, perform
 from kubectl_kruise.kube.stored_versions import through_stored_version, walk_mixed
 from kubectl_kruise.kube.transport import Request, Transport
+from kubectl_kruise.model.decoding import decode_json
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.selectors import Selector
 
@@ -230,7 +231,7 @@ class Client:
         )
         data = self._perform(request)
         with suppress(orjson.JSONDecodeError):
-            if isinstance(reply := orjson.loads(data), dict):
+            if isinstance(reply := decode_json(data), dict):
                 return reply
         if request.is_write:
             raise UnknownOutcome(f"the reply to the request to {request.action} is not JSON", remedy=LOOK_IT_UP)
@@ -306,7 +307,7 @@ class Client:
 
     def _decoded_page(self, data: bytes) -> Json:
         with suppress(orjson.JSONDecodeError):
-            page = orjson.loads(data)
+            page = decode_json(data)
             if isinstance(page, dict) and "items" in page and isinstance(page.get("metadata"), dict):
                 return page
         raise self._not_an_api_server()

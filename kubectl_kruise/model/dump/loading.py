@@ -63,7 +63,7 @@ class Dump:
 
     def restore(self, selected: list[Managed], manager: Manager) -> list[Managed]:
         """Those that were saved by hand become as the cluster has them, and what they lack becomes unknown."""
-        restored = []
+        restored: list[Managed] = []
         for workload in selected:
             if isinstance(workload, Workload) and workload.uid in self.hand_made:
                 for view in missing_members(workload, self.snapshot):

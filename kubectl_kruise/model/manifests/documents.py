@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 
+from kubectl_kruise.model.decoding import decode_json
 from kubectl_kruise.model.manifests import limits
 from kubectl_kruise.model.manifests.limits import Malformed
 
@@ -88,19 +89,9 @@ def _load_yaml(data: bytes) -> list[Any]:
 
 def _load_json(data: bytes) -> list[Any]:
     try:
-        return [_decoded(data)]
+        return [decode_json(data)]
     except orjson.JSONDecodeError:
         return _load_json_stream(data.decode())
-
-
-def _decoded(data: bytes) -> Any:
-    try:
-        return orjson.loads(data)
-    except orjson.JSONDecodeError as error:
-        # orjson reports this as a fault of the text.
-        if "memory" in error.msg:
-            raise MemoryError from None
-        raise
 
 
 def _load_json_stream(text: str) -> list[Any]:
@@ -111,7 +102,7 @@ def _load_json_stream(text: str) -> list[Any]:
     while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
         try:
             _, end = scanner.raw_decode(text, start)
-            documents.append(_decoded(text[start:end].encode()))
+            documents.append(decode_json(text[start:end].encode()))
         except RecursionError:
             raise Malformed(limits.TOO_DEEP) from None
         except orjson.JSONDecodeError as error:
