@@ -5,6 +5,7 @@ from functools import cached_property
 
 from kubectl_kruise.insight.scene import Scene
 from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.namespace import terminating_namespace
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.times import parse_time
 from kubectl_kruise.model.workload import Workload
@@ -70,8 +71,13 @@ class Case:
         return self.missing_pods > 0
 
     @property
+    def is_being_deleted(self) -> bool:
+        """By itself, or with its namespace."""
+        return self.workload.is_deleting or terminating_namespace(self.workload.namespace, self.snapshot) is not None
+
+    @property
     def is_owed_work(self) -> bool:
-        return not self.workload.is_deleting and (bool(self.pod_actions) or not self.workload.is_observed)
+        return not self.is_being_deleted and (bool(self.pod_actions) or not self.workload.is_observed)
 
     @cached_property
     def spec_changed_at(self) -> float:

@@ -3,15 +3,16 @@
 from kubectl_kruise.insight.case import Case
 from kubectl_kruise.insight.scene import Scene
 from kubectl_kruise.model.hung_controller import has_ready_pods
-from kubectl_kruise.model.lease import OWN_LEASE, Lease
+from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.official import ControllerDeployment, Official
+from kubectl_kruise.model.own_controller import held_lease
 from kubectl_kruise.model.snapshot import Snapshot
 
 
 def leader_of(case: Case) -> Lease | None:
     """The live Lease of whoever controls the workload: the official controller, or one of ours."""
-    leases = official_lease(case), case.snapshot.get(Lease, case.workload.namespace, OWN_LEASE)
-    return next((lease for lease in leases if lease and lease.is_live(case.scene.context.now)), None)
+    official, now = official_lease(case), case.scene.context.now
+    return official if official and official.is_live(now) else held_lease(case.snapshot, case.workload.namespace, now)
 
 
 def is_unattended(case: Case) -> bool:

@@ -136,6 +136,7 @@ def examine(
 
 
 def _open_case(scene: Scene, workload: Managed) -> Case:
+    scene = scene.in_namespace(workload.namespace)
     planned = plan(workload, scene.snapshot, scene.context) if type(workload) in PLANNERS else Plan(workload)
     if planned.standing and isinstance(workload, Workload):
         return Rollout(scene, planned, planned.standing)
@@ -173,7 +174,7 @@ def _report_on(case: Case, blocked: Collection[Object], confirmed: Doubts | None
 
 
 def _verdict(case: Case, *, is_stuck: bool) -> Verdict:
-    if case.workload.is_deleting:
+    if case.is_being_deleted:
         return Verdict.DELETING
     if case.plan.invalid:
         return Verdict.INVALID

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kubectl_kruise.insight.finding import Finding
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.own_controller import acting_manager
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.times import format_duration, format_time
@@ -27,6 +28,19 @@ class Scene:
     stuck_after: float
     # The case of another workload and the errors that it has of its own, for a finding that they are the cause of.
     explain: "Callable[[Managed], tuple[Case, list[Finding]]]" = field(init=False)
+    _variants: "list[Scene]" = field(init=False, default_factory=list)
+
+    def in_namespace(self, namespace: str) -> "Scene":
+        """The same, under the release and the gates of whoever acts there."""
+        manager = acting_manager(self.context.manager, self.snapshot, namespace, self.context.now)
+        if manager == self.context.manager:
+            return self
+        variant = next((each for each in self._variants if each.context.manager == manager), None)
+        if variant is None:
+            variant = Scene(self.snapshot, replace(self.context, manager=manager), self.stuck_after)
+            variant.explain = self.explain
+            self._variants.append(variant)
+        return variant
 
     def is_overdue(self, since: float | None) -> bool:
         return since is not None and self.context.now - since >= self.stuck_after

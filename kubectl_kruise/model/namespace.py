@@ -1,4 +1,4 @@
-"""A namespace, whose labels decide which webhooks apply in it."""
+"""A namespace, whose labels decide which webhooks apply in it, and whose deletion takes everything along."""
 
 from collections.abc import Mapping
 
@@ -11,6 +11,11 @@ NAME_LABEL = "kubernetes.io/metadata.name"
 
 class Namespace(Object):
     resource = NAMESPACES
+
+
+def terminating_namespace(name: str, snapshot: Snapshot) -> Namespace | None:
+    namespace = snapshot.get(Namespace, "", name)
+    return namespace if namespace and namespace.is_deleting else None
 
 
 def namespace_labels(name: str, snapshot: Snapshot) -> Mapping[str, str]:

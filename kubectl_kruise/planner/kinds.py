@@ -7,6 +7,7 @@ from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.daemonset import AdvancedDaemonSet, NativeDaemonSet
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.namespace import terminating_namespace
 from kubectl_kruise.model.release.batchrelease import BatchRelease
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.statefulset import AdvancedStatefulSet, NativeStatefulSet
@@ -41,6 +42,9 @@ def plan(workload: Managed, snapshot: Snapshot, context: Context) -> Plan:
     if workload.is_deleting and not workload.is_finalized_by_planner:
         # The garbage collector is at work, and may be orphaning the pods: any write of ours could only do harm.
         wait = Wait(Cause.BEING_DELETED, "it is being deleted", (workload,))
+        return Plan(workload, waits=(wait,), standing=draft.standing)
+    if not workload.is_being_finalized and (namespace := terminating_namespace(workload.namespace, snapshot)):
+        wait = Wait(Cause.BEING_DELETED, f"namespace {namespace.name} is being deleted", (namespace,))
         return Plan(workload, waits=(wait,), standing=draft.standing)
     return _without_writes(draft.finish()) if workload.is_read_only else draft.finish()
 

@@ -8,11 +8,12 @@ from kubectl_kruise.insight.evidence import ailing_pods, worth_a_closer_look
 from kubectl_kruise.insight.leaders import lease_of
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.official import find_deployment
+from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.definition import Definition
 from kubectl_kruise.model.event import Event
 from kubectl_kruise.model.hung_controller import has_ready_pods
-from kubectl_kruise.model.lease import OWN_LEASE, Lease
+from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.namespace import Namespace
@@ -20,12 +21,13 @@ from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment, Official
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.resources import CRDS, EVENTS, PODS
+from kubectl_kruise.model.resources import CRDS, EVENTS, NAMESPACES, PODS
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, SERVICE_LABEL, EndpointSlice, kruise_webhooks
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.plan import Plan
+from kubectl_kruise.survey.own_leases import own_leases
 from kubectl_kruise.survey.probe import next_creation, probe
 from kubectl_kruise.survey.reads import MOST_LOOKUPS, Reads
 from kubectl_kruise.survey.releases import read_released, read_releases
@@ -38,8 +40,22 @@ _PODS_WITH_EVENTS = 6
 def start_reading_installation(reads: Reads, workloads: Sequence[Managed]) -> None:
     for view in CONFIGURATIONS:
         reads.one(view, "", view.kruise_name)
+    reads.start(Namespace, partial(terminating_namespaces, reads.quick, workloads))
     for resource in {workload.resource for workload in workloads if not workload.is_read_only}:
         reads.start(Definition, partial(_definition, reads, resource.full_name))
+
+
+def terminating_namespaces(reader: Reader, workloads: Sequence[Managed]) -> list[Namespace]:
+    """A user who may not read namespaces still sees each workload's own deletion, moments later."""
+    names = {workload.namespace for workload in workloads}
+    with suppress(KubeError):
+        if len(names) == 1:
+            found = [reader.get(Namespace, "", *names)]
+        else:
+            listing = reader.client.list(NAMESPACES, None, field_selector="status.phase=Terminating")
+            found = [Namespace(raw) for raw in listing.items]
+        return [each for each in found if each and each.is_deleting and each.name in names]
+    return []
 
 
 def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *, complete: bool = False) -> None:
@@ -107,7 +123,7 @@ def _read_controllers(reads: Reads, workloads: Sequence[Managed]) -> None:
     for official in officials:
         reads.start(ControllerDeployment, partial(_deployment, reads, official))
     for namespace in {workload.namespace for workload in controlled}:
-        reads.one(Lease, namespace, OWN_LEASE)
+        reads.start(Lease, partial(own_leases, reads.quick, namespace))
     reads.wait()
     for official in officials:
         reads.one(Lease, *lease_of(official, reads.snapshot))

@@ -16,6 +16,7 @@ from kubectl_kruise.model.text import counted, some_of
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.survey.context import context_of, manager_of
 from kubectl_kruise.survey.forecast import read_surroundings, read_volumes, workload_view
+from kubectl_kruise.survey.own_leases import acting_in
 
 
 def unchecked(subject: str, cause: object) -> str:
@@ -57,7 +58,7 @@ def _may_have_pvcs(reader: Reader, live: Workload) -> bool:
 
 
 def _forecast_loss(reader: Reader, change: Change, subject: str) -> str:
-    snapshot, manager = Snapshot(), manager_of(reader, None, {})
+    snapshot, manager = Snapshot(), acting_in(reader, manager_of(reader, None, {}), [change.edited.namespace])
     read_surroundings(reader, snapshot, [change], manager, tolerant=True)
     if unplayable := why_unplayable(with_admission(change, snapshot, manager), snapshot):
         return _doubts_of([unplayable], subject)

@@ -11,6 +11,7 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.survey.context import context_of
 from kubectl_kruise.survey.from_dump import stored_views
+from kubectl_kruise.survey.own_leases import acting_in
 from kubectl_kruise.survey.report import gather
 
 
@@ -21,6 +22,7 @@ class Taken(NamedTuple):
 
 
 def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_env: bool) -> Taken:
+    manager = acting_in(reader, manager, [selection.namespace])
     snapshot, workloads = gather(reader, selection, manager, complete=True)
     context = context_of(reader, manager)
     header = Header(

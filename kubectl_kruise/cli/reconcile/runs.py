@@ -28,6 +28,8 @@ from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import plan
 from kubectl_kruise.planner.plan import Cause, Wait
 from kubectl_kruise.survey.context import context_of, manager_of
+from kubectl_kruise.survey.evidence import terminating_namespaces
+from kubectl_kruise.survey.own_leases import acting_in
 from kubectl_kruise.survey.partners import with_partner
 from kubectl_kruise.views.reconcile_log import ReconcileLog
 
@@ -97,6 +99,9 @@ def _observed(session: Session, options: Options, log: ReconcileLog) -> tuple[Sn
     selection = with_partner(reader, selection)
     workloads = reader.workloads(selection, snapshot)
     manager = manager_of(reader, options.kruise_version, options.feature_gates)
+    manager = acting_in(reader, manager, [selection.namespace])
+    for namespace in terminating_namespaces(reader.impatient(), workloads):
+        snapshot.put(namespace)
     for reason in snapshot.unknown.values():
         log.warning(reason)
     if not workloads:

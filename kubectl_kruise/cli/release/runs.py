@@ -37,6 +37,7 @@ from kubectl_kruise.planner.release.promote import intended_batch, order_promoti
 from kubectl_kruise.planner.release.start import Request, order_start
 from kubectl_kruise.survey.context import manager_of
 from kubectl_kruise.survey.loss_warning import loss_warning
+from kubectl_kruise.survey.own_leases import acting_in
 
 _ATTEMPTS = 8
 _PAST = {Verb.CREATE: "created", Verb.PATCH: "patched", Verb.DELETE: "deleted"}
@@ -68,7 +69,7 @@ def start(
 ) -> None:
     documents = None if filename is None else read_documents(filename)
     reader, selection = Reader(session.client), select(target, RELEASABLE, session.namespace)
-    manager = manager_of(reader, None, {})
+    manager = acting_in(reader, manager_of(reader, None, {}), [selection.namespace])
     has_checked_loss = False
 
     def decide() -> Order:
@@ -119,7 +120,7 @@ def promote(session: Session, target: Sequence[str], to: str | None, *, is_force
 
 def abort(session: Session, target: Sequence[str], *, dry_run: bool) -> None:
     reader, selection = _aim(session, target)
-    manager = manager_of(reader, None, {})
+    manager = acting_in(reader, manager_of(reader, None, {}), [selection.namespace])
     _carry_out(reader, lambda: order_abort(*_read_release(reader, selection), manager), dry_run=dry_run)
 
 

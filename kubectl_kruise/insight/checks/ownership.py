@@ -10,14 +10,13 @@ from kubectl_kruise.insight.losses import retain_volumes
 from kubectl_kruise.insight.phrases import by_reason, verb
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.definition import Definition
+from kubectl_kruise.model.namespace import Namespace, terminating_namespace
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.text import counted, name_all
 
-_CANNOT_UNDO = (
-    "This cannot be undone: set the volumes to Retain at once. "
-    "To prevent it, keep the CRDs when uninstalling, and turn on deletion protection."
-)
+_CANNOT_UNDO = "This cannot be undone: set the volumes to Retain at once."
+_PREVENTION = "To prevent it, keep the CRDs when uninstalling, and turn on deletion protection."
 
 
 def definition_being_deleted(cases: Sequence[Case]) -> Iterator[Finding]:
@@ -31,7 +30,9 @@ def owner_being_deleted(case: Case) -> Iterator[Finding]:
     workload = case.workload
     definition = case.snapshot.get(Definition, "", workload.resource.full_name)
     is_said = definition and definition.is_deleting
-    if workload.is_deleting and not (is_said or workload.is_finalized_by_planner or "orphan" in workload.finalizers):
+    if namespace := terminating_namespace(workload.namespace, case.snapshot):
+        yield _exposure(f"namespace {namespace.name}", namespace, [case])
+    elif workload.is_deleting and not (is_said or workload.is_finalized_by_planner or "orphan" in workload.finalizers):
         yield _exposure(repr(workload), workload, [case])
 
 
@@ -63,13 +64,15 @@ def orphaned_pods(rollout: Rollout) -> Iterator[Finding]:
 def _exposure(name: str, owner: Object, cases: Sequence[Case]) -> Finding:
     snapshot = cases[0].snapshot
     pods = [pod for case in cases for pod in case.owned]
-    claims: list[Claim] = [claim for case in cases for claim in case.claims if claim.owners]
+    # A namespace also takes the PVCs that a workload would leave behind.
+    is_namespace = isinstance(owner, Namespace)
+    claims: list[Claim] = [claim for case in cases for claim in case.claims if claim.owners or is_namespace]
     return Finding(
         "owner-being-deleted",
         Severity.ERROR,
         f"{name} has been in deletion {cases[0].scene.lasting(owner.deleted_at)}",
         [owner, *(case.workload for case in cases), *claims],
-        _CANNOT_UNDO,
+        _CANNOT_UNDO + ("" if is_namespace else f" {_PREVENTION}"),
         [f"it takes along {counted(len(pods), 'pod')}" + (f" and {name_all('claim', claims)}" if claims else "")],
         retain_volumes(claims, snapshot) or [commands.describe(owner, "See what it still waits for")],
     )

@@ -1,0 +1,32 @@
+"""Reads the Leases of a running `reconcile`."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from kubectl_kruise.kube.errors import KubeError
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.lease import OWN_LEASE, Lease
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.own_controller import acting_manager, common_manager
+from kubectl_kruise.model.snapshot import Snapshot
+
+
+def own_leases(reader: Reader, namespace: str) -> list[Lease]:
+    """This namespace's, and its holder's heartbeat Lease if that may be read."""
+    lease = reader.get(Lease, namespace, OWN_LEASE)
+    heartbeat = None
+    if lease and lease.heartbeat_namespace:
+        with suppress(KubeError):
+            heartbeat = reader.get(Lease, lease.heartbeat_namespace, OWN_LEASE)
+    return [*filter(None, (lease, heartbeat))]
+
+
+def acting_in(reader: Reader, manager: Manager, namespaces: Iterable[str | None]) -> Manager:
+    """`manager`, unless a running `reconcile` will act in these namespaces. None, for all of them, changes nothing."""
+    snapshot, named = Snapshot(), sorted(set(filter(None, namespaces)))
+    for namespace in named:
+        with suppress(KubeError):
+            for lease in own_leases(reader.impatient(), namespace):
+                snapshot.put(lease)
+    now = reader.client.now()
+    return common_manager([acting_manager(manager, snapshot, each, now) for each in named] or [manager])
