@@ -182,6 +182,8 @@ SHAPES = {
     "InPlaceGrace": """revision containerImages:Map containerRefMetadata:MetadataByContainer
         containerResources:ResourcesByContainer metaDataPatch:patch""",
     "InPlaceBatch": "timestamp containers containersRequiredReady",
+    "Restarts": "update containers:Restart",
+    "Restart": "name image containerID startedFrom failedImages",
     "ImageIds": "*:ContainerStatus",
     "MetadataByContainer": "*:Metadata",
     "ResourcesByContainer": "*:Resources",
@@ -204,7 +206,7 @@ ANNOTATIONS = {
         kubectl-kruise.io/released-from kubectl-kruise.io/retired-with kubectl-kruise.io/start-ordinal
         kubectl-kruise.io/aborted kubectl-kruise.io/cleans-up volume.kubernetes.io/selected-node
         kubectl-kruise.io/holder kubectl-kruise.io/kruise-version kubectl-kruise.io/feature-gates
-        kubectl-kruise.io/heartbeat-namespace pub.kruise.io/no-protect
+        kubectl-kruise.io/heartbeat-namespace pub.kruise.io/no-protect apps.kruise.io/container-launch-priority
         meta.helm.sh/release-name meta.helm.sh/release-namespace helm.sh/resource-policy helm.sh/hook
         argocd.argoproj.io/tracking-id argocd.argoproj.io/sync-options argocd.argoproj.io/compare-options
         kustomize.toolkit.fluxcd.io/prune kustomize.toolkit.fluxcd.io/ssa kustomize.toolkit.fluxcd.io/reconcile
@@ -220,6 +222,7 @@ ANNOTATIONS = {
     "manifest": LAST_APPLIED_ANNOTATION,
     "InPlaceState": f"{STATE_ANNOTATION} {LEGACY_ANNOTATIONS[STATE_ANNOTATION]}",
     "InPlaceGrace": f"{GRACE_ANNOTATION} {LEGACY_ANNOTATIONS[GRACE_ANNOTATION]}",
+    "Restarts": "kubectl-kruise.io/inplace-restarts",
     "DaemonReport": RUNTIME_ANNOTATION,
     "ObjectReference": "batchrelease.rollouts.kruise.io/control-info",
     "Strategy": "rollouts.kruise.io/original-deployment-strategy rollouts.kruise.io/deployment-strategy",
