@@ -1,7 +1,9 @@
 """What Helm writes on the objects of a release."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Json
 
@@ -27,13 +29,36 @@ class HelmRelease(NamedTuple):
         name = labels.get("app.kubernetes.io/instance")
         return cls(name, namespace) if name and isinstance(name, str) else None
 
+    def members(self, live: Iterable[Object]) -> list[Object]:
+        # A controller may copy its own object's annotations to what it makes.
+        return [each for each in live if each.controller_uid is None and HelmRelease.of(each) == self]
+
+    def __str__(self) -> str:
+        return f"{self.name} in {self.namespace}"
+
 
 def is_kept(item: Object) -> bool:
     """An upgrade goes by the live object's annotation, spelt exactly so."""
     return item.annotations.get(RESOURCE_POLICY_ANNOTATION) == "keep"
 
 
-def is_hook(manifest: Json) -> bool:
+class Rendered:
+    """The objects that a release is to hold."""
+
+    def __init__(self, objects: Iterable[Json], namespace: str) -> None:
+        self.manifests = {Identity.in_manifest(raw, namespace): raw for raw in objects if not _is_hook(raw)}
+        self.namespaces = sorted({namespace, *(each.namespace for each in self.manifests)})
+        # A manifest does not tell whether its kind has a namespace.
+        self._held = {*self.manifests, *(each._replace(namespace="") for each in self.manifests)}
+
+    def holds(self, subject: Identity) -> bool:
+        return subject in self._held
+
+    def lacks(self, live: Iterable[Object]) -> list[Object]:
+        return [each for each in live if not (each.is_deleting or self.holds(Identity.of(each)))]
+
+
+def _is_hook(manifest: Json) -> bool:
     """`helm template` prints hooks too, but they are no part of the release."""
     annotations = manifest["metadata"].get("annotations")
     return isinstance(annotations, dict) and "helm.sh/hook" in annotations

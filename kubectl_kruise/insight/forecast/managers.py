@@ -28,7 +28,7 @@ class Guess:
     gates: tuple[tuple[str, bool], ...] = ()
 
     def applied_to(self, manager: Manager) -> Manager:
-        return manager.overridden(self.release, dict(self.gates))
+        return manager.overridden(self.release or manager.release, dict(self.gates))
 
     @property
     def conditions(self) -> Iterator[str]:
@@ -52,9 +52,9 @@ def guesses(change: Change, snapshot: Snapshot, context: Context) -> list[Guess]
     # What is wrong with the workload is reported by its forecast.
     with suppress(InvalidField):
         others = [each for each in reversed(manager.possible_releases) if each != manager.release]
-        explained = _traces_explained(live, snapshot, context)
+        explained = _traces_explained(live, snapshot, replace(context, manager=Guess().applied_to(manager)))
         for release in (None, *others):
-            settings = _gate_settings(change, snapshot, manager.overridden(release, {}))
+            settings = _gate_settings(change, snapshot, Guess(release).applied_to(manager))
             for gates in product(*settings):
                 guess = Guess(release, tuple(filter(None, gates)))
                 guessed = replace(context, manager=guess.applied_to(manager))

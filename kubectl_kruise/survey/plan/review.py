@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from kubectl_kruise.insight.forecast.review import Review
+from kubectl_kruise.model.helm_release import HelmRelease, Rendered
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.survey.plan.helm import forecast_pruning, lacking_workloads
 from kubectl_kruise.survey.plan.other_kinds import other_kruise_objects
@@ -16,9 +17,10 @@ def review_of(source: Source, objects: Sequence[Json], *, chosen_namespace: str,
     changes = read_changes(source, objects, "" if helm_release else chosen_namespace, review)
     forecast_changes(source, changes, review)
     review.not_forecast += other_kruise_objects(source, objects)
+    rendered = Rendered(objects, source.namespace)
     if helm_release:
-        forecast_pruning(source, objects, helm_release, review)
+        forecast_pruning(source, rendered, HelmRelease(helm_release, source.namespace), review)
     else:
-        review.warnings += lacking_workloads(source, objects, [each.live for each in changes if each.live])
+        review.warnings += lacking_workloads(source, rendered, [each.live for each in changes if each.live])
     review.volumes = source.volumes(claim for _, each in review.outcomes for claim in each.claims_lost)
     return review

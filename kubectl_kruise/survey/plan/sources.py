@@ -81,6 +81,8 @@ class ClusterSource:
         return snapshot, context_of(self._reader, self._manager)
 
     def every(self, view: type[Object], namespace: str | None) -> Sequence[Object]:
+        if namespace and (view, None) in self._listed:
+            return [each for each in self._listed[view, None] if each.namespace == namespace]
         if (view, namespace) not in self._listed:
             try:
                 self._listed[view, namespace] = self._reader.every(view, namespace)
@@ -159,6 +161,10 @@ def wherever_allowed(source: Source, view: type[Object], namespaces: Iterable[st
     """Those of every namespace, or else of as many of these as may be read."""
     with suppress(Unread):
         return list(source.every(view, None))
+    return readable_in(source, view, namespaces)
+
+
+def readable_in(source: Source, view: type[Object], namespaces: Iterable[str]) -> list[Object]:
     found: list[Object] = []
     for namespace in namespaces:
         with suppress(Unread):

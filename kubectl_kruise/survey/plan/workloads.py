@@ -13,14 +13,11 @@ from kubectl_kruise.insight.forecast.blind_spots import (
     with_release_finished,
 )
 from kubectl_kruise.insight.forecast.review import NotForecast, Review
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.node import Node
-from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.spelling import check_spelling
 from kubectl_kruise.model.text import some_of
@@ -57,7 +54,8 @@ def forecast_changes(source: Source, changes: Sequence[Change], review: Review) 
         by_namespace[change.edited.namespace].append(change)
     for together in by_namespace.values():
         snapshot, context = source.surroundings(together)
-        lacking = (view for view in (Pod, Revision, Claim) if view in snapshot.unknown)
+        needed = dict.fromkeys(view for change in together for view in change.edited.needs(context.manager))
+        lacking = (view for view in needed if view in snapshot.unknown)
         review.read_errors += [source.complaint(view, snapshot.unknown[view]) for view in lacking]
         playable = []
         for change in together:
