@@ -1,6 +1,7 @@
 """Finds an official controller's Deployment, in whichever namespace it was installed, and the manager's release."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Forbidden, KubeError
@@ -10,8 +11,8 @@ from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.daemonset import AdvancedDaemonSet
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager, Release
-from kubectl_kruise.model.official import KRUISE_MANAGER, ControllerDeployment, Official
-from kubectl_kruise.model.resources import CRDS, DEPLOYMENTS
+from kubectl_kruise.model.official import KRUISE_DAEMON, KRUISE_MANAGER, ControllerDeployment, Official
+from kubectl_kruise.model.resources import CRDS, DEPLOYMENTS, NATIVE_DAEMONSETS
 from kubectl_kruise.model.statefulset import AdvancedStatefulSet
 
 
@@ -26,6 +27,18 @@ def find_deployment(client: Client, official: Official) -> ControllerDeployment 
 
 
 def find_manager(reader: Reader, *, needs_release: bool = True) -> Manager:
+    return replace(_installed_manager(reader, needs_release), is_daemon_absent=_is_daemon_absent(reader))
+
+
+def _is_daemon_absent(reader: Reader) -> bool:
+    """A list that is refused or fails proves nothing."""
+    with suppress(KubeError):
+        client = reader.impatient().client
+        return not client.list(NATIVE_DAEMONSETS, None, field_selector=f"metadata.name={KRUISE_DAEMON}").items
+    return False
+
+
+def _installed_manager(reader: Reader, needs_release: bool) -> Manager:
     try:
         deployment = find_deployment(reader.client, KRUISE_MANAGER)
         is_hidden = deployment is None and _has_leader(reader)

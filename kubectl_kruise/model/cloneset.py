@@ -153,6 +153,13 @@ class CloneSet(Workload):
     def is_marked_for_deletion(self, pod: Pod) -> bool:
         return SPECIFIED_DELETE_LABEL in pod.labels or pod.name in self._names_to_delete
 
+    @property
+    def ignores_surge(self) -> bool:
+        """kruise-manager reads a fraction as 0. A surge would delete PVCs that it keeps by updating in place."""
+        strategy = self.update_strategy
+        is_fraction = strategy.max_surge.is_percentage and "." in str(strategy.max_surge)
+        return is_fraction and bool(self.claim_templates) and strategy.policy is not UpdatePolicy.RECREATE
+
     def pod_name(self, instance: str) -> str:
         return f"{self.name}-{instance}"
 

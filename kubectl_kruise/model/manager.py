@@ -68,6 +68,8 @@ class Manager:
     unknown_release: UnknownRelease | None = None
     # True when a manager may run whose gates we could not read. False when none is installed.
     are_gates_guessed: bool = False
+    # True when every namespace was searched for kruise-daemon's DaemonSet, and none has it.
+    is_daemon_absent: bool = False
 
     @property
     def possible_releases(self) -> tuple[Release, ...]:
@@ -109,6 +111,10 @@ class Manager:
     def unread(self, possible: Sequence[Release] = ()) -> "Manager":
         """The same assumptions, about a manager whose Deployment could not be read."""
         return replace(self, are_gates_guessed=True).one_of(possible or RELEASES, "its Deployment could not be read")
+
+    def has_unread(self, gate: str) -> bool:
+        """Whether a manager may be installed that has this gate set otherwise."""
+        return self.are_gates_guessed and not self.is_sure_of(gate)
 
     def is_sure_of(self, gate: str) -> bool:
         if self.unknown_release:

@@ -39,6 +39,7 @@ class Official(NamedTuple):
 
 
 KRUISE_MANAGER = Official("kruise-manager", "kruise-controller-manager", "kruise-system", "kruise-manager")
+KRUISE_DAEMON = "kruise-daemon"
 KRUISE_ROLLOUT = Official("kruise-rollout", "kruise-rollout-controller-manager", "kruise-rollout", "71ddec2c.kruise.io")
 
 

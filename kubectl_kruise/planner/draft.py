@@ -48,6 +48,9 @@ class Draft:
         self._needs_fresh_read |= needs_fresh_read
         return True
 
+    def ask_for_fresh_read(self) -> None:
+        self._needs_fresh_read = True
+
     def is_refused(self, step: Step) -> bool:
         return step.subject in self.context.memory.refusals
 

@@ -23,6 +23,7 @@ class Cause(Enum):
     REFUSED = auto()
     CORRUPT_POD = auto()
     NOT_IN_PLACE = auto()
+    GATE_UNKNOWN = auto()
     CLAIM_UNFIT = auto()
 
     NOT_READY = auto()
@@ -30,6 +31,7 @@ class Cause(Enum):
     HOOK = auto()
     GRACE_PERIOD = auto()
     IN_PLACE = auto()
+    DAEMON_REPORT = auto()
     UPDATE_BUDGET = auto()
     DISRUPTION_BUDGET = auto()
     SCALE_LIMIT = auto()

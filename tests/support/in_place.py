@@ -15,6 +15,11 @@ MANIFESTS = {
     ),
     "DaemonSet": daemonset(rolling=IN_PLACE),
 }
+READS_LABEL = {
+    "name": "app",
+    "image": "shop:1",
+    "env": [{"name": "MODE", "valueFrom": {"fieldRef": {"fieldPath": "metadata.labels['mode']"}}}],
+}
 each_kind = pytest.mark.parametrize("kind", MANIFESTS)
 
 

@@ -20,6 +20,7 @@ from kubectl_kruise.insight.checks import (
     revisions,
     statefulset,
     terminating,
+    unseen,
 )
 from kubectl_kruise.insight.finding import Finding
 from kubectl_kruise.model.claim import Claim
@@ -78,6 +79,8 @@ CHECKS = (
     Check(daemonset.pods_ending, kind=DaemonSet),
     Check(holds.hook_waiting),
     Check(revisions.in_place_refused, needs=(Pod, Revision)),
+    Check(unseen.daemon_report, needs=(Pod, Revision)),
+    Check(unseen.resize_gate, needs=(Pod, Revision)),
     Check(statefulset.ordinal_blocked, kind=StatefulSet),
     Check(budgets.spent_elsewhere),
     Check(daemonset.budget_spent_on_nodes, kind=DaemonSet),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from kubectl_kruise.insight.playback import Playback
 from kubectl_kruise.insight.playback.reactions import Reactions
@@ -21,6 +22,8 @@ from kubectl_kruise.planner.upkeep import corruption
 
 class Rehearsal(Playback):
     def __init__(self, objects: Iterable[Object], context: Context) -> None:
+        # Each setting of an unread gate gets a forecast of its own, so this one takes the assumed settings as true.
+        context = replace(context, manager=replace(context.manager, are_gates_guessed=False))
         # A budget paces a rollout, and changes nothing of what it does.
         super().__init__((item for item in objects if not isinstance(item, UnavailableBudget)), context)
         self._reactions = Reactions(self.store, faults=False)

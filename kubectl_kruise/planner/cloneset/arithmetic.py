@@ -23,7 +23,7 @@ class Limits:
         # Anything short of 100% means that some pod should be updated, however it rounds.
         if strategy.partition.is_percentage and str(strategy.partition) != "100%" and partition == replicas > 1:
             partition -= 1
-        surge = 0 if strategy.paused else strategy.max_surge.rounded_up(replicas)
+        surge = 0 if strategy.paused or cloneset.ignores_surge else strategy.max_surge.rounded_up(replicas)
         # Without a surge, rounding down could leave no room to update at all.
         rounded = strategy.max_unavailable.rounded_down if surge else strategy.max_unavailable.rounded_up
         scale_limit = cloneset.scale_strategy.max_unavailable

@@ -5,14 +5,14 @@ from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.text import counted
-from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.planner.actions import Step, pod_patch
 from kubectl_kruise.planner.cloneset.fleet import Fleet
 from kubectl_kruise.planner.cloneset.ordering import update_order
 from kubectl_kruise.planner.disruption import Disruptions
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
-from kubectl_kruise.planner.in_place.steps import in_place_step, refuse_recreation
+from kubectl_kruise.planner.in_place.recreation import may_recreate
+from kubectl_kruise.planner.in_place.steps import in_place_step
 from kubectl_kruise.planner.in_place.update import is_quiet_resize
 from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.upkeep import corruption, due_state
@@ -37,15 +37,13 @@ def report_holds(draft: Draft, fleet: Fleet) -> bool:
 
 def update_pods(draft: Draft, fleet: Fleet) -> None:
     cloneset, history = fleet.cloneset, fleet.history
-    policy = cloneset.update_strategy.policy
     target = fleet.target
     routes = Routes(cloneset, history, draft.manager, target)
     disruptions = Disruptions(draft)
     steps = []
     for pod in _admitted(draft, fleet, target):
         route = routes.of(pod)
-        if isinstance(route, Obstacle) and policy is UpdatePolicy.IN_PLACE_ONLY:
-            refuse_recreation(draft, cloneset, pod, route)
+        if isinstance(route, Obstacle) and not may_recreate(draft, cloneset, pod, route):
             break
         if step := _step(draft, fleet, pod, target, route):
             is_resize = isinstance(route, InPlaceChange) and is_quiet_resize(pod, route.containers)

@@ -5,6 +5,7 @@ from kubectl_kruise.planner.daemonset.fleet import Fleet, Host, is_leaving, is_l
 from kubectl_kruise.planner.daemonset.writes import Writes
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
+from kubectl_kruise.planner.in_place.recreation import may_recreate
 from kubectl_kruise.planner.in_place.steps import in_place_step
 from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.upkeep import corruption
@@ -40,7 +41,8 @@ def update_pods(draft: Draft, fleet: Fleet, writes: Writes) -> None:
             continue
         route = routes.of(pod)
         if isinstance(route, Obstacle):
-            writes.remove(pod, f"recreate at {target.name} on node {host.name}: {route}")
+            if may_recreate(draft, daemonset, pod, route):
+                writes.remove(pod, f"recreate at {target.name} on node {host.name}: {route}")
         elif step := in_place_step(draft, daemonset, pod, target, route, tracks_state=False):
             writes.update(step)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, ContainerChanges, InPlaceChange
@@ -18,7 +19,16 @@ from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.plan import History
 
+RESIZE_GATE = "InPlaceWorkloadVerticalScaling"
 _RESIZABLE = ("cpu", "memory")
+
+
+class Unseen(Enum):
+    """What an obstacle rests on not having seen. It may be late, or unread."""
+
+    REVISION = auto()
+    DAEMON_REPORT = auto()
+    RESIZE_GATE = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +36,9 @@ class Obstacle:
     reason: str
     # The fields that differ and cannot be changed in place, as paths in the workload.
     paths: tuple[str, ...] = ()
+    unseen: Unseen | None = None
+    # Why the pod waits for kruise-daemon, and is not recreated.
+    why_kept: str = ""
 
     def __str__(self) -> str:
         return f"{self.reason} ({some_of(self.paths)})" if self.paths else self.reason
@@ -58,16 +71,25 @@ class Routes:
                 for section, values in maps.items()
                 for key in values
             }
-            return Obstacle("its env reads changed metadata, and no kruise-daemon reports on it", tuple(sorted(paths)))
+            reason = "its env reads changed metadata, and no kruise-daemon reports on it"
+            return Obstacle(reason, tuple(sorted(paths)), Unseen.DAEMON_REPORT, self._why_kept(pod))
         return route
 
     def obstacles(self, pods: Iterable[Pod]) -> dict[Pod, Obstacle]:
-        """Those of the pods that cannot get there in place."""
-        return {pod: route for pod in pods if isinstance(route := self.of(pod), Obstacle)}
+        """Those of the pods that cannot get there in place, less those that wait for kruise-daemon."""
+        return {pod: route for pod in pods if isinstance(route := self.of(pod), Obstacle) and not route.why_kept}
+
+    def _why_kept(self, pod: Pod) -> str:
+        """kruise-manager would update it in place and wait, so recreating it must cost nothing and be the only way."""
+        if self._policy is UpdatePolicy.IN_PLACE_ONLY:
+            return "the policy is InPlaceOnly"
+        if may_lose_pvc(self._workload, pod):
+            return "a PVC may be deleted with it"
+        return "" if self._manager.is_daemon_absent else "kruise-daemon may be installed"
 
     def _from(self, source: Revision | None) -> InPlaceChange | Obstacle:
         if source is None or source.template is None or self._target.template is None:
-            return Obstacle("its revision is gone")
+            return Obstacle("its revision is gone", unseen=Unseen.REVISION)
         try:
             old, new = (canonical_template(each.template, self._manager.release) for each in (source, self._target))
         except InvalidField:
@@ -75,9 +97,12 @@ class Routes:
         changed = [path for path in differences(old, new) if path[0] != "metadata"]
         if self._policy is UpdatePolicy.RECREATE:
             return Obstacle(self._workload.recreation_reason, _in_workload(differences(old, new)))
-        resizable = self._manager.has("InPlaceWorkloadVerticalScaling") and _qos(old["spec"]) == _qos(new["spec"])
-        if stray := [path for path in changed if not (_is_image(path) or (resizable and _is_resize(path, old, new)))]:
-            return Obstacle("a field changed that cannot be updated in place", _in_workload(stray))
+        beyond_images = [path for path in changed if not _is_image(path)]
+        keeps_qos = _qos(old["spec"]) == _qos(new["spec"])
+        beyond_resizes = [path for path in beyond_images if not (keeps_qos and _is_resize(path, old, new))]
+        if stray := beyond_resizes if self._manager.has(RESIZE_GATE) else beyond_images:
+            unseen = Unseen.RESIZE_GATE if not beyond_resizes and self._manager.has_unread(RESIZE_GATE) else None
+            return Obstacle("a field changed that cannot be updated in place", _in_workload(stray), unseen)
         if self._claim_templates_differ(source):
             return Obstacle("the claim templates changed", ("spec.volumeClaimTemplates",))
         name = self._workload.name_for(self._target)
@@ -90,6 +115,15 @@ class Routes:
         hashes = {each.annotations.get(CLAIMS_HASH_ANNOTATION) for each in (source, self._target)}
         is_checked = self._manager.has("RecreatePodWhenChangeVCTInCloneSetGate")
         return is_checked and self._policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE and len(hashes - {None}) == 2
+
+
+def may_lose_pvc(workload: Workload, pod: Pod) -> bool:
+    """Whether recreating the pod could delete a PVC. Only those that a StatefulSet made for it are known to stay."""
+    if workload.spec.get("volumeClaimTemplates") and workload.loses_claims_by_recreation:
+        return True
+    return any("ephemeral" in volume for volume in pod.spec.get("volumes") or ()) or any(
+        workload.loses_claims_by_recreation or not name.endswith(f"-{pod.name}") for name in pod.claim_names
+    )
 
 
 def _in_workload(paths: list[FieldPath]) -> tuple[str, ...]:

@@ -7,15 +7,12 @@ from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.text import name_all
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Step
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.batches import merged_metadata
-from kubectl_kruise.planner.in_place.qualify import Obstacle
 from kubectl_kruise.planner.in_place.update import start_update
 from kubectl_kruise.planner.lifecycle import before_in_place, state_metadata
-from kubectl_kruise.planner.plan import Cause
 
 
 def in_place_step(
@@ -38,9 +35,3 @@ def in_place_step(
         metadata = merged_metadata(metadata, state_metadata(State.UPDATING, draft.now))
     actions = start_update(pod, replace(change, grace_seconds=grace_seconds), metadata, draft.context)
     return Step(subject, actions, event="UpdatePodInPlace", failure_condition=condition)
-
-
-def refuse_recreation(draft: Draft, workload: Workload, pod: Pod, obstacle: Obstacle) -> None:
-    reason = f"InPlaceOnly cannot update {name_all('pod', [pod])}: {obstacle}"
-    draft.wait(Cause.NOT_IN_PLACE, reason, [pod])
-    draft.failures.setdefault(workload.update_failure_condition, reason)

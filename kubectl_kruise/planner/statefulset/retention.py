@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.statefulset import RETENTION_GATE
 from kubectl_kruise.planner.actions import Action, Step, merge_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.new_pods import claim_name
@@ -30,6 +31,15 @@ class Owners:
         self._set = statefulset = members.statefulset
         self._policy = statefulset.retention
         self._is_in_force = statefulset.obeys_retention(draft.manager)
+        # An owner is dropped on a guess, but never added.
+        self._may_add_owners = self._is_in_force and (
+            statefulset.is_read_only or not draft.manager.has_unread(RETENTION_GATE)
+        )
+        if self._is_in_force and not self._may_add_owners and statefulset.gives_up_claims:
+            draft.warn(
+                "PVCs are kept although the retention policy says Delete: kruise-manager's gates could not be read, "
+                f"so pass --feature-gates {RETENTION_GATE}=true or =false"
+            )
         self._claims: dict[int, list[Claim]] = defaultdict(list)
         for claim in sorted(statefulset.claims(draft.snapshot), key=lambda claim: claim.name):
             if (ordinal := statefulset.ordinal_of_claim(claim)) is not None and not claim.is_deleting:
@@ -38,7 +48,7 @@ class Owners:
 
     @property
     def for_new_claims(self) -> list[Json]:
-        return [self._set.reference()] if self._is_in_force and self._policy.deletes_with_set else []
+        return [self._set.reference()] if self._may_add_owners and self._policy.deletes_with_set else []
 
     def is_stale(self, claim: Claim, ordinal: int) -> bool:
         """Whether it was given up with this vacant ordinal's last pod, and is about to be collected."""
@@ -93,7 +103,7 @@ class Owners:
         if pod is None or claim.name not in (claim_name(each, pod.name) for each in self._set.claim_templates):
             return kept
         heir = pod if is_retiring and policy.deletes_when_scaled else self._set if policy.deletes_with_set else None
-        if heir is None or (heir is self._set and _uids(kept) & {pod.uid, heir.uid}):
+        if heir is None or not self._may_add_owners or (heir is self._set and _uids(kept) & {pod.uid, heir.uid}):
             return kept
         if strangers:
             hold_claim_in_use(self._draft, claim, strangers)

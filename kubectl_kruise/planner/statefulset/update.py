@@ -8,7 +8,8 @@ from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.planner.actions import Step
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.completion import is_complete
-from kubectl_kruise.planner.in_place.steps import in_place_step, refuse_recreation
+from kubectl_kruise.planner.in_place.recreation import may_recreate
+from kubectl_kruise.planner.in_place.steps import in_place_step
 from kubectl_kruise.planner.lifecycle import enter_state
 from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.statefulset.members import Members
@@ -115,8 +116,7 @@ class Update:
                 draft, self._set, pod, target, route, grace_seconds=grace, tracks_state=bool(pod.state)
             )
             return step is None or pod.state == State.PREPARING_DELETE or draft.add(step)
-        if self._strategy.policy is UpdatePolicy.IN_PLACE_ONLY:
-            refuse_recreation(draft, self._set, pod, route)
+        if not may_recreate(draft, self._set, pod, route):
             return False
         self._removals.remove(pod, f"recreate at {target.name}: {route}")
         return True
@@ -130,8 +130,7 @@ class Update:
         return is_settled and pod.in_place.grace is None and self._resizing.lets_update(pod)
 
     def _needs_recreating(self, pod: Pod) -> bool:
-        is_in_place = isinstance(self._members.routes.of(pod), InPlaceChange)
-        return not is_in_place and self._strategy.policy is not UpdatePolicy.IN_PLACE_ONLY
+        return bool(self._members.routes.obstacles([pod])) and self._strategy.policy is not UpdatePolicy.IN_PLACE_ONLY
 
     def _is_down(self, pod: Pod) -> bool:
         if pod.name not in self._members.available or corruption(pod):

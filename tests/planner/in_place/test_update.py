@@ -10,6 +10,7 @@ from kubectl_kruise.model.in_place_record import GRACE_ANNOTATION, RUNTIME_ANNOT
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.planner.plan import Cause
 from tests.support.builders import patched
+from tests.support.in_place import READS_LABEL
 from tests.support.manifests import DATA_CLAIM, cloneset, new_image
 from tests.support.world import World, causes, reasons, uids, written
 
@@ -185,20 +186,10 @@ def test_a_batch_that_never_ran_is_not_lost_to_a_newer_revision():
     assert images(world.pods[0]) == ["shop:2", "proxy:3"]
 
 
-READS_LABEL = app(env=[{"name": "MODE", "valueFrom": {"fieldRef": {"fieldPath": "metadata.labels['mode']"}}}])
-
-
 def daemon_reports(world, **hashes):
     pod = world.pods[0]
     entry = {"name": "app", "containerID": pod.container_statuses["app"]["containerID"], "hashes": hashes}
     world.annotate(pod, {RUNTIME_ANNOTATION: json.dumps({"containers": [entry]})})
-
-
-def test_a_label_that_env_reads_recreates_the_pod_where_no_daemon_would_restart_it():
-    world = running(READS_LABEL, metadata={"labels": {"mode": "a"}})
-    world.edit(template={"metadata": {"labels": {"mode": "b"}}})
-    world.settle()
-    assert written(world.log, "delete", Pod)
 
 
 def test_an_env_update_is_complete_once_the_daemon_confirms_it():
