@@ -55,20 +55,18 @@ def image_unchanged(rollout: Rollout) -> Iterator[Finding]:
         names = containers_on_old_image(pod, pod.in_place.state) if pod.in_place.state else []
         wanted = next((each.get("image") for each in pod.containers if each.get("name") in names[:1]), "")
         status = pod.container_statuses.get(names[0], {}) if names else {}
-        return (
-            f"container {some_of(names)} should run {wanted}, and reports {status.get('image')} with the old image ID"
-        )
+        return f"container {some_of(names)} should run {wanted}, and still reports {status.get('image')}"
 
     if found := overdue_with(rollout, Trouble.IMAGE_UNCHANGED):
         yield Finding(
             "inplace-image-unchanged",
             Severity.ERROR,
-            _subject(rollout, found, "been updating in place") + ", and the image ID has not changed",
+            _subject(rollout, found, "been updating in place") + ", and the node has not started the new image",
             found,
-            "Usually both tags name one digest. Ship a different digest, check kruise-daemon on the node, "
-            "or replace the pod.",
+            "The node may still be stopping the old container, or pulling. If the container has restarted, both "
+            "tags name one digest, and kruise-manager needs kruise-daemon to see that. Otherwise replace the pod.",
             by_reason("pod", [*found], reason),
-            _daemon_or_replace(rollout, next(iter(found))),
+            [commands.describe(next(iter(found))), *_daemon_or_replace(rollout, next(iter(found)))],
         )
 
 

@@ -3,12 +3,14 @@
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, STATE_ANNOTATION
 from kubectl_kruise.model.node import Node
 from tests.insight.stories.setups import IN_PLACE, edited, gives, rolled, with_evidence
+from tests.support.builders import patched
 from tests.support.evidence import (
     LONG,
     event,
     own_lease,
     running,
 )
+from tests.support.in_place import READS_LABEL
 from tests.support.manifests import new_image, template
 
 
@@ -107,6 +109,13 @@ def env_that_no_daemon_confirms():
     state = pod.annotations[STATE_ANNOTATION].replace("{", '{"updateEnvFromMetadata":true,', 1)
     assert RUNTIME_ANNOTATION not in world.annotate(pod, {STATE_ANNOTATION: state}).annotations
     return world
+
+
+@gives("inplace-unconfirmed")
+def env_that_waits_for_the_daemon_to_report():
+    first = {"metadata": {"labels": {"mode": "a"}}, "spec": {"containers": [READS_LABEL]}}
+    given = {"claims": True, "updateStrategy": IN_PLACE, "template": patched(template("web"), **first)}
+    return edited(given=given, template={"metadata": {"labels": {"mode": "b"}}})
 
 
 @gives("manager-down", "readiness-gate-unset")
