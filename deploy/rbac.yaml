@@ -88,6 +88,11 @@ rules:
   resources: [deployments]
   resourceNames: [kruise-controller-manager, kruise-rollout-controller-manager]
   verbs: [get, list, watch]
+# To tell that kruise-daemon is not installed. Without it, a pod whose env reads a changed label is never recreated.
+- apiGroups: [apps]
+  resources: [daemonsets]
+  resourceNames: [kruise-daemon]
+  verbs: [list]
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]
   resourceNames:

@@ -44,9 +44,7 @@ def test_a_situation_gives_exactly_its_findings(story, expected, after):
         for command in finding.commands:
             words = shlex.split(command.line)
             assert words[0] == "kubectl"
-            assert (
-                "-n" in words or {"node", "pv"} & {*words} or ".k8s.io" in command.line or "webhookconf" in command.line
-            )
+            assert {"-n", "-A", "node", "pv"} & {*words} or ".k8s.io" in command.line or "webhookconf" in command.line
             assert command.destroys or not {"delete", "taint", "undo"} & {*words}
 
 

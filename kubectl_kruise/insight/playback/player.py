@@ -23,7 +23,7 @@ class Playback:
     """The objects that it is given are never changed: `snapshot` is a new one, and holds what becomes of them."""
 
     def __init__(self, objects: Iterable[Object], context: Context) -> None:
-        self.store = Store(objects, context.now)
+        self.store = Store(objects, context.now, context.server_version)
         self.snapshot = self.store.snapshot
         self.context = context
         # By the UID of the workload.

@@ -102,7 +102,11 @@ def _warn_of_missing_defaults(draft: Draft, cloneset: CloneSet) -> None:
 def _warn_of_differences(draft: Draft, cloneset: CloneSet) -> None:
     strategy = cloneset.update_strategy
     for name, amount in (("maxUnavailable", strategy.max_unavailable), ("maxSurge", strategy.max_surge)):
-        if amount.is_percentage and "." in str(amount):
+        if name == "maxSurge" and cloneset.ignores_surge:
+            draft.warn(
+                f"{strategy.path}.{name}: {amount} is read as 0, as by kruise-manager, so that no PVC is deleted"
+            )
+        elif amount.is_percentage and "." in str(amount):
             draft.warn(f"{strategy.path}.{name}: {amount} is honoured here, but kruise-manager reads a fraction as 0")
     if strategy.on_delete and cloneset.is_alpha:
         draft.warn("spec.updateStrategy.type: OnDelete is honoured here, but kruise-manager refuses it in v1alpha1")

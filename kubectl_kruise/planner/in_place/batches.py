@@ -21,7 +21,7 @@ from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.in_place.completion import image_progress
 from kubectl_kruise.planner.in_place.restarts import restarts_after
 
-_FIRST_SERVER_WITH_RESIZE = (1, 32)
+FIRST_SERVER_WITH_RESIZE = (1, 32)
 
 
 def apply_batch(
@@ -44,7 +44,7 @@ def apply_batch(
     containers: dict[str, Json] = {name: {"image": image} for name, image in batch.images.items()}
     resized = _new_resources(pod, batch)
     resize: tuple[Action, ...] = ()
-    if resized and context.server_version >= _FIRST_SERVER_WITH_RESIZE:
+    if resized and context.server_version >= FIRST_SERVER_WITH_RESIZE:
         resize = (pod_patch(pod, {"spec": _spec(pod, resized)}, f"resize: {reason}", subresource="resize"),)
     else:
         containers = {name: containers.get(name, {}) | resized.get(name, {}) for name in {*containers, *resized}}
