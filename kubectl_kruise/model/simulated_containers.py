@@ -133,7 +133,9 @@ def _crashed(container: Json, status: Json, moment: Moment) -> Json:
         return status
     if moment.retry_age is not None:
         return {**status, "started": False, "ready": False, "state": state}
-    return _backing_off(container, {**status, "restartCount": max(status["restartCount"], 1), "lastState": state})
+    # The first restart comes at once, and only then a back-off.
+    restarts = status["restartCount"] + ("running" in status["state"])
+    return _backing_off(container, {**status, "restartCount": restarts, "lastState": state})
 
 
 def _backing_off(container: Json, status: Json) -> Json:
