@@ -3,6 +3,7 @@
 import errno
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -141,5 +142,7 @@ def _describe(error: click.ClickException) -> str:
 
 
 def _fail(message: str) -> int:
-    note(f"error: {message}")
+    # If stderr fails too, the exit status still tells.
+    with suppress(OSError):
+        note(f"error: {message}")
     return 1

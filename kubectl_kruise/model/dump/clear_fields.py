@@ -73,6 +73,7 @@ SHAPES = {
         terminationMessagePath=/dev/termination-log env:Env""",
     "DebugContainer": "+Container targetContainerName",
     "Env": "name *:secret",
+    "NumberEnv": "+Env value:number",
     "FieldRef": "apiVersion fieldPath",
     "ResourceRef": "containerName resource",
     "KeyRef": "name key",
@@ -231,6 +232,9 @@ ANNOTATIONS = {
     "Rescue": "kubectl-kruise.io/rescue",
     "Webhook": "template",
 }
+
+# Env variables that Kruise itself reads. They have the shape NumberEnv.
+NUMBER_VARIABLES = ("KRUISE_CONTAINER_PRIORITY",)
 
 CONTROLLER_FLAGS = (
     "feature-gates",

@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from kubectl_kruise.model.dump.clear_fields import ANNOTATIONS, CONTROLLER_FLAGS, KINDS, SHAPES
+from kubectl_kruise.model.dump.clear_fields import ANNOTATIONS, CONTROLLER_FLAGS, KINDS, NUMBER_VARIABLES, SHAPES
 from kubectl_kruise.model.dump.masks import Masks
 from kubectl_kruise.model.dump.messages import MessageFilter
 from kubectl_kruise.model.manager import NEWEST_RELEASE
@@ -54,7 +54,8 @@ class Masker:
             self._shown.update(node)
             if rule == "annotations":
                 return {key: self._annotation(key, value, depth + 1) for key, value in node.items()}
-            return {key: self._value(value, _rule_of_field(rule, key), depth + 1) for key, value in node.items()}
+            shape = "NumberEnv" if rule == "Env" and node.get("name") in NUMBER_VARIABLES else rule
+            return {key: self._value(value, _rule_of_field(shape, key), depth + 1) for key, value in node.items()}
         if isinstance(node, list):
             if rule == "flags":
                 return [self._flag(word, before) for before, word in zip([None, *node], node, strict=False)]

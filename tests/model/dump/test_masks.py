@@ -78,6 +78,11 @@ def test_empty_values_and_references_stay():
     assert mask(original) == [original]
 
 
+def test_a_variable_that_kruise_reads_keeps_its_number():
+    [result] = mask(pod({"KRUISE_CONTAINER_PRIORITY": "0", "OTHER": "0"}))
+    assert [is_masked(each) for each in values(result)] == [False, True]
+
+
 def test_a_number_stays_a_number_so_that_the_spec_stays_invalid():
     [result] = mask(pod({"PIN": 987654321987}, args=[987654321987]))
     assert isinstance(values(result)[0], int)
