@@ -15,6 +15,7 @@ from kubectl_kruise.insight.checks import (
     terminating,
 )
 from kubectl_kruise.insight.diagnosis import is_late
+from kubectl_kruise.insight.dropped_fields import dropped_from
 from kubectl_kruise.insight.finding import Finding, Severity
 from kubectl_kruise.insight.inventory import Inventory, take_inventory
 from kubectl_kruise.insight.leaders import is_unattended
@@ -210,6 +211,8 @@ def _notices(case: Case, *, is_stuck: bool) -> Iterator[str]:
     yield from (notice.message for notice in case.plan.notices if notice.message not in reasons)
     if _is_revision_a_guess(case):
         yield "without its revisions or its status, it is unknown how many pods are updated"
+    if isinstance(case, Rollout) and not case.workload.is_read_only:
+        yield from dropped_from(case.workload, case.scene.context.manager)
     if pods := terminating.unexplained(case):
         lasting = case.scene.lasting(pods[0].deleted_at)
         yield f"{name_all('pod', pods)}: Terminating {lasting}; without the nodes, the cause is unknown"

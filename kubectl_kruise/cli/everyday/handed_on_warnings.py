@@ -3,6 +3,7 @@
 A line that kubectl will refuse gets no warning, since kubectl says what is wrong with it.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -45,7 +46,7 @@ def warn_before(line: Line) -> None:
             targets = [*_targets(line)]
             check = _Check(line, objects, _patch_of(line) if targets and command == "patch" else None)
         except UserError as error:
-            if all(source == "-" or "://" in source or Path(source).exists() for source in sources):
+            if all(map(_may_exist, [*sources, *line.values("--kustomize")])):
                 objects.warn_unchecked("this command", error.message)
             return
         for target in targets:
@@ -54,6 +55,12 @@ def warn_before(line: Line) -> None:
             line.value("--applyset") or ".kruise.io" in str(line.values("--prune-allowlist"))
         ):
             objects.warn_unchecked("--prune", "to see which workloads go, add --dry-run=server")
+
+
+def _may_exist(source: str) -> bool:
+    """kubectl does nothing at all if one of its paths is missing."""
+    is_remote = "://" in source or source.startswith(("git@", "github.com/"))
+    return source == "-" or is_remote or os.access(source, os.F_OK)
 
 
 def _targets(line: Line) -> Iterator[Target]:

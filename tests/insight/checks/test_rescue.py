@@ -6,7 +6,8 @@ from kubectl_kruise.model.rescue.losses import SidecarSet
 from kubectl_kruise.model.rescue.record import RECORD_ANNOTATION
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.webhooks import MutatingConfiguration, ValidatingConfiguration
-from tests.support.evidence import report_of, running
+from tests.insight.stories.control_stories import ready_manager
+from tests.support.evidence import pod_webhook, report_of, running, webhook_endpoints
 from tests.support.webhooks import rescued, small_configurations
 
 
@@ -79,3 +80,14 @@ def test_a_pod_is_judged_by_what_it_lacks(annotations, containers, lacking):
     snapshot = Snapshot([pod, SidecarSet({"metadata": {"name": "mesh"}, "spec": spec})])
 
     assert Rescue("shop", 0, (), ()).pods(snapshot).get(pod) == lacking
+
+
+@pytest.mark.parametrize(("evidence", "is_advised"), [([], True), ([ready_manager()], False)])
+def test_a_rescue_is_not_advised_where_it_would_be_refused(evidence, is_advised):
+    world = running()
+    for each in (MutatingConfiguration(pod_webhook()), webhook_endpoints(ready=False), *evidence):
+        world.snapshot.put(each)
+
+    (finding,) = report_of(world).findings
+
+    assert (finding.code, "rescue start" in finding.remedy) == ("webhook-unreachable", is_advised)
