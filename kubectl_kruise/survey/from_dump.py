@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from kubectl_kruise.insight.evidence import EVIDENCE_VIEWS
+from kubectl_kruise.model.dump.header import Coverage
 from kubectl_kruise.model.dump.loading import load_dump
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.managed import Managed
@@ -24,6 +25,7 @@ class Opened:
     # The selected ones, sorted. Without -n, a name may be found in several namespaces.
     workloads: list[Managed]
     context: Context
+    coverage: Coverage | None = None
 
 
 def open_dump(
@@ -49,7 +51,7 @@ def open_dump(
         context = replace(
             context, server_version=header.server_version, unconverted_versions=versions, storage_versions=stored
         )
-    return Opened(dump.snapshot, workloads, context)
+    return Opened(dump.snapshot, workloads, context, header.coverage if header else None)
 
 
 def stored_views() -> list[type[Object]]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from kubectl_kruise.kube.reading import Reader
-from kubectl_kruise.model.dump.header import Header
+from kubectl_kruise.model.dump.header import Coverage, Header
 from kubectl_kruise.model.dump.masked_objects import masked
 from kubectl_kruise.model.dump.scope import in_scope
 from kubectl_kruise.model.manager import Manager
@@ -25,11 +25,13 @@ def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_en
     manager = acting_in(reader, manager, [selection.namespace])
     snapshot, workloads = gather(reader, selection, manager, complete=True)
     context = context_of(reader, manager)
+    whole_kinds = () if selection.name or selection.selector else selection.kinds
     header = Header(
         context.now,
         manager,
         context.server_version,
         is_masked=not show_env,
+        coverage=Coverage(selection.namespace or "", tuple(kind.resource.full_name for kind in whole_kinds)),
         read=tuple({view.resource.full_name for view in stored_views() if view not in snapshot.unknown}),
         unknown={view.resource.full_name: reason for view, reason in snapshot.unknown.items()},
         unconverted_versions={view.resource.full_name: each for view, each in context.unconverted_versions.items()},

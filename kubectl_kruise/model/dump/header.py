@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import orjson
 
@@ -11,7 +11,7 @@ from kubectl_kruise.model.dump.shapes import read_time
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager, UnknownRelease, parse_gates, parse_release
-from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.times import format_time
 
 FORMAT = 1
@@ -19,6 +19,17 @@ HEADER_ANNOTATION = "kubectl-kruise.io/dump"
 _PATH = f"metadata.annotations[{HEADER_ANNOTATION}]"
 
 _Parsed = TypeVar("_Parsed")
+
+
+class Coverage(NamedTuple):
+    """Which workloads a dump holds all of, so that one which it lacks does not exist."""
+
+    # Empty for all of them.
+    namespace: str
+    kinds: tuple[str, ...]
+
+    def includes(self, resource: Resource, namespace: str) -> bool:
+        return resource.full_name in self.kinds and self.namespace in ("", namespace)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +45,8 @@ class Header:
     unknown: Mapping[str, str] = field(default_factory=dict)
     unconverted_versions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     storage_versions: Mapping[str, str] = field(default_factory=dict)
+    # None in a dump from before this was recorded.
+    coverage: Coverage | None = None
 
     def around(self, items: list[Json]) -> Json:
         """The whole dump."""
@@ -51,6 +64,7 @@ class Header:
                 **({"daemonAbsent": True} if self.manager.is_daemon_absent else {}),
                 **_unknown_release_json(self.manager),
             },
+            **({"covers": self.coverage._asdict()} if self.coverage else {}),
             "read": sorted(self.read),
             "unknown": self.unknown,
             "unconvertedVersions": {name: each for name, each in self.unconverted_versions.items() if each},
@@ -80,6 +94,7 @@ class Header:
             problem = f"is {number}, and this release reads only format {FORMAT}"
             raise InvalidField(fields.path_of("format"), problem, remedy="upgrade kubectl-kruise")
         manager, versions = fields.section("manager"), fields.section("unconvertedVersions")
+        covers = fields.section("covers")
         return cls(
             time=_parsed(fields, "time", _time),
             manager=Manager(
@@ -94,6 +109,7 @@ class Header:
             server_version=_parsed(fields, "serverVersion", _version),
             is_masked=fields.flag("masked"),
             read=fields.texts("read"),
+            coverage=Coverage(covers.text("namespace"), covers.texts("kinds")) if covers.raw else None,
             unknown=fields.text_map("unknown"),
             unconverted_versions={name: versions.texts(name) for name in versions.raw},
             storage_versions=fields.text_map("storageVersions"),

@@ -1,5 +1,6 @@
 """The live state that manifests are compared with: a cluster, or a dump of one."""
 
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -11,6 +12,7 @@ from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.edits.kinds import WORKLOADS
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.manager import Manager, Release
@@ -24,6 +26,7 @@ from kubectl_kruise.survey.context import context_of, manager_of
 from kubectl_kruise.survey.dry_run import change_for
 from kubectl_kruise.survey.forecast import read_surroundings, read_volumes
 from kubectl_kruise.survey.from_dump import Opened
+from kubectl_kruise.survey.own_leases import acting_in
 
 
 class Unread(UserError):
@@ -77,8 +80,9 @@ class ClusterSource:
 
     def surroundings(self, changes: Sequence[Change]) -> tuple[Snapshot, Context]:
         snapshot = Snapshot()
-        read_surroundings(self._reader, snapshot, changes, self._manager, tolerant=True)
-        return snapshot, context_of(self._reader, self._manager)
+        manager = acting_in(self._reader, self._manager, [change.edited.namespace for change in changes])
+        read_surroundings(self._reader, snapshot, changes, manager, tolerant=True)
+        return snapshot, context_of(self._reader, manager)
 
     def every(self, view: type[Object], namespace: str | None) -> Sequence[Object]:
         if namespace and (view, None) in self._listed:
@@ -121,12 +125,13 @@ class DumpSource:
         namespaces = {workload.namespace for workload in opened.workloads}
         self.namespace = chosen_namespace or (min(namespaces) if len(namespaces) == 1 else "default")
         self._snapshot, self._context, self._name = opened.snapshot, opened.context, name
+        self._coverage = opened.coverage
 
     def change(self, view: type[Workload], manifest: Json) -> Change:
         namespace = manifest["metadata"]["namespace"]
         live = self._snapshot.get(view, namespace, manifest["metadata"]["name"])
-        if live is None and view in self._snapshot.unknown:
-            raise Unread(self.complaint(view, self._snapshot.unknown[view]))
+        if live is None:
+            self._check_coverage(view, namespace)
         change = applied(view, manifest, live)
         return change if live else change.assuming(f"it is new, since the dump lacks it in {namespace}")
 
@@ -134,9 +139,19 @@ class DumpSource:
         return self._snapshot, self._context
 
     def every(self, view: type[Object], namespace: str | None) -> Sequence[Object]:
-        if view in self._snapshot.unknown:
-            raise Unread(f"{self._name} lacks {view.resource.plural}: {self._snapshot.unknown[view]}")
+        # What it does hold is worth seeing, whatever it leaves out.
+        if namespace:
+            self._check_coverage(view, namespace)
         return self._snapshot.all(view, namespace)
+
+    def _check_coverage(self, view: type[Object], namespace: str) -> None:
+        plural, remedy = view.resource.plural, f"save a dump with 'kubectl kruise dump -n {shlex.quote(namespace)}'"
+        if view in self._snapshot.unknown:
+            raise Unread(f"{self._name} lacks {plural}: {self._snapshot.unknown[view]}", remedy=remedy)
+        # PVCs come with their workloads.
+        kinds = WORKLOADS if view is Claim else [each for each in WORKLOADS if each == view.resource]
+        if self._coverage and not all(self._coverage.includes(kind, namespace) for kind in kinds):
+            raise Unread(f"{self._name} was not made of all the {plural} in {namespace}", remedy=remedy)
 
     def find(self, wanted: Identity, api_version: str) -> Object | None:
         views = (view for view in self._snapshot.views if view is not AnyObject and wanted.is_of(view.resource))
@@ -148,7 +163,7 @@ class DumpSource:
         return self._snapshot
 
     def limit_of_search(self, namespaces: Sequence[str]) -> str:
-        return f"in {self._name}"
+        return f"among the workloads in {self._name}, and their PVCs"
 
     def complaint(self, view: type[Object], reason: str) -> str:
         return (
