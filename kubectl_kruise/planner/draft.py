@@ -70,6 +70,9 @@ class Draft:
     def wait(self, cause: Cause, reason: str, objects: Iterable[Object] = ()) -> None:
         self._waits.append(Wait(cause, reason, tuple(objects)))
 
+    def withdraw(self, cause: Cause) -> None:
+        self._waits = [wait for wait in self._waits if wait.cause is not cause]
+
     def excuse(self, causes: Collection[Cause], hold: Wait) -> None:
         """The waits so far that have these causes are intended, and this hold says why."""
         kept = [wait for wait in self._waits if wait.cause not in causes]

@@ -147,6 +147,8 @@ def _assumptions(played: Played, touched: list[Pod]) -> Iterator[str]:
         yield "new and updated pods become ready"
     if played.cleared:
         yield f"what holds a name is cleared away in the end: {some_of(played.cleared)}"
+    if any(wait.cause is Cause.DAEMON_REPORT for wait in played.last.waits):
+        yield "'reconcile' runs it; kruise-manager would take the pod out of service until kruise-daemon reports"
     if played.has_met_hook:
         yield "the owners of its lifecycle hooks let each pod go on; the rollout waits for them"
     if any(map(budget_name, touched)):

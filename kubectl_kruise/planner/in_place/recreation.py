@@ -19,7 +19,7 @@ def may_recreate(draft: Draft, workload: Workload, pod: Pod, obstacle: Obstacle)
         due_at = (pod.condition_since("ContainersReady") or pod.created_at or 0) + _DAEMON_SECONDS
         if obstacle.why_kept or draft.now < due_at:
             why = obstacle.why_kept or "it has only just started"
-            draft.wait(Cause.DAEMON_REPORT, f"{subject} waits: {obstacle}. It is not recreated, because {why}", [pod])
+            _hold_up(draft, Cause.DAEMON_REPORT, f"{subject}: {obstacle}. It is not recreated, because {why}", pod)
             if not obstacle.why_kept:
                 draft.wake_at(due_at)
             return False
@@ -30,11 +30,17 @@ def may_recreate(draft: Draft, workload: Workload, pod: Pod, obstacle: Obstacle)
         return False
     elif obstacle.unseen is Unseen.RESIZE_GATE and may_lose_pvc(workload, pod):
         reason = (
-            f"{subject} waits: with {RESIZE_GATE} it is resized, and without it a PVC may be deleted. "
+            f"{subject}: with {RESIZE_GATE} it is resized, and without it a PVC may be deleted. "
             f"kruise-manager's gates could not be read, so pass --feature-gates {RESIZE_GATE}=true or =false"
         )
-        draft.wait(Cause.GATE_UNKNOWN, reason, [pod])
+        _hold_up(draft, Cause.GATE_UNKNOWN, reason, pod)
         return False
     if obstacle.unseen:
         draft.ask_for_fresh_read()
     return True
+
+
+def _hold_up(draft: Draft, cause: Cause, reason: str, pod: Pod) -> None:
+    # The budget counted this pod as going down. The others wait for it, not for the budget.
+    draft.withdraw(Cause.UPDATE_BUDGET)
+    draft.wait(cause, reason, [pod])

@@ -66,6 +66,10 @@ def test_with_no_daemon_installed_only_a_pod_that_takes_no_pvc_along_is_recreate
     assert (bool(written(world.log, "delete", Pod)), uids(world.claims)) == (is_recreated, claims)
 
 
+def test_the_other_pods_wait_for_that_one_and_not_for_the_budget():
+    assert causes(relabelled("CloneSet", Manager(), replicas=3).settle()) == {Cause.DAEMON_REPORT}
+
+
 @each_kind
 def test_reverting_the_label_ends_the_wait(kind):
     world = relabelled(kind, Manager())
