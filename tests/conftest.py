@@ -12,6 +12,7 @@ CONTROLLERS = ("deployment", "replicaset", "statefulset", "daemonset", "resource
 
 # They need root, and `make test-real` runs them.
 collect_ignore = ["real"]
+pytest.register_assert_rewrite("tests.support.kubelet_conformance")
 
 
 def pytest_configure(config):

@@ -16,7 +16,16 @@ def main(verb="", *arguments):
     if verb == "enter":
         return manual.enter(arguments or [os.environ.get("SHELL", "sh")])
     if verb == "test":
-        command = ["pytest", "-p", "no:cacheprovider", "-o", "testpaths=tests/real", *arguments]
+        command = [
+            "pytest",
+            "-p",
+            "no:cacheprovider",
+            "-p",
+            "no:hypothesispytest",
+            "-o",
+            "testpaths=tests/real",
+            *arguments,
+        ]
     elif verb == "up":
         command = [manual.__name__]
     else:

@@ -16,7 +16,7 @@ def keeps_crashing(container):
 
 @pytest.mark.parametrize(
     ("tag", "has_failed", "cause"),
-    [("unpullable", cannot_pull, "cannot pull"), ("crashing", keeps_crashing, "code 1")],
+    [("unpullable", cannot_pull, "cannot pull"), ("crashing", keeps_crashing, "exit 1")],
     ids=["unpullable", "crashing"],
 )
 def test_undo_recovers_from_it(cluster, tag, has_failed, cause):

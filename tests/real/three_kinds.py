@@ -5,10 +5,9 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS
-from tests.real.harness.cluster import SCRATCH_MOUNT, SCRATCH_VOLUME
 from tests.real.harness.images import READINESS_PROBE
 from tests.support.daemonsets import daemonset
-from tests.support.manifests import cloneset
+from tests.support.manifests import SCRATCH_MOUNT, SCRATCH_VOLUME, cloneset
 from tests.support.pod_history import PodHistory
 from tests.support.statefulsets import statefulset
 from tests.support.watching import Running, is_ready

@@ -4,6 +4,8 @@ DATA_CLAIM = {
     "metadata": {"name": "data"},
     "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}},
 }
+SCRATCH_VOLUME = {"name": "scratch", "emptyDir": {"sizeLimit": "1Mi"}}
+SCRATCH_MOUNT = {"name": "scratch", "mountPath": "/scratch"}
 
 
 def template(name, image="shop:1", **pod_spec):

@@ -6,9 +6,6 @@ from kubectl_kruise.model.resources import NODES, Resource
 from tests.support.cluster import Cluster
 from tests.support.watching import is_ready
 
-SCRATCH_VOLUME = {"name": "scratch", "emptyDir": {"sizeLimit": "1Mi"}}
-SCRATCH_MOUNT = {"name": "scratch", "mountPath": "/scratch"}
-
 _SERVICE_ACCOUNTS = Resource("", "v1", "serviceaccounts", "ServiceAccount")
 
 

@@ -1,6 +1,7 @@
-"""What a node is made of, from Debian and conda-forge. It is unpacked into our cache, and never installed."""
+"""What the nodes and their images are made of. It is unpacked into our cache, and never installed."""
 
 import asyncio
+import re
 import shutil
 import subprocess
 import sys
@@ -52,6 +53,10 @@ def _from_conda_forge(folder, names):
         raise UserError(f"cannot fetch {', '.join(names)} from conda-forge: {error}") from error
 
 
+def _wheels_for_the_image(folder, requirements):
+    call(PYTHON / "bin/python", "-m", "pip", "download", "--only-binary=:all:", f"--dest={folder}", *requirements)
+
+
 _WANTED = {}
 
 
@@ -65,6 +70,14 @@ def _wanted(label, fetch, *names):
 DEBIAN = _wanted("debian", _from_debian, "containerd", "containernetworking-plugins", "busybox-static")
 CRUN = _wanted("crun", _from_conda_forge, "crun=1.23.1") / "bin/crun"
 CNI_PLUGINS = DEBIAN / "usr/lib/cni"
+
+# What stands in for the network while the Dockerfile is built.
+DOCKERFILE = CHECKOUT / "Dockerfile"
+_PYTHON_VERSION = re.search(r"^FROM python:([\d.]+)", DOCKERFILE.read_text(), re.MULTILINE)[1]
+_PINS = re.findall(r"^\w.*", (CHECKOUT / "plugin/requirements.txt").read_text(), re.MULTILINE)
+C_LIBRARY = _wanted("libc", _from_debian, "libc6", "libgcc-s1")
+PYTHON = _wanted("python", _from_conda_forge, f"python={_PYTHON_VERSION}", "pip")
+WHEELS = _wanted(f"wheels{_PYTHON_VERSION.replace('.', '')}", _wheels_for_the_image, "setuptools", *_PINS)
 
 
 def debian_program(name):

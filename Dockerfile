@@ -1,0 +1,8 @@
+# The image for deploy/. In the root of a clone: docker build --tag REGISTRY/kubectl-kruise .
+FROM python:3.13-slim
+COPY setup.cfg pyproject.toml README.md LICENSE /src/
+COPY plugin /src/plugin
+COPY kubectl_kruise /src/kubectl_kruise
+RUN python -m pip install --no-cache-dir --constraint /src/plugin/requirements.txt /src && rm -r /src
+USER 65532:65532
+ENTRYPOINT ["kubectl-kruise"]
