@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from kubectl_kruise.model.applying.applier import HELM_RELEASE_ANNOTATION
+from kubectl_kruise.model.gitops import is_argo_cds, is_never_pruned
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Json
 
-RESOURCE_POLICY_ANNOTATION = "helm.sh/resource-policy"
+_POLICY = "helm.sh/resource-policy"
 
 
 class HelmRelease(NamedTuple):
@@ -17,8 +19,11 @@ class HelmRelease(NamedTuple):
     @classmethod
     def of(cls, item: Object) -> "HelmRelease | None":
         """The release that a live object belongs to."""
-        name = item.annotations.get("meta.helm.sh/release-name")
-        return cls(name, item.annotations.get("meta.helm.sh/release-namespace") or item.namespace) if name else None
+        name = item.annotations.get(HELM_RELEASE_ANNOTATION)
+        if name:
+            return cls(name, item.annotations.get("meta.helm.sh/release-namespace") or item.namespace)
+        # Argo CD only renders a chart, and applies the result itself.
+        return cls.labelled_in(item.raw, item.namespace) if is_argo_cds(item) else None
 
     @classmethod
     def labelled_in(cls, manifest: Json, namespace: str) -> "HelmRelease | None":
@@ -37,9 +42,12 @@ class HelmRelease(NamedTuple):
         return f"{self.name} in {self.namespace}"
 
 
-def is_kept(item: Object) -> bool:
-    """An upgrade goes by the live object's annotation, spelt exactly so."""
-    return item.annotations.get(RESOURCE_POLICY_ANNOTATION) == "keep"
+def kept_by(item: Object) -> str:
+    """The setting that keeps it when its release drops it. Empty if there is none."""
+    if HELM_RELEASE_ANNOTATION not in item.annotations:
+        return "Argo CD's sync option Prune=false" if is_never_pruned(item) else ""
+    # An upgrade goes by the live object's annotation, spelt exactly so.
+    return f"{_POLICY}: keep" if item.annotations.get(_POLICY) == "keep" else ""
 
 
 class Rendered:

@@ -1,6 +1,6 @@
 """What a forecast cannot see: objects that were not read, and what lies behind a stall or a release's hold."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kubectl_kruise.insight.forecast.change import Alternative, Change
@@ -84,11 +84,13 @@ def lacks_nodes(workload: Workload, snapshot: Snapshot) -> bool:
 def with_blind_spots(result: Forecast, change: Change, snapshot: Snapshot, manager: Manager) -> Forecast:
     if change.live is None:
         return result
-    found = _blind_spots(result, change.live, snapshot, manager)
+    found = _blind_spots(result, change.live, change.alternatives, snapshot, manager)
     return replace(result, unknowns=(*result.unknowns, *found))
 
 
-def _blind_spots(result: Forecast, live: Workload, snapshot: Snapshot, manager: Manager) -> Iterator[Unknown]:
+def _blind_spots(
+    result: Forecast, live: Workload, alternatives: Sequence[Alternative], snapshot: Snapshot, manager: Manager
+) -> Iterator[Unknown]:
     edited = result.workload
     pods = [pod for pod in snapshot.controlled_by(Pod, live) if pod.is_active]
     leaving = _leaving(edited, pods) if _deletes_claims(edited) else []
@@ -96,11 +98,13 @@ def _blind_spots(result: Forecast, live: Workload, snapshot: Snapshot, manager: 
         remedy = f"upgrade kruise-manager, or pass --kruise-version {format_release(manager.release)} to go by that one"
         yield Unknown(manager.unknown_release.why, remedy, _harms_within_reach(live, edited, snapshot))
     if Claim in snapshot.unknown:
-        going = leaving or (edited.loses_claims_by_recreation and result.recreates_pods)
-        # Turning reuse off deletes the PVCs that have no pod, which only a list of PVCs shows.
-        ends_reuse = edited.loses_claims_with_pod and not live.loses_claims_with_pod
+        may_recreate = result.recreates_pods or any(Harm.RECREATE in each.harms for each in result.unknowns)
+        readings = edited, *(each.edited for each in alternatives)
+        may_delete = (edited.loses_claims_by_recreation and may_recreate) or any(
+            _may_give_up_claims(live, each, pods) for each in readings
+        )
         has_claims = live.claim_templates or any(pod.claim_names for pod in pods)
-        yield unread(Claim, snapshot, _DATA_LOSS if has_claims and (going or ends_reuse) else frozenset())
+        yield unread(Claim, snapshot, _DATA_LOSS if has_claims and may_delete else frozenset())
     elif result.ends_in_stall and not result.loses_data:
         # The forecast goes on past a stall that a node can end. This is for one that stays.
         replaced = _replaced_by_surge(result, live, pods, manager)
@@ -110,6 +114,14 @@ def _blind_spots(result: Forecast, live: Workload, snapshot: Snapshot, manager: 
         if harms - result.harms:
             reason = "it stalls while pods are still due to be deleted, and the forecast cannot go on from there"
             yield Unknown(reason, "end the stall, which 'kubectl kruise status' explains", harms - result.harms)
+
+
+def _may_give_up_claims(live: Workload, edited: Workload, pods: list[Pod]) -> bool:
+    # Turning reuse off deletes the PVCs that have no pod, which only a list of PVCs shows.
+    if edited.loses_claims_with_pod and not live.loses_claims_with_pod:
+        return True
+    moves_ordinals = edited.spec.get("ordinals") != live.spec.get("ordinals")
+    return _deletes_claims(edited) and (moves_ordinals or bool(_leaving(edited, pods)))
 
 
 def _leaving(workload: Workload, pods: list[Pod]) -> list[Pod]:

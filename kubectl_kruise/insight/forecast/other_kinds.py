@@ -42,8 +42,11 @@ def unmodelled(
     subject: Identity, manifest: Json, live: Object | None, has_claims: Callable[[Identity], bool]
 ) -> Unknown:
     """`has_claims` says whether a live workload owns PVCs, by itself or through the workloads that it owns."""
-    if live and _essence(live.spec) == _essence(manifest.get("spec") or {}):
-        return Unknown(f"{_not_modelled(subject)}, but its spec does not change", "", frozenset())
+    spec = manifest.get("spec") or {}
+    # These kinds gain too many defaults to list, and a field that they lose recreates no pod.
+    is_part = live and subject.kind in _TOUCHING_PODS and _is_within(spec, live.spec)
+    if is_part or (live and _essence(live.spec) == _essence(spec)):
+        return Unknown(f"{_not_modelled(subject)}, but the live one has this spec already", "", frozenset())
     if live is None and subject.is_of(UNITED_DEPLOYMENTS, ROLLOUTS):
         return Unknown(f"{_not_modelled(subject)}, but it is new, and so touches no pod of today", "", frozenset())
     if live and subject.is_of(ROLLOUTS) and live.status.get("phase") == "Healthy":
@@ -89,6 +92,14 @@ def _target(manifest: Json, namespace: str) -> Identity | None:
 def _templates_claims(spec: Json) -> bool:
     template = (spec.get("template") or {}).get("cloneSetTemplate") or {}
     return bool((template.get("spec") or {}).get("volumeClaimTemplates"))
+
+
+def _is_within(part: Any, whole: Any) -> bool:
+    if isinstance(part, dict) and isinstance(whole, dict):
+        return all(_is_within(each, whole.get(key)) for key, each in part.items())
+    if isinstance(part, list) and isinstance(whole, list):
+        return len(part) == len(whole) and all(map(_is_within, part, whole))
+    return bool(part == whole or not (part or whole))
 
 
 def _essence(value: Any) -> Any:

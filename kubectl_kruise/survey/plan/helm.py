@@ -7,7 +7,7 @@ from kubectl_kruise.insight.forecast.pruning import Ownership, is_data, pruned
 from kubectl_kruise.insight.forecast.review import NotForecast, Review
 from kubectl_kruise.insight.forecast.unknown import Harm, Unknown
 from kubectl_kruise.model.claim import Claim
-from kubectl_kruise.model.helm_release import RESOURCE_POLICY_ANNOTATION, HelmRelease, Rendered, is_kept
+from kubectl_kruise.model.helm_release import HelmRelease, Rendered, kept_by
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
@@ -18,7 +18,6 @@ from kubectl_kruise.model.text import some_of
 from kubectl_kruise.survey.plan.owners import KRUISE_WORKLOADS, Owners, kruise_workloads
 from kubectl_kruise.survey.plan.sources import Source, Unread, readable_in, wherever_allowed
 
-_MOST_LOOKUPS = 3
 _DATA_LOSS = frozenset([Harm.DATA_LOSS])
 
 
@@ -36,7 +35,7 @@ def forecast_pruning(source: Source, rendered: Rendered, release: HelmRelease, r
     snapshots = {namespace: _snapshot_of(source, namespace) for namespace in sorted(namespaces)}
 
     dropped = rendered.lacks(release.members(live))
-    deleted = [each for each in dropped if not is_kept(each)]
+    deleted = [each for each in dropped if not kept_by(each)]
     pods = readable_in(source, Pod, snapshots) if deleted else []
     ownership = Ownership([*live, *pods])
     for item in deleted:
@@ -50,9 +49,9 @@ def forecast_pruning(source: Source, rendered: Rendered, release: HelmRelease, r
             review.not_forecast.append(NotForecast(owner, unknown))
     review.not_forecast += [*_unlisted(release, snapshots), *_of_other_releases(live, rendered, release)]
     review.warnings += [
-        f"{Identity.of(each)} is no longer in the release, but stays: it has {RESOURCE_POLICY_ANNOTATION}: keep"
+        f"{Identity.of(each)} is no longer in the release, but stays: it has {kept_by(each)}"
         for each in dropped
-        if is_kept(each)
+        if kept_by(each)
     ]
     review.warnings += _limits(source, release, live, rendered.namespaces)
 
@@ -104,34 +103,3 @@ def _limits(source: Source, release: HelmRelease, live: Sequence[Object], namesp
         yield f"Helm release {release} has no workload yet{hint}"
     if limit := source.limit_of_search(namespaces):
         yield f"what Helm release {release.name} drops was looked for only {limit}"
-
-
-def lacking_workloads(source: Source, rendered: Rendered, live: Sequence[Object]) -> Iterator[str]:
-    """Without the flag the input may be just a part of a release, so what it lacks is only named."""
-    for release in sorted(_releases_of(source, rendered, live)):
-        workloads = kruise_workloads(source, sorted({release.namespace, *rendered.namespaces}))
-        owners = Owners(source, workloads)
-        owners.read_above(each for each in workloads if each.namespace in (release.namespace, *rendered.namespaces))
-        dropped = rendered.lacks(release.members([*workloads, *owners.found]))
-        if names := sorted(str(Identity.of(each)) for each in dropped if not is_kept(each)):
-            yield (
-                f"Helm release {release.name} has workloads that the input lacks: {some_of(names, 20)}. If the input "
-                f"is the whole release, Helm deletes them; pass --helm-release {release.name} to forecast that"
-            )
-
-
-def _releases_of(source: Source, rendered: Rendered, live: Sequence[Object]) -> set[HelmRelease]:
-    labelled = (HelmRelease.labelled_in(raw, source.namespace) for raw in rendered.manifests.values())
-    releases = set(filter(None, (*map(HelmRelease.of, live), *labelled)))
-    if releases or live:
-        return releases
-    # Its only workload may be the one that was dropped or renamed. Then its other objects tell.
-    others = sorted(
-        (each for each in rendered.manifests if each.kind != "Secret"), key=lambda each: "kruise.io" in each.group
-    )
-    for subject in others[:_MOST_LOOKUPS]:
-        with suppress(Unread):
-            found = source.find(subject, rendered.manifests[subject]["apiVersion"])
-            if found and (release := HelmRelease.of(found)):
-                return {release}
-    return set()

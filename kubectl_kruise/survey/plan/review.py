@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from kubectl_kruise.insight.forecast.review import Review
 from kubectl_kruise.model.helm_release import HelmRelease, Rendered
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.survey.plan.helm import forecast_pruning, lacking_workloads
+from kubectl_kruise.survey.plan.helm import forecast_pruning
+from kubectl_kruise.survey.plan.lacking import lacking_workloads
 from kubectl_kruise.survey.plan.other_kinds import other_kruise_objects
 from kubectl_kruise.survey.plan.sources import Source
 from kubectl_kruise.survey.plan.workloads import forecast_changes, read_changes

@@ -63,7 +63,7 @@ def _pruned_row(pruned: Pruned, volumes: Snapshot, style: Style) -> Row:
     lost = len(pruned.claims_lost)
     counts = ((len(pruned.pods), "pod", "removed"), (lost, "PVC", "deleted"), (len(pruned.claims_kept), "PVC", "kept"))
     summary = ", ".join(["pruned", *(f"{counted(number, noun)} {fate}" for number, noun, fate in counts if number)])
-    why = style.prose(f"Helm deletes it, because release {pruned.release} no longer holds it", "")
+    why = style.prose(f"Deleted, because Helm release {pruned.release} no longer holds it", "")
     kept = style.prose(f"PVCs kept: {some_of(pruned.claims_kept)}", "", "  ") if pruned.claims_kept else []
     claims = claim_lines(pruned.claims_lost, volumes, style)
     sections = [why, list(claims), kept, list(unknown_lines(pruned.unknowns, style))]

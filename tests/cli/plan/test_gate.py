@@ -115,3 +115,12 @@ def test_a_new_workload_passes_and_its_namesake_elsewhere_is_named(cluster):
 def test_a_config_map_passes_with_no_cluster_at_all(tmp_path):
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(CONFIG))
     assert run(["plan", "-f", str(tmp_path / "config.yaml"), "--fail-on", "data-loss"]) == 0
+
+
+def test_a_workload_that_a_narrow_dump_lacks_is_not_taken_for_new(cluster):
+    cluster.create(WEB)
+    statuses = []
+    for target in ("", "cloneset/web"):
+        (cluster.directory / "dump.yaml").write_text(cluster.kruise(f"dump {target}").stdout)
+        statuses.append(gate(cluster, cloneset("api", claims=True), flags="--state dump.yaml")[0])
+    assert statuses == [0, 2]

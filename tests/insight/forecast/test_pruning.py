@@ -78,3 +78,26 @@ def test_without_the_flag_the_lacking_workloads_and_the_flag_are_named(gate):
     assert result.status == 0
     assert "the input lacks: cloneset/api in " in result.err
     assert "--helm-release shop" in result.err
+
+
+def of_argo_cd(manifest, labels=None, **annotations):
+    tracked = {"argocd.argoproj.io/tracking-id": "shop:apps.kruise.io/CloneSet:default/web", **annotations}
+    return patched(manifest, {"metadata": {"labels": labels, "annotations": tracked}})
+
+
+@pytest.mark.parametrize(("options", "status"), [("", 2), ("ServerSideApply=true, Prune=false", 0)])
+def test_a_chart_that_argo_cd_applies_is_known_by_its_labels(gate, options, status):
+    labels = {"app.kubernetes.io/managed-by": "Helm", "app.kubernetes.io/instance": "shop"}
+    world = World.running(of_argo_cd(cloneset(claims=True), labels, **{"argocd.argoproj.io/sync-options": options}))
+    assert gate(world.snapshot, [CONFIG], FLAGS).status == status
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [of_argo_cd, lambda each: patched(each, {"metadata": {"labels": {"kustomize.toolkit.fluxcd.io/name": "shop"}}})],
+    ids=["Argo CD", "Flux"],
+)
+def test_what_a_gitops_tool_may_prune_is_named(gate, mark):
+    web = mark(cloneset())
+    result = gate(World.running(web, mark(cloneset("api")), cloneset("unrelated")).snapshot, [web])
+    assert (result.status, "cloneset/api" in result.err, "unrelated" in result.err) == (0, True, False)
