@@ -72,7 +72,7 @@ def with_release_finished(change: Change) -> Change:
     if not (live and is_in_release) or live.template == edited.template:
         return change
     finished = type(edited)(patched(edited.raw, rolling_patch(edited.raw, partition=0)))
-    remedy = "keep the volumes, or make a change that can be done in place"
+    remedy = "run plan with its partition at 0, or make a change that can be done in place"
     alternative = Alternative(finished, "if its release goes on to the last batch", remedy)
     return replace(change, alternatives=(*change.alternatives, alternative))
 

@@ -53,14 +53,14 @@ def unmodelled(
         return Unknown(f"{_not_modelled(subject)}, but it has no release under way", "", frozenset())
     if live and subject.is_of(UNITED_DEPLOYMENTS):
         is_at_stake = has_claims(subject) or _templates_claims(live.spec)
-        remedy = "give plan the workloads that it would make, or check the change yourself"
+        remedy = "run plan on one of its workloads with the same change, and then pass --allow-unknown"
         return Unknown(
             f"{_not_modelled(subject)}, and its spec changes", remedy, ANY_HARM if is_at_stake else _RECREATE
         )
     if subject.is_of(BATCH_RELEASES, ROLLOUTS) and (target := _target(manifest, subject.namespace)):
         is_at_stake = target.is_of(CLONESETS) and has_claims(target)
         reason = f"{_not_modelled(subject)}, and it may update more pods of {target.target}"
-        remedy = f"give plan {target.target} with its partition at 0"
+        remedy = f"run plan on {target.target} with its partition at 0, and then pass --allow-unknown"
         return Unknown(reason, remedy, ANY_HARM if is_at_stake else _RECREATE)
     return by_kind_alone(subject)
 
@@ -72,7 +72,7 @@ def by_kind_alone(subject: Identity, why_unread: str = "") -> Unknown:
     if why_unread:
         reason = f"{_not_modelled(subject)}, and the live one was not read to see if it changes: {why_unread}"
         return Unknown(reason, "run plan on the cluster, as a user who may read it", harms)
-    return Unknown(_not_modelled(subject), "check the change yourself", harms)
+    return Unknown(_not_modelled(subject), "check the change yourself, and then pass --allow-unknown", harms)
 
 
 def _not_modelled(subject: Identity) -> str:
