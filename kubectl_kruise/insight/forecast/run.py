@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from kubectl_kruise.insight.forecast.change import Change
 from kubectl_kruise.insight.forecast.outcome import Played, outcome_of, with_sequel
+from kubectl_kruise.insight.forecast.quotas import Quotas
 from kubectl_kruise.insight.forecast.rehearsal import Rehearsal
 from kubectl_kruise.insight.forecast.result import Forecast, Wave
 from kubectl_kruise.model.errors import InvalidField
@@ -34,9 +35,10 @@ def forecast(changes: Sequence[Change], snapshot: Snapshot, context: Context) ->
     if Node in snapshot.unknown and not snapshot.all(Node):
         # Or a DaemonSet would seem to have lost its nodes, and to remove the pods that it would recreate.
         rehearsal.snapshot.unknown[Node] = snapshot.unknown[Node]
+    quotas = Quotas(snapshot)
     for change in changes:
         try:
-            yield _Run(change, rehearsal, snapshot).play()
+            yield _Run(change, rehearsal, snapshot).play(quotas)
         except InvalidField as error:
             yield error
 
@@ -55,7 +57,7 @@ class _Run:
         self._cleared: list[str] = []
         self._stalls_passed: list[Wait] = []
 
-    def play(self) -> Forecast:
+    def play(self, quotas: Quotas) -> Forecast:
         first = self._rehearsal.plan(self._workload)
         if first.invalid or not first.standing:
             raise first.invalid or InvalidField("metadata.deletionTimestamp", "it is being deleted")
@@ -65,11 +67,11 @@ class _Run:
             raise InvalidField("spec.replicas", problem, remedy="check the number")
         self._rehearsal.start_pods(start.starting)
         result = self._play_on(first, start)
-        if not result.ends_in_stall:
-            return result
-        # A stall ends the forecast, but only puts the rest off, and must not hide what that destroys.
-        with self._rehearsal.recovered(self._workload):
-            return with_sequel(result, self._play_on(first, start))
+        if result.ends_in_stall:
+            # A stall ends the forecast, but only puts the rest off, and must not hide what that destroys.
+            with self._rehearsal.recovered(self._workload):
+                result = with_sequel(result, self._play_on(first, start))
+        return quotas.checked(result, start, self._rehearsal.snapshot)
 
     def _play_on(self, first: Plan, start: Standing) -> Forecast:
         """Go on until nothing more happens, and compare that state with today's."""
