@@ -9,6 +9,7 @@ from kubectl_kruise.kube.discovery import serves
 from kubectl_kruise.kube.errors import ApiError, Forbidden, Invalid, KubeError, NotFound, WebhookUnreachable
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.applying.applier import Applier, How
+from kubectl_kruise.model.applying.conversion import not_converted
 from kubectl_kruise.model.applying.merging import as_sent, live_part
 from kubectl_kruise.model.applying.ownership import entries_of
 from kubectl_kruise.model.applying.server_side import adopted_entries
@@ -39,8 +40,7 @@ def _resource_for(reader: Reader, view: type[Workload], manifest: Json) -> Resou
     if resource != stored and (
         resource.version in reader.unconverted_versions[view] or not serves(reader.client, resource)
     ):
-        problem = f"this cluster stores {stored.api_version} and cannot convert {resource.version} to it"
-        raise InvalidField("apiVersion", problem, remedy=f"write the manifest in {stored.version}")
+        raise not_converted(stored, resource.api_version)
     return resource
 
 

@@ -6,11 +6,13 @@ from kubectl_kruise.insight.forecast import Change
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.namespace import Namespace
+from kubectl_kruise.model.quota import Quota
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.spelling import type_key
 from kubectl_kruise.model.volume import Volume
-from kubectl_kruise.model.webhooks import MutatingConfiguration
+from kubectl_kruise.model.webhooks import SERVICE_LABEL, EndpointSlice, MutatingConfiguration, kruise_webhooks
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.kinds import PLANNERS
 from kubectl_kruise.survey.reads import Reads
@@ -38,8 +40,23 @@ def read_surroundings(
         )
         reader.fill(snapshot, (view for each in workloads for view in each.consults(manager)), namespace, tolerant=True)
     with Reads(reader, snapshot) as reads:
-        reads.one(MutatingConfiguration, "", MutatingConfiguration.kruise_name)
+        for namespace in scopes:
+            reads.every(Quota, namespace, optional=True)
+        if unasked := [change.edited for change in changes if not change.is_admitted]:
+            _read_webhook_reach(reads, unasked)
         reads.wait()
+
+
+def _read_webhook_reach(reads: Reads, workloads: Sequence[Workload]) -> None:
+    """What tells whether Kruise's mutating webhook would see a write to these."""
+    reads.one(MutatingConfiguration, "", MutatingConfiguration.kruise_name)
+    reads.wait()
+    resources = {workload.resource for workload in workloads}
+    webhooks = [each for each in kruise_webhooks(reads.snapshot) if any(map(each.operations_on, resources))]
+    if webhooks:
+        reads.named(Namespace, {workload.namespace for workload in workloads})
+    for namespace, name in {each.service for each in webhooks if each.service and not each.fails_closed}:
+        reads.every(EndpointSlice, namespace, f"{SERVICE_LABEL}={name}", optional=True)
 
 
 def read_volumes(reader: Reader, snapshot: Snapshot, claims: Iterable[Claim]) -> None:

@@ -5,6 +5,7 @@ from enum import Enum
 
 from kubectl_kruise.insight.forecast import Forecast, Harm, Unknown, Wave
 from kubectl_kruise.insight.losses import describe_claim, retain_volumes, volume_of
+from kubectl_kruise.model.applying.applier import Applier
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -64,8 +65,13 @@ def forecast_json(forecast: Forecast, snapshot: Snapshot) -> Json:
         "claimsDeletedAfterStall": [claim.name for claim in forecast.claims_deleted_after_stall],
         "losesData": forecast.loses_data,
         "cannotRuleOut": open_harms(forecast.unknowns),
+        "appliedBy": _applier_json(forecast.applier) if forecast.applier else None,
         "assumptions": list(forecast.assumptions),
     }
+
+
+def _applier_json(applier: Applier) -> Json:
+    return {"method": applier.method.value, "fieldManager": applier.field_manager, "serverSide": applier.is_server_side}
 
 
 def claim_json(claim: Claim, snapshot: Snapshot) -> Json:

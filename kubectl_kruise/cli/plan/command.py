@@ -9,6 +9,8 @@ from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import manager_options
 
+_LONGEST_FIELD_MANAGER = 128
+
 
 @click.command(
     "plan",
@@ -43,6 +45,19 @@ from kubectl_kruise.cli.targets import manager_options
     help="The manifests are this whole Helm release: forecast the deletion of what it no longer holds.",
 )
 @click.option(
+    "--applied-by",
+    type=click.Choice(["auto", "kubectl", "server-side", "helm"]),
+    default="auto",
+    help="How the manifests will be applied. Default: as each live workload was last time.",
+)
+@click.option("--field-manager", metavar="NAME", help="The field manager of a server-side apply, or of Helm.")
+@click.option(
+    "--helm-manifest",
+    type=click.Path(),
+    metavar="FILE",
+    help="The output of 'helm get manifest', for fields that both Helm and others have set.",
+)
+@click.option(
     "--fail-on",
     type=click.Choice(["data-loss", "recreate"]),
     multiple=True,
@@ -59,8 +74,10 @@ from kubectl_kruise.cli.targets import manager_options
 @pass_session
 def command(session: Session, /, **flags: Any) -> None:
     """Forecast the whole rollout that applying a manifest would cause. Nothing is written."""
-    if [*flags["filenames"], flags["state"]].count("-") > 1:
-        raise click.UsageError("only one of -f and --state can be standard input")
+    if [*flags["filenames"], flags["state"], flags["helm_manifest"]].count("-") > 1:
+        raise click.UsageError("only one of -f, --state and --helm-manifest can be standard input")
+    if flags["field_manager"] is not None and not 0 < len(flags["field_manager"]) <= _LONGEST_FIELD_MANAGER:
+        raise click.UsageError(f"--field-manager needs a name of at most {_LONGEST_FIELD_MANAGER} characters")
     if flags["helm_release"] == "":
         # An unset variable in a pipeline must not turn the check off.
         raise click.UsageError("--helm-release needs the release's name")

@@ -15,6 +15,7 @@ from kubectl_kruise.insight.forecast.other_kinds import is_kruise
 from kubectl_kruise.insight.forecast.review import Review
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.applying.applier import How, Method
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Release, format_release
 from kubectl_kruise.model.manifests import read_objects, source_name
@@ -34,6 +35,9 @@ class Options:
     filenames: Sequence[str]
     state: str | None
     helm_release: str | None
+    applied_by: str
+    field_manager: str | None
+    helm_manifest: str | None
     fail_on: Sequence[str]
     allow_unknown: bool
     output: str | None
@@ -86,15 +90,23 @@ def _review(session: Session, options: Options, objects: list[Json]) -> Review:
 
 
 def _source(session: Session, options: Options, *, is_patient: bool) -> Source:
-    manager = options.kruise_version, options.feature_gates
+    manager, how = (options.kruise_version, options.feature_gates), _how(options)
     if options.state:
         opened = open_dump(options.state, selection_in_dump(session, (), all_namespaces=True), *manager)
-        return DumpSource(opened, source_name(options.state), session.flags.namespace)
+        return DumpSource(opened, source_name(options.state), session.flags.namespace, how)
     reader = Reader(session.client)
     if not is_patient:
         reader = reader.impatient()
         reader.client.server_version()
-    return ClusterSource(reader, session.namespace, *manager)
+    return ClusterSource(reader, session.namespace, *manager, how)
+
+
+def _how(options: Options) -> How:
+    method = Method.HELM if options.helm_release else None
+    if options.applied_by != "auto":
+        method = Method(options.applied_by)
+    installed = read_objects(options.helm_manifest) if options.helm_manifest else []
+    return How(method, options.field_manager, [raw for raw in installed if workload_view(raw)])
 
 
 def _print(review: Review, output: str | None) -> None:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kubectl_kruise.insight.dropped_fields import dropped_field_notes
 from kubectl_kruise.insight.forecast.change import Alternative, Change
 from kubectl_kruise.model.cloneset import CloneSet
-from kubectl_kruise.model.dump.masks import is_masked
+from kubectl_kruise.model.dump.comparing import with_masks_of
+from kubectl_kruise.model.dump.masks import holds_masks
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.namespace import NAME_LABEL, Namespace, namespace_labels
@@ -53,7 +54,7 @@ def with_admission(change: Change, snapshot: Snapshot, manager: Manager) -> Chan
     dropped = dropped_field_notes(change.written_template or change.edited.spec.get("template"), manager)
     change = replace(change, warnings=(*change.warnings, *dropped))
     if not change.is_admitted:
-        change = _worked_out(_behind_masks(change), snapshot, manager)
+        change = _worked_out(_behind_masks(change, manager), snapshot, manager)
     if change.applier:
         basis = "checked in a server dry run" if change.is_admitted else "worked out with no server dry run"
         change = change.assuming(f"it is applied by {change.applier} ({basis})")
@@ -146,37 +147,24 @@ def _defaulted(live: Workload | None, edited: Workload, manager: Manager) -> Wor
     return _with_spec(edited, edited.spec | added) if added else edited
 
 
-def _behind_masks(change: Change) -> Change:
+def _behind_masks(change: Change, manager: Manager) -> Change:
+    """A value that a dump masks counts as unchanged. Unless that is proved, the opposite is an alternative."""
     live = change.live
-    if live is None:
+    if live is None or not holds_masks(live.spec):
         return change
-    hidden: list[str] = []
-    edited = _with_spec(change.edited, _with_masks_of(live.spec, change.edited.spec, hidden))
-    others = [
-        replace(each, edited=_with_spec(each.edited, _with_masks_of(live.spec, each.edited.spec, [])))
-        for each in change.alternatives
-    ]
-    if hidden:
-        remedy = "make the dump with --show-env, or ask the cluster"
-        others.insert(0, Alternative(change.edited, "if a masked value changes", remedy))
-        masked = counted(len(hidden), "masked value")
+    remedy = "make the dump with --show-env, or ask the cluster"
+    spec, unproven = with_masks_of(live, change.edited.spec, manager.release)
+    others = [Alternative(change.edited, "if a masked value changes", remedy)] if unproven else []
+    for each in change.alternatives:
+        compared = with_masks_of(live, each.edited.spec, manager.release)
+        others.append(replace(each, edited=_with_spec(each.edited, compared.spec)))
+        if compared.unproven:
+            condition = f"{each.condition} and a masked value changes"
+            others.append(Alternative(each.edited, condition, f"{each.remedy} and {remedy}"))
+    if unproven:
+        masked = counted(len(unproven), "masked value")
         change = change.assuming(f"{masked} in the dump cannot be compared, and counted as unchanged")
-    return replace(change, edited=edited, alternatives=tuple(others))
-
-
-def _with_masks_of(live: Any, edited: Any, hidden: list[str]) -> Any:
-    """`edited`, with the live mask wherever one hides the value to compare with. Each is noted in `hidden`."""
-    if isinstance(live, str) and isinstance(edited, str) and is_masked(live) and not is_masked(edited):
-        hidden.append(live)
-        return live
-    if isinstance(live, dict) and isinstance(edited, dict) and live.get("name") == edited.get("name"):
-        return {key: _with_masks_of(live.get(key), value, hidden) for key, value in edited.items()}
-    if isinstance(live, list) and isinstance(edited, list):
-        return [
-            *(_with_masks_of(old, new, hidden) for old, new in zip(live, edited, strict=False)),
-            *edited[len(live) :],
-        ]
-    return edited
+    return replace(change, edited=_with_spec(change.edited, spec), alternatives=tuple(others))
 
 
 def _with_spec(workload: Workload, spec: Json) -> Workload:

@@ -10,7 +10,7 @@ from kubectl_kruise.model.cloneset import EXCLUDE_PREPARING_DELETE_LABEL
 from kubectl_kruise.model.daemonset import PROGRESSIVE_ANNOTATION
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
-from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.resources import Json, Resource
 
 _ALPHA, _BETA = "apps.kruise.io/v1alpha1", "apps.kruise.io/v1beta1"
 _STRATEGY = ("spec", "updateStrategy")
@@ -33,6 +33,12 @@ def converted(raw: Json, api_version: str) -> Json:
         problem = f"{raw['apiVersion']} cannot be converted to {api_version}"
         raise InvalidField("apiVersion", problem, remedy="use the version that the cluster stores")
     return convert(raw) | {"apiVersion": api_version}
+
+
+def not_converted(stored: Resource, api_version: str) -> InvalidField:
+    """The error for a version that the cluster does not serve, or serves with no conversion."""
+    problem = f"this cluster stores {stored.api_version} and cannot convert {stored.at(api_version).version} to it"
+    return InvalidField("apiVersion", problem, remedy=f"write the manifest in {stored.version}")
 
 
 def converted_places(place: Place, kind: str, source: str, target: str) -> list[Place]:

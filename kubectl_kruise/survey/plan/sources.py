@@ -10,6 +10,8 @@ from kubectl_kruise.insight.forecast import Change, applied
 from kubectl_kruise.kube.discovery import resource_of_kind
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.applying.applier import How
+from kubectl_kruise.model.applying.conversion import not_converted
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.edits.kinds import WORKLOADS
@@ -17,6 +19,7 @@ from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.quota import Quota
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import some_of
@@ -61,10 +64,15 @@ class Source(Protocol):
 
 class ClusterSource:
     def __init__(
-        self, reader: Reader, namespace: str, kruise_version: Release | None, feature_gates: Mapping[str, bool]
+        self,
+        reader: Reader,
+        namespace: str,
+        kruise_version: Release | None,
+        feature_gates: Mapping[str, bool],
+        how: How,
     ) -> None:
         self.namespace = namespace
-        self._reader = reader
+        self._reader, self._how = reader, how
         self._overrides = kruise_version, feature_gates
         self._listed: dict[tuple[type[Object], str | None], list[Object]] = {}
 
@@ -74,7 +82,7 @@ class ClusterSource:
 
     def change(self, view: type[Workload], manifest: Json) -> Change:
         try:
-            return change_for(self._reader, view, manifest)
+            return change_for(self._reader, view, manifest, self._how)
         except Forbidden as refusal:
             raise Unread(refusal.message, remedy=refusal.remedy) from refusal
 
@@ -121,10 +129,11 @@ class ClusterSource:
 
 
 class DumpSource:
-    def __init__(self, opened: Opened, name: str, chosen_namespace: str) -> None:
+    def __init__(self, opened: Opened, name: str, chosen_namespace: str, how: How) -> None:
         namespaces = {workload.namespace for workload in opened.workloads}
         self.namespace = chosen_namespace or (min(namespaces) if len(namespaces) == 1 else "default")
         self._snapshot, self._context, self._name = opened.snapshot, opened.context, name
+        self._how = how
         self._coverage = opened.coverage
 
     def change(self, view: type[Workload], manifest: Json) -> Change:
@@ -132,10 +141,13 @@ class DumpSource:
         live = self._snapshot.get(view, namespace, manifest["metadata"]["name"])
         if live is None:
             self._check_coverage(view, namespace)
-        change = applied(view, manifest, live)
+        if live and manifest["apiVersion"].rpartition("/")[2] in self._context.unconverted_versions.get(view, ()):
+            raise not_converted(live.served, manifest["apiVersion"])
+        change = applied(view, manifest, live, self._how)
         return change if live else change.assuming(f"it is new, since the dump lacks it in {namespace}")
 
     def surroundings(self, changes: Sequence[Change]) -> tuple[Snapshot, Context]:
+        self._snapshot.unknown[Quota] = "a dump holds none"
         return self._snapshot, self._context
 
     def every(self, view: type[Object], namespace: str | None) -> Sequence[Object]:

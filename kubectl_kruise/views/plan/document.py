@@ -30,6 +30,7 @@ def _pruned_json(pruned: Pruned, volumes: Snapshot) -> Json:
         "claimDetails": [claim_json(claim, volumes) for claim in pruned.claims_lost],
         "losesData": bool(pruned.claims_lost),
         "cannotRuleOut": open_harms(pruned.unknowns),
+        "appliedBy": None,
         **{key: [] for key in ("inPlace", "recreated", "recreateCauses", "waves", "waits")},
         **{key: [] for key in ("claimsDeletedAfterStall", "assumptions")},
         **dict.fromkeys(("added", "minAvailable", "podsInLaterWaves", "recreatedAfterStall"), 0),

@@ -73,7 +73,8 @@ def test_it_writes_nothing_passes_over_other_kinds_and_fails_only_on_what_it_is_
         ]
 
     assert statuses == [0, 0, 2]
-    assert not any(request.is_write for request in proxy.requests)
+    assert {request.query.get("dryRun") for request in proxy.requests if request.is_write} == {"All"}
+    assert not any("secrets" in request.path for request in proxy.requests)
 
 
 def test_a_masked_dump_gives_the_forecast_that_the_cluster_does(cluster):
