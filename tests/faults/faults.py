@@ -23,6 +23,12 @@ class Write(NamedTuple):
     def is_housekeeping(self):
         return self.sort.endswith(("Lease", "events"))
 
+    @property
+    def depends_on_timing(self):
+        """Changes that come close together share one status or one Event, so a run may have fewer of these."""
+        is_workload_status = self.sort.endswith(" status") and " pods " not in self.sort
+        return self.number > 1 and (is_workload_status or self.sort == "POST events")
+
     def __str__(self):
         return f"{self.sort} #{self.number}"
 

@@ -18,7 +18,7 @@ from tests.support.launcher import Launched
 from tests.support.proxy import DropReply, FaultProxy
 from tests.support.waiting import eventually
 
-_TRIES = 2
+_TRIES = 3
 
 
 class Case(NamedTuple):
@@ -44,7 +44,7 @@ class Result:
 
     def cases(self):
         """Of an undisturbed run: each write fault at each write, and each watch fault early, midway and late."""
-        work = [write for write in self.writes if not write.is_housekeeping]
+        work = [write for write in self.writes if not (write.is_housekeeping or write.depends_on_timing)]
         moments = dict.fromkeys((work[0], work[len(work) // 2], work[-1])) if self.has_watches else ()
         return [
             Case(self.case.scenario, fault, write)
