@@ -68,6 +68,9 @@ class Manager:
     unknown_release: UnknownRelease | None = None
     # True when a manager may run whose gates we could not read. False when none is installed.
     are_gates_guessed: bool = False
+    # What the user's own flags said, which no other evidence may replace.
+    given_release: Release | None = field(default=None, compare=False, kw_only=True)
+    given_gates: Mapping[str, bool] = field(default_factory=dict, compare=False, kw_only=True)
     # True when every namespace was searched for kruise-daemon's DaemonSet, and none has it.
     is_daemon_absent: bool = False
 
@@ -98,7 +101,17 @@ class Manager:
         return self.gates.get(gate, self.gates.get(_blanket(gate), gate in _ON_BY_DEFAULT))
 
     def overridden(self, release: Release | None, gates: Mapping[str, bool]) -> "Manager":
-        return replace(self.as_release(release) if release else self, gates={**self.gates, **gates})
+        return replace(
+            self.as_release(release) if release else self,
+            gates={**self.gates, **gates},
+            given_release=release or self.given_release,
+            given_gates={**self.given_gates, **gates},
+        )
+
+    def following(self, release: Release, gates: Mapping[str, bool]) -> "Manager":
+        """As a running `reconcile` says that it behaves."""
+        known = self.as_release(self.given_release or release)
+        return replace(known, gates={**gates, **self.given_gates}, are_gates_guessed=False)
 
     def one_of(self, possible: Iterable[Release], cause: str) -> "Manager":
         """The same manager as one of these releases, of which we follow the newest."""

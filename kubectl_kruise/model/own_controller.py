@@ -20,7 +20,7 @@ def acting_manager(manager: Manager, snapshot: Snapshot, namespace: str, now: fl
     """Where our controller is the one that acts, the release and the gates that count are those that it follows."""
     lease = held_lease(snapshot, namespace, now)
     settings = lease.manager_settings if lease else None
-    return manager.overridden(*settings) if settings else manager
+    return manager.following(*settings) if settings else manager
 
 
 def common_manager(managers: Sequence[Manager]) -> Manager:
