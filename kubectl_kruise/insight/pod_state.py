@@ -2,12 +2,15 @@
 
 from kubectl_kruise.insight.phrases import quoted
 from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.event import events_about
 from kubectl_kruise.model.pod import KRUISE_GATES, Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.planner.in_place.restarts import Progress, unfinished
 
 STARTING_REASONS = ("ContainerCreating", "PodInitializing")
+_CRASH_LOOP = "CrashLoopBackOff"
 
 
 def unset_gates(pod: Pod) -> list[str]:
@@ -28,25 +31,54 @@ def why_unready(pod: Pod, snapshot: Snapshot) -> str:
         return f"not scheduled{unbound}" + (f": {quoted(said)}" if said else "")
     unready = [each for each in all_container_statuses(pod) if not each.get("ready")]
     if failing := [each for each in unready if waiting_state(each).get("reason") not in STARTING_REASONS] or unready:
-        return _describe_container(failing[0], pod)
+        return _describe_container(failing[0], pod, snapshot)
     if gates := closed_foreign_gates(pod):
         return f"readiness gate {gates[0]} is not True"
     return "still pulling its new image" if is_pulling(pod, snapshot) else f"{pod.phase}, and not ready"
 
 
-def _describe_container(status: Json, pod: Pod) -> str:
+def is_crash_looping(pod: Pod) -> bool:
+    return any(
+        waiting_state(each).get("reason") == _CRASH_LOOP and not _backs_off_from_before_update(each, pod)
+        for each in all_container_statuses(pod)
+    )
+
+
+def _backs_off_from_before_update(status: Json, pod: Pod) -> bool:
+    """Between its tries to start a new image, a kubelet reports the container that it stopped as a crash loop."""
+    if waiting_state(status).get("reason") != _CRASH_LOOP:
+        return False
+    try:
+        state = pod.in_place.state
+    except InvalidField:
+        return False
+    return state is not None and unfinished(pod, state).get(status["name"]) is Progress.PENDING
+
+
+def _describe_container(status: Json, pod: Pod, snapshot: Snapshot) -> str:
     name, reason = status.get("name"), waiting_state(status).get("reason")
     ended = (status.get("state") or {}).get("terminated") or (status.get("lastState") or {}).get("terminated")
+    containers = (*pod.containers, *(pod.spec.get("initContainers") or ()))
+    image = next((each.get("image") for each in containers if each.get("name") == name), "")
     if reason and "Image" in reason:
-        containers = (*pod.containers, *(pod.spec.get("initContainers") or ()))
-        image = next((each.get("image") for each in containers if each.get("name") == name), "")
         return f"container {name} cannot pull {image} ({reason})"
+    if _backs_off_from_before_update(status, pod):
+        failure = "cannot pull" if _has_failed_to_pull(pod, snapshot) else "has not started"
+        return f"container {name} {failure} {image} ({reason} is about the container before the update)"
     text = f"container {name} is waiting: {reason}" if reason else f"container {name} is not ready"
     if ended and (ended.get("exitCode") or reason):
         return f"{text}, last exit {ended.get('exitCode')} ({ended.get('reason') or 'no reason given'})"
     if reason and (said := waiting_state(status).get("message")):
         return f"{text}: {quoted(said)}"
     return text if reason else f"container {name} runs, but does not pass its readiness or startup probe"
+
+
+def _has_failed_to_pull(pod: Pod, snapshot: Snapshot) -> bool:
+    """Whether the latest word on a pull is that it failed."""
+    for event in events_about(pod, snapshot):
+        if event.reason == "Pulled" or (event.reason == "Failed" and "pull" in event.message.lower()):
+            return event.reason == "Failed"
+    return False
 
 
 def all_container_statuses(pod: Pod) -> list[Json]:

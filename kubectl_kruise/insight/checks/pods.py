@@ -8,7 +8,7 @@ from kubectl_kruise.insight.diagnosis import Trouble, overdue_with
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.losses import loss_with
 from kubectl_kruise.insight.phrases import by_reason, last_warning, verb
-from kubectl_kruise.insight.pod_state import unset_gates, waiting_reason, why_unready
+from kubectl_kruise.insight.pod_state import is_crash_looping, unset_gates, why_unready
 from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.text import counted, name_all, some_of
@@ -26,7 +26,7 @@ def new_pods_unhealthy(rollout: Rollout) -> Iterator[Finding]:
     pods = [*found]
     stops_rollout = bool(rollout.old) or len(pods) >= standing.max_unavailable
     ways = [commands.describe(pods[0])]
-    if waiting_reason(pods[0]) == "CrashLoopBackOff":
+    if is_crash_looping(pods[0]):
         logs = commands.kubectl(workload.namespace, "logs", pods[0].name, "--all-containers", "--previous")
         ways.append(Command("See why it last exited", logs))
     if rollout.old:
