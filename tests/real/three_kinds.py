@@ -20,16 +20,17 @@ _NODES = ["node-1", "node-2"]
 class ThreeKinds:
     """Each has a pod on node-1 and one on node-2, with a volume at /data. One `reconcile` runs them all.
 
-    `container` and `pod` hold further fields of the templates. Images are given by their tag.
+    `ordered` makes the StatefulSet OrderedReady. `container` and `pod` hold further fields of the templates.
+    Images are given by their tag.
     """
 
-    def __init__(self, cluster, *, in_place=True, container=None, pod=None, reconcile=True):
+    def __init__(self, cluster, *, in_place=True, ordered=False, container=None, pod=None, reconcile=True):
         self.cluster = cluster
         # Nodes keep what they have pulled, so each test has its own repository.
         self.repository = f"shop-{cluster.namespace}"
         self.web, self.db, self.agent = self.workloads = [
             Running(cluster, self._completed(manifest, container or {}, pod or {}), resource)
-            for resource, manifest in _manifests(in_place, cluster.namespace)
+            for resource, manifest in _manifests(in_place, ordered, cluster.namespace)
         ]
         self.history = PodHistory(cluster)
         self.loop = cluster.start_kruise("reconcile") if reconcile else None
@@ -152,10 +153,11 @@ def image_of(pod):
     return pod["spec"]["containers"][0]["image"]
 
 
-def _manifests(in_place, namespace):
+def _manifests(in_place, ordered, namespace):
     policy = "InPlaceIfPossible" if in_place else "ReCreate"
     yield CLONESETS, cloneset(replicas=REPLICAS, claims=True, updateStrategy={"type": policy, "maxUnavailable": 1})
-    yield ADVANCED_STATEFULSETS, statefulset(replicas=REPLICAS, claims=True, rolling={"podUpdatePolicy": policy})
+    rolling = {"podUpdatePolicy": policy}
+    yield ADVANCED_STATEFULSETS, statefulset(replicas=REPLICAS, claims=True, parallel=not ordered, rolling=rolling)
     on_node = {"name": "data", "hostPath": {"path": f"/var/lib/{namespace}", "type": "DirectoryOrCreate"}}
     rolling = {"rollingUpdateType": "InPlaceIfPossible" if in_place else "Standard"}
     yield ADVANCED_DAEMONSETS, daemonset(rolling=rolling, pod={"volumes": [on_node]})
