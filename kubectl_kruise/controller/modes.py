@@ -6,7 +6,9 @@ from kubectl_kruise.controller.authority.objection import Objection
 from kubectl_kruise.controller.loop import Loop
 from kubectl_kruise.controller.work import Work
 from kubectl_kruise.kube.errors import Forbidden, KubeError, WebhookUnreachable
+from kubectl_kruise.kube.stored_versions import ConversionFailed
 from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.planner.plan import Cause
 
 # A single shot looks again after its writes, for what the cluster did in the meantime, at most this often.
 _SECOND_LOOKS = 3
@@ -20,7 +22,7 @@ def start(loop: Loop) -> list[str]:
     feeds = {kind: loop.feeds.of(kind) for kind in loop.kinds}
     if not loop.observe_until(lambda: all(feed.is_listed or feed.error for feed in feeds.values())):
         return []
-    errors = [feed.error for feed in feeds.values() if feed.error and not feed.is_listed]
+    errors = unread_kinds(loop)
     if len(errors) == len(feeds):
         raise errors[0]
     if loop.selection.name and not loop.roster:
@@ -33,6 +35,11 @@ def start(loop: Loop) -> list[str]:
     if len(final) == len(kinds):
         raise UserError(final[0].message, remedy=final[0].remedy)
     return [str(error) for error in errors]
+
+
+def unread_kinds(loop: Loop) -> list[KubeError]:
+    """Why, for each kind that was never listed. Its workloads are not on the roster, so none of their work is done."""
+    return [feed.error for feed in map(loop.feeds.of, loop.kinds) if feed.error and not feed.is_listed]
 
 
 def run_once(loop: Loop) -> None:
@@ -76,7 +83,9 @@ def run_until_settled(loop: Loop, timeout: float | None) -> bool:
     """False on a timeout or an interruption."""
 
     def is_over(work: Work) -> bool:
-        return work.is_at_rest and bool(is_settled(work) or work.objection or dead_end(loop, work))
+        return work.is_at_rest and bool(
+            is_settled(work) or work.objection or dead_end(loop, work) or _waits_only_for_conversion(loop, work)
+        )
 
     deadline = time.monotonic() + timeout if timeout else None
     passes: dict[Work, int] = {}
@@ -108,7 +117,15 @@ def is_settled(work: Work) -> bool:
 
 
 def refusals(loop: Loop, work: Work) -> list[KubeError]:
-    return [backoff.error for backoff in work.backoffs.active(loop.now()).values()]
+    """As of its plan: a backoff that has run out since then has not been tried again yet."""
+    return [backoff.error for backoff in work.backoffs.active(min(work.planned_at, loop.now())).values()]
+
+
+def _waits_only_for_conversion(loop: Loop, work: Work) -> bool:
+    """The workload itself cannot be written, and all that can be done for its pods is done."""
+    errors, waits = refusals(loop, work), work.plan.waits if work.plan else ()
+    is_unconverted = bool(errors) and all(isinstance(error, ConversionFailed) for error in errors)
+    return is_unconverted and all(wait.cause.is_hold or wait.cause is Cause.REFUSED for wait in waits)
 
 
 def dead_end(loop: Loop, work: Work) -> UserError | None:

@@ -1,6 +1,6 @@
 """Reads objects as views, each kind in the version that its CRD stores, where the server can convert to that."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.discovery import Served, locate
@@ -8,7 +8,6 @@ from kubectl_kruise.kube.errors import ApiError, KubeError, Unauthorized
 from kubectl_kruise.kube.watch import Watch, WatchEvent
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Resource
 from kubectl_kruise.model.selection import Selection
@@ -107,13 +106,6 @@ class Reader:
                 if not tolerant:
                     raise
                 snapshot.unknown[view] = str(error)
-
-    def fill_for(
-        self, snapshot: Snapshot, workloads: Sequence[Managed], manager: Manager, namespace: str | None
-    ) -> None:
-        """Add what these workloads' planners read. Only what they can do without may stay unknown."""
-        self.fill(snapshot, (view for each in workloads for view in each.needs(manager)), namespace)
-        self.fill(snapshot, (view for each in workloads for view in each.consults(manager)), namespace, tolerant=True)
 
     def _selected(self, kind: type[Managed], selection: Selection) -> list[Managed]:
         if not (selection.name and selection.namespace):

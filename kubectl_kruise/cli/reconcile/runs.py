@@ -17,6 +17,7 @@ from kubectl_kruise.controller.loop import Loop
 from kubectl_kruise.controller.passes import PASSES_AT_ONCE
 from kubectl_kruise.controller.settings import Settings
 from kubectl_kruise.controller.work import Work
+from kubectl_kruise.insight.checks import conversion
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.managed import Managed
@@ -36,6 +37,7 @@ from kubectl_kruise.views.reconcile_log import ReconcileLog
 _MOST_PASSES_IN_ONE_SHOT = 25
 # Watches, Lease renewals, fresh reads and Events each need a connection beside the writers'.
 _OTHER_CONNECTIONS = 24
+_LEFT_OUT = "one kind of workload was left out"
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,13 +70,20 @@ class Options:
 def preview(session: Session, options: Options) -> bool:
     pause_collector()
     log = options.new_log()
-    snapshot, workloads, context = _observed(session, options, log)
-    is_success = True
+    snapshot, selection, workloads, context = _observed(session, options, log)
+    unread_kinds = [snapshot.unknown[kind] for kind in selection.kinds if kind in snapshot.unknown]
+    is_success = not unread_kinds
     with log.recording():
+        for reason in unread_kinds:
+            log.error(f"{_LEFT_OUT}: {reason}")
+        log.findings([*conversion.webhook_down(snapshot, context)])
         for workload in workloads:
-            if unread := [
-                snapshot.unknown[view] for view in workload.needs(context.manager) if view in snapshot.unknown
-            ]:
+            unread = [snapshot.unknown[view] for view in workload.needs(context.manager) if view in snapshot.unknown]
+            if unread and not options.filename:
+                log.error(unread[0], workload)
+                is_success = False
+                continue
+            if unread:
                 log.warning(f"this plan may be wrong: {unread[0]}", workload)
             planned = plan(workload, snapshot, context)
             for notice in planned.notices:
@@ -88,13 +97,15 @@ def preview(session: Session, options: Options) -> bool:
     return is_success
 
 
-def _observed(session: Session, options: Options, log: ReconcileLog) -> tuple[Snapshot, list[Managed], Context]:
+def _observed(
+    session: Session, options: Options, log: ReconcileLog
+) -> tuple[Snapshot, Selection, list[Managed], Context]:
     if options.filename:
         from kubectl_kruise.survey.from_dump import open_dump
 
         selection = selection_in_dump(session, options.target, options.all_namespaces, options.selector)
         opened = open_dump(options.filename, selection, options.kruise_version, options.feature_gates)
-        return opened.snapshot, _controllable(opened.workloads), opened.context
+        return opened.snapshot, selection, _controllable(opened.workloads), opened.context
     reader, snapshot, selection = Reader(session.client), Snapshot(), _selection(session, options)
     selection = with_partner(reader, selection)
     workloads = reader.workloads(selection, snapshot)
@@ -102,12 +113,13 @@ def _observed(session: Session, options: Options, log: ReconcileLog) -> tuple[Sn
     manager = acting_in(reader, manager, [selection.namespace])
     for namespace in terminating_namespaces(reader.impatient(), workloads):
         snapshot.put(namespace)
-    for reason in snapshot.unknown.values():
-        log.warning(reason)
-    if not workloads:
+    if manager.release_doubt:
+        log.warning(manager.release_doubt)
+    if not (workloads or snapshot.unknown):
         log.note(f"No workloads found in {selection.where}.")
-    reader.fill_for(snapshot, workloads, manager, selection.namespace)
-    return snapshot, workloads, context_of(reader, manager)
+    related = (view for each in workloads for view in (*each.needs(manager), *each.consults(manager)))
+    reader.fill(snapshot, related, selection.namespace, tolerant=True)
+    return snapshot, selection, workloads, context_of(reader, manager)
 
 
 def _controllable(workloads: list[Managed]) -> list[Managed]:
@@ -134,8 +146,9 @@ def reconcile(session: Session, options: Options) -> bool:
     loop = _observable(partial(Loop, reader, selection, context, settings), options.listen, log)
     is_late = False
     with log.recording(loop.interrupt), _stopping_on_signals(loop) as received:
-        for warning in modes.start(loop):
+        for warning in filter(None, [context.manager.release_doubt, *modes.start(loop)]):
             log.warning(warning)
+        log.findings([*conversion.webhook_down(loop.cache.snapshot, context)])
         if not (options.once or options.until_settled):
             log.note(f"reconciling in {selection.where} until interrupted")
             modes.run_forever(loop)
@@ -208,7 +221,8 @@ def _stopping_on_signals(loop: Loop) -> Iterator[list[int]]:
 def _sum_up(loop: Loop, options: Options, log: ReconcileLog, *, ending: str) -> list[tuple[str, Managed | None]]:
     """Say what each workload still waits for, and return every error once."""
     everything = sorted(loop.roster, key=lambda work: (work.workload.namespace, str(work.workload)))
-    if not everything and not ending:
+    unread_kinds = modes.unread_kinds(loop)
+    if not (everything or ending or unread_kinds):
         if loop.selection.name:
             raise loop.selection.not_found()
         log.note(f"No workloads found in {loop.selection.where}.")
@@ -220,6 +234,7 @@ def _sum_up(loop: Loop, options: Options, log: ReconcileLog, *, ending: str) -> 
             log.sum_up(work.workload, waits)
 
     errors: list[tuple[str, Managed | None]] = [(ending, None)] if ending else []
+    errors += [(f"{_LEFT_OUT}: {error}", None) for error in unread_kinds]
     for objection in objections:
         if objection.is_from_controller and ours:
             log.note(f"left to another controller: {objection.message}")
