@@ -32,12 +32,14 @@ def manager_options(command: Command) -> Command:
         callback=_parsed(_gates),
         help="The manager's feature gates. Default: those of its Deployment, else the release's.",
     )(command)
-    return click.option(
-        "--kruise-version",
-        metavar="1.N",
-        callback=_parsed(lambda text: text and parse_release(text)),
-        help="The kruise-manager release to behave as. Default: that of its Deployment, else the newest.",
-    )(command)
+    meaning = "The kruise-manager release to behave as. Default: what its Deployment or the CRDs tell, else the newest."
+    return release_option(meaning)(command)
+
+
+def release_option(meaning: str) -> Callable[[Command], Command]:
+    """Adds `kruise_version`."""
+    callback = _parsed(lambda text: text and parse_release(text))
+    return click.option("--kruise-version", metavar="1.N", callback=callback, help=meaning)
 
 
 def _parsed(parse: Callable[[Any], object]) -> Callable[[click.Context, click.Parameter, Any], object]:

@@ -7,14 +7,17 @@ from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import AlreadyExists
 from kubectl_kruise.model.crds import definitions
 from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.manager import NEWEST_RELEASE, Release
 from kubectl_kruise.model.resources import CRDS, Json
 
 _ESTABLISH_SECONDS = 60
 
 
-def install_crds(client: Client, *, dry_run: bool = False) -> Iterator[tuple[str, bool]]:
+def install_crds(
+    client: Client, release: Release = NEWEST_RELEASE, *, dry_run: bool = False
+) -> Iterator[tuple[str, bool]]:
     """Yield each CRD's name and whether it was absent. One that exists is never altered."""
-    for definition in definitions():
+    for definition in definitions(release):
         name = definition["metadata"]["name"]
         existing = client.get(CRDS, None, name)
         if existing and existing["metadata"].get("deletionTimestamp"):

@@ -4,7 +4,7 @@ Each serves one version, so it needs no conversion webhook. Only the top level o
 and unknown fields are kept, so a manifest written for any OpenKruise release is stored whole.
 """
 
-from kubectl_kruise.model.manager import Release, release_in
+from kubectl_kruise.model.manager import NEWEST_RELEASE, Release, format_release, release_in
 from kubectl_kruise.model.resources import (
     ADVANCED_DAEMONSETS,
     ADVANCED_STATEFULSETS,
@@ -42,15 +42,21 @@ _SCALE = {
 }
 
 
-def definitions() -> list[Json]:
-    return [_cloneset(), _statefulset(), _daemonset(), _batch_release()]
+def definitions(release: Release = NEWEST_RELEASE) -> list[Json]:
+    """Each in a version that this release's own CRD serves, since the server drops no version that it has stored."""
+    return [_cloneset(), _statefulset(), daemonset_definition(release), _batch_release()]
+
+
+def is_ours(crd: Json) -> bool:
+    """A chart that has taken it over may leave our label, but not our schema."""
+    schemas = (each["schema"]["openAPIV3Schema"].get("properties", {}) for each in crd["spec"]["versions"])
+    is_labelled = MANAGED_BY.items() <= (crd["metadata"].get("labels") or {}).items()
+    return is_labelled and all(schema.get("status") == _OBJECT for schema in schemas)
 
 
 def release_installed_for(crd: Json) -> Release | None:
     """What `install-crds` was told, as long as the CRD is still ours."""
-    metadata = crd["metadata"]
-    is_ours = MANAGED_BY.items() <= (metadata.get("labels") or {}).items()
-    return release_in((metadata.get("annotations") or {}).get(RELEASE_ANNOTATION, "")) if is_ours else None
+    return release_in((crd["metadata"].get("annotations") or {}).get(RELEASE_ANNOTATION, "")) if is_ours(crd) else None
 
 
 def releases_with_statefulset(crd: Json | None) -> tuple[Release, ...]:
@@ -98,7 +104,7 @@ def _statefulset() -> Json:
     return _definition(ADVANCED_STATEFULSETS, ["sts", "asts"], fields, columns)
 
 
-def _daemonset() -> Json:
+def daemonset_definition(release: Release) -> Json:
     fields = {**_WORKLOAD_FIELDS, "minReadySeconds": _INTEGER, "burstReplicas": _INTEGER_OR_STRING}
     columns = _columns(
         "integer",
@@ -108,7 +114,11 @@ def _daemonset() -> Json:
         UPDATED=".status.updatedNumberScheduled",
         AVAILABLE=".status.numberAvailable",
     )
-    return _definition(ADVANCED_DAEMONSETS, ["daemon", "ads"], fields, columns)
+    if release >= FIRST_RELEASE_WITH_BETA_DAEMONSET:
+        return _definition(ADVANCED_DAEMONSETS, ["daemon", "ads"], fields, columns)
+    crd = _definition(ADVANCED_DAEMONSETS.at("v1alpha1"), ["daemon", "ads"], fields, columns)
+    crd["metadata"]["annotations"] = {RELEASE_ANNOTATION: format_release(release)}
+    return crd
 
 
 def _batch_release() -> Json:

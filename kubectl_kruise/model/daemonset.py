@@ -175,6 +175,8 @@ class AdvancedDaemonSet(DaemonSet):
         self.fields.refuse_other_than(_SPEC_FIELDS if self.is_alpha else (*_SPEC_FIELDS, "scaleStrategy"))
         super().validate(manager)
         _ = self.burst, self.scales_by_partition
+        if self.is_alpha and manager.release < (1, 9) and self.update_strategy.partition.is_percentage:
+            raise InvalidField(f"{ROLLING_PATH}.partition", "must be a number of pods before Kruise 1.9")
         if self.lifecycle.in_place_update.is_defined:
             raise InvalidField("spec.lifecycle.inPlaceUpdate", "is not supported by a DaemonSet", remedy="remove it")
         if not self.update_strategy.on_delete:

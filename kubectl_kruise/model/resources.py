@@ -51,7 +51,7 @@ LEASES = Resource("coordination.k8s.io", "v1", "leases", "Lease")
 STORAGE_CLASSES = Resource("storage.k8s.io", "v1", "storageclasses", "StorageClass", namespaced=False)
 CRDS = Resource("apiextensions.k8s.io", "v1", "customresourcedefinitions", "CustomResourceDefinition", namespaced=False)
 
-# Custom resources stand here in the version that `install-crds` serves; a cluster may store another.
+# Custom resources stand here in the version that `install-crds` serves by default; a cluster may store another.
 CLONESETS = Resource("apps.kruise.io", "v1alpha1", "clonesets", "CloneSet")
 ADVANCED_STATEFULSETS = Resource("apps.kruise.io", "v1beta1", "statefulsets", "StatefulSet")
 ADVANCED_DAEMONSETS = Resource("apps.kruise.io", "v1beta1", "daemonsets", "DaemonSet")
