@@ -13,8 +13,11 @@ _INTERRUPTED, _BROKEN_PIPE = 130, 141
 _STDOUT, _STDERR = 1, 2
 # Ready as bytes, since by then there may be no memory to make them.
 _OUT_OF_MEMORY = b"error: out of memory; allow it more, or work on one namespace or workload at a time\n"
-# What the loader and the thread library say when they get no memory.
-_NO_MEMORY_WORDS = ("failed to map segment", "cannot map zero-fill", "Cannot allocate memory", "can't start new thread")
+# What the loader and the thread library say when they get no memory, and Python when it loses the MemoryError.
+_NO_MEMORY_WORDS = (
+    *("failed to map segment", "cannot map zero-fill", "Cannot allocate memory", "can't start new thread"),
+    *("returned NULL without setting an exception", "error return without exception set"),
+)
 
 
 def main() -> NoReturn:
