@@ -21,7 +21,7 @@ def keeps_crashing(container):
 )
 def test_undo_recovers_from_it(cluster, tag, has_failed, cause):
     shop = ThreeKinds(cluster)
-    identities, signatures = shop.identities(), shop.sign_volumes()
+    identities, signatures = shop.identities(), shop.signatures()
 
     shop.set_image(tag)
     for name in shop.first_updated(tag):
@@ -41,18 +41,14 @@ def test_undo_recovers_from_it(cluster, tag, has_failed, cause):
 
 def test_an_ordered_statefulset_also_needs_the_deletion_that_status_prints(cluster):
     shop = ThreeKinds(cluster, ordered=True)
-    signatures = shop.sign_volumes()
+    signatures = shop.signatures()
     shop.set_image("crashing")
     shop.first_updated("crashing")
     cluster.eventually(lambda: keeps_crashing(container_of(shop.pods()["db-1"])))
 
     shop.undo()
     cluster.eventually(shop.db.is_observed)
-    [blocked] = [
-        each for each in shop.status("--stuck-after=0s")["db"]["findings"] if each["code"] == "ordinal-blocked"
-    ]
-    [deletion] = [each["command"] for each in blocked["commands"] if each["destroys"]]
-    cluster.kubectl(deletion.removeprefix("kubectl "))
+    shop.delete_as_advised("db", "ordinal-blocked")
 
     shop.wait_until_serving("1")
     assert shop.signatures() == signatures

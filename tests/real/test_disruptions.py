@@ -13,7 +13,7 @@ def wait_until_replaced(shop, pods):
 
 def test_an_evicted_pod_is_replaced_and_finds_its_data(cluster):
     shop = ThreeKinds(cluster)
-    signatures = shop.sign_volumes()
+    signatures = shop.signatures()
 
     drained = shop.on_node("node-1")
     for name in drained:
@@ -23,6 +23,9 @@ def test_an_evicted_pod_is_replaced_and_finds_its_data(cluster):
     greedy = shop.on_node("node-2")
     for name in greedy:
         cluster.provoke_eviction(name)
+    # A CloneSet never deletes a pod that has ended, and only a pod of the same name can have its PVC.
+    cluster.eventually(lambda: any(pod["status"]["phase"] in ("Failed", "Succeeded") for pod in shop.web.pods()))
+    shop.delete_as_advised("web", "pod-name-held")
     wait_until_replaced(shop, greedy)
 
     assert (shop.signatures(), shop.fewest_ready()) == (signatures, 1)
@@ -31,7 +34,7 @@ def test_an_evicted_pod_is_replaced_and_finds_its_data(cluster):
 
 def test_a_rollout_waits_for_a_stopped_kubelet_and_goes_on_when_it_is_back(cluster):
     shop = ThreeKinds(cluster)
-    identities, signatures = shop.identities(), shop.sign_volumes()
+    identities, signatures = shop.identities(), shop.signatures()
 
     cluster.lose_node("node-2")
     cluster.eventually(lambda: not is_ready(cluster.get(NODES, "node-2")) and len(shop.ready()) == len(TARGETS))

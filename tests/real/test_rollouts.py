@@ -6,7 +6,7 @@ from tests.support.watching import names, uids
 
 def test_an_in_place_rollout_keeps_pods_addresses_and_data(cluster):
     shop = ThreeKinds(cluster)
-    identities, signatures = shop.identities(), shop.sign_volumes()
+    identities, signatures = shop.identities(), shop.signatures()
 
     shop.set_image("2")
     shop.wait_until_serving("2")
@@ -18,7 +18,7 @@ def test_an_in_place_rollout_keeps_pods_addresses_and_data(cluster):
 
 def test_a_recreate_rollout_keeps_the_data_of_all_but_the_cloneset(cluster):
     shop = ThreeKinds(cluster, in_place=False, ordered=True)
-    old_pods, signatures = uids(shop.pods().values()), shop.sign_volumes()
+    old_pods, signatures = uids(shop.pods().values()), shop.signatures()
     old_volumes = [cluster.sandbox.volumes.folder_of(pvc["spec"]["volumeName"]) for pvc in shop.web.claims()]
     shop.stop_loop()
 
@@ -28,7 +28,8 @@ def test_a_recreate_rollout_keeps_the_data_of_all_but_the_cloneset(cluster):
     assert shop.verdicts("--check") == {"Healthy"}
     assert (shop.running_images(), shop.fewest_ready()) == ({shop.image("2")}, 1)
     assert not set(old_pods.values()) & set(uids(shop.pods().values()).values())
-    assert shop.signatures() == {(app, node): "" if app == "web" else text for (app, node), text in signatures.items()}
+    kept = {place for place, signature in shop.signatures().items() if signature == signatures[place]}
+    assert kept == {(app, node) for app, node in signatures if app != "web"}
     cluster.eventually(lambda: not any(folder.exists() for folder in old_volumes))
 
 

@@ -6,7 +6,7 @@ from tests.real.three_kinds import TARGETS, ThreeKinds, image_of
 from tests.support.pod_history import container_of
 from tests.support.watching import is_ready
 
-WAITS_TO_STOP = "touch /data/stopping; until [ -e /data/may-stop ]; do sleep 0.5; done"
+WAITS_TO_STOP = "touch /shared/stopping-$HOSTNAME; until [ -e /shared/may-stop ]; do sleep 1; done"
 
 
 def assert_each_waits_for_one_pod(shop):
@@ -31,20 +31,16 @@ def is_gate_open(pod):
 def test_a_rollout_waits_for_a_slow_pre_stop_hook(cluster, in_place):
     hook = {"lifecycle": {"preStop": {"exec": {"command": ["sh", "-c", WAITS_TO_STOP]}}}}
     shop = ThreeKinds(cluster, in_place=in_place, container=hook, pod={"terminationGracePeriodSeconds": 600})
-    pods = list(shop.pods())
 
     def stopping():
-        return [name for name in pods if "stopping" in cluster.exec(name, "ls /data")]
+        return len(list(shop.shared.glob("stopping-*")))
 
     shop.set_image("2")
-    cluster.eventually(lambda: len(stopping()) == len(TARGETS))
+    cluster.eventually(lambda: stopping() >= len(TARGETS))
     assert_each_waits_for_one_pod(shop)
-    held = stopping()
-    assert len(held) == len(TARGETS)
+    assert stopping() == len(TARGETS)
 
-    # The held ones come last, and end as soon as they see the file.
-    for name in sorted(pods, key=held.__contains__):
-        cluster.kubectl(f"exec {name} -- touch /data/may-stop", check=name not in held)
+    (shop.shared / "may-stop").touch()
     shop.wait_until_serving("2")
     assert (shop.fewest_ready(), served_another_image_than_its_spec(shop)) == (1, [])
 

@@ -28,6 +28,9 @@ class ThreeKinds:
         self.cluster = cluster
         # Nodes keep what they have pulled, so each test has its own repository.
         self.repository = f"shop-{cluster.namespace}"
+        # Every container sees this folder at /shared.
+        self.shared = cluster.directory / "shared"
+        self.shared.mkdir()
         self.web, self.db, self.agent = self.workloads = [
             Running(cluster, self._completed(manifest, container or {}, pod or {}), resource)
             for resource, manifest in _manifests(in_place, ordered, cluster.namespace)
@@ -75,19 +78,27 @@ class ThreeKinds:
                 assert workload is self.agent or status["currentRevision"] == status["updateRevision"]
             return True
 
-        self.cluster.eventually(is_serving)
+        self.cluster.eventually(is_serving, timeout=240)
 
     def status(self, *flags):
         """What `status -o json` says of each workload, by name."""
         report = json.loads(self.cluster.kruise("status", "-o", "json", *flags).stdout)
         return {workload["name"]: workload for workload in report["workloads"]}
 
+    def delete_as_advised(self, workload, code):
+        """Run the deletion that `status` prints for this finding."""
+        [finding] = [each for each in self.status("--stuck-after=0s")[workload]["findings"] if each["code"] == code]
+        [command] = [each["command"] for each in finding["commands"] if each["command"].startswith("kubectl delete ")]
+        self.cluster.kubectl(command.removeprefix("kubectl "))
+
     def verdicts(self, *flags):
         return {workload["verdict"] for workload in self.status(*flags).values()}
 
     def explanations(self):
         """What `status` would print of each workload, were its wait to last."""
-        screens = [self.cluster.kruise("status", target, "--stuck-after=0s").stdout for target in TARGETS]
+        with ThreadPoolExecutor() as pool:
+            results = pool.map(lambda target: self.cluster.kruise("status", target, "--stuck-after=0s"), TARGETS)
+        screens = [result.stdout for result in results]
         print(*screens, sep="\n")
         return screens
 
@@ -99,16 +110,14 @@ class ThreeKinds:
 
     def running_images(self):
         """As the containers themselves say."""
-        return set(self.in_each_pod("cat /tmp/image").values())
-
-    def sign_volumes(self):
-        self.in_each_pod("cat /proc/sys/kernel/random/uuid >/data/signature")
-        return self.signatures()
+        return {self.cluster.ask(pod, "/image") for pod in self.pods().values()}
 
     def signatures(self):
-        """What `sign_volumes` wrote, by workload and node. Empty on a new volume."""
-        pods, found = self.pods(), self.in_each_pod("touch /data/signature; cat /data/signature")
-        return {(pod["metadata"]["labels"]["app"], pod["spec"]["nodeName"]): found[name] for name, pod in pods.items()}
+        """What tells the data on each volume from any other, by workload and node."""
+        return {
+            (pod["metadata"]["labels"]["app"], pod["spec"]["nodeName"]): self.cluster.ask(pod, "/signature")
+            for pod in self.pods().values()
+        }
 
     def on_node(self, node):
         return {name: pod for name, pod in self.pods().items() if pod["spec"]["nodeName"] == node}
@@ -121,20 +130,20 @@ class ThreeKinds:
     def ready(self):
         return {name for name, pod in self.pods().items() if is_ready(pod)}
 
-    def in_each_pod(self, script):
-        names = list(self.pods())
-        with ThreadPoolExecutor(len(names)) as pool:
-            return dict(zip(names, pool.map(lambda name: self.cluster.exec(name, script), names), strict=True))
-
     def _completed(self, manifest, container, pod):
         spec = manifest["spec"]["template"]["spec"]
         spec["containers"][0] |= {
             "image": self.image("1"),
             "readinessProbe": READINESS_PROBE,
-            "volumeMounts": [{"name": "data", "mountPath": "/data"}, SCRATCH_MOUNT],
+            "volumeMounts": [
+                {"name": "data", "mountPath": "/data"},
+                {"name": "shared", "mountPath": "/shared"},
+                SCRATCH_MOUNT,
+            ],
             **container,
         }
-        spec["volumes"] = [*spec.get("volumes", []), SCRATCH_VOLUME]
+        shared = {"name": "shared", "hostPath": {"path": str(self.shared)}}
+        spec["volumes"] = [*spec.get("volumes", []), shared, SCRATCH_VOLUME]
         hostname = "kubernetes.io/hostname"
         on_our_nodes = {"matchExpressions": [{"key": hostname, "operator": "In", "values": _NODES}]}
         spec["affinity"] = {

@@ -1,6 +1,7 @@
 """One test's view of the cluster of real nodes."""
 
 import json
+from urllib.request import urlopen
 
 from kubectl_kruise.model.resources import NODES, Resource
 from tests.support.cluster import Cluster
@@ -33,6 +34,11 @@ class RealCluster(Cluster):
     def exec(self, pod, script):
         """What a shell script prints in the pod's first container."""
         return self.kubectl("exec", pod, "--", "sh", "-c", script).stdout.strip()
+
+    def ask(self, pod, path):
+        """What the web server of a made-up image answers, at the address in this pod's status."""
+        with urlopen(f"http://{pod['status']['podIP']}:8080{path}", timeout=60) as reply:
+            return reply.read().decode().strip()
 
     def evict(self, pod):
         """Through the API, as `kubectl drain` does."""

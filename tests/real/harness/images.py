@@ -28,12 +28,18 @@ class Image(NamedTuple):
 
 
 def made_up(name):
-    """Busybox, serving /tmp on port 8080, where the file `image` holds this name. None if it is not to be pulled."""
+    """None if it is not to be pulled. Otherwise busybox, with a web server on port 8080.
+
+    /image gives this name. /signature gives a random text, which the first container on a volume at /data writes there.
+    """
     if UNPULLABLE in name:
         return None
     name = name.removesuffix(ALIAS_SUFFIX)
     steps = [
         'echo "$IMAGE" >/tmp/image',
+        "mkdir -p /data",
+        "[ -s /data/signature ] || cat /proc/sys/kernel/random/uuid >/data/signature",
+        "cp /data/signature /tmp",
         "sleep 3" if CRASHING_LATER in name else ":",
         "echo cannot open the database >&2; exit 1" if CRASHING in name else 'echo "started $IMAGE"',
         ":" if NEVER_READY in name else "touch /tmp/ready",

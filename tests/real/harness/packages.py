@@ -72,7 +72,7 @@ CRUN = _wanted("crun", _from_conda_forge, "crun=1.23.1") / "bin/crun"
 CNI_PLUGINS = DEBIAN / "usr/lib/cni"
 
 # What stands in for the network while the Dockerfile is built.
-DOCKERFILE = CHECKOUT / "Dockerfile"
+DOCKERFILE = CHECKOUT / "deploy/Dockerfile"
 _PYTHON_VERSION = re.search(r"^FROM python:([\d.]+)", DOCKERFILE.read_text(), re.MULTILINE)[1]
 _PINS = re.findall(r"^\w.*", (CHECKOUT / "plugin/requirements.txt").read_text(), re.MULTILINE)
 C_LIBRARY = _wanted("libc", _from_debian, "libc6", "libgcc-s1")

@@ -1,4 +1,4 @@
-# The image for deploy/. In the root of a clone: docker build --tag REGISTRY/kubectl-kruise .
+# In the root of a clone: docker build --file deploy/Dockerfile --tag REGISTRY/kubectl-kruise .
 FROM python:3.13-slim
 COPY setup.cfg pyproject.toml README.md LICENSE /src/
 COPY plugin /src/plugin
