@@ -22,7 +22,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: controller
-        # No image is published. Build your own: any Python 3.10 or later with this package installed.
+        # No image is published. Build your own from the Dockerfile in this folder.
         image: example.invalid/kubectl-kruise
         command: [kubectl-kruise, reconcile, --log-format=json, "--listen=0.0.0.0:8080"]
         ports:
