@@ -26,6 +26,8 @@ class Opened:
     workloads: list[Managed]
     context: Context
     coverage: Coverage | None = None
+    # The kinds and names of those whose namespace the file does not give.
+    unplaced: frozenset[tuple[type[Object], str]] = frozenset()
 
 
 def open_dump(
@@ -51,7 +53,7 @@ def open_dump(
         context = replace(
             context, server_version=header.server_version, unconverted_versions=versions, storage_versions=stored
         )
-    return Opened(dump.snapshot, workloads, context, header.coverage if header else None)
+    return Opened(dump.snapshot, workloads, context, header.coverage if header else None, dump.unplaced)
 
 
 def stored_views() -> list[type[Object]]:

@@ -127,3 +127,12 @@ def test_the_pods_of_one_workload_say_nothing_of_anothers(status):
     document["items"].append(cut(cloneset("worker"), "namespace"))
     assert status(document)[1]["verdict"] == "Unknown"
     assert status(document, "web")[1]["verdict"] == "Healthy"
+
+
+@pytest.mark.parametrize("kinds", [ALL, ALL[:1]])
+def test_a_gate_does_not_take_a_workload_with_no_namespace_for_another(tmp_path, kinds):
+    document = listed(World.running(cloneset(claims=True)), *kinds)
+    for item in document["items"]:
+        cut(item, "uid", "namespace")
+    smaller = saved(tmp_path, cloneset(claims=True, replicas=1), "web.json")
+    assert run(["plan", "-f", smaller, "-n", "shop", "--state", saved(tmp_path, document), "--fail-on=data-loss"]) != 0

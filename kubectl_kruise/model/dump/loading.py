@@ -43,6 +43,8 @@ class Dump:
     hand_made: frozenset[str] = frozenset()
     # The kinds of which some were passed over, for lack of a status.
     statusless: frozenset[type[Object]] = frozenset()
+    # The kinds and names of those whose namespace the file does not give.
+    unplaced: frozenset[tuple[type[Object], str]] = frozenset()
 
     @property
     def now(self) -> float:
@@ -116,6 +118,7 @@ def load_dump(documents: list[Any], source: str, views: Collection[type[Object]]
     for view in (each for each in views if has_release or each not in _FOR_RELEASES):
         by_kind.setdefault(type_key(view.resource.api_version, view.resource.kind), []).append(view)
     items: dict[tuple[type[Object], str, str], Object] = {}
+    unplaced = set()
     namespace, newest_time = namespace or _only_namespace(objects) or "default", 0.0
     for number, raw in enumerate(objects, 1):
         for view in by_kind.get(type_key(raw["apiVersion"], raw["kind"]), ()):
@@ -123,6 +126,7 @@ def load_dump(documents: list[Any], source: str, views: Collection[type[Object]]
                 continue
             if view.resource.namespaced and not header and raw["metadata"].get("namespace") in (None, ""):
                 raw["metadata"]["namespace"] = namespace
+                unplaced.add((view, str(raw["metadata"].get("name"))))
             with _blaming(f"{source}: {_described(raw, number)}"):
                 check_spelling(raw, view.resource)
                 newest_time = max(newest_time, check_shape(raw, view.resource))
@@ -136,7 +140,7 @@ def load_dump(documents: list[Any], source: str, views: Collection[type[Object]]
     statusless = {each for each in bare if isinstance(each, Pod | Claim | Node) and not each.status}
     snapshot = Snapshot(with_uids([each for each in items.values() if each not in statusless]))
     hand_made = frozenset(each.metadata["uid"] for each in bare if isinstance(each, Workload))
-    return Dump(snapshot, header, newest_time, hand_made, frozenset(map(type, statusless)))
+    return Dump(snapshot, header, newest_time, hand_made, frozenset(map(type, statusless)), frozenset(unplaced))
 
 
 def _only_namespace(objects: list[Json]) -> str | None:

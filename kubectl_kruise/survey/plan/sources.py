@@ -134,11 +134,13 @@ class DumpSource:
         self.namespace = chosen_namespace or (min(namespaces) if len(namespaces) == 1 else "default")
         self._snapshot, self._context, self._name = opened.snapshot, opened.context, name
         self._how = how
-        self._coverage = opened.coverage
+        self._coverage, self._unplaced = opened.coverage, opened.unplaced
 
     def change(self, view: type[Workload], manifest: Json) -> Change:
         namespace = manifest["metadata"]["namespace"]
         live = self._snapshot.get(view, namespace, manifest["metadata"]["name"])
+        if live is None and (view, manifest["metadata"]["name"]) in self._unplaced:
+            raise Unread(f"{self._name} does not say which namespace it is in", remedy="add its metadata.namespace")
         if live is None:
             self._check_coverage(view, namespace)
         if live and manifest["apiVersion"].rpartition("/")[2] in self._context.unconverted_versions.get(view, ()):
