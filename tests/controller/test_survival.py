@@ -108,7 +108,9 @@ def test_a_workload_that_is_deleted_and_recreated_in_mid_pass_gets_nothing_of_th
         cluster.create(cloneset(replicas=1, image="shop:2", claims=True))
 
     web = Running(cluster, cloneset(replicas=30, claims=True))
-    proxy.rule = nth(2, Pass(after=recreate), lambda each: each.method == "POST" and each.path.endswith("/pods"))
+    proxy.rule = nth(
+        2, Pass(after=recreate), lambda each: each.path.endswith("/pods") and each.is_write and not each.query
+    )
     loop = cluster.start_kruise("reconcile --concurrency 1", kubeconfig=proxy.kubeconfig)
 
     cluster.eventually(lambda: web.ready_images() == {"shop:2": 1} and len(web.claims()) == 1)

@@ -1,7 +1,7 @@
 """With a safeguard patched out of the launched process, the harness must complain."""
 
 from tests.faults import sabotage
-from tests.faults.faults import Fault, Write
+from tests.faults.faults import Fault, Write, sort_of
 from tests.faults.harness import Case
 from tests.faults.scenarios.cloneset import CLAIM_TAKEN_BACK, SCALE_OUT
 
@@ -21,7 +21,7 @@ def test_without_the_stale_cache_guard_a_pod_is_created_twice(harness):
         rule = proxy.rule
 
         def release_or_pass(request):
-            if sum(each.method == "POST" and each.path.endswith("/pods") for each in proxy.requests) > 2:
+            if sum(sort_of(each) == "POST pods" for each in proxy.writes) > 2:
                 proxy.release_events()
             return rule(request)
 

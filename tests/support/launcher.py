@@ -54,6 +54,8 @@ def _main(line, kubeconfig, log, alter):
 
     os.environ["KUBECONFIG"] = kubeconfig
     sys.stdout = sys.stderr = log.open("a", buffering=1)
+    # The plugin opens its standard output anew, by number.
+    os.dup2(sys.stdout.fileno(), 1)
     sys.argv = ["kubectl-kruise", *shlex.split(line)]
     if alter:
         alter()

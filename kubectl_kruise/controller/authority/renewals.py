@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 
 from kubectl_kruise.controller.authority.own_lease import RENEW_SECONDS, REQUEST_SECONDS, OwnLease, Pace, new_identity
 from kubectl_kruise.controller.workers import Workers
@@ -47,6 +47,7 @@ class Renewals:
         self._next_idle_at = 0.0
         self._is_closing = self._is_stopped = False
         self._nudge = threading.Event()
+        self._workers = Workers("lease", _AT_ONCE)
         # It must not queue behind the others, or they would look abandoned.
         self._heartbeat_worker = Workers("heartbeat", 1)
         self._thread = threading.Thread(target=self._run, name="leases", daemon=True)
@@ -77,10 +78,6 @@ class Renewals:
         self.nudge()
         self._thread.join(REQUEST_SECONDS)
         self._is_stopped = True
-
-    @cached_property
-    def _workers(self) -> Workers:
-        return Workers("lease", _AT_ONCE)
 
     def _run(self) -> None:
         while not (self._is_stopped or (self._is_closing and not self._leases)):
@@ -138,8 +135,8 @@ class Renewals:
 
     def _start(self, lease: OwnLease, request: Callable[[], None]) -> None:
         self._under_way.add(lease)
-        is_first = lease is self._heartbeat or len(self._leases) == 1
-        (self._heartbeat_worker if is_first else self._workers).submit(partial(self._perform, lease, request))
+        workers = self._heartbeat_worker if lease is self._heartbeat else self._workers
+        workers.submit(partial(self._perform, lease, request))
 
     def _perform(self, lease: OwnLease, request: Callable[[], None]) -> None:
         before, was_fresh = _state(lease), lease.is_fresh

@@ -27,7 +27,7 @@ def own_lease(cluster, namespace=None):
 
 
 def is_pod_creation(request):
-    return request.method == "POST" and request.path.endswith("/pods")
+    return request.method == "POST" and request.path.endswith("/pods") and "dryRun" not in request.query
 
 
 class Sleeper:

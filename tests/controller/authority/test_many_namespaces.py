@@ -57,7 +57,7 @@ def test_at_rest_over_50_namespaces_it_writes_two_leases_a_second_at_most(cluste
     assert len(renewals) - 1 <= 2 * (max(times) - min(times))
     assert len({each.path for each in renewals}) > 5
     if (tasks := Path(f"/proc/{loop.pid}/task")).exists():
-        assert len([*tasks.iterdir()]) < 50
+        cluster.eventually(lambda: len([*tasks.iterdir()]) < 25)
 
     # However long ago its Lease was renewed, a namespace is written to only after another renewal.
     oldest = min(map(Lease, cluster.client.list(LEASES, None).items), key=_age_of_ours(lease_of(cluster).holder))
