@@ -5,18 +5,25 @@ import json
 import yaml
 
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS
+from tests.support.manifests import template
 from tests.support.statefulsets import statefulset
 from tests.support.watching import Running, names
 
-FLAGS = "--kruise-version 1.8 --feature-gates StatefulSetStartOrdinal=true"
+GATE = "--feature-gates StatefulSetStartOrdinal"
 
 
 def test_status_dump_and_plan_need_not_be_told_again(cluster):
+    # A manager that is down, and has that gate off.
+    spec = {"selector": {"matchLabels": {"app": "manager"}}, "template": template("manager", "kruise-manager:v1.9.0")}
+    metadata = {"name": "kruise-controller-manager"}
+    cluster.create(
+        {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec | {"replicas": 0}}
+    )
     manifest = statefulset(replicas=2, ordinals={"start": 5})
     db = Running(cluster, manifest, ADVANCED_STATEFULSETS)
-    loop = cluster.start_kruise("reconcile --kruise-version 1.6")
+    loop = cluster.start_kruise(f"reconcile {GATE}=true")
     cluster.eventually(lambda: "settled" in loop.stdout)
-    assert names(db.pods()) == ["db-0", "db-1"]
+    assert names(db.pods()) == ["db-5", "db-6"]
 
     def verdict(line):
         return json.loads(cluster.kruise(f"status {line} --stuck-after 1s -o json").stdout)["workloads"][0]["verdict"]
@@ -25,8 +32,11 @@ def test_status_dump_and_plan_need_not_be_told_again(cluster):
     (cluster.directory / "all.yaml").write_text(cluster.kruise("dump -A").stdout)
     assert [verdict(line) for line in ("", "-A", "-f one.yaml", "-f all.yaml")] == ["Healthy"] * 4
     assert "would" not in cluster.kruise("reconcile --dry-run").stdout
-    assert verdict(FLAGS) != "Healthy"
+    assert verdict(f"{GATE}=false") == "Stuck"
 
-    manifest["spec"]["replicas"] = 3
-    forecast = cluster.kruise("plan -f - -o json", input=yaml.safe_dump(manifest)).stdout
-    assert ("db-2" in forecast, "db-7" in forecast) == (True, False)
+    def deletes_first_pod(flags):
+        smaller = yaml.safe_dump(statefulset(replicas=1, ordinals={"start": 5}))
+        document = json.loads(cluster.kruise(f"plan -f - -o json {flags}", input=smaller).stdout)
+        return "db-5" in document["workloads"][0]["removed"]
+
+    assert [*map(deletes_first_pod, ["", "--state all.yaml", f"{GATE}=false"])] == [False, False, True]

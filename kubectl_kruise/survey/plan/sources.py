@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Protocol
 
@@ -19,6 +20,7 @@ from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.own_controller import acting_manager, common_manager
 from kubectl_kruise.model.quota import Quota
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -150,7 +152,9 @@ class DumpSource:
 
     def surroundings(self, changes: Sequence[Change]) -> tuple[Snapshot, Context]:
         self._snapshot.unknown[Quota] = "a dump holds none"
-        return self._snapshot, self._context
+        manager, now = self._context.manager, self._context.now
+        acting = [acting_manager(manager, self._snapshot, change.edited.namespace, now) for change in changes]
+        return self._snapshot, replace(self._context, manager=common_manager(acting or [manager]))
 
     def every(self, view: type[Object], namespace: str | None) -> Sequence[Object]:
         # What it does hold is worth seeing, whatever it leaves out.
