@@ -185,7 +185,8 @@ def _course(forecast: Forecast, style: Style) -> Iterator[str]:
         yield f"In {more}{counted(len(waves), 'wave')} to {counted(forecast.desired, 'pod')}{floor}"
     for number, wave in enumerate(waves[:_WAVES_SHOWN], start=1):
         yield from style.prose(_wave(wave), f"  {number}. ")
-    if later := sum(len(wave.in_place + wave.deleted) for wave in waves[_WAVES_SHOWN:]) + forecast.pods_in_later_waves:
+    unshown = sum(len(wave.in_place) + max(len(wave.deleted), wave.created) for wave in waves[_WAVES_SHOWN:])
+    if later := unshown + forecast.pods_in_later_waves:
         yield f"  and so on, for {counted(later, 'more pod')}"
     for wait in forecast.stalls_passed:
         yield from style.prose(f"On the way it stalls: {wait.reason}", "", "  ")
