@@ -51,7 +51,7 @@ def command(
 
     reader = Reader(session.client)
     selection = selection_of(session, target, all_namespaces, selector)
-    manager = manager_of(reader, kruise_version, feature_gates)
+    manager = manager_of(reader, kruise_version, feature_gates, tolerant=True)
     dump = take_dump(reader, selection, manager, show_env=show_env)
     echo_document(dump.document, output)
     if not dump.has_workloads:

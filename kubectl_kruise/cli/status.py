@@ -82,13 +82,14 @@ def command(
     else:
         from kubectl_kruise.kube.reading import Reader
         from kubectl_kruise.survey.context import manager_of
+        from kubectl_kruise.survey.own_leases import acting_in
         from kubectl_kruise.survey.report import report_on
 
         reader = Reader(session.connect(pool_size=_CONNECTIONS))
         selection = selection_of(session, target, all_namespaces, selector)
-        manager = manager_of(reader, kruise_version, feature_gates)
-        if manager.release_doubt:
-            warn(manager.release_doubt)
+        manager = manager_of(reader, kruise_version, feature_gates, tolerant=True)
+        if manager.release_doubt and (doubt := acting_in(reader, manager, [selection.namespace]).release_doubt):
+            warn(doubt)
         if watch:
             from kubectl_kruise.survey.watching import reports
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from kubectl_kruise.kube.client import Client
-from kubectl_kruise.kube.errors import Forbidden, KubeError
+from kubectl_kruise.kube.errors import ApiError, Forbidden, KubeError
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model import crds
 from kubectl_kruise.model.cloneset import CloneSet
@@ -26,8 +26,9 @@ def find_deployment(client: Client, official: Official) -> ControllerDeployment 
     return min(deployments, key=lambda each: each.namespace != official.namespace, default=None)
 
 
-def find_manager(reader: Reader, *, needs_release: bool = True) -> Manager:
-    return replace(_installed_manager(reader, needs_release), is_daemon_absent=_is_daemon_absent(reader))
+def find_manager(reader: Reader, *, needs_release: bool = True, tolerant: bool = False) -> Manager:
+    """If `tolerant`, a server that fails to give the Deployment is no error. That is for commands that only read."""
+    return replace(_installed_manager(reader, needs_release, tolerant), is_daemon_absent=_is_daemon_absent(reader))
 
 
 def _is_daemon_absent(reader: Reader) -> bool:
@@ -38,11 +39,13 @@ def _is_daemon_absent(reader: Reader) -> bool:
     return False
 
 
-def _installed_manager(reader: Reader, needs_release: bool) -> Manager:
+def _installed_manager(reader: Reader, needs_release: bool, tolerant: bool) -> Manager:
     try:
         deployment = find_deployment(reader.client, KRUISE_MANAGER)
         is_hidden = deployment is None and _has_leader(reader)
-    except Forbidden:
+    except ApiError as error:
+        if not (isinstance(error, Forbidden) or (tolerant and error.status >= 500)):
+            raise
         deployment, is_hidden = None, True
     by_crds: tuple[Release, ...] = ()
     if needs_release and not (deployment and deployment.tagged_release):

@@ -9,8 +9,12 @@ from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.planner.context import Context
 
 
-def manager_of(reader: Reader, kruise_version: Release | None, feature_gates: Mapping[str, bool]) -> Manager:
-    return find_manager(reader, needs_release=not kruise_version).overridden(kruise_version, feature_gates)
+def manager_of(
+    reader: Reader, kruise_version: Release | None, feature_gates: Mapping[str, bool], *, tolerant: bool = False
+) -> Manager:
+    return find_manager(reader, needs_release=not kruise_version, tolerant=tolerant).overridden(
+        kruise_version, feature_gates
+    )
 
 
 def context_of(reader: Reader, manager: Manager) -> Context:

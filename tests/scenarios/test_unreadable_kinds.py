@@ -117,6 +117,25 @@ def test_a_kind_that_fails_hides_no_other_and_fails_reconcile(cluster, proxy, pa
     assert status(cluster, "-f", "-", input=run("dump").stdout) == (checked, ["web"], codes)
     assert "web" in run("get all").stdout
     assert "cloneset/web" in run("history").stdout
+    watching = cluster.start_kruise("status -w", kubeconfig=proxy.kubeconfig)
+    cluster.eventually(lambda: "cloneset/web" in watching.stdout and answer.message in watching.stdout)
+
+
+def test_the_loop_takes_up_a_kind_once_it_can_be_looked_up(cluster, proxy):
+    cluster.create(cloneset(replicas=1))
+    proxy.rule = lambda request: Answer(503) if request.path.startswith("/apis/rollouts.kruise.io") else None
+    cluster.start_kruise("reconcile", kubeconfig=proxy.kubeconfig)
+    cluster.eventually(lambda: ready_pods(cluster, "web"))
+    proxy.rule = lambda request: None
+    cluster.eventually(lambda: any(each.is_watch and "batchreleases" in each.path for each in proxy.requests))
+
+
+def test_a_failing_deployment_list_stops_only_the_commands_that_write(cluster, proxy):
+    cluster.create(cloneset(replicas=1))
+    proxy.rule = lambda request: Answer(500) if "/deployments" in request.path else None
+    result = cluster.kruise("status", kubeconfig=proxy.kubeconfig)
+    assert ("cloneset/web" in result.stdout, "release is unknown" in result.stderr) == (True, True)
+    assert cluster.kruise("reconcile --once", kubeconfig=proxy.kubeconfig, check=False).returncode == 1
 
 
 def test_what_only_one_kind_needs_stops_only_that_kind(cluster, proxy):

@@ -70,7 +70,7 @@ def _follow(run: Run, item: Json, *, watch: bool, detail: bool, deadline: float,
     # Whatever has stood still for half of the time allowed is worth explaining when that time is up.
     stuck_after = min(timeout / 2 or DEFAULT_STUCK_AFTER, DEFAULT_STUCK_AFTER)
     shown = ""
-    with closing(reports(reader, selection, manager_of(reader, None, {}), stuck_after)) as stream:
+    with closing(reports(reader, selection, manager_of(reader, None, {}, tolerant=True), stuck_after)) as stream:
         for report in stream:
             if not report.workloads or report.workloads[0].workload.uid != metadata["uid"]:
                 raise UserError("object has been deleted")

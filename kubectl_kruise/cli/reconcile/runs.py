@@ -109,7 +109,7 @@ def _observed(
     reader, snapshot, selection = Reader(session.client), Snapshot(), _selection(session, options)
     selection = with_partner(reader, selection)
     workloads = reader.workloads(selection, snapshot)
-    manager = manager_of(reader, options.kruise_version, options.feature_gates)
+    manager = manager_of(reader, options.kruise_version, options.feature_gates, tolerant=True)
     manager = acting_in(reader, manager, [selection.namespace])
     for namespace in terminating_namespaces(reader.impatient(), workloads):
         snapshot.put(namespace)
