@@ -10,19 +10,28 @@ from typing import Any
 from kubectl_kruise.model.applying.applier import Applier
 from kubectl_kruise.model.applying.merged import Doubt, Merged, bears_on_pods, left_out
 from kubectl_kruise.model.applying.ownership import Entry, managers_of
-from kubectl_kruise.model.applying.places import Place, leaves, value_at, with_value
+from kubectl_kruise.model.applying.places import Place, is_within, leaves, value_at, with_value
 from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template import format_path
 
 _GIVE_MANIFEST = "pass the output of 'helm get manifest' with --helm-manifest"
-_REPLICAS = ("spec", "replicas")
+_SPEC, _REPLICAS = ("spec",), ("spec", "replicas")
 # Commands set these, and no chart does.
 _NEVER_IN_CHARTS = ("kubectl.kubernetes.io/restartedAt", "podsToDelete")
 
 
-def merge_two_way(previous: Json, manifest: Json, live: Json) -> Merged:
-    return Merged(patched(live, _difference(previous, manifest)))
+def merge_two_way(previous: Json, manifest: Json, live: Json, inferred: Merged) -> Merged:
+    """`inferred` is what `managedFields` give. A stale or wrong `previous` must not hide what they are sure of."""
+    raw = patched(live, _difference(previous, manifest))
+    doubted = [place for doubt in inferred.doubts for place in doubt.values]
+    for place, _ in (*leaves(raw["spec"], _SPEC), *leaves(inferred.raw["spec"], _SPEC)):
+        is_sure = not any(is_within(place, each) for each in doubted)
+        if is_sure and value_at(raw, place) != value_at(inferred.raw, place):
+            condition = f"--helm-manifest is not the installed manifest, as the live {format_path(place)} suggests"
+            remedy = "save it again with 'helm get manifest'"
+            return Merged(raw, (Doubt(condition, remedy, {_SPEC: inferred.raw["spec"]}),))
+    return Merged(raw)
 
 
 def _difference(old: Json, new: Json) -> Json:

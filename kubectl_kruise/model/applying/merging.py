@@ -37,10 +37,11 @@ def merge(manifest: Json, live: Workload, applier: Applier, helm_manifest: Seque
         return Merged(patched({}, sent))
     if applier.method is Method.KUBECTL:
         return Merged(three_way_merge(authored_part(last_applied(live)), sent, held))
-    if previous := next((raw for raw in helm_manifest if _is_manifest_of(raw, live)), None):
-        return merge_two_way(authored_part(as_sent(previous, live, applier)), sent, held)
     lacks_only_defaults = partial(_lacks_only_defaults, type(live), sent, held)
-    return merge_from_ownership(sent, held, applier, entries_of(live, manifest["apiVersion"]), lacks_only_defaults)
+    inferred = merge_from_ownership(sent, held, applier, entries_of(live, manifest["apiVersion"]), lacks_only_defaults)
+    if previous := next((raw for raw in helm_manifest if _is_manifest_of(raw, live)), None):
+        return merge_two_way(authored_part(as_sent(previous, live, applier)), sent, held, inferred)
+    return inferred
 
 
 def as_sent(manifest: Json, live: Workload, applier: Applier) -> Json:

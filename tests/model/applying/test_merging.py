@@ -112,6 +112,11 @@ def test_helm_sends_a_scaled_number_only_if_the_chart_changes_it(installed, repl
     assert each_result(change, "spec", "replicas") == replicas
 
 
+def test_a_wrong_installed_manifest_does_not_hide_what_helm_is_seen_to_own():
+    change = change_of(WITHOUT_REPLICAS, patched(WEB, HELM), BY_HELM, how=How(helm_manifest=[WITHOUT_REPLICAS]))
+    assert each_result(change, "spec", "replicas") == [3, None]
+
+
 def test_helm_does_not_send_an_unchanged_list_so_it_keeps_its_defaults():
     stored = patched(WEB, {"spec": {"template": with_webhook_defaults(WEB["spec"]["template"], (1, 9))}})
     change = change_of(cloneset(replicas=5), stored, BY_HELM)
