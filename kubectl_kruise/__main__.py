@@ -42,19 +42,10 @@ def main() -> NoReturn:
     sys.exit(status)
 
 
-class _Stdout(io.FileIO):
-    def write(self, data: Any) -> int:
-        try:
-            return super().write(data)
-        except OSError as error:
-            error.filename = "cannot write the output"
-            raise
-
-
 def _prepare_streams() -> None:
     # Under PYTHONUNBUFFERED, Python takes a short write for a whole one. A buffer writes the rest, or fails.
     sys.stdout = io.TextIOWrapper(
-        io.BufferedWriter(_Stdout(_STDOUT, "w", closefd=False)),
+        io.BufferedWriter(io.FileIO(_STDOUT, "w", closefd=False)),
         sys.stdout.encoding,
         errors="backslashreplace",
         line_buffering=True,

@@ -111,6 +111,8 @@ def run(args: Sequence[str], command: click.Command = root) -> int:
     except OSError as error:
         if error.errno == errno.ENOMEM:
             raise MemoryError from error
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and not error.filename:
+            return _fail(f"cannot finish writing: {error.strerror}")
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
 
 

@@ -61,7 +61,7 @@ def test_reconcile_deletes_nothing_once_its_record_is_lost(cluster):
             with unwritable(failure) as stdout:
                 result = kruise(f"reconcile web {mode}", cluster.kubeconfig, stdout=stdout)
             assert result.returncode == status, (mode, failure, result.stderr)
-            assert ("cannot write the output: No space left" in result.stderr) == (failure == "full disk")
+            assert ("cannot finish writing: No space left" in result.stderr) == (failure == "full disk")
             gone = (before[0] - names(cluster, CLAIMS)) | (before[1] - names(cluster, PODS))
             assert [name for name in gone if f"/{name}:" not in result.stderr] == [], (mode, failure)
             assert len(gone) <= (failure == "full disk")
@@ -103,7 +103,7 @@ def test_a_short_write_fails(tmp_path, unbuffered, command):
     before = f"ulimit -f 1; export PYTHONUNBUFFERED={unbuffered} PYTHONDONTWRITEBYTECODE=1"
     (tmp_path / "out").write_text("x" * 1000)
     result = kruise(f"{command} -f {SAMPLE} >> out", tmp_path / "absent", before=before, cwd=tmp_path)
-    assert (result.returncode, result.stderr) == (1, "error: cannot write the output: File too large\n")
+    assert (result.returncode, result.stderr) == (1, "error: cannot finish writing: File too large\n")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces ulimit -v")
