@@ -100,6 +100,12 @@ def is_on_lost_node(pod: Pod, scene: Scene) -> bool:
     return bool(pod.node_name) and scene.knows(Node) and pod.is_deleting
 
 
+def is_stranded(pod: Pod, scene: Scene) -> bool:
+    """Down on a lost node for too long. A DaemonSet leaves such a node out of its counts, but the pod is still down."""
+    is_down = pod.is_active and not pod.has_ready_condition and is_on_lost_node(pod, scene)
+    return is_down and scene.is_overdue(pod.condition_since("Ready") or pod.created_at)
+
+
 def unusable_claims(pod: Pod, snapshot: Snapshot) -> dict[str, Claim | None]:
     claims = {name: snapshot.get(Claim, pod.namespace, name) for name in pod.claim_names}
     return {name: claim for name, claim in claims.items() if claim is None or claim.is_deleting}

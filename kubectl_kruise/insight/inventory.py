@@ -5,7 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from kubectl_kruise.insight.case import Case, Rollout
-from kubectl_kruise.insight.diagnosis import is_late, is_on_lost_node, ownerless_pods
+from kubectl_kruise.insight.diagnosis import is_late, is_on_lost_node, is_stranded, ownerless_pods
 from kubectl_kruise.insight.pod_state import waiting_reason
 from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.lifecycle import State
@@ -95,6 +95,8 @@ def _entry(case: Case, pod: Pod) -> PodEntry:
         return PodEntry(pod, "Terminating", Health.BAD if case.scene.is_overdue(pod.deleted_at) else Health.BUSY)
     if pod.is_finished:
         return PodEntry(pod, pod.status.get("reason") or pod.phase, Health.BAD)
+    if is_stranded(pod, case.scene):
+        return PodEntry(pod, "NodeLost", Health.BAD)
     if not isinstance(case, Rollout) or pod.controller_uid != case.workload.uid or pod not in case.members:
         return PodEntry(pod, "Ready", Health.GOOD) if pod.is_ready else PodEntry(pod, _word(pod), Health.BUSY)
     if pod.name in case.standing.available:

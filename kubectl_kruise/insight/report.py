@@ -14,7 +14,7 @@ from kubectl_kruise.insight.checks import (
     conversion,
     terminating,
 )
-from kubectl_kruise.insight.diagnosis import is_late
+from kubectl_kruise.insight.diagnosis import is_late, is_stranded
 from kubectl_kruise.insight.dropped_fields import dropped_from
 from kubectl_kruise.insight.finding import Finding, Severity
 from kubectl_kruise.insight.inventory import Inventory, take_inventory
@@ -184,6 +184,8 @@ def _verdict(case: Case, *, is_stuck: bool) -> Verdict:
     if not case.scene.knows(Pod) or terminating.unexplained(case):
         return Verdict.UNKNOWN
     if isinstance(case, Rollout) and any(is_late(case, pod) for pod in case.unavailable):
+        return Verdict.DEGRADED
+    if isinstance(case, Rollout) and any(is_stranded(pod, case.scene) for pod in case.owned):
         return Verdict.DEGRADED
     if _is_revision_a_guess(case):
         return Verdict.UNKNOWN

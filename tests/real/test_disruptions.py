@@ -43,7 +43,7 @@ def test_a_rollout_waits_for_a_stopped_kubelet_and_goes_on_when_it_is_back(clust
 
     for screen in shop.explanations():
         assert "Healthy" not in screen
-        assert "node-2" in screen
+        assert "NodeLost" in screen
     assert shop.ready() == shop.on_node("node-1").keys()
 
     cluster.restore_node("node-2")

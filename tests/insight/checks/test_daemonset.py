@@ -1,6 +1,7 @@
 import pytest
 
 from kubectl_kruise.insight.inventory import Health
+from kubectl_kruise.insight.report import Verdict
 from kubectl_kruise.model.daemonset import GENERATION_ANNOTATION
 from tests.support.builders import node, patched
 from tests.support.daemonsets import IN_PLACE, NATIVE, NodeWorld, daemonset, rolling_update, taint, with_pre_delete_hook
@@ -27,6 +28,15 @@ def test_a_bad_image_is_the_one_finding_and_only_once_it_is_overdue(rolling):
     world = running(**rolling)
     world.roll_to("unpullable")
     assert (codes(report_of(world)), codes(report_of(world, after=LONG))) == ([], ["new-pods-unhealthy"])
+
+
+def test_a_pod_that_is_down_on_a_lost_and_tainted_node_is_not_healthy_although_it_is_not_counted():
+    world = running()
+    lose(world, "a")
+    world.patch(world.node("a"), taint("NoSchedule", "node.kubernetes.io/unreachable"))
+    world.settle()
+    [workload] = report_of(world, after=LONG).workloads
+    assert (len(world.pods), workload.verdict) == (3, Verdict.DEGRADED)
 
 
 def test_a_pod_stuck_on_a_lost_node_is_blamed_for_the_budget_unless_there_is_room():
