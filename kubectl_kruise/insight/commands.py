@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from kubectl_kruise.insight.finding import Command
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import MADE_UP_UID, Object
-from kubectl_kruise.model.release.batchrelease import claiming_release
+from kubectl_kruise.model.release.batchrelease import controlling_release
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot, View
 
@@ -65,7 +65,7 @@ def describe(item: Object, purpose: str = "See its events") -> Command:
 
 def go_back(workload: Managed, snapshot: Snapshot) -> str:
     """Under a release of ours an undo would be held back from the pods. A Rollout takes it as its sign to revert."""
-    release = claiming_release(workload, snapshot)
+    release = controlling_release(workload, snapshot)
     is_abortable = release and not (release.rollout_name or release.is_ending)
     return kruise(workload, "release abort" if is_abortable else "rollout undo")
 

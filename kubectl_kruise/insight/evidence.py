@@ -13,7 +13,7 @@ from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release.references import claimant_of
+from kubectl_kruise.model.release.references import control_info_of
 from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
@@ -57,7 +57,7 @@ def ailing_pods(workload: Managed, snapshot: Snapshot) -> list[Pod]:
 
 def _is_at_rest(planned: Plan, snapshot: Snapshot) -> bool:
     workload = planned.workload
-    if planned.waits or not planned.is_settled or not isinstance(workload, Workload) or claimant_of(workload):
+    if planned.waits or not planned.is_settled or not isinstance(workload, Workload) or control_info_of(workload):
         return False
     claims: list[Claim] = workload.claims(snapshot)
     are_in_use = all(snapshot.pods_mounting(claim) and not claim.is_deleting for claim in claims)

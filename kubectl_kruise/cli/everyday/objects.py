@@ -124,7 +124,7 @@ class Objects:
         if spec_identity not in self._announced:
             self._announced.add(spec_identity)
             if held != edited:
-                warn(f"a release has claimed {qualified_name(live)}, so the new template is held back from its pods")
+                warn(f"a release controls {qualified_name(live)}, so the new template is held back from its pods")
             self.warn_of_loss(live, held)
         return held
 

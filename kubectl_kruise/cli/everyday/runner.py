@@ -12,9 +12,9 @@ from kubectl_kruise.cli.everyday.objects import Absent, Objects
 from kubectl_kruise.cli.everyday.printing import Printer
 from kubectl_kruise.cli.everyday.targets import Target, Targets, as_operands, resolve
 from kubectl_kruise.cli.output import note, warn
-from kubectl_kruise.model.edits.kinds import CLAIMABLE, qualified_name, resource_of, resource_spelt
+from kubectl_kruise.model.edits.kinds import NATIVE_RELEASABLE, qualified_name, resource_of, resource_spelt
 from kubectl_kruise.model.edits.refusal import Refusal
-from kubectl_kruise.model.edits.rollback import is_claimed
+from kubectl_kruise.model.edits.rollback import is_under_release
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
 from kubectl_kruise.model.patches import patched
@@ -50,7 +50,7 @@ class Run:
         self.status = self.status or 1
 
     def template_targets(
-        self, words: Sequence[str], *, bare_type: bool = False, is_ours: Callable[[Json], bool] = is_claimed
+        self, words: Sequence[str], *, bare_type: bool = False, is_ours: Callable[[Json], bool] = is_under_release
     ) -> Targets:
         """The targets of a change to templates, with those native workloads that kubectl would mishandle as ours."""
         targets = resolve(self.line, words, bare_type=bare_type)
@@ -67,12 +67,12 @@ class Run:
 
         for word in (word for joined in targets.other_words for word in joined.split(",")):
             spelling, _, name = word.partition("/")
-            if not take(resource_spelt(spelling, CLAIMABLE), name):
+            if not take(resource_spelt(spelling, NATIVE_RELEASABLE), name):
                 kept.other_words.append(word)
         kept.other_words = as_operands(kept.other_words)
         for manifest in targets.other_manifests:
             metadata = manifest["metadata"]
-            if not take(resource_of(manifest, CLAIMABLE), metadata["name"], metadata.get("namespace") or ""):
+            if not take(resource_of(manifest, NATIVE_RELEASABLE), metadata["name"], metadata.get("namespace") or ""):
                 kept.other_manifests.append(manifest)
         return kept
 

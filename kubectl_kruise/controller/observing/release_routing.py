@@ -8,7 +8,7 @@ from kubectl_kruise.model.pod import REVISION_LABEL, TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.release.batchrelease import (
     IN_PROGRESS_ANNOTATION,
     BatchRelease,
-    claiming_release,
+    controlling_release,
     releases_of,
 )
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
@@ -23,7 +23,7 @@ _PROGRESS_FIELDS = (
 
 
 def releases_woken(old: Object | None, new: Object | None, snapshot: Snapshot) -> list[BatchRelease]:
-    """`snapshot` already holds the change. Both sides are routed, so that a former claimant hears of its loss."""
+    """`snapshot` already holds the change. Both sides are routed, so that a release that had control hears of its loss."""
     if old and new and old.resource_version == new.resource_version:
         return []
     found: list[BatchRelease] = []
@@ -31,7 +31,7 @@ def releases_woken(old: Object | None, new: Object | None, snapshot: Snapshot) -
         if isinstance(item, BatchRelease):
             found += _after_release_change(item, old, new, snapshot)
         elif old is None or new is None or _has_progressed(old, new):
-            workload = _claimed_owner(item, snapshot) if isinstance(item, (Pod, ReplicaSet)) else item
+            workload = _controlled_owner(item, snapshot) if isinstance(item, (Pod, ReplicaSet)) else item
             found += _look_up(workload, snapshot) if workload else ()
     return list({release.name: release for release in reversed(found)}.values())
 
@@ -68,7 +68,7 @@ def _progress(workload: Object) -> list[object]:
     return [workload.generation, workload.annotations.get(CONTROL_ANNOTATION), *counters]
 
 
-def _claimed_owner(item: Object, snapshot: Snapshot) -> Object | None:
+def _controlled_owner(item: Object, snapshot: Snapshot) -> Object | None:
     """The nearest controller, however indirect, that has the control annotation."""
     seen = {item.uid}
     while (owner := _controller_of(item, snapshot)) and owner.uid not in seen:
@@ -90,8 +90,8 @@ def _controller_of(item: Object, snapshot: Snapshot) -> Object | None:
 
 
 def _look_up(workload: Object, snapshot: Snapshot) -> list[BatchRelease]:
-    if claimant := claiming_release(workload, snapshot):
-        return [claimant]
+    if controlling := controlling_release(workload, snapshot):
+        return [controlling]
     # A canary is its release's even when its annotation is lost.
     owner = _controller_of(workload, snapshot)
     return [owner] if isinstance(owner, BatchRelease) else releases_of(workload, snapshot)

@@ -21,10 +21,10 @@ from kubectl_kruise.model.release.batchrelease import (
     IN_PROGRESS_ANNOTATION,
     PROGRESSING,
     BatchRelease,
-    claiming_release,
+    controlling_release,
 )
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, hold_patch
-from kubectl_kruise.model.release.references import Reference, aimed_at, claimant_of
+from kubectl_kruise.model.release.references import Reference, aimed_at, control_info_of
 from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.model.update_policy import UpdatePolicy
@@ -42,7 +42,7 @@ def release_findings(case: Case) -> Iterator[Finding]:
         yield from _hold_lost(progress)
     elif isinstance(case, Rollout):
         yield from _rollout_bypassed(case)
-    yield from _stale_claim(case)
+    yield from _stale_control(case)
     yield from _ending_overdue(case, progress)
     yield from _canary_left(case)
     if progress and progress.is_at_gate:
@@ -148,7 +148,7 @@ def _hold_lost(progress: Progress) -> Iterator[Finding]:
 
 def _rollout_bypassed(case: Rollout) -> Iterator[Finding]:
     workload = case.workload
-    is_in_progress = workload.annotations.get(IN_PROGRESS_ANNOTATION) or claiming_release(workload, case.snapshot)
+    is_in_progress = workload.annotations.get(IN_PROGRESS_ANNOTATION) or controlling_release(workload, case.snapshot)
     if is_in_progress or not case.has_updates_due or case.waits(Cause.PAUSED):
         return
     rollouts = aimed_at(KruiseRollout, case.snapshot, workload.namespace, Reference.to(workload))
@@ -168,21 +168,23 @@ def _rollout_bypassed(case: Rollout) -> Iterator[Finding]:
         )
 
 
-def _stale_claim(case: Case) -> Iterator[Finding]:
-    workload, claimant = case.workload, claimant_of(case.workload)
-    if claimant is None or not case.scene.knows(BatchRelease) or claiming_release(workload, case.snapshot):
+def _stale_control(case: Case) -> Iterator[Finding]:
+    workload, controlling = case.workload, control_info_of(case.workload)
+    if controlling is None or not case.scene.knows(BatchRelease) or controlling_release(workload, case.snapshot):
         return
     is_frozen = bool(case.waits(Cause.PARTITION, Cause.PAUSED))
     yield Finding(
         "release-leftover",
         Severity.ERROR if is_frozen else Severity.WARNING,
-        f"{workload} is still claimed by batchrelease/{claimant.name}, which no longer exists",
+        f"{workload} is still controlled by batchrelease/{controlling.name}, which no longer exists",
         [workload],
-        "Settle the template first: lifting the hold lets every pod update to it. A new release takes the claim over.",
+        "Settle the template first: lifting the hold lets every pod update to it. A new release takes control.",
         ["its pods are held, and nothing will let them go" if is_frozen else ""],
         [
             commands.see_change(workload),
-            Command("Drop the claim", commands.on([workload], "annotate", f"{CONTROL_ANNOTATION}-")),
+            Command(
+                "Remove the release's control annotation", commands.on([workload], "annotate", f"{CONTROL_ANNOTATION}-")
+            ),
         ],
     )
 

@@ -154,7 +154,7 @@ def _assumptions(played: Played, touched: list[Pod]) -> Iterator[str]:
     if any(map(budget_name, touched)):
         yield "its PodUnavailableBudget allows each step, though it may slow them"
     if CONTROL_ANNOTATION in played.workload.annotations:
-        yield "the BatchRelease that has claimed it opens no further batch; each one would update more pods"
+        yield "the BatchRelease that controls it opens no further batch; each one would update more pods"
 
 
 def _failing_already(start: Standing) -> Iterator[str]:

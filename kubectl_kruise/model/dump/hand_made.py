@@ -10,7 +10,7 @@ from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import MADE_UP_UID, Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.batchrelease import BatchRelease
-from kubectl_kruise.model.release.references import claimant_of
+from kubectl_kruise.model.release.references import control_info_of
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision, short_hash
 from kubectl_kruise.model.snapshot import Snapshot
@@ -55,9 +55,9 @@ def _identity(typed: Json, namespace: str, name: str) -> _Identity:
 def _references(item: Object) -> Iterator[tuple[_Identity, str]]:
     for reference in item.owners:
         yield _identity(reference, item.namespace, reference["name"]), reference.get("uid", "")
-    if claimant := claimant_of(item):
+    if controlling := control_info_of(item):
         kind = type_key(BatchRelease.resource.api_version, BatchRelease.resource.kind)
-        yield (kind, item.namespace, claimant.name), claimant.uid
+        yield (kind, item.namespace, controlling.name), controlling.uid
 
 
 def _selects(workload: Workload, item: Object) -> bool:

@@ -6,7 +6,7 @@ from copy import deepcopy
 from fnmatch import fnmatchcase
 
 from kubectl_kruise.model.edits.dotted import value_at, with_value
-from kubectl_kruise.model.edits.kinds import CLAIMABLE, resource_of
+from kubectl_kruise.model.edits.kinds import NATIVE_RELEASABLE, resource_of
 from kubectl_kruise.model.edits.refusal import Refusal
 from kubectl_kruise.model.errors import InvalidField, UserError
 from kubectl_kruise.model.quantity import canonical_quantity, parse_quantity
@@ -130,7 +130,7 @@ def with_variables(
 
 
 def restarted(item: Json, now: str) -> Json:
-    if resource_of(item) not in CLAIMABLE:
+    if resource_of(item) not in NATIVE_RELEASABLE:
         # Kruise would apply a new annotation in place, and restart nothing.
         return with_variables(item, "*", [{"name": RESTART_VARIABLE, "value": now}])
     if value_at(item, "spec.paused"):

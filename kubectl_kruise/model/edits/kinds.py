@@ -31,9 +31,9 @@ PROBE_MARKERS = _apps("PodProbeMarker")
 IMAGE_PULL_JOBS = _apps("ImagePullJob")
 
 WORKLOADS = (CLONESETS, ADVANCED_STATEFULSETS, ADVANCED_DAEMONSETS)
-# kubectl edits these, unless a release has claimed one: it would not keep the hold.
-CLAIMABLE = (DEPLOYMENTS, NATIVE_STATEFULSETS)
-TEMPLATED = (*WORKLOADS, *CLAIMABLE)
+# kubectl edits these, unless a release controls one: it would not keep the hold.
+NATIVE_RELEASABLE = (DEPLOYMENTS, NATIVE_STATEFULSETS)
+TEMPLATED = (*WORKLOADS, *NATIVE_RELEASABLE)
 KRUISE_KINDS = (
     *(*WORKLOADS, ROLLOUTS, BROADCAST_JOBS, RECREATE_REQUESTS, ADVANCED_CRONJOBS, DISTRIBUTIONS),
     *(UNITED_DEPLOYMENTS, SIDECARSETS, PROBE_MARKERS, IMAGE_PULL_JOBS, UNAVAILABLE_BUDGETS, BATCH_RELEASES),
@@ -76,7 +76,7 @@ def is_type(word: str) -> bool:
     return "," in word or word.lower().partition(".")[0] in _NATIVE_WORDS or resource_spelt(word) is not None
 
 
-def resource_of(item: Json, resources: Iterable[Resource] = (*KRUISE_KINDS, *CLAIMABLE)) -> Resource | None:
+def resource_of(item: Json, resources: Iterable[Resource] = (*KRUISE_KINDS, *NATIVE_RELEASABLE)) -> Resource | None:
     """The entry of `resources` that an object, or a reference to one, belongs to, whatever its version."""
     identity = str(item.get("apiVersion")).rpartition("/")[0], item.get("kind")
     return next((each for each in resources if (each.group, each.kind) == identity), None)

@@ -35,14 +35,14 @@ def with_template(item: Json, template: Json) -> Json:
     return with_value(item, "spec.template", template)
 
 
-def is_claimed(workload: Json) -> bool:
+def is_under_release(workload: Json) -> bool:
     return CONTROL_ANNOTATION in _annotations(workload)
 
 
 def is_beyond_kubectl(native: Json) -> bool:
     """Whether kubectl would refuse to roll it back, lose its hold, or drop the annotations of its Rollout."""
     has_rollout = any(key.startswith(_ROLLOUTS_PREFIX) for key in _annotations(native))
-    return has_rollout or is_claimed(native) or bool(value_at(native, "spec.paused"))
+    return has_rollout or is_under_release(native) or bool(value_at(native, "spec.paused"))
 
 
 def replica_set_to_restore(deployment: Json, replica_sets: Sequence[Json], wanted: int) -> Json:

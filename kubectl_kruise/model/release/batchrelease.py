@@ -14,7 +14,7 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_ROLLOUT
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.plan import ReleasePlan, Style
-from kubectl_kruise.model.release.references import TARGET, Reference, aimed_at, claimant_of, target_of
+from kubectl_kruise.model.release.references import TARGET, Reference, aimed_at, control_info_of, target_of
 from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.resources import BATCH_RELEASES, Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -140,16 +140,16 @@ class BatchRelease(Managed):
         owners = filter(None, map(Reference.read, self.owners))
         return next((owner.name for owner in owners if owner.is_of(KruiseRollout)), "")
 
-    def has_claimed(self, workload: Object) -> bool:
-        claimant = claimant_of(workload)
-        return self.uid in (claimant and claimant.uid, workload.controller_uid)
+    def controls(self, workload: Object) -> bool:
+        controlling = control_info_of(workload)
+        return self.uid in (controlling and controlling.uid, workload.controller_uid)
 
 
-def claiming_release(workload: Object, snapshot: Snapshot) -> BatchRelease | None:
+def controlling_release(workload: Object, snapshot: Snapshot) -> BatchRelease | None:
     """The release that its control annotation names, if that very one still exists."""
-    claimant = claimant_of(workload)
-    release = claimant and snapshot.get(BatchRelease, workload.namespace, claimant.name)
-    return release if claimant and release and release.uid == claimant.uid else None
+    controlling = control_info_of(workload)
+    release = controlling and snapshot.get(BatchRelease, workload.namespace, controlling.name)
+    return release if controlling and release and release.uid == controlling.uid else None
 
 
 def releases_of(workload: Object, snapshot: Snapshot) -> list[BatchRelease]:

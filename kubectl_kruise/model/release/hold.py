@@ -29,12 +29,12 @@ def hold_patch(workload: Json) -> Json:
 
 
 def with_hold_kept(live: Json, edited: Json) -> Json:
-    """`edited`, held again if it changes the template of a workload that a release has claimed.
+    """`edited`, held again if it changes the template of a workload that a release controls.
 
     The batches that are open were opened for the present template, and another must not flow through them.
     """
-    is_claimed = (live.get("metadata", {}).get("annotations") or {}).get(CONTROL_ANNOTATION)
-    if not is_claimed or (live.get("spec") or {}).get("template") == (edited.get("spec") or {}).get("template"):
+    is_under_release = (live.get("metadata", {}).get("annotations") or {}).get(CONTROL_ANNOTATION)
+    if not is_under_release or (live.get("spec") or {}).get("template") == (edited.get("spec") or {}).get("template"):
         return edited
     held: Json = patched(edited, hold_patch(live))
     return held

@@ -39,12 +39,12 @@ class Reference(NamedTuple):
         return (self.group, self.kind) == (view.resource.group, view.resource.kind)
 
 
-class Claimant(NamedTuple):
+class ControlInfo(NamedTuple):
     name: str
     uid: str
 
 
-def claimant_of(workload: Object) -> Claimant | None:
+def control_info_of(workload: Object) -> ControlInfo | None:
     """The release that its control annotation names, which may be long gone. None if that is missing or malformed."""
     try:
         value = json.loads(workload.annotations.get(CONTROL_ANNOTATION) or "null")
@@ -53,11 +53,11 @@ def claimant_of(workload: Object) -> Claimant | None:
     reference = Reference.read(value)
     if reference is None or (value["apiVersion"], reference.kind) != (BATCH_RELEASES.api_version, BATCH_RELEASES.kind):
         return None
-    return Claimant(reference.name, str(value.get("uid") or ""))
+    return ControlInfo(reference.name, str(value.get("uid") or ""))
 
 
-def claim_patch(release: Object | None) -> Json:
-    """The merge patch by which this release claims a workload, or by which none does any more."""
+def control_patch(release: Object | None) -> Json:
+    """The merge patch by which this release takes control of a workload, or by which none has it any more."""
     value = release and json.dumps(release.owner_reference(), separators=(",", ":"))
     return {"metadata": {"annotations": {CONTROL_ANNOTATION: value}}}
 

@@ -34,7 +34,7 @@ def order_abort(release: BatchRelease, snapshot: Snapshot, manager: Manager) -> 
         raise UserError(f"{release} is already over, or ending", remedy=remedy)
     driver = required_driver(release, snapshot)
     workload = driver.workload
-    if not driver.is_claimed:
+    if not driver.is_under_release:
         admit(driver)
     origin = _origin(release, workload, origins_of(workload, snapshot, manager))
     # Noted first: once the template is back, the pods no longer tell which of the two was the old one.

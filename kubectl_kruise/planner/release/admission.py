@@ -4,7 +4,7 @@ from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.release.batchrelease import COMPLETED, BatchRelease, claiming_release, releases_of
+from kubectl_kruise.model.release.batchrelease import COMPLETED, BatchRelease, controlling_release, releases_of
 from kubectl_kruise.model.release.plan import PLAN_PATH, Style, refuse_decrease
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.release.blue_green import BlueGreenCloneSet, BlueGreenDeployment
@@ -58,7 +58,7 @@ def driver_of(release: BatchRelease, snapshot: Snapshot) -> Driver | None:
 def is_begun_elsewhere(release: BatchRelease, snapshot: Snapshot) -> bool:
     """Whether it is a partition-style release of a Deployment that Kruise Rollouts, which alone can, has begun."""
     workload = release.workload(snapshot)
-    return isinstance(workload, Deployment) and release.has_claimed(workload) and release.style is Style.PARTITION
+    return isinstance(workload, Deployment) and release.controls(workload) and release.style is Style.PARTITION
 
 
 def admit(driver: Driver) -> None:
@@ -68,17 +68,17 @@ def admit(driver: Driver) -> None:
         raise InvalidField(_REFERENCE_PATH, f"{workload} is already being released by {rival}", remedy=remedy)
     batches = release.plan.batches
     # Once it is under way, scaling may reorder counts and percentages, and that must not strand it.
-    if not driver.is_claimed:
+    if not driver.is_under_release:
         refuse_decrease(batches, f"{PLAN_PATH}.batches", driver.desired)
         if driver.obstacle:
             raise InvalidField(_REFERENCE_PATH, f"{workload} cannot take a {driver.style} release: {driver.obstacle}")
 
 
 def rival_of(release: BatchRelease, workload: Object, snapshot: Snapshot) -> BatchRelease | None:
-    """The live release that has claimed the workload or, until one has, an older one that is going to."""
-    claimant = claiming_release(workload, snapshot)
-    if claimant and claimant.phase != COMPLETED:
-        return None if claimant.uid == release.uid else claimant
+    """The live release that controls the workload or, until one does, an older one that is going to."""
+    controlling = controlling_release(workload, snapshot)
+    if controlling and controlling.phase != COMPLETED:
+        return None if controlling.uid == release.uid else controlling
     for other in releases_of(workload, snapshot):
         if other.uid == release.uid:
             break
@@ -98,7 +98,7 @@ def release_of(workload: Managed, snapshot: Snapshot) -> BatchRelease | None:
     """The one that is under way, or else the last that was."""
     releases = releases_of(workload, snapshot)
     running = (each for each in releases if each.phase != COMPLETED and not rival_of(each, workload, snapshot))
-    claimant = claiming_release(workload, snapshot)
-    if claimant and claimant.phase != COMPLETED and claimant in releases:
-        return claimant
+    controlling = controlling_release(workload, snapshot)
+    if controlling and controlling.phase != COMPLETED and controlling in releases:
+        return controlling
     return next(running, releases[-1] if releases else None)

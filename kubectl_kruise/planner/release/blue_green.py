@@ -13,7 +13,7 @@ from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.hold import NEVER_AVAILABLE, rolling_patch
 from kubectl_kruise.model.release.plan import Style
-from kubectl_kruise.model.release.references import Reference, claim_patch
+from kubectl_kruise.model.release.references import Reference, control_patch
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.text import counted
 from kubectl_kruise.model.update_policy import UpdatePolicy
@@ -53,7 +53,7 @@ class BlueGreen(Driver):
         return self.workload.spec.get("minReadySeconds") == NEVER_AVAILABLE and not self.rolling.get("maxUnavailable")
 
     def prepare(self, draft: Draft) -> bool:
-        if self.is_claimed:
+        if self.is_under_release:
             return True
         if not self._aim_autoscalers(draft, is_enabled=False):
             return False
@@ -66,9 +66,11 @@ class BlueGreen(Driver):
         times = {"minReadySeconds": NEVER_AVAILABLE}
         if "progressDeadlineSeconds" in spec:
             times["progressDeadlineSeconds"] = NO_DEADLINE
-        patch = patched(self.limits_patch(maxSurge=1, maxUnavailable=0), claim_patch(self.release))
+        patch = patched(self.limits_patch(maxSurge=1, maxUnavailable=0), control_patch(self.release))
         patch = patched(patch, {"metadata": {"annotations": {SAVED_STRATEGY_ANNOTATION: saved}}, "spec": times})
-        return ensure(draft, self.workload, patch, "claim it, and keep its old pods until the release finishes")
+        return ensure(
+            draft, self.workload, patch, "take control of it, and keep its old pods until the release finishes"
+        )
 
     def open(self, draft: Draft, index: int) -> bool:
         if not self.is_holding(index) or self.obstacle:
@@ -84,9 +86,9 @@ class BlueGreen(Driver):
 
     def finish(self, draft: Draft) -> bool:
         if not self.release.asks_to_finish:
-            # Restoring anything would remove the old pods. The claim stays too, as the sign of what is left.
+            # Restoring anything would remove the old pods. The control annotation stays too, as the sign of what is left.
             return True
-        patch = _combined(self._restoration(), self.lift, claim_patch(None) if self.is_claimed else {})
+        patch = _combined(self._restoration(), self.lift, control_patch(None) if self.is_under_release else {})
         if not ensure(draft, self.workload, patch, "finish the release: restore its strategy, so the old pods go"):
             return False
         if not is_settled(self.workload):
@@ -143,7 +145,7 @@ class BlueGreenCloneSet(BlueGreen):
     def obstacle(self) -> str:
         if self.workload.update_strategy.policy is not UpdatePolicy.RECREATE:
             return "it updates pods in place, and only ReCreate keeps the old"
-        sizes = [] if self.is_claimed else map(self.wanted, range(len(self.release.plan.batches)))
+        sizes = [] if self.is_under_release else map(self.wanted, range(len(self.release.plan.batches)))
         limits = (self._surge_limit(earlier, later) for earlier, later in pairwise(sizes))
         return super().obstacle or next((f"{limit}; use one batch of 100%" for limit in limits if limit), "")
 

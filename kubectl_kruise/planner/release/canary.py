@@ -11,7 +11,7 @@ from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.batchrelease import CLEANS_UP_ANNOTATION, BatchRelease
 from kubectl_kruise.model.release.plan import Style
-from kubectl_kruise.model.release.references import claim_patch
+from kubectl_kruise.model.release.references import control_patch
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.planner.actions import Action, Step, create, delete, merge_patch
 from kubectl_kruise.planner.draft import Draft
@@ -67,7 +67,7 @@ class Canary(DeploymentDriver):
     def prepare(self, draft: Draft) -> bool:
         if not self.workload.is_paused:
             draft.warn(f"{self.workload} is not paused, so it updates its pods whatever the batches allow")
-        return self.claim(draft, {}, "claim it for a canary release") and self._has_one_canary(draft)
+        return self.take_control(draft, {}, "take control of it for a canary release") and self._has_one_canary(draft)
 
     def open(self, draft: Draft, index: int) -> bool:
         if not (self._has_one_canary(draft) and self.canary):
@@ -125,7 +125,7 @@ class Canary(DeploymentDriver):
             "labels": {CANARY_LABEL: stable.name} if is_label_value(stable.name) else {},
             "finalizers": [CANARY_FINALIZER],
             "ownerReferences": [self.release.owner_reference()],
-            **claim_patch(self.release)["metadata"],
+            **control_patch(self.release)["metadata"],
         }
         spec = patched(stable.spec, {"replicas": 0, "paused": False, "template": {"metadata": self._added_metadata}})
         return Deployment({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec})

@@ -9,7 +9,7 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.release.batchrelease import NO_NEED_LABEL, ROLLOUT_ID_LABEL, BatchRelease
 from kubectl_kruise.model.release.plan import Style
-from kubectl_kruise.model.release.references import claim_patch
+from kubectl_kruise.model.release.references import control_patch
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.actions import Step, merge_patch
@@ -70,8 +70,8 @@ class Driver(ABC):
         return None if is_settled(self.workload) else self.workload
 
     @property
-    def is_claimed(self) -> bool:
-        return self.release.has_claimed(self.workload)
+    def is_under_release(self) -> bool:
+        return self.release.controls(self.workload)
 
     @property
     def has_other_revision(self) -> bool:
@@ -132,15 +132,15 @@ class Driver(ABC):
     @abstractmethod
     def finish(self, draft: Draft) -> bool: ...
 
-    def claim(self, draft: Draft, patch: Json, reason: str) -> bool:
-        return self.is_claimed or ensure(draft, self.workload, patch | claim_patch(self.release), reason)
+    def take_control(self, draft: Draft, patch: Json, reason: str) -> bool:
+        return self.is_under_release or ensure(draft, self.workload, patch | control_patch(self.release), reason)
 
     def let_go(self, draft: Draft, lift: Json) -> bool:
-        """Drop our claim and, only if the release asks to finish, lift the hold in the same write."""
-        unclaim = claim_patch(None) if self.is_claimed else {}
+        """Give up control and, only if the release asks to finish, lift the hold in the same write."""
+        give_up_control = control_patch(None) if self.is_under_release else {}
         if self.release.asks_to_finish:
-            return ensure(draft, self.workload, lift | unclaim, "finish the release: every pod may update")
-        return ensure(draft, self.workload, unclaim, "let go of the workload, and leave it held where it is")
+            return ensure(draft, self.workload, lift | give_up_control, "finish the release: every pod may update")
+        return ensure(draft, self.workload, give_up_control, "let go of the workload, and leave it held where it is")
 
 
 def ensure(draft: Draft, item: Object, patch: Json, reason: str) -> bool:

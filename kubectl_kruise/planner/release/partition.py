@@ -50,7 +50,9 @@ class Partitioned(Driver):
         return self._scaled(self.rolling.get("partition")) >= self._scaled(self.partition_for(index))
 
     def prepare(self, draft: Draft) -> bool:
-        return self.claim(draft, rolling_patch(self.workload.raw, **self.hold), "claim it, and hold every pod")
+        return self.take_control(
+            draft, rolling_patch(self.workload.raw, **self.hold), "take control of it, and hold every pod"
+        )
 
     def open(self, draft: Draft, index: int) -> bool:
         partition = self.as_read_by(draft.manager, self.partition_for(index))

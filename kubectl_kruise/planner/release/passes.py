@@ -82,7 +82,7 @@ def _advance(draft: Draft, release: BatchRelease, status: _Status) -> None:
     driver = driver_of(release, draft.snapshot)
     if driver is None:
         _ = release.plan
-    elif not (release.asks_to_finish and driver.is_claimed):
+    elif not (release.asks_to_finish and driver.is_under_release):
         admit(driver)
     if driver is None and not release.phase:
         # Kruise Rollouts completes it at once, and so loses a release that is applied just ahead of its workload.
@@ -204,7 +204,7 @@ def _run_batch(draft: Draft, driver: Driver, status: _Status) -> None:
     release, state = driver.release, status.progress.get("batchState")
     last_open = release.plan.last_open or 0
     index = status.progress["currentBatch"] = max(0, min(status.progress["currentBatch"], last_open))
-    if not driver.claim(draft, {}, "claim it again: the control annotation was removed"):
+    if not driver.take_control(draft, {}, "take control of it again: the control annotation was removed"):
         return
     if driver.desired and not driver.open(draft, index):
         status.restate(UPGRADING)
@@ -229,7 +229,7 @@ def _run_batch(draft: Draft, driver: Driver, status: _Status) -> None:
 def _finalize(draft: Draft, release: BatchRelease, status: _Status) -> None:
     try:
         driver = driver_of(release, draft.snapshot)
-        if driver and release.status.get("observedWorkloadReplicas", -1) < 0 and not driver.is_claimed:
+        if driver and release.status.get("observedWorkloadReplicas", -1) < 0 and not driver.is_under_release:
             # It never got under way, perhaps because it was refused.
             admit(driver)
         elif driver and rival_of(release, driver.workload, draft.snapshot):
@@ -242,7 +242,7 @@ def _finalize(draft: Draft, release: BatchRelease, status: _Status) -> None:
 
 
 def _warn_of_claim(draft: Draft, release: BatchRelease, refusal: InvalidField) -> None:
-    """A refused release completes without a write, so that it can be deleted. Its claim is then a leftover."""
+    """A refused release completes without a write, so that it can be deleted. Its control annotation is then left over."""
     workload = release.workload(draft.snapshot)
-    if workload and release.has_claimed(workload):
-        draft.warn(f"{workload} is left as it is, still claimed: {refusal.message}")
+    if workload and release.controls(workload):
+        draft.warn(f"{workload} is left as it is, with its control annotation: {refusal.message}")

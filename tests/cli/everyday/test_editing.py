@@ -149,10 +149,10 @@ def test_a_template_change_keeps_a_release_s_hold_in_the_same_request(cluster, p
     (write,) = filter(is_write, proxy.requests)
     assert write.json["spec"].keys() == {"template", "updateStrategy"}
     assert cluster.get(CLONESETS, "web")["spec"]["updateStrategy"]["partition"] == "100%"
-    assert "a release has claimed" in result.stderr
+    assert "a release controls" in result.stderr
 
 
-def test_a_claimed_native_workload_is_not_left_to_kubectl(cluster):
+def test_a_released_native_workload_is_not_left_to_kubectl(cluster):
     for name, annotations in (("db", {CONTROL_ANNOTATION: '{"name": "db"}'}), ("free", {})):
         cluster.create(patched(native_statefulset(name, replicas=0), metadata={"annotations": annotations}))
 

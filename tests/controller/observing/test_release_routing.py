@@ -20,7 +20,7 @@ class Game(Object):
     resource = Resource("games.example.com", "v1", "games", "Game")
 
 
-def make(view, name, *, owner=None, claim=None, spec=None, namespace="shop", **metadata):
+def make(view, name, *, owner=None, controlled_by=None, spec=None, namespace="shop", **metadata):
     metadata = {
         "name": name,
         "namespace": namespace,
@@ -30,13 +30,17 @@ def make(view, name, *, owner=None, claim=None, spec=None, namespace="shop", **m
     }
     if owner:
         metadata["ownerReferences"] = [owner.owner_reference()]
-    if claim:
-        metadata["annotations"] = control(claim)
+    if controlled_by:
+        metadata["annotations"] = control(controlled_by)
     return view({"apiVersion": view.resource.api_version, "metadata": metadata, "spec": spec or {}})
 
 
-def control(claim, **changes):
-    return {CONTROL_ANNOTATION: claim if isinstance(claim, str) else json.dumps(claim.owner_reference() | changes)}
+def control(controlled_by, **changes):
+    return {
+        CONTROL_ANNOTATION: controlled_by
+        if isinstance(controlled_by, str)
+        else json.dumps(controlled_by.owner_reference() | changes)
+    }
 
 
 def release(name, view, workload="web", api_version=None, **options):
@@ -61,7 +65,7 @@ def wakes(old, new, *others):
 
 
 FIRST, SECOND = release("first", CloneSet), release("second", CloneSet, api_version="apps.kruise.io/v1beta1")
-WEB, UNCLAIMED = make(CloneSet, "web", claim=FIRST), make(CloneSet, "web")
+WEB, UNCONTROLLED = make(CloneSet, "web", controlled_by=FIRST), make(CloneSet, "web")
 BOTH = ["first", "second"]
 
 
@@ -96,10 +100,10 @@ def test_creation_and_deletion_always_wake_and_a_resync_never_does(item):
         (None, []),
         (make(CloneSet, "missing"), []),
         (make(CloneSet, "web", uid="a predecessor"), []),
-        (UNCLAIMED, [UNCLAIMED]),
+        (UNCONTROLLED, [UNCONTROLLED]),
         (make(CloneSet, "api"), [make(CloneSet, "api")]),
     ],
-    ids=["no owner", "owner missing", "owner replaced", "not claimed yet", "another workload"],
+    ids=["no owner", "owner missing", "owner replaced", "not controlled yet", "another workload"],
 )
 def test_an_unrelated_pod_wakes_nothing(owner, others):
     assert wakes(None, pod(owner), *others) == []
@@ -112,14 +116,14 @@ FOREIGN = make(Game, "operator")
 @pytest.mark.parametrize(
     "top",
     [
-        make(Deployment, "api", claim=API),
-        make(Deployment, "api", claim="{malformed"),
-        make(Deployment, "api", claim=API, owner=FOREIGN),
-        make(Deployment, "api-canary", claim=API, owner=API),
+        make(Deployment, "api", controlled_by=API),
+        make(Deployment, "api", controlled_by="{malformed"),
+        make(Deployment, "api", controlled_by=API, owner=FOREIGN),
+        make(Deployment, "api-canary", controlled_by=API, owner=API),
     ],
     ids=["stable", "searched by the top", "foreign owner", "canary"],
 )
-def test_the_owner_chain_ends_at_the_first_claimed_object(top):
+def test_the_owner_chain_ends_at_the_first_controlled_object(top):
     replica_set = make(ReplicaSet, "api-1", owner=top)
     assert wakes(None, pod(replica_set), API, FOREIGN, top, replica_set) == ["api"]
     assert wakes(replica_set, edited(replica_set, {"status": {"readyReplicas": 1}}), API, top) == ["api"]
@@ -143,11 +147,11 @@ def test_the_owner_chain_ends_at_a_workload_in_progress_and_survives_a_cycle():
         ({"metadata": {"labels": {"a": "b"}, "annotations": {"a": "b"}}}, []),
     ],
 )
-def test_a_workload_wakes_its_claimant_when_its_generation_or_progress_change(patch, expected):
+def test_a_workload_wakes_its_controlling_release_when_its_generation_or_progress_change(patch, expected):
     assert wakes(WEB, edited(WEB, patch)) == expected
 
 
-def test_a_change_of_claim_alone_wakes_the_old_claimant_and_the_new():
+def test_a_change_of_control_alone_wakes_the_old_controlling_release_and_the_new():
     assert wakes(WEB, edited(WEB, {"metadata": {"annotations": control(SECOND)}})) == BOTH
 
 
@@ -163,7 +167,7 @@ def test_a_change_of_claim_alone_wakes_the_old_claimant_and_the_new():
         control(FIRST, kind="Rollout"),
     ],
 )
-def test_without_a_sound_claim_every_release_that_names_the_workload_wakes(annotations):
+def test_without_a_sound_control_every_release_that_names_the_workload_wakes(annotations):
     bystanders = [
         release("other name", CloneSet, "api"),
         release("other kind", Deployment),
@@ -177,14 +181,14 @@ def test_without_a_sound_claim_every_release_that_names_the_workload_wakes(annot
 
 def test_a_kind_that_we_cannot_release_is_routed_all_the_same():
     chess = release("chess", Game)
-    claimed = make(Game, "web", claim=chess)
-    assert wakes(None, make(Game, "web"), chess) == wakes(None, pod(claimed), chess, claimed) == ["chess"]
+    controlled = make(Game, "web", controlled_by=chess)
+    assert wakes(None, make(Game, "web"), chess) == wakes(None, pod(controlled), chess, controlled) == ["chess"]
 
 
 def test_a_new_canary_wakes_the_very_release_that_awaits_it():
     assert wakes(None, make(Deployment, "api-canary", owner=API), API) == ["api"]
     namesake = release("api", Deployment, "api", uid="an earlier one")
-    assert wakes(None, make(Deployment, "api-canary", owner=namesake, claim=namesake), API) == []
+    assert wakes(None, make(Deployment, "api-canary", owner=namesake, controlled_by=namesake), API) == []
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def an_update_beside_a_disabled_rollout():
 
 
 @gives("release-leftover", "partition-holds")
-def a_claim_whose_release_is_gone():
+def control_by_a_release_that_is_gone():
     world = ReleaseWorld.releasing(1, "100%")
     world.store.remove(world.release)
     return world

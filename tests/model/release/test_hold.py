@@ -4,7 +4,7 @@ from kubectl_kruise.model.patches import merge_diff, patched
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, with_hold_kept
 from tests.support.manifests import cloneset, new_image
 
-CLAIMED = {"metadata": {"annotations": {CONTROL_ANNOTATION: '{"name":"web"}'}}}
+CONTROLLED = {"metadata": {"annotations": {CONTROL_ANNOTATION: '{"name":"web"}'}}}
 
 
 @pytest.mark.parametrize(
@@ -18,14 +18,14 @@ CLAIMED = {"metadata": {"annotations": {CONTROL_ANNOTATION: '{"name":"web"}'}}}
         ("apps/v1", "Deployment", {"paused": True}),
     ],
 )
-def test_a_new_template_on_a_claimed_workload_is_held(api_version, kind, hold):
-    live = patched(cloneset(), {"apiVersion": api_version, "kind": kind, **CLAIMED})
+def test_a_new_template_on_a_controlled_workload_is_held(api_version, kind, hold):
+    live = patched(cloneset(), {"apiVersion": api_version, "kind": kind, **CONTROLLED})
     edited = patched(live, new_image("shop:2"))
     assert merge_diff(edited, with_hold_kept(live, edited)) == {"spec": hold}
 
 
-@pytest.mark.parametrize(("claim", "edit"), [({}, new_image("shop:2")), (CLAIMED, {"spec": {"replicas": 9}})])
-def test_any_other_edit_is_left_as_it_is(claim, edit):
-    live = patched(cloneset(), claim)
+@pytest.mark.parametrize(("control", "edit"), [({}, new_image("shop:2")), (CONTROLLED, {"spec": {"replicas": 9}})])
+def test_any_other_edit_is_left_as_it_is(control, edit):
+    live = patched(cloneset(), control)
     edited = patched(live, edit)
     assert with_hold_kept(live, edited) == edited

@@ -241,13 +241,13 @@ def test_an_index_past_the_end_does_not_replay_the_plan():
 @pytest.mark.parametrize("last_open", [0, None])
 def test_a_second_release_neither_takes_the_workload_nor_lets_it_go(last_open):
     world = ReleaseWorld.releasing(1, "100%")
-    claimed = world.workload
+    controlled = world.workload
     second = world.begin("100%", name="a-second", batchPartition=last_open, metadata={"finalizers": [FINALIZER]})
     assert "cloneset/web is already being released by batchrelease/web" in str(world.plan(second).invalid)
 
     world.delete(second)
     world.settle()
-    assert (world.get(second), world.workload.raw) == (None, claimed.raw)
+    assert (world.get(second), world.workload.raw) == (None, controlled.raw)
 
 
 def test_of_two_releases_that_arrive_together_only_one_runs():
@@ -258,11 +258,11 @@ def test_of_two_releases_that_arrive_together_only_one_runs():
     assert world.images()["shop:2"] == 1
 
 
-def test_a_claim_of_a_release_that_is_gone_is_taken_over():
+def test_a_control_of_a_release_that_is_gone_is_taken_over():
     world = ReleaseWorld.releasing(1, 2)
     world.store.remove(world.release)
     world.begin(3)
-    assert world.release.has_claimed(world.workload)
+    assert world.release.controls(world.workload)
     assert world.images()["shop:2"] == 3
 
 
