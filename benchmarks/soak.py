@@ -28,7 +28,7 @@ SAMPLE_SECONDS = 30
 # Allocators and caches fill up at first, so growth is measured from the end of this share of the run.
 WARM_UP_SHARE = 0.25
 MOST_GROWTH = 0.10
-CLAIM = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+PVC = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
 
 
 class Sample(NamedTuple):
@@ -87,7 +87,7 @@ class Churn:
             "selector": {"matchLabels": {"app": name}},
             "template": {"metadata": {"labels": {"app": name}}, "spec": self._pod_spec()},
             "updateStrategy": {"type": self._random.choice(["ReCreate", "InPlaceIfPossible"])},
-            "volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": CLAIM}],
+            "volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": PVC}],
         }
         header = {"apiVersion": CLONESETS.api_version, "kind": CLONESETS.kind}
         metadata = {"name": name, "labels": {LABEL: "true"}}

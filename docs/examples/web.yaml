@@ -1,4 +1,4 @@
-# The CloneSet that the guides start from: 3 pods, each with a claim.
+# The CloneSet that the guides start from: 3 pods, each with a PVC.
 apiVersion: apps.kruise.io/v1alpha1
 kind: CloneSet
 metadata:

@@ -60,7 +60,7 @@ def command(
 ) -> None:
     """Show how workloads are doing, and why one is stuck.
 
-    The verdict comes first, then each finding with its ways out, then revisions, pods and claims. Nothing is written.
+    The verdict comes first, then each finding with its ways out, then revisions, pods and PVCs. Nothing is written.
 
     TARGET is NAME (a CloneSet), KIND/NAME or KIND NAME. With none, every workload in the namespace is shown.
     """

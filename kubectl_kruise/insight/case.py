@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from kubectl_kruise.insight.scene import Scene
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.namespace import terminating_namespace
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.times import parse_time
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, Verb
@@ -35,23 +35,23 @@ class Case:
         return sorted(pods, key=lambda pod: pod.name)
 
     @cached_property
-    def claims(self) -> list[Claim]:
-        found = self.workload.claims(self.snapshot) if isinstance(self.workload, Workload) else []
-        return sorted(found, key=lambda claim: claim.name)
+    def pvcs(self) -> list[PVC]:
+        found = self.workload.pvcs(self.snapshot) if isinstance(self.workload, Workload) else []
+        return sorted(found, key=lambda pvc: pvc.name)
 
     @property
-    def has_claims_at_stake(self) -> bool:
-        """Whether recreating its pods would delete claims."""
-        return bool(self.claims) and self.workload.loses_claims_by_recreation
+    def has_pvcs_at_stake(self) -> bool:
+        """Whether recreating its pods would delete PVCs."""
+        return bool(self.pvcs) and self.workload.loses_pvcs_by_recreation
 
-    def claims_of(self, pods: Iterable[Pod]) -> list[Claim]:
-        """Those of its own claims that these pods mount."""
-        own = self._claims_by_name
-        return list({name: own[name] for pod in pods for name in pod.claim_names if name in own}.values())
+    def pvcs_of(self, pods: Iterable[Pod]) -> list[PVC]:
+        """Those of its own PVCs that these pods mount."""
+        own = self._pvcs_by_name
+        return list({name: own[name] for pod in pods for name in pod.pvc_names if name in own}.values())
 
     @cached_property
-    def _claims_by_name(self) -> dict[str, Claim]:
-        return {claim.name: claim for claim in self.claims}
+    def _pvcs_by_name(self) -> dict[str, PVC]:
+        return {pvc.name: pvc for pvc in self.pvcs}
 
     @cached_property
     def pod_actions(self) -> list[Action]:

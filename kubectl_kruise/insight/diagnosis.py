@@ -12,10 +12,10 @@ from kubectl_kruise.insight.pod_state import (
     waiting_state,
 )
 from kubectl_kruise.insight.scene import Scene
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.times import parse_time
 from kubectl_kruise.planner.in_place.completion import IMAGE_PENDING, unsettled
@@ -32,7 +32,7 @@ class Trouble(Enum):
     NONE = auto()
     MIN_READY = auto()
     NODE_LOST = auto()
-    CLAIM_UNUSABLE = auto()
+    PVC_UNUSABLE = auto()
     HOOK = auto()
     IMAGE_UNCHANGED = auto()
     UNCONFIRMED = auto()
@@ -49,8 +49,8 @@ def diagnose(rollout: Rollout, pod: Pod) -> Diagnosis:
     snapshot, since = rollout.snapshot, _unready_since(pod)
     if is_on_lost_node(pod, rollout.scene):
         return Diagnosis(Trouble.NODE_LOST, since)
-    if rollout.scene.knows(Claim) and pod.phase == "Pending" and unusable_claims(pod, snapshot):
-        return Diagnosis(Trouble.CLAIM_UNUSABLE, since)
+    if rollout.scene.knows(PVC) and pod.phase == "Pending" and unusable_pvcs(pod, snapshot):
+        return Diagnosis(Trouble.PVC_UNUSABLE, since)
     is_leaving = pod.state in (State.PREPARING_DELETE, State.PREPARING_UPDATE)
     is_running = pod.condition("ContainersReady") == "True" or pod.has_ready_condition
     # A hook that admits pods rightly waits for one that is broken.
@@ -106,9 +106,9 @@ def is_stranded(pod: Pod, scene: Scene) -> bool:
     return is_down and scene.is_overdue(pod.condition_since("Ready") or pod.created_at)
 
 
-def unusable_claims(pod: Pod, snapshot: Snapshot) -> dict[str, Claim | None]:
-    claims = {name: snapshot.get(Claim, pod.namespace, name) for name in pod.claim_names}
-    return {name: claim for name, claim in claims.items() if claim is None or claim.is_deleting}
+def unusable_pvcs(pod: Pod, snapshot: Snapshot) -> dict[str, PVC | None]:
+    pvcs = {name: snapshot.get(PVC, pod.namespace, name) for name in pod.pvc_names}
+    return {name: pvc for name, pvc in pvcs.items() if pvc is None or pvc.is_deleting}
 
 
 def _unready_since(pod: Pod) -> float | None:

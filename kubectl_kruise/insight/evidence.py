@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from kubectl_kruise.model.budget import UnavailableBudget
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.definition import Definition
 from kubectl_kruise.model.event import Event
 from kubectl_kruise.model.lease import Lease
@@ -13,6 +12,7 @@ from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.release.references import control_info_of
 from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.revision import Revision
@@ -27,7 +27,7 @@ from kubectl_kruise.planner.plan import Plan
 EVIDENCE_VIEWS: tuple[type[Object], ...] = (
     Revision,
     Pod,
-    Claim,
+    PVC,
     Volume,
     Node,
     Event,
@@ -59,6 +59,6 @@ def _is_at_rest(planned: Plan, snapshot: Snapshot) -> bool:
     workload = planned.workload
     if planned.waits or not planned.is_settled or not isinstance(workload, Workload) or control_info_of(workload):
         return False
-    claims: list[Claim] = workload.claims(snapshot)
-    are_in_use = all(snapshot.pods_mounting(claim) and not claim.is_deleting for claim in claims)
-    return are_in_use and not (workload.gives_up_claims or ailing_pods(workload, snapshot))
+    pvcs: list[PVC] = workload.pvcs(snapshot)
+    are_in_use = all(snapshot.pods_mounting(pvc) and not pvc.is_deleting for pvc in pvcs)
+    return are_in_use and not (workload.gives_up_pvcs or ailing_pods(workload, snapshot))

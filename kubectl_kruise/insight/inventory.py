@@ -1,4 +1,4 @@
-"""A workload's revisions, the pods at each, and the claims of each pod."""
+"""A workload's revisions, the pods at each, and the PVCs of each pod."""
 
 from dataclasses import dataclass, field
 from enum import Enum
@@ -7,9 +7,9 @@ from typing import NamedTuple
 from kubectl_kruise.insight.case import Case, Rollout
 from kubectl_kruise.insight.diagnosis import is_late, is_on_lost_node, is_stranded, ownerless_pods
 from kubectl_kruise.insight.pod_state import waiting_reason
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.workload import Workload
 
@@ -49,9 +49,9 @@ class Inventory(NamedTuple):
     # Newest first.
     revisions: list[RevisionEntry]
     ownerless: list[PodEntry]
-    claims: list[Claim]
-    # Those of the claims that none of these pods mounts.
-    spare_claims: list[Claim]
+    pvcs: list[PVC]
+    # Those of the PVCs that none of these pods mounts.
+    spare_pvcs: list[PVC]
 
 
 def take_inventory(case: Case) -> Inventory:
@@ -65,9 +65,9 @@ def take_inventory(case: Case) -> Inventory:
             entries[key] = RevisionEntry(pod.revision_label or "(none)", roles=[_absence(case)])
         entries[key].pods.append(_entry(case, pod))
     ownerless = ownerless_pods(case) if isinstance(case, Rollout) else []
-    mounted = {name for pod in (*case.owned, *ownerless) for name in pod.claim_names} if case.claims else set()
-    spare = [claim for claim in case.claims if claim.name not in mounted]
-    return Inventory([*entries.values()], [_entry(case, pod) for pod in ownerless], case.claims, spare)
+    mounted = {name for pod in (*case.owned, *ownerless) for name in pod.pvc_names} if case.pvcs else set()
+    spare = [pvc for pvc in case.pvcs if pvc.name not in mounted]
+    return Inventory([*entries.values()], [_entry(case, pod) for pod in ownerless], case.pvcs, spare)
 
 
 def _revisions(case: Case, workload: Workload) -> dict[str, RevisionEntry]:

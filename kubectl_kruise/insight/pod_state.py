@@ -1,10 +1,10 @@
 """What a pod's own status and events say of why it is not ready."""
 
 from kubectl_kruise.insight.phrases import quoted
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.event import events_about
 from kubectl_kruise.model.pod import KRUISE_GATES, Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.in_place.restarts import Progress, unfinished
@@ -25,8 +25,8 @@ def waiting_reason(pod: Pod) -> str:
 def why_unready(pod: Pod, snapshot: Snapshot) -> str:
     """The pod's own reason, in words that pods with the same fault share."""
     if not pod.node_name:
-        claims = (snapshot.get(Claim, pod.namespace, name) for name in pod.claim_names)
-        unbound = " (a claim of the pod is not bound)" if any(each and each.phase != "Bound" for each in claims) else ""
+        pvcs = (snapshot.get(PVC, pod.namespace, name) for name in pod.pvc_names)
+        unbound = " (a PVC of the pod is not bound)" if any(each and each.phase != "Bound" for each in pvcs) else ""
         said = pod.conditions.get("PodScheduled", {}).get("message")
         return f"not scheduled{unbound}" + (f": {quoted(said)}" if said else "")
     unready = [each for each in all_container_statuses(pod) if not each.get("ready")]

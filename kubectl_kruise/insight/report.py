@@ -22,10 +22,10 @@ from kubectl_kruise.insight.leaders import is_unattended
 from kubectl_kruise.insight.release import Progress, progress_of
 from kubectl_kruise.insight.reported import Reported, reported_counts
 from kubectl_kruise.insight.scene import DEFAULT_STUCK_AFTER, Scene
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import name_all
@@ -163,7 +163,7 @@ def _report_on(case: Case, blocked: Collection[Object], confirmed: Doubts | None
     in_order = [finding for finding in in_order if finding.code not in unproven]
     findings = tuple(sorted(in_order, key=lambda finding: list(Severity).index(finding.severity)))
     is_stuck = is_blocked or any(finding.is_error for finding in findings)
-    waits = (wait.reason for wait in case.plan.waits if not wait.cause.is_hold or wait.cause is Cause.CLAIM_IN_USE)
+    waits = (wait.reason for wait in case.plan.waits if not wait.cause.is_hold or wait.cause is Cause.PVC_IN_USE)
     return WorkloadReport(
         case,
         _verdict(case, is_stuck=is_stuck),
@@ -195,7 +195,7 @@ def _verdict(case: Case, *, is_stuck: bool) -> Verdict:
     if case.waits(Cause.PARTITION, Cause.PAUSED, Cause.APPROVAL):
         return Verdict.HELD
     if isinstance(case, Rollout):
-        needed = (Revision, Claim) if case.workload.claim_templates else (Revision,)
+        needed = (Revision, PVC) if case.workload.pvc_templates else (Revision,)
         if not case.scene.knows(*needed):
             return Verdict.UNKNOWN
     return Verdict.HEALTHY

@@ -5,7 +5,6 @@ from functools import cached_property
 
 from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.budget import UnavailableBudget
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager
@@ -13,10 +12,11 @@ from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import REVISION_LABEL, SPECIFIED_DELETE_LABEL, TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.priority import Priority
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import CLONESETS
-from kubectl_kruise.model.revision import CLAIMS_HASH_ANNOTATION, Revision, short_hash
+from kubectl_kruise.model.revision import PVCS_HASH_ANNOTATION, Revision, short_hash
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.template import claim_templates_hash
+from kubectl_kruise.model.template import pvc_templates_hash
 from kubectl_kruise.model.update_policy import POLICIES, UpdatePolicy, read_grace_seconds
 from kubectl_kruise.model.workload import Workload
 
@@ -53,7 +53,7 @@ class UpdateStrategy:
 class ScaleStrategy:
     pods_to_delete: tuple[str, ...]
     max_unavailable: Amount | None
-    reuses_claims: bool
+    reuses_pvcs: bool
     excludes_preparing_delete: bool
 
 
@@ -63,7 +63,7 @@ class CloneSet(Workload):
     event_source = "cloneset-controller"
     scale_failure_condition = "FailedScale"
     update_failure_condition = "FailedUpdate"
-    loses_claims_by_recreation = True
+    loses_pvcs_by_recreation = True
 
     @classmethod
     def needs(cls, manager: Manager) -> tuple[type[Object], ...]:
@@ -95,7 +95,7 @@ class CloneSet(Workload):
         return ScaleStrategy(
             pods_to_delete=fields.texts("podsToDelete"),
             max_unavailable=fields.amount("maxUnavailable") if fields.has("maxUnavailable") else None,
-            reuses_claims=self._reuses_claims,
+            reuses_pvcs=self._reuses_pvcs,
             excludes_preparing_delete=labelled if self.is_alpha else fields.flag("excludePreparingDelete"),
         )
 
@@ -106,14 +106,14 @@ class CloneSet(Workload):
         return f"spec.scaleStrategy.{field}", off
 
     @property
-    def _reuses_claims(self) -> bool:
+    def _reuses_pvcs(self) -> bool:
         path, off = self.reuse_off_switch
         return self.fields.section("scaleStrategy").flag(path.rpartition(".")[2]) != off
 
     @property
-    def loses_claims_with_pod(self) -> bool:
+    def loses_pvcs_with_pod(self) -> bool:
         try:
-            return not self._reuses_claims
+            return not self._reuses_pvcs
         except InvalidField:
             # This is asked of invalid sets too, and a remedy must not promise that their data is safe.
             return True
@@ -158,7 +158,7 @@ class CloneSet(Workload):
         """kruise-manager reads a fraction as 0. A surge would delete PVCs that it keeps by updating in place."""
         strategy = self.update_strategy
         is_fraction = strategy.max_surge.is_percentage and "." in str(strategy.max_surge)
-        return is_fraction and bool(self.claim_templates) and strategy.policy is not UpdatePolicy.RECREATE
+        return is_fraction and bool(self.pvc_templates) and strategy.policy is not UpdatePolicy.RECREATE
 
     def pod_name(self, instance: str) -> str:
         return f"{self.name}-{instance}"
@@ -166,16 +166,16 @@ class CloneSet(Workload):
     def normal_needs_node(self, manager: Manager) -> bool:
         return manager.release > (1, 6)
 
-    def claims(self, snapshot: Snapshot) -> list[Claim]:
-        pods = snapshot.owned_by(Pod, self) if snapshot.has_any(Claim, self.namespace) else ()
-        handed_over = (claim for pod in pods for claim in snapshot.owned_by(Claim, pod))
-        claims = [*snapshot.owned_by(Claim, self), *(claim for claim in handed_over if instance_of(claim))]
-        return list({claim.name: claim for claim in claims}.values())
+    def pvcs(self, snapshot: Snapshot) -> list[PVC]:
+        pods = snapshot.owned_by(Pod, self) if snapshot.has_any(PVC, self.namespace) else ()
+        handed_over = (pvc for pod in pods for pvc in snapshot.owned_by(PVC, pod))
+        pvcs = [*snapshot.owned_by(PVC, self), *(pvc for pvc in handed_over if instance_of(pvc))]
+        return list({pvc.name: pvc for pvc in pvcs}.values())
 
     def revision_annotations(self, manager: Manager) -> dict[str, str]:
         if manager.release < (1, 7):
             return {}
-        return {CLAIMS_HASH_ANNOTATION: claim_templates_hash(self.claim_templates, manager.release)}
+        return {PVCS_HASH_ANNOTATION: pvc_templates_hash(self.pvc_templates, manager.release)}
 
     def revision_key(self, revision: Revision) -> str:
         return short_hash(revision.name)
@@ -190,8 +190,8 @@ class CloneSet(Workload):
     def validate(self, manager: Manager) -> None:
         self.fields.refuse_other_than(_SPEC_FIELDS)
         super().validate(manager)
-        # Hashing decodes every field of the claim templates, as the manager must before it can do anything.
-        claim_templates_hash(self.claim_templates, manager.release)
+        # Hashing decodes every field of the PVC templates, as the manager must before it can do anything.
+        pvc_templates_hash(self.pvc_templates, manager.release)
         if len(self._names_to_delete) < len(self.scale_strategy.pods_to_delete):
             raise InvalidField("spec.scaleStrategy.podsToDelete", "names a pod twice")
         if self.progress_deadline is not None and self.progress_deadline <= self.min_ready_seconds:
@@ -205,7 +205,7 @@ class CloneSet(Workload):
 
 
 def instance_of(item: Object) -> str:
-    """The id that ties a pod to its claims. Empty when the label is missing, which ties it to nothing."""
+    """The id that ties a pod to its PVCs. Empty when the label is missing, which ties it to nothing."""
     return item.labels.get(INSTANCE_LABEL, "")
 
 

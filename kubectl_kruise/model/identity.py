@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLAIMS, Json, Resource
+from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, PVCS, Json, Resource
 
 # Where the kind in lower case would be mistaken for another, or is too long to read.
-_SHORT_NAMES = {ADVANCED_STATEFULSETS: "asts", ADVANCED_DAEMONSETS: "ads", CLAIMS: "pvc"}
+_SHORT_NAMES = {ADVANCED_STATEFULSETS: "asts", ADVANCED_DAEMONSETS: "ads", PVCS: "pvc"}
 
 
 class Identity(NamedTuple):

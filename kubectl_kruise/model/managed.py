@@ -28,8 +28,8 @@ class Managed(Object):
     is_read_only: ClassVar[bool] = False
     # Whether its planner has cleaning up to do once it is being deleted.
     is_finalized_by_planner: ClassVar[bool] = False
-    # Whether an update that recreates a pod deletes its claims.
-    loses_claims_by_recreation: ClassVar[bool] = False
+    # Whether an update that recreates a pod deletes its PVCs.
+    loses_pvcs_by_recreation: ClassVar[bool] = False
 
     def __repr__(self) -> str:
         return f"{self.spellings[0]}/{self.name}"
@@ -73,14 +73,14 @@ class Managed(Object):
         return True
 
     @property
-    def loses_claims_with_pod(self) -> bool:
-        """Whether a pod's claims go when somebody other than the controller deletes it."""
+    def loses_pvcs_with_pod(self) -> bool:
+        """Whether a pod's PVCs go when somebody other than the controller deletes it."""
         return False
 
     @property
-    def risks_claims(self) -> bool:
-        """Whether it has claims that a recreated pod would take with it."""
-        return self.loses_claims_by_recreation and bool(self.spec.get("volumeClaimTemplates"))
+    def risks_pvcs(self) -> bool:
+        """Whether it has PVCs that a recreated pod would take with it."""
+        return self.loses_pvcs_by_recreation and bool(self.spec.get("volumeClaimTemplates"))
 
     @property
     def spec_versions(self) -> set[str]:

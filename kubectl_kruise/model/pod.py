@@ -70,7 +70,7 @@ class Pod(Object):
         return {each.get("name"): each for each in self.status.get("containerStatuses") or ()}
 
     @property
-    def claim_names(self) -> list[str]:
+    def pvc_names(self) -> list[str]:
         volumes = self.spec.get("volumes")
         if not volumes:
             return []
@@ -87,5 +87,5 @@ class Pod(Object):
     def index_keys(self) -> Iterator[Hashable]:
         yield from super().index_keys()
         yield RUNS, self.namespace, self.revision_label
-        for claim in self.claim_names:
-            yield MOUNTS, self.namespace, claim
+        for pvc in self.pvc_names:
+            yield MOUNTS, self.namespace, pvc

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from fractions import Fraction
 
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.quantity import parse_quantity
 from kubectl_kruise.model.resources import Resource
 
@@ -44,12 +44,12 @@ def usage_of_pod(pod: Pod) -> Usage:
     return usage
 
 
-def usage_of_claims(claims: Iterable[Claim]) -> Usage:
+def usage_of_pvcs(pvcs: Iterable[PVC]) -> Usage:
     usage: Usage = defaultdict(Fraction)
-    for claim in claims:
-        size = parse_quantity(((claim.spec.get("resources") or {}).get("requests") or {}).get("storage", 0))
+    for pvc in pvcs:
+        size = parse_quantity(((pvc.spec.get("resources") or {}).get("requests") or {}).get("storage", 0))
         usage["count/persistentvolumeclaims"] += 1
-        for prefix in ("", f"{claim.spec.get('storageClassName')}.storageclass.storage.k8s.io/"):
+        for prefix in ("", f"{pvc.spec.get('storageClassName')}.storageclass.storage.k8s.io/"):
             usage[f"{prefix}persistentvolumeclaims"] += 1
             usage[f"{prefix}requests.storage"] += size
     return usage

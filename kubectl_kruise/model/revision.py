@@ -11,7 +11,7 @@ from kubectl_kruise.model.resources import REVISIONS, Json
 from kubectl_kruise.model.template import canonical_template, revision_data, template_of
 
 HASH_LABEL = "controller.kubernetes.io/hash"
-CLAIMS_HASH_ANNOTATION = "kruise.io/cloneset-volumeclaimtemplate-hash"
+PVCS_HASH_ANNOTATION = "kruise.io/cloneset-volumeclaimtemplate-hash"
 # `<revision> <digest>`: the manager made that revision of the template with this digest, though its bytes are not ours.
 VOUCHED_ANNOTATION = "kubectl-kruise.io/template-revision"
 

@@ -73,8 +73,8 @@ class Snapshot:
         """Those that the owner has, and those that it could adopt."""
         return self.controlled_by(view, owner) + self.filed_under(view, (ORPHAN, owner.namespace))
 
-    def pods_mounting(self, claim: Object) -> list[Pod]:
-        return self.filed_under(Pod, (MOUNTS, claim.namespace, claim.name))
+    def pods_mounting(self, pvc: Object) -> list[Pod]:
+        return self.filed_under(Pod, (MOUNTS, pvc.namespace, pvc.name))
 
     def pods_labelled(self, namespace: str, revision_label: str) -> list[Pod]:
         return self.filed_under(Pod, (RUNS, namespace, revision_label))

@@ -5,16 +5,16 @@ from functools import cached_property
 from typing import ClassVar
 
 from kubectl_kruise.model.amount import Amount
-from kubectl_kruise.model.claim import STEM, Claim
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import IN_PLACE_GATE, SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.priority import Priority
+from kubectl_kruise.model.pvc import PVC, STEM
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, NATIVE_STATEFULSETS, Json
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.statefulset_claims import ClaimShape, StorageClass
+from kubectl_kruise.model.statefulset_pvcs import PVCShape, StorageClass
 from kubectl_kruise.model.statefulset_slots import ordinal_in, read_reservations
 from kubectl_kruise.model.update_policy import POLICIES, UpdatePolicy, read_grace_seconds
 from kubectl_kruise.model.workload import Workload
@@ -114,16 +114,16 @@ class StatefulSet(Workload):
         return Retention(*(fields.choice(name, "Retain", "Delete") == "Delete" for name in names))
 
     @property
-    def retains_claims(self) -> bool:
+    def retains_pvcs(self) -> bool:
         return not self.retention.deletes_when_scaled
 
     @property
-    def gives_up_claims(self) -> bool:
+    def gives_up_pvcs(self) -> bool:
         return self.retention.deletes_when_scaled or self.retention.deletes_with_set
 
     @cached_property
-    def claim_shapes(self) -> tuple[ClaimShape, ...]:
-        return tuple(map(ClaimShape.read, self.fields.sections("volumeClaimTemplates")))
+    def pvc_shapes(self) -> tuple[PVCShape, ...]:
+        return tuple(map(PVCShape.read, self.fields.sections("volumeClaimTemplates")))
 
     @property
     def asks_for_resizing(self) -> bool:
@@ -160,23 +160,23 @@ class StatefulSet(Workload):
     def ordinal_of(self, pod: Pod) -> int | None:
         return ordinal_in(pod.name, self.name)
 
-    def ordinal_of_claim(self, claim: Claim) -> int | None:
-        stem = claim.name.rpartition("-")[0]
-        return ordinal_in(claim.name, stem) if stem.endswith(f"-{self.name}") else None
+    def ordinal_of_pvc(self, pvc: PVC) -> int | None:
+        stem = pvc.name.rpartition("-")[0]
+        return ordinal_in(pvc.name, stem) if stem.endswith(f"-{self.name}") else None
 
-    def claims(self, snapshot: Snapshot) -> list[Claim]:
-        # Under Retain a claim has no owner, so only its name ties it to the set.
+    def pvcs(self, snapshot: Snapshot) -> list[PVC]:
+        # Under Retain a PVC has no owner, so only its name ties it to the set.
         try:
-            stems = [f"{template['metadata']['name']}-{self.name}" for template in self.claim_templates]
+            stems = [f"{template['metadata']['name']}-{self.name}" for template in self.pvc_templates]
         except InvalidField:
             # This is asked of invalid sets too, and their pods still tell.
-            mounted = (name for pod in snapshot.controlled_by(Pod, self) for name in pod.claim_names)
+            mounted = (name for pod in snapshot.controlled_by(Pod, self) for name in pod.pvc_names)
             stems = [*{name.rpartition("-")[0] for name in mounted}]
-        named = [claim for stem in stems for claim in snapshot.filed_under(Claim, (STEM, self.namespace, stem))]
+        named = [pvc for stem in stems for pvc in snapshot.filed_under(PVC, (STEM, self.namespace, stem))]
         owners = (self, *snapshot.controlled_by(Pod, self))
-        # These may be of a claim template that has since been removed.
-        owned = [claim for owner in owners for claim in snapshot.owned_by(Claim, owner) if _is_plainly_owned(claim)]
-        return [claim for claim in dict.fromkeys(named + owned) if self.ordinal_of_claim(claim) is not None]
+        # These may be of a PVC template that has since been removed.
+        owned = [pvc for owner in owners for pvc in snapshot.owned_by(PVC, owner) if _is_plainly_owned(pvc)]
+        return [pvc for pvc in dict.fromkeys(named + owned) if self.ordinal_of_pvc(pvc) is not None]
 
 
 class AdvancedStatefulSet(StatefulSet):
@@ -218,7 +218,7 @@ class AdvancedStatefulSet(StatefulSet):
         self.fields.refuse_other_than(_SPEC_FIELDS)
         super().validate(manager)
         _ = self.replicas, self.service_name, self.start_ordinal, self.reservations
-        _ = self.retention, self.claim_shapes, self.asks_for_resizing
+        _ = self.retention, self.pvc_shapes, self.asks_for_resizing
         strategy = self.update_strategy
         if strategy.on_delete and self._strategy.has("rollingUpdate"):
             raise InvalidField(strategy.path, "is not allowed under OnDelete", remedy="remove it")
@@ -252,6 +252,6 @@ class NativeStatefulSet(StatefulSet):
         """The API server has done so, by rules that may be newer than ours."""
 
 
-def _is_plainly_owned(claim: Claim) -> bool:
-    """A pod also owns the claims of its ephemeral volumes, but those it controls, and they bear its name first."""
-    return not any(ref.get("controller") and claim.name.startswith(f"{ref.get('name')}-") for ref in claim.owners)
+def _is_plainly_owned(pvc: PVC) -> bool:
+    """A pod also owns the PVCs of its ephemeral volumes, but those it controls, and they bear its name first."""
+    return not any(ref.get("controller") and pvc.name.startswith(f"{ref.get('name')}-") for ref in pvc.owners)

@@ -29,6 +29,6 @@ class _Named(Protocol):
 
 
 def name_all(noun: str, items: Sequence[_Named]) -> str:
-    """Such as `claim a` or `5 claims (a, b, c and 2 more)`."""
+    """Such as `PVC a` or `5 PVCs (a, b, c and 2 more)`."""
     names = some_of([item.name for item in items])
     return f"{noun} {names}" if len(items) == 1 else f"{counted(len(items), noun)} ({names})"

@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import ClassVar
 
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.lifecycle import Lifecycle
@@ -12,6 +11,7 @@ from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.names import DNS_LABEL_RULE, is_dns_label
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import HASH_LABEL, Revision
 from kubectl_kruise.model.selectors import Selector
@@ -39,8 +39,8 @@ class Workload(Managed):
 
     @classmethod
     def needs(cls, manager: Manager) -> tuple[type[Object], ...]:
-        # Claims are read before pods, so that a claim never looks unused just because its pod is newer than the list.
-        return Revision, Claim, Pod
+        # PVCs are read before pods, so that a PVC never looks unused just because its pod is newer than the list.
+        return Revision, PVC, Pod
 
     @cached_property
     def fields(self) -> Fields:
@@ -59,7 +59,7 @@ class Workload(Managed):
         return self.fields.section("template").raw
 
     @cached_property
-    def claim_templates(self) -> list[Json]:
+    def pvc_templates(self) -> list[Json]:
         templates = list(self.fields.sections("volumeClaimTemplates"))
         taken: set[str] = set()
         for template in templates:
@@ -149,29 +149,29 @@ class Workload(Managed):
         """Whether a pod with no preNormal hook stays in PreparingNormal until it is scheduled."""
         return False
 
-    def claims(self, snapshot: Snapshot) -> list[Claim]:
-        """The claims that were made from its claim templates, whoever owns them now."""
+    def pvcs(self, snapshot: Snapshot) -> list[PVC]:
+        """The PVCs that were made from its PVC templates, whoever owns them now."""
         return []
 
     @property
     def reuse_off_switch(self) -> tuple[str, bool] | None:
-        """The field and value that make a replacement pod start with new claims, if the kind has them."""
+        """The field and value that make a replacement pod start with new PVCs, if the kind has them."""
         return None
 
     @property
-    def retains_claims(self) -> bool:
-        """Whether a claim that has no pod is kept on purpose, for when its pod returns."""
+    def retains_pvcs(self) -> bool:
+        """Whether a PVC that has no pod is kept on purpose, for when its pod returns."""
         return False
 
     @property
-    def gives_up_claims(self) -> bool:
-        """Whether its spec asks for claims to be deleted, so that their volumes' reclaim policy is worth knowing."""
+    def gives_up_pvcs(self) -> bool:
+        """Whether its spec asks for PVCs to be deleted, so that their volumes' reclaim policy is worth knowing."""
         return False
 
     def validate(self, manager: Manager) -> None:
         template = canonical_template(self.template, manager.release)
-        claim_names = [each["metadata"]["name"] for each in self.claim_templates]
-        validate_template(template, claim_names, "spec.template", containers=self.checks_containers)
+        pvc_names = [each["metadata"]["name"] for each in self.pvc_templates]
+        validate_template(template, pvc_names, "spec.template", containers=self.checks_containers)
         if not self.selector.matches(template["metadata"].get("labels") or {}):
             raise InvalidField("spec.selector", "does not match spec.template.metadata.labels")
         # To read a field is to check it.

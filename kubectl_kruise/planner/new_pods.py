@@ -1,22 +1,22 @@
-"""The pod and the claims that a workload asks the API server for."""
+"""The pod and the PVCs that a workload asks the API server for."""
 
 from collections.abc import Iterable, Mapping
 
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.revisions import template_in
 
-# The API server sets these; a claim template that was copied from a live claim may still hold them.
+# The API server sets these; a PVC template that was copied from a live PVC may still hold them.
 _SERVER_METADATA = ("creationTimestamp", "generateName", "managedFields", "resourceVersion", "uid")
 # A mistyped replica count must not exhaust this machine's memory, or the supply of names.
 MOST_PODS_PER_PASS = 10_000
 
 
-def claim_name(template: Json, pod_name: str) -> str:
+def pvc_name(template: Json, pod_name: str) -> str:
     return f"{template['metadata']['name']}-{pod_name}"
 
 
@@ -53,21 +53,18 @@ def new_pod(
 
 def _volumes(workload: Workload, pod_name: str, declared: list[Json]) -> list[Json]:
     claimed = {
-        template["metadata"]["name"]: {"claimName": claim_name(template, pod_name)}
-        for template in workload.claim_templates
+        template["metadata"]["name"]: {"claimName": pvc_name(template, pod_name)} for template in workload.pvc_templates
     }
     volumes: list[Json] = [{"name": name, "persistentVolumeClaim": source} for name, source in claimed.items()]
     return volumes + [volume for volume in declared if volume.get("name") not in claimed]
 
 
-def new_claim(
-    workload: Workload, template: Json, pod_name: str, labels: Mapping[str, str], owners: list[Json]
-) -> Claim:
+def new_pvc(workload: Workload, template: Json, pod_name: str, labels: Mapping[str, str], owners: list[Json]) -> PVC:
     own = {key: value for key, value in template["metadata"].items() if key not in _SERVER_METADATA}
     metadata = own | {
-        "name": claim_name(template, pod_name),
+        "name": pvc_name(template, pod_name),
         "namespace": workload.namespace,
         "labels": {**(own.get("labels") or {}), **workload.selector.match_labels, **labels},
         "ownerReferences": [*(own.get("ownerReferences") or ()), *owners],
     }
-    return Claim({"apiVersion": "v1", "kind": Claim.resource.kind, "metadata": metadata, "spec": template.get("spec")})
+    return PVC({"apiVersion": "v1", "kind": PVC.resource.kind, "metadata": metadata, "spec": template.get("spec")})

@@ -17,14 +17,14 @@ class Cause(Enum):
     PAUSED = auto()
     APPROVAL = auto()
     BEING_DELETED = auto()
-    CLAIM_IN_USE = auto()
+    PVC_IN_USE = auto()
 
     INVALID = auto()
     REFUSED = auto()
     CORRUPT_POD = auto()
     NOT_IN_PLACE = auto()
     GATE_UNKNOWN = auto()
-    CLAIM_UNFIT = auto()
+    PVC_UNFIT = auto()
 
     NOT_READY = auto()
     MIN_READY = auto()
@@ -41,8 +41,8 @@ class Cause(Enum):
     NODE_HELD = auto()
     NODES_UNKNOWN = auto()
     TERMINATING = auto()
-    CLAIM_GOING = auto()
-    CLAIM_RESIZE = auto()
+    PVC_GOING = auto()
+    PVC_RESIZE = auto()
     ORDINAL = auto()
     BACKOFF = auto()
     WORKLOAD = auto()
@@ -51,7 +51,7 @@ class Cause(Enum):
     @property
     def is_hold(self) -> bool:
         """Somebody wants it so: the workload counts as settled."""
-        return self in (Cause.PARTITION, Cause.PAUSED, Cause.APPROVAL, Cause.BEING_DELETED, Cause.CLAIM_IN_USE)
+        return self in (Cause.PARTITION, Cause.PAUSED, Cause.APPROVAL, Cause.BEING_DELETED, Cause.PVC_IN_USE)
 
 
 @dataclass(frozen=True, slots=True)

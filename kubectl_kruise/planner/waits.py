@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from kubectl_kruise.model.amount import Amount
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause
@@ -18,9 +18,9 @@ def hold_paused(draft: Draft, due: int, old: Iterable[Pod]) -> None:
     draft.wait(Cause.PAUSED, f"the update is paused with {counted(due, 'pod')} to go", old)
 
 
-def hold_claim_in_use(draft: Draft, claim: Claim, users: Sequence[Pod]) -> None:
+def hold_pvc_in_use(draft: Draft, pvc: PVC, users: Sequence[Pod]) -> None:
     names = name_all("pod", sorted(users, key=lambda pod: pod.name))
-    draft.wait(Cause.CLAIM_IN_USE, f"claim {claim.name} is kept while in use by {names}", users)
+    draft.wait(Cause.PVC_IN_USE, f"PVC {pvc.name} is kept while in use by {names}", users)
 
 
 def scale_limit_reason(held_back: int, limit: Amount, replicas: int, allowed: int) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kubectl_kruise.sandbox.credentials import LOOPBACK
 
-# Without these, owned objects, claims and namespaces would never finish deleting.
+# Without these, owned objects, PVCs and namespaces would never finish deleting.
 BASE_CONTROLLERS = ("garbagecollector", "pvc-protection", "pv-protection", "namespace")
 
 

@@ -39,22 +39,22 @@ def node_objection(pod: Json, node: Json) -> str:
     return ""
 
 
-def claim_names(pod: Json) -> list[str]:
+def pvc_names(pod: Json) -> list[str]:
     volumes = pod["spec"].get("volumes", [])
     return [volume["persistentVolumeClaim"]["claimName"] for volume in volumes if "persistentVolumeClaim" in volume]
 
 
-def claim_objection(name: str, claim: Json | None) -> str:
-    """Why no pod that mounts the claim can start; empty if one can."""
-    if claim is None:
+def pvc_objection(name: str, pvc: Json | None) -> str:
+    """Why no pod that mounts the PVC can start; empty if one can."""
+    if pvc is None:
         return f'persistentvolumeclaim "{name}" not found'
-    if claim["metadata"].get("deletionTimestamp"):
+    if pvc["metadata"].get("deletionTimestamp"):
         return f'persistentvolumeclaim "{name}" is being deleted'
-    return "" if can_be_bound(claim) else "pod has unbound immediate PersistentVolumeClaims"
+    return "" if can_be_bound(pvc) else "pod has unbound immediate PersistentVolumeClaims"
 
 
-def can_be_bound(claim: Json) -> bool:
-    return UNPROVISIONABLE not in claim["spec"].get("storageClassName", "")
+def can_be_bound(pvc: Json) -> bool:
+    return UNPROVISIONABLE not in pvc["spec"].get("storageClassName", "")
 
 
 def _meets_affinity(spec: Json, node: Json) -> bool:

@@ -21,7 +21,7 @@ from kubectl_kruise.kube.errors import Conflict, KubeError, NotFound
 from kubectl_kruise.kube.watch import Changed, Deleted, Listed, Watch, WatchEvent
 from kubectl_kruise.model import kubelet
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.resources import CLAIMS, NODES, PODS, Json, Resource
+from kubectl_kruise.model.resources import NODES, PODS, PVCS, Json, Resource
 from kubectl_kruise.model.simulated_node import SimulatedNodes
 from kubectl_kruise.sandbox import scheduling
 from kubectl_kruise.sandbox.nodes import is_lost, readiness, ready_condition
@@ -40,7 +40,7 @@ class Simulator:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._lock = threading.RLock()
-        self._objects: dict[Resource, dict[Key, Json]] = {NODES: {}, CLAIMS: {}, PODS: {}}
+        self._objects: dict[Resource, dict[Key, Json]] = {NODES: {}, PVCS: {}, PODS: {}}
         self._listed = {resource: threading.Event() for resource in self._objects}
         self._placement = Placement()
         self._nodes = SimulatedNodes()
@@ -83,7 +83,7 @@ class Simulator:
             self._wake_pods(lambda pod: pod["spec"].get("nodeName") in (key[1], None))
         else:
             for pod_key in self._unscheduled:
-                if pod_key[0] == key[0] and key[1] in scheduling.claim_names(self._objects[PODS][pod_key]):
+                if pod_key[0] == key[0] and key[1] in scheduling.pvc_names(self._objects[PODS][pod_key]):
                     self._enqueue(PODS, pod_key)
 
     def _track_pod(self, key: Key, old: Json | None, new: Json | None) -> None:
@@ -110,7 +110,7 @@ class Simulator:
                 self._queues[hash(key) % _WORKERS].put((resource, key))
 
     def _work(self, queue: SimpleQueue[Task]) -> None:
-        handlers = {NODES: self._adopt_node, CLAIMS: self._bind_claim, PODS: self._tend_pod}
+        handlers = {NODES: self._adopt_node, PVCS: self._bind_pvc, PODS: self._tend_pod}
         while True:
             resource, key = task = queue.get()
             with self._lock:
@@ -133,12 +133,12 @@ class Simulator:
             conditions = [*status.get("conditions", []), ready_condition(True, time.time())]
             self._write_status(NODES, node, {**status, "conditions": conditions})
 
-    def _bind_claim(self, claim: Json) -> None:
-        spec, old = claim["spec"], claim.get("status", {})
+    def _bind_pvc(self, pvc: Json) -> None:
+        spec, old = pvc["spec"], pvc.get("status", {})
         capacity = {"storage": spec["resources"]["requests"]["storage"]}
         status = {**old, "phase": "Bound", "accessModes": spec["accessModes"], "capacity": capacity}
-        if status != old and old.get("phase") != "Lost" and scheduling.can_be_bound(claim):
-            self._write_status(CLAIMS, claim, status)
+        if status != old and old.get("phase") != "Lost" and scheduling.can_be_bound(pvc):
+            self._write_status(PVCS, pvc, status)
 
     def _tend_pod(self, pod: Json) -> None:
         node_name = pod["spec"].get("nodeName")
@@ -177,7 +177,7 @@ class Simulator:
     def _schedule(self, pod: Json) -> None:
         if pod in self._placement:
             return
-        objection = self._claim_objection(pod)
+        objection = self._pvc_objection(pod)
         with self._lock:
             verdicts = {name: scheduling.node_objection(pod, node) for (_, name), node in self._objects[NODES].items()}
             fitting = [] if objection else [name for name, verdict in verdicts.items() if not verdict]
@@ -193,12 +193,12 @@ class Simulator:
         status = kubelet.with_condition(pod["status"], "PodScheduled", False, time.time(), "Unschedulable", message)
         self._write_status(PODS, pod, None if status == pod["status"] else status)
 
-    def _claim_objection(self, pod: Json) -> str:
+    def _pvc_objection(self, pod: Json) -> str:
         namespace = pod["metadata"]["namespace"]
-        for name in scheduling.claim_names(pod):
-            # The claims' watch may lag behind the pods', so a refusal is checked with the server.
-            if scheduling.claim_objection(name, self._objects[CLAIMS].get((namespace, name))) and (
-                objection := scheduling.claim_objection(name, self._client.get(CLAIMS, namespace, name))
+        for name in scheduling.pvc_names(pod):
+            # The PVCs' watch may lag behind the pods', so a refusal is checked with the server.
+            if scheduling.pvc_objection(name, self._objects[PVCS].get((namespace, name))) and (
+                objection := scheduling.pvc_objection(name, self._client.get(PVCS, namespace, name))
             ):
                 return objection
         return ""

@@ -59,7 +59,7 @@ def terminating_namespaces(reader: Reader, workloads: Sequence[Managed]) -> list
 
 
 def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *, complete: bool = False) -> None:
-    """Given the workloads' pods, claims and revisions, read whatever could explain those that are not at rest."""
+    """Given the workloads' pods, PVCs and revisions, read whatever could explain those that are not at rest."""
     snapshot, client = reads.snapshot, reads.quick.client
     workloads = [*workloads, *read_released(reads, workloads, manager)]
     _start_webhook_backends(reads, workloads)
@@ -75,8 +75,8 @@ def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *,
             reads.start(Event, partial(_probed, reads, lacking, context.now))
     hosted = [pod for each in troubled for pod in snapshot.owned_by(Pod, each)] if complete else pods
     reads.named(Node, {pod.node_name for pod in hosted} - {""})
-    claims = (claim for each in troubled if isinstance(each, Workload) for claim in each.claims(snapshot))
-    reads.named(Volume, {claim.volume_name for claim in claims} - {""})
+    pvcs = (pvc for each in troubled if isinstance(each, Workload) for pvc in each.pvcs(snapshot))
+    reads.named(Volume, {pvc.volume_name for pvc in pvcs} - {""})
     _start_events(reads, [*troubled, *(pod for group in ailing.values() for pod in group[:_PODS_WITH_EVENTS])])
     for pod in [pod for pod in pods if pod.is_deleting and pod.finalizers][:_PODS_WITH_EVENTS]:
         reads.start(Pod, partial(_with_field_managers, reads, pod))

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from kubectl_kruise.insight.forecast import Change
 from kubectl_kruise.kube.reading import Reader
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.namespace import Namespace
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.quota import Quota
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -59,7 +59,7 @@ def _read_webhook_reach(reads: Reads, workloads: Sequence[Workload]) -> None:
         reads.every(EndpointSlice, namespace, f"{SERVICE_LABEL}={name}", optional=True)
 
 
-def read_volumes(reader: Reader, snapshot: Snapshot, claims: Iterable[Claim]) -> None:
+def read_volumes(reader: Reader, snapshot: Snapshot, pvcs: Iterable[PVC]) -> None:
     with Reads(reader, snapshot) as reads:
-        reads.named(Volume, {claim.volume_name for claim in claims} - {""})
+        reads.named(Volume, {pvc.volume_name for pvc in pvcs} - {""})
         reads.wait()

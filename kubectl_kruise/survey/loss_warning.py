@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from kubectl_kruise.insight.forecast import Change, Forecast, Harm, Unknown, forecast_each_way, with_admission
 from kubectl_kruise.insight.forecast.blind_spots import why_unplayable, with_blind_spots, with_release_finished
 from kubectl_kruise.insight.forecast.pruning import Ownership, pruned
-from kubectl_kruise.insight.losses import describe_claim
+from kubectl_kruise.insight.losses import describe_pvc
 from kubectl_kruise.kube.reading import Reader
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import counted, some_of
@@ -41,10 +41,10 @@ def deletion_warning(reader: Reader, live: Json, subject: str) -> str:
     try:
         if not _may_have_pvcs(reader, workload):
             return ""
-        reader.fill(snapshot, [Claim], workload.namespace)
+        reader.fill(snapshot, [PVC], workload.namespace)
     except UserError as error:
         return unchecked(subject, error)
-    pvcs = pruned(workload, Ownership(snapshot).deleted_with(workload, ()), "", snapshot).claims_lost
+    pvcs = pruned(workload, Ownership(snapshot).deleted_with(workload, ()), "", snapshot).pvcs_lost
     return _loss_of(pvcs, reader, snapshot, subject) if pvcs else ""
 
 
@@ -53,8 +53,8 @@ def _may_have_pvcs(reader: Reader, live: Workload) -> bool:
         return bool(live.spec.get("volumeClaimTemplates"))
     # Its pods keep their PVCs after the templates are taken out of the spec.
     snapshot = Snapshot()
-    reader.fill(snapshot, [Claim], live.namespace, tolerant=True)
-    return bool(live.claims(snapshot))
+    reader.fill(snapshot, [PVC], live.namespace, tolerant=True)
+    return bool(live.pvcs(snapshot))
 
 
 def _forecast_loss(reader: Reader, change: Change, subject: str) -> str:
@@ -65,8 +65,8 @@ def _forecast_loss(reader: Reader, change: Change, subject: str) -> str:
     [result] = forecast_each_way([with_release_finished(change)], snapshot, context_of(reader, manager))
     if not isinstance(result, Forecast):
         raise result
-    if result.claims_lost:
-        return _loss_of(result.claims_lost, reader, snapshot, subject)
+    if result.pvcs_lost:
+        return _loss_of(result.pvcs_lost, reader, snapshot, subject)
     return _doubts_of(with_blind_spots(result, change, snapshot, manager).unknowns, subject)
 
 
@@ -75,7 +75,7 @@ def _doubts_of(unknowns: Sequence[Unknown], subject: str) -> str:
     return unchecked(subject, "; ".join(doubts)) if doubts else ""
 
 
-def _loss_of(pvcs: Sequence[Claim], reader: Reader, snapshot: Snapshot, subject: str) -> str:
+def _loss_of(pvcs: Sequence[PVC], reader: Reader, snapshot: Snapshot, subject: str) -> str:
     read_volumes(reader, snapshot, pvcs)
-    described = some_of([f"{each.name} ({describe_claim(each, snapshot)})" for each in pvcs])
+    described = some_of([f"{each.name} ({describe_pvc(each, snapshot)})" for each in pvcs])
     return f"{subject} deletes {counted(len(pvcs), 'PVC')}: {described}"

@@ -1,4 +1,4 @@
-"""Reads workloads' pods, claims and revisions, in as few requests as will find them all."""
+"""Reads workloads' pods, PVCs and revisions, in as few requests as will find them all."""
 
 from collections.abc import Sequence
 
@@ -41,15 +41,15 @@ def _selector_of(workload: Managed | None) -> Selector | None:
 
 
 def _read_strays(reads: Reads, workload: Workload, selector: Selector) -> None:
-    """The pods that the selector misses, though they run one of the workload's revisions or mount one of its claims."""
+    """The pods that the selector misses, though they run one of the workload's revisions or mount one of its PVCs."""
     snapshot, namespace = reads.snapshot, workload.namespace
     revisions = snapshot.controlled_by(Revision, workload)
     labels = {label for each in revisions for label in (each.name, workload.revision_key(each)) if len(label) < 64}
-    unmounted = {claim.name for claim in workload.claims(snapshot) if not snapshot.pods_mounting(claim)}
+    unmounted = {pvc.name for pvc in workload.pvcs(snapshot) if not snapshot.pods_mounting(pvc)}
     if unmounted or len(labels) > 4 * MOST_LOOKUPS:
 
         def is_related(pod: Pod) -> bool:
-            return pod.revision_label in labels or not unmounted.isdisjoint(pod.claim_names)
+            return pod.revision_label in labels or not unmounted.isdisjoint(pod.pvc_names)
 
         reads.start(Pod, lambda: filter(is_related, reads.reader.every(Pod, namespace)))
     elif labels:

@@ -11,7 +11,7 @@ _THROTTLED = 429
 
 
 def next_creation(plan: Plan) -> list[Action]:
-    """The writes that would make the first missing pod: its claims, then the pod."""
+    """The writes that would make the first missing pod: its PVCs, then the pod."""
     for step in plan.steps:
         creations = [action for action in step.actions if action.verb is Verb.CREATE]
         if any(isinstance(action.target, Pod) for action in creations):

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 
 from kubectl_kruise.insight.forecast import Forecast, Harm, Unknown, Wave
-from kubectl_kruise.insight.losses import describe_claim, retain_volumes, volume_of
+from kubectl_kruise.insight.losses import describe_pvc, retain_volumes, volume_of
 from kubectl_kruise.model.applying.applier import Applier
-from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import counted, printable, some_of
@@ -14,7 +14,7 @@ from kubectl_kruise.views.style import Style, Tone
 
 _NAMES_SHOWN = 6
 _WAVES_SHOWN = 8
-_CLAIMS_SHOWN = 20
+_PVCS_SHOWN = 20
 
 
 class Verdict(Enum):
@@ -50,8 +50,8 @@ def forecast_json(forecast: Forecast, snapshot: Snapshot) -> Json:
         "recreateCauses": forecast.recreate_causes,
         "removed": list(forecast.removed),
         "added": forecast.added,
-        "claimsDeleted": [claim.name for claim in forecast.claims_deleted],
-        "claimDetails": [claim_json(claim, snapshot) for claim in forecast.claims_deleted],
+        "claimsDeleted": [pvc.name for pvc in forecast.pvcs_deleted],
+        "claimDetails": [pvc_json(pvc, snapshot) for pvc in forecast.pvcs_deleted],
         "minAvailable": forecast.min_available,
         "waves": [
             {"inPlace": [*each.in_place], "deleted": [*each.deleted], "created": each.created}
@@ -62,7 +62,7 @@ def forecast_json(forecast: Forecast, snapshot: Snapshot) -> Json:
             {"reason": wait.reason, "hold": wait.cause.is_hold} for wait in (*forecast.stalls_passed, *forecast.waits)
         ],
         "recreatedAfterStall": forecast.recreated_after_stall,
-        "claimsDeletedAfterStall": [claim.name for claim in forecast.claims_deleted_after_stall],
+        "claimsDeletedAfterStall": [pvc.name for pvc in forecast.pvcs_deleted_after_stall],
         "losesData": forecast.loses_data,
         "cannotRuleOut": open_harms(forecast.unknowns),
         "appliedBy": _applier_json(forecast.applier) if forecast.applier else None,
@@ -74,14 +74,14 @@ def _applier_json(applier: Applier) -> Json:
     return {"method": applier.method.value, "fieldManager": applier.field_manager, "serverSide": applier.is_server_side}
 
 
-def claim_json(claim: Claim, snapshot: Snapshot) -> Json:
-    volume = volume_of(claim, snapshot)
+def pvc_json(pvc: PVC, snapshot: Snapshot) -> Json:
+    volume = volume_of(pvc, snapshot)
     details = {
-        "size": claim.requested_size,
-        "volume": claim.volume_name,
+        "size": pvc.requested_size,
+        "volume": pvc.volume_name,
         "reclaimPolicy": volume and volume.reclaim_policy,
     }
-    return {"name": claim.name, **{key: value or None for key, value in details.items()}}
+    return {"name": pvc.name, **{key: value or None for key, value in details.items()}}
 
 
 def open_harms(unknowns: Iterable[Unknown]) -> list[str]:
@@ -95,7 +95,7 @@ def block(verdict: Verdict, subject: str, summary: str, sections: Iterable[list[
 
 def forecast_sections(forecast: Forecast, snapshot: Snapshot, style: Style) -> list[list[str]]:
     sections = (
-        claim_lines(forecast.claims_lost, snapshot, style),
+        pvc_lines(forecast.pvcs_lost, snapshot, style),
         unknown_lines(forecast.unknowns, style),
         _pods(forecast, style),
         _course(forecast, style),
@@ -139,7 +139,7 @@ def summary_of(forecast: Forecast) -> str:
         (len(forecast.recreated), "pod", "recreated"),
         (forecast.added, "pod", "added"),
         (len(forecast.removed), "pod", "removed"),
-        (len(forecast.claims_deleted), "PVC", "deleted"),
+        (len(forecast.pvcs_deleted), "PVC", "deleted"),
     )
     now = ", ".join(f"{counted(number, noun)} {fate}" for number, noun, fate in counts if number)
     told = "; ".join(filter(None, (now, _after_stall(forecast)))) or "no pod is touched"
@@ -147,23 +147,23 @@ def summary_of(forecast: Forecast) -> str:
 
 
 def _after_stall(forecast: Forecast) -> str:
-    pods, claims = forecast.recreated_after_stall, len(forecast.claims_deleted_after_stall)
+    pods, pvcs = forecast.recreated_after_stall, len(forecast.pvcs_deleted_after_stall)
     fates = [f"{counted(pods, 'pod')} recreated"] if pods else []
-    if claims:
-        go_with_pods = pods and forecast.workload.loses_claims_by_recreation
-        fates.append("with the PVCs deleted" if go_with_pods else f"{counted(claims, 'PVC')} deleted")
+    if pvcs:
+        go_with_pods = pods and forecast.workload.loses_pvcs_by_recreation
+        fates.append("with the PVCs deleted" if go_with_pods else f"{counted(pvcs, 'PVC')} deleted")
     return f"after a stall, {', '.join(fates)}" if fates else ""
 
 
-def claim_lines(claims: Sequence[Claim], snapshot: Snapshot, style: Style) -> Iterator[str]:
-    if not claims:
+def pvc_lines(pvcs: Sequence[PVC], snapshot: Snapshot, style: Style) -> Iterator[str]:
+    if not pvcs:
         return
     yield style.paint("PVCs deleted", Tone.BAD)
-    for claim in claims[:_CLAIMS_SHOWN]:
-        yield from style.prose(f"{claim.name}: {describe_claim(claim, snapshot)}", "  ")
-    if len(claims) > _CLAIMS_SHOWN:
-        yield f"  and {len(claims) - _CLAIMS_SHOWN} more; -o json lists them all"
-    for command in retain_volumes(claims, snapshot):
+    for pvc in pvcs[:_PVCS_SHOWN]:
+        yield from style.prose(f"{pvc.name}: {describe_pvc(pvc, snapshot)}", "  ")
+    if len(pvcs) > _PVCS_SHOWN:
+        yield f"  and {len(pvcs) - _PVCS_SHOWN} more; -o json lists them all"
+    for command in retain_volumes(pvcs, snapshot):
         yield from style.prose(f"# {command.purpose}:", "  ")
         yield f"  {printable(command.line)}"
 
@@ -171,7 +171,7 @@ def claim_lines(claims: Sequence[Claim], snapshot: Snapshot, style: Style) -> It
 def _pods(forecast: Forecast, style: Style) -> Iterator[str]:
     for recreation in forecast.recreations:
         yield from style.prose(f"Recreated, because {recreation.reason}: {_names(recreation.pods)}", "", "  ")
-        yield from (printable(f"  {path}") for path in recreation.paths[:_CLAIMS_SHOWN])
+        yield from (printable(f"  {path}") for path in recreation.paths[:_PVCS_SHOWN])
     for title, names in (("Updated in place", forecast.in_place), ("Removed", forecast.removed)):
         if names:
             yield from style.prose(f"{title}: {_names(names)}", "", "  ")

@@ -40,5 +40,5 @@ def aftermath(rescue: Rescue, snapshot: Snapshot) -> Iterator[str]:
     for pod, names in pods.items():
         yield f"  {pod!r} " + (f"lacks {', '.join(names)}" if names else otherwise)
     yield "Keep this list. Once kruise-manager is back, replace those that need sidecars, spreading or launch order."
-    if any(pod.claim_names for pod in pods):
-        yield "Some mount claims, and a CloneSet may delete a pod's claims with it: check before you replace them."
+    if any(pod.pvc_names for pod in pods):
+        yield "Some mount PVCs, and a CloneSet may delete a pod's PVCs with it: check before you replace them."

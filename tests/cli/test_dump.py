@@ -14,7 +14,7 @@ OLD_SECRET, SECRET = "first-hunter2", "second-hunter2"
 
 
 def manifest(password, **spec):
-    web = cloneset(replicas=2, claims=True, **spec)
+    web = cloneset(replicas=2, pvcs=True, **spec)
     web["spec"]["template"]["spec"]["containers"][0]["env"] = [{"name": "PASSWORD", "value": password}]
     return json.dumps(web)
 
@@ -77,7 +77,7 @@ def test_kubectl_reads_a_dump_as_a_list(cluster):
 
 def test_other_peoples_objects_are_left_out_unless_they_bear_on_the_workload(cluster):
     for name in ("web", "web-api", "db"):
-        cluster.create(cloneset(name, replicas=1, claims=True))
+        cluster.create(cloneset(name, replicas=1, pvcs=True))
     cluster.kruise("reconcile --until-settled")
     for name in ("web", "db"):
         cluster.patch(CLONESETS, name, {"metadata": {"labels": {"team": "shop"}}})

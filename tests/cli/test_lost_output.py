@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 import yaml
 
-from kubectl_kruise.model.resources import CLAIMS, CLONESETS, PODS, REVISIONS
+from kubectl_kruise.model.resources import CLONESETS, PODS, PVCS, REVISIONS
 from tests.support.dumps import SAMPLE, sample
 from tests.support.manifests import cloneset, new_image
 from tests.support.plugin import TIMEOUT
@@ -51,10 +51,10 @@ def names(cluster, resource):
 
 
 def test_reconcile_deletes_nothing_once_its_record_is_lost(cluster):
-    cluster.create(cloneset(replicas=8, claims=True))
+    cluster.create(cloneset(replicas=8, pvcs=True))
     cluster.kruise("reconcile web --until-settled")
     cluster.patch(CLONESETS, "web", {"spec": {"replicas": 0}})
-    before = names(cluster, CLAIMS), names(cluster, PODS)
+    before = names(cluster, PVCS), names(cluster, PODS)
 
     for mode in ("", "--log-format json", "--once", "--until-settled -o json", "--dry-run"):
         for failure, status in FAILURES.items():
@@ -62,12 +62,12 @@ def test_reconcile_deletes_nothing_once_its_record_is_lost(cluster):
                 result = kruise(f"reconcile web {mode}", cluster.kubeconfig, stdout=stdout)
             assert result.returncode == status, (mode, failure, result.stderr)
             assert ("cannot finish writing: No space left" in result.stderr) == (failure == "full disk")
-            gone = (before[0] - names(cluster, CLAIMS)) | (before[1] - names(cluster, PODS))
+            gone = (before[0] - names(cluster, PVCS)) | (before[1] - names(cluster, PODS))
             assert [name for name in gone if f"/{name}:" not in result.stderr] == [], (mode, failure)
             assert len(gone) <= (failure == "full disk")
-            before = names(cluster, CLAIMS), names(cluster, PODS)
+            before = names(cluster, PVCS), names(cluster, PODS)
     assert kruise("reconcile web >&-", cluster.kubeconfig).returncode == 1
-    assert (names(cluster, CLAIMS), names(cluster, PODS)) == before
+    assert (names(cluster, PVCS), names(cluster, PODS)) == before
 
 
 def test_truncate_stops_at_the_first_deletion_that_it_cannot_record(cluster):

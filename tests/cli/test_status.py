@@ -46,7 +46,7 @@ def hang(cluster, pod):
 
 
 def test_a_healthy_workload_has_no_findings_and_costs_no_look_at_nodes_or_events(cluster, proxy):
-    pods = settled(cluster, claims=True)
+    pods = settled(cluster, pvcs=True)
     document = status(cluster, "--check --stuck-after 0", kubeconfig=proxy.kubeconfig)
 
     (web,) = document["workloads"]
@@ -59,7 +59,7 @@ def test_a_healthy_workload_has_no_findings_and_costs_no_look_at_nodes_or_events
 
 
 def test_a_hanging_pod_is_explained_and_the_remedy_works_as_pasted(cluster):
-    pod, *_ = settled(cluster, claims=True)
+    pod, *_ = settled(cluster, pvcs=True)
     hang(cluster, pod)
     assert findings(status(cluster, "web --check")) == {}
 
@@ -89,7 +89,7 @@ def test_a_pod_on_a_lost_node_is_blamed_on_the_node(cluster):
 
 
 def test_with_the_least_rights_it_says_what_it_can_and_names_what_it_lacks(cluster):
-    pod, *_ = settled(cluster, claims=True)
+    pod, *_ = settled(cluster, pvcs=True)
     user = cluster.user(LEAST_RIGHTS, namespaced=True)
     screen = cluster.kruise("status --check", kubeconfig=user).stdout
     assert "Unknown  cloneset/web" in screen

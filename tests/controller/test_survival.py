@@ -8,7 +8,7 @@ import pytest
 
 from kubectl_kruise.kube.crds import install_crds
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
-from kubectl_kruise.model.resources import CLAIMS, CLONESETS, LEASES, PODS
+from kubectl_kruise.model.resources import CLONESETS, LEASES, PODS, PVCS
 from tests.support.manifests import cloneset
 from tests.support.official import give_lease_to_manager
 from tests.support.proxy import Answer, DropReply, Pass, nth
@@ -30,16 +30,16 @@ def scales_to(cluster, web, replicas):
 
 
 def test_it_carries_on_after_a_restart_of_the_api_server(cluster):
-    web = Running(cluster, cloneset(replicas=1, claims=True))
+    web = Running(cluster, cloneset(replicas=1, pvcs=True))
     loop = settled_loop(cluster)
-    before = uids(web.pods() + web.claims())
+    before = uids(web.pods() + web.pvcs())
 
     cluster.stop_api_server()
     cluster.eventually(lambda: "standing by" in loop.stderr)
     cluster.sandbox.restart_api_server()
 
     scales_to(cluster, web, 2)
-    assert before.items() <= uids(web.pods() + web.claims()).items()
+    assert before.items() <= uids(web.pods() + web.pvcs()).items()
     assert loop.stdout.count("create pod/") == 2
 
 
@@ -105,35 +105,35 @@ def test_a_wrong_clock_moves_no_timer_and_no_lease(cluster, launch, wrong_clock)
 def test_a_workload_that_is_deleted_and_recreated_in_mid_pass_gets_nothing_of_the_old_plan(cluster, proxy):
     def recreate():
         cluster.delete(CLONESETS, "web")
-        cluster.create(cloneset(replicas=1, image="shop:2", claims=True))
+        cluster.create(cloneset(replicas=1, image="shop:2", pvcs=True))
 
-    web = Running(cluster, cloneset(replicas=30, claims=True))
+    web = Running(cluster, cloneset(replicas=30, pvcs=True))
     proxy.rule = nth(
         2, Pass(after=recreate), lambda each: each.path.endswith("/pods") and each.is_write and not each.query
     )
     loop = cluster.start_kruise("reconcile --concurrency 1", kubeconfig=proxy.kubeconfig)
 
-    cluster.eventually(lambda: web.ready_images() == {"shop:2": 1} and len(web.claims()) == 1)
+    cluster.eventually(lambda: web.ready_images() == {"shop:2": 1} and len(web.pvcs()) == 1)
     cluster.eventually(lambda: web.read().get("status", {}).get("availableReplicas") == 1)
     assert (web.read()["status"]["replicas"], len(web.revisions())) == (1, 1)
     assert "delete " not in loop.stdout
 
 
 def test_orphans_outlive_their_crd_and_the_loop_works_again_when_it_returns(cluster):
-    web = Running(cluster, cloneset(replicas=1, claims=True))
+    web = Running(cluster, cloneset(replicas=1, pvcs=True))
     loop = settled_loop(cluster)
-    before = uids(web.pods() + web.claims())
+    before = uids(web.pods() + web.pvcs())
     cluster.kubectl("delete clonesets.apps.kruise.io web --cascade=orphan")
 
     cluster.remove_crds(CLONESETS)
     cluster.eventually(lambda: "trying again" in loop.stderr)
     list(install_crds(cluster.client))
-    web = Running(cluster, cloneset(replicas=1, claims=True))
+    web = Running(cluster, cloneset(replicas=1, pvcs=True))
 
     cluster.eventually(lambda: web.read().get("status", {}).get("availableReplicas") == 1)
     # A CloneSet finds its pods by owner, so the new one makes its own and leaves the orphans alone.
-    assert before.items() < uids(web.pods() + web.claims()).items()
-    assert (len(cluster.list(PODS)), len(cluster.list(CLAIMS))) == (2, 2)
+    assert before.items() < uids(web.pods() + web.pvcs()).items()
+    assert (len(cluster.list(PODS)), len(cluster.list(PVCS))) == (2, 2)
 
 
 def test_a_gateways_404_does_not_make_it_forget_a_workload(cluster, proxy):

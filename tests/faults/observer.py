@@ -1,11 +1,11 @@
-"""Records every change to a pod or a claim, straight from the API server, and judges the record."""
+"""Records every change to a pod or a PVC, straight from the API server, and judges the record."""
 
 import threading
 from collections import defaultdict
 
 from kubectl_kruise.kube.watch import Changed, Deleted, Listed, Watch
-from kubectl_kruise.model.claim import RETIRED_WITH_ANNOTATION
-from kubectl_kruise.model.resources import CLAIMS, PODS
+from kubectl_kruise.model.pvc import RETIRED_WITH_ANNOTATION
+from kubectl_kruise.model.resources import PODS, PVCS
 from tests.faults.scenario import mounted_by
 from tests.support.watching import is_ready, is_staying
 
@@ -17,7 +17,7 @@ class Observer:
         self.lists = 0
         self._events = defaultdict(list)
         self._listed = threading.Semaphore(0)
-        self._watches = [Watch(client, resource, None, self._note) for resource in (PODS, CLAIMS)]
+        self._watches = [Watch(client, resource, None, self._note) for resource in (PODS, PVCS)]
 
     def __enter__(self):
         for watch in self._watches:
@@ -69,17 +69,17 @@ class History:
         self.pods_created = 0
         self.pods_before, self.pods_after = {}, {}
         self._scenario = scenario
-        self._mounted, self._deleted_claims = set(), {}
+        self._mounted, self._deleted_pvcs = set(), {}
         for event in events:
             is_judged = version(event.item) > since
             if _is(event.item, PODS):
                 self._pod_changed(event, is_judged)
             elif is_judged and (isinstance(event, Deleted) or not is_staying(event.item)):
-                self._claim_goes(event.item)
+                self._pvc_goes(event.item)
             if not is_judged:
                 self.pods_before = dict(self.pods_after)
-        lost = (set(self._deleted_claims.values()) & self._mounted) - scenario.claims_that_may_go(self)
-        self.violations += [f"claim lost: {name}" for name in sorted(lost)]
+        lost = (set(self._deleted_pvcs.values()) & self._mounted) - scenario.pvcs_that_may_go(self)
+        self.violations += [f"PVC lost: {name}" for name in sorted(lost)]
 
     def _pod_changed(self, event, is_judged):
         pod, scenario = event.item, self._scenario
@@ -99,12 +99,12 @@ class History:
         if old and scenario.pod_rule and (complaint := scenario.pod_rule(old, pod)):
             self.violations.append(f"pod {name} {complaint}")
 
-    def _claim_goes(self, claim):
-        metadata = claim["metadata"]
-        if metadata["uid"] in self._deleted_claims:
+    def _pvc_goes(self, pvc):
+        metadata = pvc["metadata"]
+        if metadata["uid"] in self._deleted_pvcs:
             return
-        self._deleted_claims[metadata["uid"]] = metadata["name"]
+        self._deleted_pvcs[metadata["uid"]] = metadata["name"]
         retired = metadata.get("annotations", {}).get(RETIRED_WITH_ANNOTATION)
         for name, pod in self.pods_after.items():
             if metadata["name"] in mounted_by(pod) and (is_staying(pod) or pod["metadata"]["uid"] != retired):
-                self.violations.append(f"claim lost: {metadata['name']} was deleted under pod {name}")
+                self.violations.append(f"PVC lost: {metadata['name']} was deleted under pod {name}")

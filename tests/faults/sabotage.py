@@ -9,7 +9,7 @@ def drop_version_preconditions():
 
 
 def forget_own_creations():
-    """Once, the cache is left to learn of our new pods and claims from its watches."""
+    """Once, the cache is left to learn of our new pods and PVCs from its watches."""
     run = execution.Execution.run
 
     def forgetful(self):

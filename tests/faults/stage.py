@@ -4,7 +4,7 @@ import secrets
 from contextlib import suppress
 
 from kubectl_kruise.kube.errors import Conflict, NotFound
-from kubectl_kruise.model.resources import CLAIMS, NAMESPACES, PODS, REVISIONS
+from kubectl_kruise.model.resources import NAMESPACES, PODS, PVCS, REVISIONS
 from tests.faults.end_state import is_still
 from tests.faults.scenario import SETTLE
 from tests.support.launcher import Launched
@@ -49,7 +49,7 @@ class Stage:
         self.client.delete(resource, self.namespace, item["metadata"]["name"], uid=item["metadata"]["uid"])
 
     def seen(self, resource):
-        """The pods or claims, as an outside controller's cache would show them."""
+        """The pods or PVCs, as an outside controller's cache would show them."""
         return self._observer.present(self.namespace, resource)
 
     def amend(self, resource, item, metadata):
@@ -74,7 +74,7 @@ class Stage:
         raise AssertionError("the command did not end")
 
     def everything(self):
-        return [item for each in (*self.scenario.resources, REVISIONS, CLAIMS, PODS) for item in self.list(each)]
+        return [item for each in (*self.scenario.resources, REVISIONS, PVCS, PODS) for item in self.list(each)]
 
     def outcome(self):
         """All objects, once the cluster has finished what the command began, and all the events that led to them."""
@@ -83,8 +83,8 @@ class Stage:
         def is_over():
             self._play_outsiders()
             objects[:] = self.everything()
-            watched = [item for item in objects if item["kind"] in (PODS.kind, CLAIMS.kind)]
-            return is_still(objects) and _versions(watched) == _versions(self.seen(PODS) + self.seen(CLAIMS))
+            watched = [item for item in objects if item["kind"] in (PODS.kind, PVCS.kind)]
+            return is_still(objects) and _versions(watched) == _versions(self.seen(PODS) + self.seen(PVCS))
 
         eventually(is_over, PATIENCE)
         return objects, self._observer.events(self.namespace)

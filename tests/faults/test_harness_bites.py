@@ -3,7 +3,7 @@
 from tests.faults import sabotage
 from tests.faults.faults import Fault, Write, sort_of
 from tests.faults.harness import Case
-from tests.faults.scenarios.cloneset import CLAIM_TAKEN_BACK, SCALE_OUT
+from tests.faults.scenarios.cloneset import PVC_TAKEN_BACK, SCALE_OUT
 
 
 def complaints(harness, case, alter):
@@ -12,8 +12,8 @@ def complaints(harness, case, alter):
     return "\n".join(harness.play(case, alter).complaints(undisturbed))
 
 
-def test_without_the_precondition_on_a_delete_a_claim_is_lost(harness):
-    assert "claim lost: data-web-" in complaints(harness, Case(CLAIM_TAKEN_BACK), sabotage.drop_version_preconditions)
+def test_without_the_precondition_on_a_delete_a_pvc_is_lost(harness):
+    assert "PVC lost: data-web-" in complaints(harness, Case(PVC_TAKEN_BACK), sabotage.drop_version_preconditions)
 
 
 def test_without_the_stale_cache_guard_a_pod_is_created_twice(harness):

@@ -76,7 +76,7 @@ def test_what_the_controllers_of_several_namespaces_disagree_on_is_unknown():
 
 
 def test_in_a_terminating_namespace_nothing_is_planned_and_no_controller_is_missed():
-    world = running(claims=True)
+    world = running(pvcs=True)
     world.edit(replicas=9)
     metadata = {"name": world.workload.namespace, "deletionTimestamp": format_time(world.now)}
     world.snapshot.put(Namespace({"metadata": metadata}))

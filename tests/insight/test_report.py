@@ -6,23 +6,23 @@ import pytest
 
 from kubectl_kruise.insight.finding import DOCS, Severity
 from kubectl_kruise.insight.report import Verdict
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.times import format_time
 from kubectl_kruise.model.volume import Volume
 from tests.insight.stories import (
     STORIES,
-    claim_stories,
     control_stories,
     hold_stories,
     ownership_stories,
     pod_stories,
+    pvc_stories,
     setups,
     terminating_stories,
 )
-from tests.support.builders import claim, recorded
+from tests.support.builders import pvc, recorded
 from tests.support.evidence import LONG, codes, own_lease, report_of, running
 from tests.support.manifests import new_image, template
 from tests.support.world import World
@@ -65,7 +65,7 @@ def test_every_code_has_a_section_that_the_index_links_to(code):
     ids=str,
 )
 def test_no_moment_of_a_progressing_rollout_raises_an_alarm(strategy):
-    world = running(replicas=5, claims=True, minReadySeconds=10, updateStrategy=strategy)
+    world = running(replicas=5, pvcs=True, minReadySeconds=10, updateStrategy=strategy)
     world.advance(86400)
     world.edit(new_image("shop:2"))
     world.patch(world.workload, {"metadata": {"managedFields": [spec_entry(world.now)]}})
@@ -92,12 +92,12 @@ def spec_entry(now):
         (pod_stories.long_in_place_grace_period, Verdict.PROGRESSING, None),
         (hold_stories.canary, Verdict.HELD, Severity.INFO),
         (hold_stories.paused, Verdict.HELD, Severity.INFO),
-        (claim_stories.claim_of_a_replica_that_is_no_longer_wanted, Verdict.HEALTHY, Severity.WARNING),
+        (pvc_stories.pvc_of_a_replica_that_is_no_longer_wanted, Verdict.HEALTHY, Severity.WARNING),
         (pod_stories.unpullable_image, Verdict.STUCK, Severity.ERROR),
         (control_stories.no_lease_and_an_ignored_edit, Verdict.STUCK, Severity.ERROR),
         (pod_stories.invalid_spec, Verdict.INVALID, Severity.ERROR),
         (ownership_stories.workload_being_deleted, Verdict.DELETING, Severity.ERROR),
-        (claim_stories.claims_that_may_not_be_read, Verdict.UNKNOWN, None),
+        (pvc_stories.pvcs_that_may_not_be_read, Verdict.UNKNOWN, None),
         (terminating_stories.terminating_on_a_node_that_may_not_be_read, Verdict.UNKNOWN, None),
     ],
 )
@@ -116,9 +116,9 @@ def test_one_bad_pod_within_the_budget_only_degrades_a_steady_workload():
     assert codes(report) == ["new-pods-unhealthy"]
 
 
-@pytest.mark.parametrize("view", [Pod, Revision, Claim])
+@pytest.mark.parametrize("view", [Pod, Revision, PVC])
 def test_what_cannot_be_read_is_never_called_healthy_or_missing(view):
-    report = report_of(setups.unreadable(running(claims=True), view), after=LONG)
+    report = report_of(setups.unreadable(running(pvcs=True), view), after=LONG)
     assert (report.workloads[0].verdict, codes(report)) == (Verdict.UNKNOWN, [])
 
 
@@ -135,9 +135,9 @@ def test_many_pods_with_one_cause_make_one_short_finding():
     assert len(finding.message) < 400
 
 
-def test_claims_at_risk_come_with_size_and_reclaim_policy():
-    world = claim_stories.scale_in_with_claims()
-    for each in world.claims:
+def test_pvcs_at_risk_come_with_size_and_reclaim_policy():
+    world = pvc_stories.scale_in_with_pvcs()
+    for each in world.pvcs:
         world.patch(each, {"spec": {"volumeName": f"pv-{each.name}"}})
         volume = {"metadata": {"name": f"pv-{each.name}"}, "spec": {"persistentVolumeReclaimPolicy": "Delete"}}
         world.snapshot.put(Volume(volume))
@@ -152,11 +152,11 @@ def test_claims_at_risk_come_with_size_and_reclaim_policy():
 @pytest.mark.parametrize(
     ("story", "loss"),
     [
-        (terminating_stories.finalizer_with_reused_claims, "but no claim"),
-        (terminating_stories.finalizer_with_reuse_off, "and the data in claim"),
+        (terminating_stories.finalizer_with_reused_pvcs, "but no PVC"),
+        (terminating_stories.finalizer_with_reuse_off, "and the data in PVC"),
     ],
 )
-def test_removing_a_finalizer_says_truly_whether_the_claim_goes(story, loss):
+def test_removing_a_finalizer_says_truly_whether_the_pvc_goes(story, loss):
     world = story()
     finding = first_finding(world)
     pod, data = finding.objects
@@ -167,13 +167,13 @@ def test_removing_a_finalizer_says_truly_whether_the_claim_goes(story, loss):
     assert (world.get(data) is None) == ("data" in loss)
 
 
-def test_replacing_a_pod_warns_of_a_dying_claim_that_is_not_the_workloads():
+def test_replacing_a_pod_warns_of_a_dying_pvc_that_is_not_the_workloads():
     world = running()
-    shared = world.add(claim("shared"))
+    shared = world.add(pvc("shared"))
     world.edit(template=template("web", volumes=[{"name": "s", "persistentVolumeClaim": {"claimName": "shared"}}]))
     world.settle()
     world.delete(shared)
-    assert "the data in claim shared" in first_finding(world).commands[-1].destroys
+    assert "the data in PVC shared" in first_finding(world).commands[-1].destroys
 
 
 def test_a_doubtful_finding_must_show_in_two_reads():

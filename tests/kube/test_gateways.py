@@ -180,8 +180,8 @@ def test_a_socks_proxy_that_refuses_the_login_is_named(serve, api, configure):
 
 
 def jwt(seconds):
-    claims = json.dumps({"exp": int(time.time()) + seconds}).encode()
-    return f"e30.{base64.urlsafe_b64encode(claims).decode().rstrip('=')}.c2ln"
+    pvcs = json.dumps({"exp": int(time.time()) + seconds}).encode()
+    return f"e30.{base64.urlsafe_b64encode(pvcs).decode().rstrip('=')}.c2ln"
 
 
 class Issuer(Undated):

@@ -17,7 +17,7 @@ def hooked(hook, *, replicas=1, marks=False, gates=(), **spec):
     """Its pods are born with the hook's label."""
     lifecycle = {hook: {"labelsHandler": {HOLD: "true"}, "markPodNotReady": marks}}
     strategy = {"type": "InPlaceIfPossible", "maxUnavailable": 1}
-    manifest = cloneset(replicas=replicas, claims=True, lifecycle=lifecycle, updateStrategy=strategy, **spec)
+    manifest = cloneset(replicas=replicas, pvcs=True, lifecycle=lifecycle, updateStrategy=strategy, **spec)
     return World.running(patched(manifest, spec={"template": {"metadata": {"labels": {HOLD: "true"}}}}), gates=gates)
 
 
@@ -94,15 +94,15 @@ def test_a_pod_that_a_raised_partition_rolls_back_waits_quietly_for_the_update_h
 
 
 @pytest.mark.parametrize("marks", [False, True])
-def test_the_delete_hook_keeps_the_pod_and_its_claim_until_it_lets_go(marks):
+def test_the_delete_hook_keeps_the_pod_and_its_pvc_until_it_lets_go(marks):
     world = hooked("preDelete", marks=marks)
     world.edit(replicas=0)
     assert causes(world.settle()) == {Cause.HOOK}
     assert (states(world), world.pods[0].is_ready) == (["PreparingDelete"], not marks)
-    assert not world.claims[0].retired_with
+    assert not world.pvcs[0].retired_with
     world.label(world.pods[0], {HOLD: None})
     assert world.settle().is_settled
-    assert world.all_pods + world.claims == []
+    assert world.all_pods + world.pvcs == []
 
 
 @pytest.mark.parametrize(("marks", "state"), [(False, "Normal"), (True, "PreparingDelete")])

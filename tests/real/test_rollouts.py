@@ -19,7 +19,7 @@ def test_an_in_place_rollout_keeps_pods_addresses_and_data(cluster):
 def test_a_recreate_rollout_keeps_the_data_of_all_but_the_cloneset(cluster):
     shop = ThreeKinds(cluster, in_place=False, ordered=True)
     old_pods, signatures = uids(shop.pods().values()), shop.signatures()
-    old_volumes = [cluster.sandbox.volumes.folder_of(pvc["spec"]["volumeName"]) for pvc in shop.web.claims()]
+    old_volumes = [cluster.sandbox.volumes.folder_of(pvc["spec"]["volumeName"]) for pvc in shop.web.pvcs()]
     shop.stop_loop()
 
     shop.set_image("2")

@@ -164,9 +164,9 @@ def image_of(pod):
 
 def _manifests(in_place, ordered, namespace):
     policy = "InPlaceIfPossible" if in_place else "ReCreate"
-    yield CLONESETS, cloneset(replicas=REPLICAS, claims=True, updateStrategy={"type": policy, "maxUnavailable": 1})
+    yield CLONESETS, cloneset(replicas=REPLICAS, pvcs=True, updateStrategy={"type": policy, "maxUnavailable": 1})
     rolling = {"podUpdatePolicy": policy}
-    yield ADVANCED_STATEFULSETS, statefulset(replicas=REPLICAS, claims=True, parallel=not ordered, rolling=rolling)
+    yield ADVANCED_STATEFULSETS, statefulset(replicas=REPLICAS, pvcs=True, parallel=not ordered, rolling=rolling)
     on_node = {"name": "data", "hostPath": {"path": f"/var/lib/{namespace}", "type": "DirectoryOrCreate"}}
     rolling = {"rollingUpdateType": "InPlaceIfPossible" if in_place else "Standard"}
     yield ADVANCED_DAEMONSETS, daemonset(rolling=rolling, pod={"volumes": [on_node]})

@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from kubectl_kruise.model.resources import CLAIMS, CLONESETS, DEPLOYMENTS, NODES, PODS, STORAGE_CLASSES, Resource
-from tests.support.bare_objects import claim, condition, is_ready, pod, workload
+from kubectl_kruise.model.resources import CLONESETS, DEPLOYMENTS, NODES, PODS, PVCS, STORAGE_CLASSES, Resource
+from tests.support.bare_objects import condition, is_ready, pod, pvc, workload
 
 MOUNT = [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]
 
@@ -57,35 +57,35 @@ def test_a_pod_waits_for_a_node_that_it_selects_and_tolerates(cluster):
     cluster.eventually(lambda: is_ready(cluster.get(NODES, "bare")))
 
 
-def test_a_pod_waits_for_its_claim_which_is_bound_and_can_grow(cluster):
+def test_a_pod_waits_for_its_pvc_which_is_bound_and_can_grow(cluster):
     header = {"apiVersion": STORAGE_CLASSES.api_version, "kind": "StorageClass", "metadata": {"name": "growing"}}
     cluster.create({**header, "provisioner": "none", "allowVolumeExpansion": True})
     cluster.create(pod("web", volumes=MOUNT))
     assert '"data" not found' in wait_unschedulable(cluster)
 
-    cluster.create(claim("data", storageClassName="growing"))
+    cluster.create(pvc("data", storageClassName="growing"))
     wait_ready(cluster)
-    cluster.eventually(lambda: cluster.get(CLAIMS, "data")["status"]["phase"] == "Bound")
-    cluster.patch(CLAIMS, "data", {"spec": {"resources": {"requests": {"storage": "2Gi"}}}})
-    cluster.eventually(lambda: cluster.get(CLAIMS, "data")["status"]["capacity"] == {"storage": "2Gi"})
+    cluster.eventually(lambda: cluster.get(PVCS, "data")["status"]["phase"] == "Bound")
+    cluster.patch(PVCS, "data", {"spec": {"resources": {"requests": {"storage": "2Gi"}}}})
+    cluster.eventually(lambda: cluster.get(PVCS, "data")["status"]["capacity"] == {"storage": "2Gi"})
 
 
-def test_a_terminating_claim_takes_no_new_pod_and_goes_after_its_last(cluster):
-    cluster.create(claim("data"))
+def test_a_terminating_pvc_takes_no_new_pod_and_goes_after_its_last(cluster):
+    cluster.create(pvc("data"))
     cluster.create(pod("web", volumes=MOUNT))
     wait_ready(cluster)
     cluster.kubectl("delete pvc data --wait=false")
     cluster.create(pod("late", volumes=MOUNT))
     assert "is being deleted" in wait_unschedulable(cluster, "late")
     cluster.delete(PODS, "web")
-    cluster.eventually(lambda: not cluster.list(CLAIMS))
+    cluster.eventually(lambda: not cluster.list(PVCS))
 
 
-def test_an_unprovisionable_claim_stays_pending(cluster):
-    cluster.create(claim("data", storageClassName="unprovisionable"))
+def test_an_unprovisionable_pvc_stays_pending(cluster):
+    cluster.create(pvc("data", storageClassName="unprovisionable"))
     cluster.create(pod("web", volumes=MOUNT))
     assert "unbound" in wait_unschedulable(cluster)
-    assert cluster.get(CLAIMS, "data")["status"]["phase"] == "Pending"
+    assert cluster.get(PVCS, "data")["status"]["phase"] == "Pending"
 
 
 def test_an_image_change_and_a_gate_reach_the_status(cluster):

@@ -201,7 +201,7 @@ def test_blue_green_runs_both_colours_until_it_ends(cluster, manifest, batches, 
 
 
 def test_a_killed_promotion_is_only_reported_by_its_repeat(cluster, tmp_path):
-    running(cluster, cloneset(claims=True), 3)
+    running(cluster, cloneset(pvcs=True), 3)
     assert "deletes 3 PVCs" in cluster.kruise("release start web --batches 1,2,3 --image app=shop:2").stderr
     cluster.kruise(SETTLE)
     with FaultProxy(cluster.kubeconfig, tmp_path / "proxied") as proxy:

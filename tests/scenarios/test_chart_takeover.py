@@ -12,10 +12,10 @@ from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.resources import (
     ADVANCED_DAEMONSETS,
     ADVANCED_STATEFULSETS,
-    CLAIMS,
     CLONESETS,
     CRDS,
     PODS,
+    PVCS,
     REVISIONS,
 )
 from tests.support.conversion import official_crd
@@ -43,7 +43,7 @@ def chart_of(helm, reference, release):
 
 
 def identities(cluster):
-    found = (each["metadata"] for resource in (PODS, CLAIMS, REVISIONS) for each in cluster.list(resource))
+    found = (each["metadata"] for resource in (PODS, PVCS, REVISIONS) for each in cluster.list(resource))
     return {metadata["uid"]: metadata.get("deletionTimestamp") for metadata in found}
 
 

@@ -36,10 +36,10 @@ def every_headcount(cluster):
         watch.stop()
 
 
-def test_a_recreate_rollout_replaces_pods_and_claims_within_the_budget(cluster):
-    web = Running(cluster, cloneset(replicas=4, claims=True, updateStrategy={"maxUnavailable": 1}))
+def test_a_recreate_rollout_replaces_pods_and_pvcs_within_the_budget(cluster):
+    web = Running(cluster, cloneset(replicas=4, pvcs=True, updateStrategy={"maxUnavailable": 1}))
     web.settle()
-    old_claims = names(web.claims())
+    old_pvcs = names(web.pvcs())
 
     with every_headcount(cluster) as counts:
         web.edit(new_image("shop:2"))
@@ -48,21 +48,21 @@ def test_a_recreate_rollout_replaces_pods_and_claims_within_the_budget(cluster):
     assert web.ready_images() == {"shop:2": 4}
     assert min(ready for _, ready in counts) == 3
     assert max(total for total, _ in counts) == 4
-    assert not set(old_claims) & set(names(web.claims()))
+    assert not set(old_pvcs) & set(names(web.pvcs()))
 
 
 @pytest.mark.parametrize("cluster", ["kruise-1.9.0", "ours"], indirect=True)
-def test_an_in_place_rollout_keeps_every_pod_and_claim(cluster):
-    web = Running(cluster, cloneset(replicas=4, claims=True, updateStrategy=IN_PLACE))
+def test_an_in_place_rollout_keeps_every_pod_and_pvc(cluster):
+    web = Running(cluster, cloneset(replicas=4, pvcs=True, updateStrategy=IN_PLACE))
     web.settle()
-    before = uids(web.pods() + web.claims())
+    before = uids(web.pods() + web.pvcs())
 
     with every_headcount(cluster) as counts:
         web.edit(new_image("shop:2"))
         web.settle()
 
     assert web.ready_images() == {"shop:2": 4}
-    assert uids(web.pods() + web.claims()) == before
+    assert uids(web.pods() + web.pvcs()) == before
     assert min(ready for _, ready in counts) == 3
     assert {pod["metadata"]["labels"][STATE] for pod in web.pods()} == {"Normal"}
 

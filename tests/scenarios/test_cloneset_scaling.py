@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kubectl_kruise.model.resources import CLAIMS, EVENTS, PODS
+from kubectl_kruise.model.resources import EVENTS, PODS, PVCS
 from tests.support.manifests import cloneset
 from tests.support.watching import Running, names, uids
 
@@ -12,12 +12,12 @@ on_our_and_the_official_crds = pytest.mark.parametrize(
 
 
 @on_our_and_the_official_crds
-def test_a_cloneset_comes_up_with_a_claim_per_pod_and_a_full_status(cluster):
-    web = Running(cluster, cloneset(claims=True))
+def test_a_cloneset_comes_up_with_a_pvc_per_pod_and_a_full_status(cluster):
+    web = Running(cluster, cloneset(pvcs=True))
     web.settle()
 
     assert web.ready_images() == {"shop:1": 3}
-    assert names(web.claims()) == [f"data-{name}" for name in names(web.pods())]
+    assert names(web.pvcs()) == [f"data-{name}" for name in names(web.pods())]
     [revision] = names(web.revisions())
     counters = ["replicas", "readyReplicas", "availableReplicas", "expectedUpdatedReplicas"]
     counters += ["updatedReplicas", "updatedReadyReplicas", "updatedAvailableReplicas"]
@@ -34,7 +34,7 @@ def test_a_cloneset_comes_up_with_a_claim_per_pod_and_a_full_status(cluster):
 
 
 def test_a_single_shot_does_all_that_new_pods_need_to_become_ready(cluster):
-    web = Running(cluster, cloneset(claims=True))
+    web = Running(cluster, cloneset(pvcs=True))
     actions = json.loads(cluster.kruise("reconcile --once -o json").stdout)["actions"]
 
     created = [action["kind"] for action in actions if action["verb"] == "create"]
@@ -43,29 +43,29 @@ def test_a_single_shot_does_all_that_new_pods_need_to_become_ready(cluster):
     cluster.eventually(lambda: web.ready_images() == {"shop:1": 3})
 
 
-def test_scaling_in_deletes_and_names_the_claims_of_the_retired_pods_alone(cluster):
-    web = Running(cluster, cloneset(claims=True))
+def test_scaling_in_deletes_and_names_the_pvcs_of_the_retired_pods_alone(cluster):
+    web = Running(cluster, cloneset(pvcs=True))
     web.settle()
-    before = uids(web.claims())
+    before = uids(web.pvcs())
 
     web.edit({"spec": {"replicas": 1}})
     output = web.settle().stdout
 
     [survivor] = names(web.pods())
-    assert uids(web.claims()) == {f"data-{survivor}": before.pop(f"data-{survivor}")}
+    assert uids(web.pvcs()) == {f"data-{survivor}": before.pop(f"data-{survivor}")}
     assert all(f"delete persistentvolumeclaim/{name}" in output for name in before)
 
 
-def test_a_deleted_pod_gets_its_claims_back(cluster):
-    web = Running(cluster, cloneset(claims=True))
+def test_a_deleted_pod_gets_its_pvcs_back(cluster):
+    web = Running(cluster, cloneset(pvcs=True))
     web.settle()
-    pods, claims = uids(web.pods()), uids(web.claims())
+    pods, pvcs = uids(web.pods()), uids(web.pvcs())
     victim = min(pods)
 
     cluster.delete(PODS, victim)
     web.settle()
 
-    assert uids(web.claims()) == claims
+    assert uids(web.pvcs()) == pvcs
     assert names(web.pods()) == sorted(pods)
     assert uids(web.pods())[victim] != pods[victim]
 
@@ -83,22 +83,22 @@ def test_a_relabelled_pod_is_released_and_keeps_running(cluster):
 
 
 def test_a_hanging_pod_holds_its_own_slot_and_no_other(cluster):
-    web = Running(cluster, cloneset(claims=True))
+    web = Running(cluster, cloneset(pvcs=True))
     web.settle()
     hanging = web.hang_a_pod()
     loop = cluster.start_kruise("reconcile")
 
     web.edit({"spec": {"replicas": 5}})
     cluster.eventually(lambda: web.ready_images() == {"shop:1": 4} and f"{hanging} (Terminating)" in loop.stdout)
-    assert len(web.claims()) == 5
+    assert len(web.pvcs()) == 5
 
     web.drop_finalizers(hanging)
     cluster.eventually(lambda: web.ready_images() == {"shop:1": 5})
     assert hanging in names(web.pods())
 
 
-def test_turning_reuse_off_frees_the_replica_and_the_claim_goes_only_after_the_pod(cluster):
-    web = Running(cluster, cloneset(claims=True))
+def test_turning_reuse_off_frees_the_replica_and_the_pvc_goes_only_after_the_pod(cluster):
+    web = Running(cluster, cloneset(pvcs=True))
     web.settle()
     hanging = web.hang_a_pod()
 
@@ -106,27 +106,27 @@ def test_turning_reuse_off_frees_the_replica_and_the_claim_goes_only_after_the_p
     web.settle()
 
     assert web.ready_images() == {"shop:1": 3}
-    claim = cluster.get(CLAIMS, f"data-{hanging}")["metadata"]
-    assert [(owner["kind"], owner["name"]) for owner in claim["ownerReferences"]] == [("Pod", hanging)]
-    assert "deletionTimestamp" not in claim
+    pvc = cluster.get(PVCS, f"data-{hanging}")["metadata"]
+    assert [(owner["kind"], owner["name"]) for owner in pvc["ownerReferences"]] == [("Pod", hanging)]
+    assert "deletionTimestamp" not in pvc
 
     web.drop_finalizers(hanging)
-    cluster.eventually(lambda: cluster.get(CLAIMS, f"data-{hanging}") is None)
-    assert len(web.claims()) == 3
+    cluster.eventually(lambda: cluster.get(PVCS, f"data-{hanging}") is None)
+    assert len(web.pvcs()) == 3
 
 
-def test_a_claim_that_another_pod_mounts_outlives_its_retired_pod(cluster):
-    web = Running(cluster, cloneset(replicas=1, claims=True))
+def test_a_pvc_that_another_pod_mounts_outlives_its_retired_pod(cluster):
+    web = Running(cluster, cloneset(replicas=1, pvcs=True))
     web.settle()
-    [claim] = names(web.claims())
-    volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": claim}}]
+    [pvc] = names(web.pvcs())
+    volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": pvc}}]
     spec = {"containers": [{"name": "backup", "image": "backup:1"}], "volumes": volumes}
     cluster.create({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "backup"}, "spec": spec})
 
     web.edit({"spec": {"replicas": 0}})
     web.settle()
 
-    assert (web.pods(), names(web.claims())) == ([], [claim])
+    assert (web.pods(), names(web.pvcs())) == ([], [pvc])
 
 
 def test_a_pod_named_in_pods_to_delete_is_the_one_to_go(cluster):
@@ -142,8 +142,8 @@ def test_a_pod_named_in_pods_to_delete_is_the_one_to_go(cluster):
 
 
 @pytest.mark.crds("kruise-next")
-def test_v1beta1_does_not_reuse_claims_unless_asked(cluster):
-    web = Running(cluster, cloneset(replicas=1, claims=True) | {"apiVersion": "apps.kruise.io/v1beta1"})
+def test_v1beta1_does_not_reuse_pvcs_unless_asked(cluster):
+    web = Running(cluster, cloneset(replicas=1, pvcs=True) | {"apiVersion": "apps.kruise.io/v1beta1"})
     web.settle()
     [pod] = web.pods()
     assert pod["metadata"]["ownerReferences"][0]["apiVersion"] == "apps.kruise.io/v1beta1"
@@ -152,12 +152,12 @@ def test_v1beta1_does_not_reuse_claims_unless_asked(cluster):
     web.settle()
 
     assert names(web.pods()) != names([pod])
-    cluster.eventually(lambda: names(web.claims()) == [f"data-{name}" for name in names(web.pods())])
+    cluster.eventually(lambda: names(web.pvcs()) == [f"data-{name}" for name in names(web.pods())])
 
 
 @pytest.mark.crds("kruise-next")
 def test_a_spec_that_came_through_an_unconverted_version_is_refused(cluster):
-    web = Running(cluster, cloneset(claims=True))
+    web = Running(cluster, cloneset(pvcs=True))
     result = cluster.kruise("reconcile --once", check=False)
 
     assert result.returncode == 1

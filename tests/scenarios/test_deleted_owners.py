@@ -17,8 +17,8 @@ from tests.support.watching import Running, uids
 
 def one_of_each(cluster):
     return [
-        (cloneset(replicas=1, claims=True), CLONESETS),
-        (statefulset(replicas=1, claims=True), ADVANCED_STATEFULSETS),
+        (cloneset(replicas=1, pvcs=True), CLONESETS),
+        (statefulset(replicas=1, pvcs=True), ADVANCED_STATEFULSETS),
         (daemonset(version=cluster.stored(ADVANCED_DAEMONSETS).api_version), ADVANCED_DAEMONSETS),
     ]
 

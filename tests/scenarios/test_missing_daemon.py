@@ -4,7 +4,7 @@ from kubectl_kruise.kube.connecting import connect
 from kubectl_kruise.kube.connection import ConnectionFlags
 from kubectl_kruise.kube.official import find_manager
 from kubectl_kruise.kube.reading import Reader
-from kubectl_kruise.model.resources import CLAIMS, CLONESETS, PODS
+from kubectl_kruise.model.resources import CLONESETS, PODS, PVCS
 from kubectl_kruise.model.simulated_node import DAEMON_ANNOTATION
 from tests.support.builders import patched
 from tests.support.daemonsets import NATIVE, daemonset
@@ -26,7 +26,7 @@ def test_the_daemon_is_absent_only_for_one_who_may_look_everywhere_and_finds_non
 
 def test_the_pod_and_its_pvc_stay_and_status_says_why_until_the_daemon_reports(cluster):
     def uids():
-        return [each["metadata"]["uid"] for kind in (PODS, CLAIMS) for each in cluster.list(kind)]
+        return [each["metadata"]["uid"] for kind in (PODS, PVCS) for each in cluster.list(kind)]
 
     template = {"metadata": {"labels": {"mode": "a"}}, "spec": {"containers": [READS_LABEL]}}
     cluster.create(patched(MANIFESTS["CloneSet"], spec={"template": template}))

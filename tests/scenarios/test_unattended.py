@@ -65,11 +65,11 @@ def start_as_deployed(cluster, kubeconfig=None):
 def test_the_example_role_is_enough_for_a_whole_life_and_for_yielding(cluster, service_account):
     loop, port = start_as_deployed(cluster, service_account)
     strategy = {"type": "InPlaceIfPossible", "maxUnavailable": 2}
-    web = Running(cluster, cloneset(replicas=2, claims=True, revisionHistoryLimit=0, updateStrategy=strategy))
+    web = Running(cluster, cloneset(replicas=2, pvcs=True, revisionHistoryLimit=0, updateStrategy=strategy))
     cluster.eventually(lambda: web.ready_images() == {"shop:1": 2})
 
     web.edit(new_image("shop:2", replicas=1))
-    cluster.eventually(lambda: (web.ready_images(), len(web.claims()), len(web.revisions())) == ({"shop:2": 1}, 1, 1))
+    cluster.eventually(lambda: (web.ready_images(), len(web.pvcs()), len(web.revisions())) == ({"shop:2": 1}, 1, 1))
     cluster.eventually(lambda: cluster.list(EVENTS))
     assert {json.loads(line)["event"] for line in loop.stderr.splitlines()} == {"note"}
     assert 'kubectl_kruise_writes_total{kind="PersistentVolumeClaim",verb="delete"} 1.0' in fetch(port, "/metrics")[1]
@@ -81,7 +81,7 @@ def test_the_example_role_is_enough_for_a_whole_life_and_for_yielding(cluster, s
 @pytest.mark.parametrize(
     ("target", "resource", "manifest"),
     [
-        ("asts/web", ADVANCED_STATEFULSETS, statefulset("web", claims=True, **retention(deleted="Delete"))),
+        ("asts/web", ADVANCED_STATEFULSETS, statefulset("web", pvcs=True, **retention(deleted="Delete"))),
         ("ads/web", ADVANCED_DAEMONSETS, daemonset("web")),
         ("deployment/web", DEPLOYMENTS, deployment()),
     ],

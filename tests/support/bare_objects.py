@@ -10,7 +10,7 @@ def pod(name, image="shop:1", **spec):
     }
 
 
-def claim(name, **spec):
+def pvc(name, **spec):
     return {
         "apiVersion": "v1",
         "kind": "PersistentVolumeClaim",

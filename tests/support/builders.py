@@ -4,13 +4,13 @@ import json
 
 from kubectl_kruise.model import patches
 from kubectl_kruise.model.budget import UnavailableBudget
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.statefulset_claims import StorageClass
+from kubectl_kruise.model.statefulset_pvcs import StorageClass
 from kubectl_kruise.planner.kinds import PLANNERS
 
 NAMESPACE = "default"
@@ -20,7 +20,7 @@ def view_of(manifest):
     """The view for a manifest, in the default namespace unless it names one. None for a kind that has no view."""
     group = manifest["apiVersion"].rpartition("/")[0]
     for_releases = Deployment, ReplicaSet, Autoscaler, KruiseRollout
-    for view in (*PLANNERS, Pod, Claim, Revision, Node, StorageClass, UnavailableBudget, *for_releases):
+    for view in (*PLANNERS, Pod, PVC, Revision, Node, StorageClass, UnavailableBudget, *for_releases):
         if (view.resource.group, view.resource.kind) == (group, manifest["kind"]):
             scope = {"namespace": NAMESPACE} if view.resource.namespaced else {}
             return view(manifest | {"metadata": scope | manifest["metadata"]})
@@ -40,12 +40,12 @@ def node(name, *, ready=True, labels=None, **spec):
 
 def pod(name, *, mounts=(), **metadata):
     """A pod that no workload made."""
-    volumes = [{"name": claim, "persistentVolumeClaim": {"claimName": claim}} for claim in mounts]
+    volumes = [{"name": pvc, "persistentVolumeClaim": {"claimName": pvc}} for pvc in mounts]
     spec = {"containers": [{"name": "app", "image": "tool:1"}], "volumes": volumes}
     return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, **metadata}, "spec": spec}
 
 
-def claim(name, **metadata):
+def pvc(name, **metadata):
     return {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name, **metadata}, "spec": {}}
 
 

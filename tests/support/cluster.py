@@ -4,7 +4,7 @@ import secrets
 from contextlib import ExitStack, suppress
 
 from kubectl_kruise.kube.errors import AlreadyExists, Conflict, NotFound
-from kubectl_kruise.model.resources import CLAIMS, CRDS, DEPLOYMENTS, LEASES, NAMESPACES, NODES, PODS, Resource
+from kubectl_kruise.model.resources import CRDS, DEPLOYMENTS, LEASES, NAMESPACES, NODES, PODS, PVCS, Resource
 from kubectl_kruise.sandbox.nodes import new_node, set_lost
 from tests.support import plugin
 from tests.support.waiting import eventually
@@ -148,7 +148,7 @@ class Cluster:
 
     def _resource_of(self, body):
         group, _, version = body["apiVersion"].rpartition("/")
-        for known in (PODS, CLAIMS, NODES, NAMESPACES, CRDS, *self._crds.resources()):
+        for known in (PODS, PVCS, NODES, NAMESPACES, CRDS, *self._crds.resources()):
             if (known.group, known.kind) == (group, body["kind"]):
                 return known.at(version)
         served = self.client.request("GET", f"/apis/{group}/{version}" if group else f"/api/{version}")["resources"]
@@ -170,7 +170,7 @@ class Cluster:
 
     def _empty(self, namespace):
         """Faster than the namespace controller, and not held up by finalizers or lost nodes."""
-        for resource in (*self._crds.resources(), *_BUILT_IN_WORKLOADS, PODS, CLAIMS, LEASES):
+        for resource in (*self._crds.resources(), *_BUILT_IN_WORKLOADS, PODS, PVCS, LEASES):
             with suppress(NotFound):
                 for item in self.client.list(resource, namespace).items:
                     self._force_delete(resource, item)

@@ -7,7 +7,7 @@ from itertools import count
 
 import yaml
 
-from kubectl_kruise.model.resources import CLAIMS, PODS
+from kubectl_kruise.model.resources import PODS, PVCS
 from kubectl_kruise.survey.forecast import workload_view
 from tests.support.random_edits import KINDS, Edited
 from tests.support.watching import is_staying
@@ -91,13 +91,13 @@ class Trial:
         self.cluster.eventually(self._is_collected)
 
     def _is_collected(self):
-        items = [*self.cluster.list(PODS), *self.cluster.list(CLAIMS)]
+        items = [*self.cluster.list(PODS), *self.cluster.list(PVCS)]
         owners = {each.name for each in self._workloads} | {item["metadata"]["name"] for item in items}
         references = (ref for item in items for ref in item["metadata"].get("ownerReferences", ()))
         return all(map(is_staying, items)) and all(ref["name"] in owners for ref in references)
 
     def _members(self, name):
-        return [{item["metadata"]["uid"] for item in self.cluster.list(kind, f"app={name}")} for kind in (PODS, CLAIMS)]
+        return [{item["metadata"]["uid"] for item in self.cluster.list(kind, f"app={name}")} for kind in (PODS, PVCS)]
 
     def _verdicts(self):
         manifests = [each.manifest for each in self._workloads]
@@ -147,7 +147,7 @@ class _Verdict:
 
 
 def _harms(before, after):
-    (pods, claims), (pods_after, claims_after) = before, after
+    (pods, pvcs), (pods_after, pvcs_after) = before, after
     # A pod is recreated if one goes and another comes.
-    found = (claims - claims_after, pods - pods_after and pods_after - pods)
+    found = (pvcs - pvcs_after, pods - pods_after and pods_after - pods)
     return {harm for harm, is_found in zip(_HARMS, found, strict=True) if is_found}

@@ -9,10 +9,8 @@ from tests.support.statefulsets import statefulset
 from tests.support.world import World
 
 MANIFESTS = {
-    "CloneSet": cloneset(replicas=1, claims=True, updateStrategy={"type": "InPlaceIfPossible"}),
-    "StatefulSet": statefulset(
-        replicas=1, claims=True, parallel=True, rolling={"podUpdatePolicy": "InPlaceIfPossible"}
-    ),
+    "CloneSet": cloneset(replicas=1, pvcs=True, updateStrategy={"type": "InPlaceIfPossible"}),
+    "StatefulSet": statefulset(replicas=1, pvcs=True, parallel=True, rolling={"podUpdatePolicy": "InPlaceIfPossible"}),
     "DaemonSet": daemonset(rolling=IN_PLACE),
 }
 READS_LABEL = {

@@ -1,6 +1,6 @@
 """Manifests as a user would write them."""
 
-DATA_CLAIM = {
+DATA_PVC = {
     "metadata": {"name": "data"},
     "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}},
 }
@@ -15,7 +15,7 @@ def template(name, image="shop:1", **pod_spec):
     }
 
 
-def cloneset(name="web", *, replicas=3, image="shop:1", claims=False, **spec):
+def cloneset(name="web", *, replicas=3, image="shop:1", pvcs=False, **spec):
     """Further keywords are fields of the spec, such as `updateStrategy={...}`."""
     return {
         "apiVersion": "apps.kruise.io/v1alpha1",
@@ -25,7 +25,7 @@ def cloneset(name="web", *, replicas=3, image="shop:1", claims=False, **spec):
             "replicas": replicas,
             "selector": {"matchLabels": {"app": name}},
             "template": template(name, image),
-            **({"volumeClaimTemplates": [DATA_CLAIM]} if claims else {}),
+            **({"volumeClaimTemplates": [DATA_PVC]} if pvcs else {}),
             **spec,
         },
     }

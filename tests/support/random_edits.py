@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from kubectl_kruise.model.applying.places import with_value
 from tests.support.daemonsets import daemonset
-from tests.support.manifests import DATA_CLAIM, cloneset
+from tests.support.manifests import DATA_PVC, cloneset
 from tests.support.statefulsets import statefulset
 
 _POD = ("spec", "template", "spec")
@@ -12,7 +12,7 @@ _POD_METADATA = ("spec", "template", "metadata")
 _STRATEGY = ("spec", "updateStrategy")
 _ROLLING = (*_STRATEGY, "rollingUpdate")
 _LINUX = {"kubernetes.io/os": "linux"}
-_LARGER_CLAIM = with_value(DATA_CLAIM, ("spec", "resources", "requests", "storage"), "2Gi")
+_LARGER_PVC = with_value(DATA_PVC, ("spec", "resources", "requests", "storage"), "2Gi")
 
 # The values that each place may have. None leaves it out.
 _ANY_KIND = {
@@ -34,7 +34,7 @@ _CHOICES = {
         (*_STRATEGY, "type"): [None, *["InPlaceIfPossible"] * 3],
         (*_STRATEGY, "maxUnavailable"): [None, 3],
         (*_STRATEGY, "partition"): [None, None, 1],
-        ("spec", "volumeClaimTemplates"): [[DATA_CLAIM], [DATA_CLAIM], [_LARGER_CLAIM]],
+        ("spec", "volumeClaimTemplates"): [[DATA_PVC], [DATA_PVC], [_LARGER_PVC]],
     },
     "StatefulSet": {
         **_ANY_KIND,
@@ -84,7 +84,7 @@ class Edited:
         image, env = values.pop(("image",)), values.pop(("env",))
         manifest = {
             "CloneSet": cloneset(self.name),
-            "StatefulSet": statefulset(self.name, claims=True, parallel=True),
+            "StatefulSet": statefulset(self.name, pvcs=True, parallel=True),
             "DaemonSet": daemonset(self.name),
         }[self.kind]
         values[(*_POD, "containers")] = [{"name": "app", "image": image, **({"env": env} if env else {})}]

@@ -1,13 +1,13 @@
 """StatefulSet manifests as a user would write them."""
 
-from tests.support.manifests import DATA_CLAIM, template
+from tests.support.manifests import DATA_PVC, template
 
 # Naming the gate tells the planner that the retention policy is in force.
 RETENTION = {"StatefulSetAutoDeletePVC": True}
 HOLD = "example.com/hold"
 
 
-def statefulset(name="db", *, replicas=3, image="shop:1", claims=False, parallel=False, rolling=None, **spec):
+def statefulset(name="db", *, replicas=3, image="shop:1", pvcs=False, parallel=False, rolling=None, **spec):
     """An Advanced StatefulSet. `rolling` is its rollingUpdate, and further keywords are fields of the spec."""
     is_in_place = (rolling or {}).get("podUpdatePolicy", "").startswith("InPlace")
     gates = {"readinessGates": [{"conditionType": "InPlaceUpdateReady"}]} if is_in_place else {}
@@ -22,7 +22,7 @@ def statefulset(name="db", *, replicas=3, image="shop:1", claims=False, parallel
             "template": template(name, image, **gates),
             **({"podManagementPolicy": "Parallel"} if parallel else {}),
             **({"updateStrategy": {"rollingUpdate": rolling}} if rolling else {}),
-            **({"volumeClaimTemplates": [DATA_CLAIM]} if claims else {}),
+            **({"volumeClaimTemplates": [DATA_PVC]} if pvcs else {}),
             **spec,
         },
     }

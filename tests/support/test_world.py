@@ -26,7 +26,7 @@ def test_nothing_done_to_a_running_world_reaches_the_next():
 
 
 def test_a_copy_goes_on_exactly_as_its_original_does():
-    original = World(cloneset(claims=True, minReadySeconds=10))
+    original = World(cloneset(pvcs=True, minReadySeconds=10))
     original.settle()
     original.edit(new_image("shop:2"))
     original.step(react=False)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from kubectl_kruise.model.resources import CLAIMS, CLONESETS, PODS, REVISIONS
+from kubectl_kruise.model.resources import CLONESETS, PODS, PVCS, REVISIONS
 
 
 def names(items):
@@ -48,8 +48,8 @@ class Running:
     def pods(self):
         return [pod for pod in self.cluster.list(PODS, f"app={self.name}") if is_staying(pod)]
 
-    def claims(self):
-        return [claim for claim in self.cluster.list(CLAIMS, f"app={self.name}") if is_staying(claim)]
+    def pvcs(self):
+        return [pvc for pvc in self.cluster.list(PVCS, f"app={self.name}") if is_staying(pvc)]
 
     def revisions(self):
         return sorted(self.cluster.list(REVISIONS, f"app={self.name}"), key=lambda revision: revision["revision"])

@@ -9,10 +9,10 @@ from itertools import islice
 import orjson
 
 from kubectl_kruise.insight.playback import Playback, Rejected
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import PLANNERS
@@ -96,8 +96,8 @@ class World(Playback):
         return [pod for pod in self.all_pods if pod.is_active and pod.controller_uid == self._focus.uid]
 
     @property
-    def claims(self):
-        return self._by_name(Claim)
+    def pvcs(self):
+        return self._by_name(PVC)
 
     @property
     def revisions(self):

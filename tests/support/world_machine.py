@@ -12,10 +12,10 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule
 
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.images import qualified
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.planner.actions import Verb
 from tests.support.manifests import new_image
 from tests.support.world import reasons
@@ -71,8 +71,8 @@ class WorkloadMachine(RuleBasedStateMachine):
         """How many more pods may be created. Negative once there are too many."""
         raise NotImplementedError
 
-    def may_lose(self, claim):
-        """Whether the kind's rules let the planner delete this claim now, or hand it to a pod."""
+    def may_lose(self, pvc):
+        """Whether the kind's rules let the planner delete this PVC now, or hand it to a pod."""
         raise NotImplementedError
 
     def desired(self):
@@ -129,9 +129,9 @@ class WorkloadMachine(RuleBasedStateMachine):
         if isinstance(target, Pod) and action.verb is Verb.CREATE:
             assert self.room_for_pods() >= 0, f"above the surge: {action.reason}"
         changes_owner = "ownerReferences" in (action.patch or {}).get("metadata", {})
-        if isinstance(target, Claim) and (action.verb is Verb.DELETE or changes_owner):
-            assert self.may_lose(target), f"a claim is lost: {action.reason}"
-            assert plan.needs_fresh_read, f"a claim goes on the word of a cache: {action.reason}"
+        if isinstance(target, PVC) and (action.verb is Verb.DELETE or changes_owner):
+            assert self.may_lose(target), f"a PVC is lost: {action.reason}"
+            assert plan.needs_fresh_read, f"a PVC goes on the word of a cache: {action.reason}"
 
     def run(self, passes):
         for each in passes:
@@ -183,7 +183,7 @@ class WorkloadMachine(RuleBasedStateMachine):
         obey_hooks(self.world)
         self.run(passes)
 
-    @rule(verb=st.sampled_from(Verb), kind=st.sampled_from([Pod, Claim]), passes=PASSES)
+    @rule(verb=st.sampled_from(Verb), kind=st.sampled_from([Pod, PVC]), passes=PASSES)
     def admission_refuses_for_a_while(self, verb, kind, passes):
         self.world.refuse(lambda action: action.verb is verb and isinstance(action.target, kind))
         self.run(passes)

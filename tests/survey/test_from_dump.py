@@ -10,7 +10,6 @@ import pytest
 import yaml
 
 from kubectl_kruise.cli.main import run
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.dump.header import HEADER_ANNOTATION, Header
 from kubectl_kruise.model.errors import UserError
@@ -18,6 +17,7 @@ from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.times import format_time, parse_time
 from tests.support.dumps import SAMPLE, decisions, first, opened, plain_list, sample, saved
@@ -51,7 +51,7 @@ def test_the_sample_of_format_1_opens_whole(document):
     assert (dump.context.manager.release, dump.context.server_version) == ((1, 8), (1, 34))
     assert dump.context.manager.has("CloneSetPartitionRollback")
     assert dump.context.now == parse_time(json.loads(document["metadata"]["annotations"][HEADER_ANNOTATION])["time"])
-    assert not {Pod, Claim, Revision, Node, Lease} & dump.snapshot.unknown.keys()
+    assert not {Pod, PVC, Revision, Node, Lease} & dump.snapshot.unknown.keys()
     assert "controllerrevision" not in str(decisions(dump))
 
 
@@ -94,20 +94,20 @@ def test_a_version_that_is_not_converted_is_remembered(document, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("claims", "saved_views", "unknown"),
+    ("pvcs", "saved_views", "unknown"),
     [
-        (True, (Pod, Claim, Revision), set()),
+        (True, (Pod, PVC, Revision), set()),
         (False, (Pod, Revision), set()),
-        (True, (Pod, Revision), {Claim}),
+        (True, (Pod, Revision), {PVC}),
         (False, (Pod,), {Revision}),
-        (True, (), {Pod, Claim, Revision}),
+        (True, (), {Pod, PVC, Revision}),
     ],
 )
-def test_a_plain_list_vouches_only_for_what_it_can(tmp_path, claims, saved_views, unknown):
-    world = World.running(cloneset(claims=claims))
+def test_a_plain_list_vouches_only_for_what_it_can(tmp_path, pvcs, saved_views, unknown):
+    world = World.running(cloneset(pvcs=pvcs))
     objects = [each for each in world.snapshot if isinstance(each, (CloneSet, *saved_views))]
     found = opened(saved(tmp_path, plain_list(objects))).snapshot.unknown.keys()
-    assert found & {CloneSet, Pod, Claim, Revision, Node, Lease} == unknown | {Node, Lease}
+    assert found & {CloneSet, Pod, PVC, Revision, Node, Lease} == unknown | {Node, Lease}
 
 
 def test_now_is_the_newest_time_that_is_past(tmp_path):

@@ -40,7 +40,7 @@ def status(tmp_path, capsys):
 
 @pytest.mark.parametrize("lacks", [("uid",), SERVER_FIELDS, (*SERVER_FIELDS, "namespace")])
 def test_with_no_pods_the_counts_are_the_controllers_and_say_so(status, lacks):
-    web = cut(first(listed(World.running(cloneset(claims=True)), "CloneSet"), "CloneSet"), *lacks)
+    web = cut(first(listed(World.running(cloneset(pvcs=True)), "CloneSet"), "CloneSet"), *lacks)
     web["status"]["availableReplicas"] = 2
     text, found = status(web)
     assert ": 2 of 3 pods available, 3 updated, as its controller last reported" in text
@@ -65,11 +65,11 @@ def test_a_bare_manifest_is_checked_and_goes_in_the_namespace_that_is_given(stat
 @pytest.mark.parametrize("kinds", [ALL, ALL[:2]])
 @pytest.mark.parametrize("lacks", [("uid",), SERVER_FIELDS, ("status",), (*SERVER_FIELDS, "status", "namespace")])
 def test_a_workload_finds_its_pods_whatever_it_lacks(status, kinds, lacks):
-    document = listed(World.running(cloneset(claims=True)), *kinds)
+    document = listed(World.running(cloneset(pvcs=True)), *kinds)
     _, whole = status(document)
     cut(first(document, "CloneSet"), *lacks)
     _, found = status(document)
-    for key in ("namespace", "verdict", "replicas", "reportedReplicas", "findings", "pods", "claims", "notices"):
+    for key in ("namespace", "verdict", "replicas", "reportedReplicas", "findings", "pods", "pvcs", "notices"):
         assert found[key] == whole[key], key
 
 
@@ -96,7 +96,7 @@ def test_pods_that_lost_their_owner_with_their_uid_are_found_by_the_selector(sta
 
 
 def test_pods_without_a_status_are_not_taken_for_broken(status):
-    document = listed(World.running(cloneset(claims=True)), *ALL)
+    document = listed(World.running(cloneset(pvcs=True)), *ALL)
     for item in document["items"]:
         cut(item, *SERVER_FIELDS, "status")
     text, found = status(document)
@@ -131,8 +131,8 @@ def test_the_pods_of_one_workload_say_nothing_of_anothers(status):
 
 @pytest.mark.parametrize("kinds", [ALL, ALL[:1]])
 def test_a_gate_does_not_take_a_workload_with_no_namespace_for_another(tmp_path, kinds):
-    document = listed(World.running(cloneset(claims=True)), *kinds)
+    document = listed(World.running(cloneset(pvcs=True)), *kinds)
     for item in document["items"]:
         cut(item, "uid", "namespace")
-    smaller = saved(tmp_path, cloneset(claims=True, replicas=1), "web.json")
+    smaller = saved(tmp_path, cloneset(pvcs=True, replicas=1), "web.json")
     assert run(["plan", "-f", smaller, "-n", "shop", "--state", saved(tmp_path, document), "--fail-on=data-loss"]) != 0

@@ -22,7 +22,7 @@ _ONLY_CLONESETS = "currently only supported CloneSet selective pods deletion"
 @click.option("--pods", multiple=True, metavar="A,B", help="The pods to remove.")
 @edit_options
 def command(line: Line, targets: Sequence[str], pods: Sequence[str]) -> None:
-    """Remove these pods from a CloneSet, with their claims, and lower its replicas to match.
+    """Remove these pods from a CloneSet, with their PVCs, and lower its replicas to match.
 
     With several CloneSets, each loses those of the pods that are its own. If a pod is unknown, nothing is written.
     """

@@ -61,7 +61,7 @@ def _address(ctx: click.Context, param: click.Parameter, text: str | None) -> tu
 def command(session: Session, /, **flags: Any) -> None:
     """Act as the controller of the chosen workloads: until interrupted, unless a flag says otherwise.
 
-    It never writes beside a running kruise-manager, and it names every claim that it deletes.
+    It never writes beside a running kruise-manager, and it names every PVC that it deletes.
     """
     _check(flags)
     from kubectl_kruise.cli.reconcile.runs import Options, preview, reconcile

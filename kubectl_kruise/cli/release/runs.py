@@ -96,7 +96,7 @@ def start(
 
 def _warn_of_loss(reader: Reader, workload: Managed, template: Json) -> None:
     """Of the whole release, with every batch open."""
-    if not (isinstance(workload, Workload) and workload.loses_claims_by_recreation):
+    if not (isinstance(workload, Workload) and workload.loses_pvcs_by_recreation):
         return
     edited = patched(with_template(workload, template).raw, rolling_patch(workload.raw, partition=None, paused=None))
     if warning := loss_warning(reader, Change(workload, type(workload)(edited)), f"this release of {workload}"):

@@ -25,9 +25,9 @@ from kubectl_kruise.kube.errors import (
     Unreachable,
     WebhookUnreachable,
 )
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.planner.actions import Action, Step, Verb
 from kubectl_kruise.planner.plan import Plan
@@ -72,7 +72,7 @@ class Execution:
         self._workers = workers
         self._journal = journal
         self._quota_room = quota_room
-        self._creates_claims = any(_creations(step, Claim) for step in plan.steps)
+        self._creates_pvcs = any(_creations(step, PVC) for step in plan.steps)
         self._outcome = Outcome()
         self._is_cancelled = False
         self._failed_subjects: set[str] = set()
@@ -161,21 +161,21 @@ class Execution:
 
     def _admitted(self, step: Step) -> AbstractContextManager[None]:
         """A PVC comes before its pod, so it is created only once the pod is known to be admitted."""
-        pods = _creations(step, Pod) if self._creates_claims else []
+        pods = _creations(step, Pod) if self._creates_pvcs else []
         if not pods:
             return nullcontext()
-        claims = [Claim(action.target.raw) for action in _creations(step, Claim)]
-        return self._quota_room.reserved(partial(self._admit, step, pods[0]), claims)
+        pvcs = [PVC(action.target.raw) for action in _creations(step, PVC)]
+        return self._quota_room.reserved(partial(self._admit, step, pods[0]), pvcs)
 
     def _admit(self, step: Step, creation: Action) -> Pod:
         """The pod as admission would store it. One that gets no PVC needs no dry run, but takes room all the same."""
-        claims, planned = _creations(step, Claim), Pod(creation.target.raw)
+        pvcs, planned = _creations(step, PVC), Pod(creation.target.raw)
         if self._is_cancelled:
             raise _Outdated
         try:
-            for later in claims[1:]:
+            for later in pvcs[1:]:
                 self._rehearse(later)
-            return Pod(self._rehearse(creation)) if claims else planned
+            return Pod(self._rehearse(creation)) if pvcs else planned
         except AlreadyExists:
             # The write itself finds out what is there.
             return planned
@@ -183,7 +183,7 @@ class Execution:
             raise _Hiccup(error) from error
         except KubeError as error:
             # A webhook may look a pod's PVCs up, and can then judge it only once they exist.
-            if "not found" in error.message and any(each.target.name in error.message for each in claims):
+            if "not found" in error.message and any(each.target.name in error.message for each in pvcs):
                 return planned
             raise
 

@@ -12,9 +12,9 @@ from fractions import Fraction
 
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Forbidden, KubeError
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.quota import Quota, Usage, usage_of_claims, usage_of_pod
+from kubectl_kruise.model.pvc import PVC
+from kubectl_kruise.model.quota import Quota, Usage, usage_of_pod, usage_of_pvcs
 
 
 class QuotaRoom:
@@ -31,10 +31,10 @@ class QuotaRoom:
         self._finished = 0
 
     @contextmanager
-    def reserved(self, admit: Callable[[], Pod], claims: Sequence[Claim]) -> Iterator[None]:
+    def reserved(self, admit: Callable[[], Pod], pvcs: Sequence[PVC]) -> Iterator[None]:
         """`admit` gives the pod as admission would store it, or raises the refusal."""
         finished_before = self._finished
-        usage = usage_of_pod(admit()) | usage_of_claims(claims)
+        usage = usage_of_pod(admit()) | usage_of_pvcs(pvcs)
         with self._changed:
             self._changed.wait_for(lambda: not self._under_way or self._has_room(usage))
             is_alone = not self._under_way
@@ -47,8 +47,8 @@ class QuotaRoom:
         try:
             if may_be_taken:
                 admit()
-            if is_alone and len(claims) > 1:
-                self._refuse_part_of(claims)
+            if is_alone and len(pvcs) > 1:
+                self._refuse_part_of(pvcs)
             yield
         finally:
             with self._changed:
@@ -68,11 +68,11 @@ class QuotaRoom:
         except Forbidden:
             self._quotas = None
 
-    def _refuse_part_of(self, claims: Sequence[Claim]) -> None:
+    def _refuse_part_of(self, pvcs: Sequence[PVC]) -> None:
         """The server judges them one by one, so it would take the first and refuse the last."""
         for quota in self._quotas or ():
-            if not quota.is_scoped and (exceeded := quota.exceeded_by(usage_of_claims(claims))):
+            if not quota.is_scoped and (exceeded := quota.exceeded_by(usage_of_pvcs(pvcs))):
                 raise KubeError(
-                    f"cannot create the {len(claims)} PVCs of a pod: exceeded quota: {quota.name} ({exceeded[0]})",
+                    f"cannot create the {len(pvcs)} PVCs of a pod: exceeded quota: {quota.name} ({exceeded[0]})",
                     remedy="raise that quota",
                 )

@@ -8,13 +8,13 @@ from kubectl_kruise.insight.case import Case, Rollout
 from kubectl_kruise.insight.checks import (
     admission,
     budgets,
-    claims,
     cloneset,
     control,
     daemonset,
     holds,
     ownership,
     pods,
+    pvcs,
     release,
     rescue,
     revisions,
@@ -23,12 +23,12 @@ from kubectl_kruise.insight.checks import (
     unseen,
 )
 from kubectl_kruise.insight.finding import Finding
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.daemonset import AdvancedDaemonSet, DaemonSet
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.statefulset import StatefulSet
 
@@ -70,7 +70,7 @@ CHECKS = (
     Check(control.spec_invalid, needs=(), takes=Case),
     *DELETION_CHECKS,
     Check(admission.create_rejected),
-    Check(claims.unusable, needs=(Pod, Claim)),
+    Check(pvcs.unusable, needs=(Pod, PVC)),
     Check(pods.name_held),
     Check(pods.image_unchanged),
     Check(pods.in_place_unconfirmed),
@@ -91,17 +91,17 @@ CHECKS = (
     Check(revisions.missing, needs=(Pod, Revision)),
     Check(revisions.spurious, needs=(Pod, Revision)),
     Check(cloneset.recreated_instead, needs=(Pod, Revision), kind=CloneSet),
-    Check(cloneset.claim_loss_ahead, needs=(Pod, Claim), kind=CloneSet),
+    Check(cloneset.pvc_loss_ahead, needs=(Pod, PVC), kind=CloneSet),
     Check(statefulset.recreated_instead, needs=(Pod, Revision), kind=StatefulSet),
-    Check(statefulset.claim_loss_ahead, needs=(Pod, Claim), kind=StatefulSet),
+    Check(statefulset.pvc_loss_ahead, needs=(Pod, PVC), kind=StatefulSet),
     Check(daemonset.recreated_instead, needs=(Pod, Revision), kind=AdvancedDaemonSet),
     Check(daemonset.generation_frozen, needs=(Pod, Revision), kind=AdvancedDaemonSet),
     Check(holds.partition_overshot, unless=(DaemonSet,)),
     Check(cloneset.failed_pods_piling, kind=CloneSet),
     Check(ownership.orphaned_pods),
-    Check(claims.template_drift, needs=(Pod, Claim)),
-    Check(cloneset.claims_left_over, needs=(Pod, Claim), kind=CloneSet),
-    Check(statefulset.claims_left_over, needs=(Pod, Claim), kind=StatefulSet),
+    Check(pvcs.template_drift, needs=(Pod, PVC)),
+    Check(cloneset.pvcs_left_over, needs=(Pod, PVC), kind=CloneSet),
+    Check(statefulset.pvcs_left_over, needs=(Pod, PVC), kind=StatefulSet),
     Check(revisions.history_over_limit, needs=(Pod, Revision)),
     Check(control.status_misleading, is_fallback=True),
     Check(release.release_findings, takes=Case, is_consequence=True),

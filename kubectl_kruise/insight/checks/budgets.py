@@ -127,7 +127,7 @@ def _is_down_by_itself(rollout: Rollout, pod: Pod) -> bool:
     is_old = pod.name not in rollout.standing.updated
     # A pod that the rollout itself handed to a hook is being updated.
     is_rollouts = pod.state == State.PREPARING_UPDATE or (is_old and SPECIFIED_DELETE_LABEL in pod.labels)
-    is_outside = trouble in (Trouble.NODE_LOST, Trouble.CLAIM_UNUSABLE) or pod.state == State.PREPARING_DELETE
+    is_outside = trouble in (Trouble.NODE_LOST, Trouble.PVC_UNUSABLE) or pod.state == State.PREPARING_DELETE
     # Where a broken old pod may be updated for free, it only waits its turn behind the new ones.
     is_outside |= is_old and not rollout.has_new_pods_down
     return is_outside and not is_rollouts and is_late(rollout, pod)

@@ -1,14 +1,14 @@
-"""What only a CloneSet does: it deletes claims along with pods, and never clears away failed pods."""
+"""What only a CloneSet does: it deletes PVCs along with pods, and never clears away failed pods."""
 
 from collections.abc import Iterator
 from typing import cast
 
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
-from kubectl_kruise.insight.checks.claims import left_over
+from kubectl_kruise.insight.checks.pvcs import left_over
 from kubectl_kruise.insight.checks.recreation import recreated, with_stray_fields
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.losses import describe_claim, loss_with, retain_volumes
+from kubectl_kruise.insight.losses import describe_pvc, loss_with, retain_volumes
 from kubectl_kruise.insight.phrases import by_reason, verb
 from kubectl_kruise.model.cloneset import CloneSet, instance_of
 from kubectl_kruise.model.lifecycle import State
@@ -28,45 +28,45 @@ def recreated_instead(rollout: Rollout) -> Iterator[Finding]:
             with_stray_fields(_recreations(rollout)),
             cost=", with a new name, IP and node",
             advice="Pause and revert the stray field, "
-            "or accept the recreation after checking which claims go with the pods.",
+            "or accept the recreation after checking which PVCs go with the pods.",
             pause=_pause(rollout),
         )
 
 
-def claim_loss_ahead(rollout: Rollout) -> Iterator[Finding]:
-    doomed = _doomed_pods(rollout) if rollout.claims else {}
-    claims = [claim for claim in rollout.claims_of(doomed) if not claim.is_deleting]
-    if not claims:
+def pvc_loss_ahead(rollout: Rollout) -> Iterator[Finding]:
+    doomed = _doomed_pods(rollout) if rollout.pvcs else {}
+    pvcs = [pvc for pvc in rollout.pvcs_of(doomed) if not pvc.is_deleting]
+    if not pvcs:
         return
-    pods = [pod for pod in doomed if pod.claim_names]
+    pods = [pod for pod in doomed if pod.pvc_names]
     held = " once the update goes on" if rollout.waits(Cause.PARTITION, Cause.PAUSED) and _recreations(rollout) else ""
     yield Finding(
         "pvc-loss-ahead",
         Severity.WARNING,
-        f"{name_all('claim', claims)} will be deleted with {verb(pods, 'its pod', 'their pods')}{held}",
-        claims,
+        f"{name_all('PVC', pvcs)} will be deleted with {verb(pods, 'its pod', 'their pods')}{held}",
+        pvcs,
         "If the data matters, snapshot it or set the volumes to Retain first. "
         "Data that must outlive its pod belongs in a StatefulSet.",
         [
             *by_reason("pod", pods, doomed.__getitem__, always_named=True),
-            *by_reason("claim", claims, lambda claim: f"size {describe_claim(claim, rollout.snapshot)}"),
+            *by_reason("PVC", pvcs, lambda pvc: f"size {describe_pvc(pvc, rollout.snapshot)}"),
         ],
-        [*(_pause(rollout) if _recreations(rollout) else ()), *retain_volumes(claims, rollout.snapshot)]
-        or [commands.describe(claims[0], "See the claim")],
+        [*(_pause(rollout) if _recreations(rollout) else ()), *retain_volumes(pvcs, rollout.snapshot)]
+        or [commands.describe(pvcs[0], "See the PVC")],
     )
 
 
-def claims_left_over(rollout: Rollout) -> Iterator[Finding]:
+def pvcs_left_over(rollout: Rollout) -> Iterator[Finding]:
     if len(rollout.standing.pods) < rollout.standing.desired or rollout.lacks_pods:
         return
-    claims = [each for each in rollout.claims if not (each.is_deleting or rollout.snapshot.pods_mounting(each))]
-    if claims:
+    pvcs = [each for each in rollout.pvcs if not (each.is_deleting or rollout.snapshot.pods_mounting(each))]
+    if pvcs:
         going = set() if rollout.is_quiet else {action.target for action in rollout.plan.actions}
         instances = {instance_of(pod) for pod in rollout.owned}
-        claims = [claim for claim in claims if not (instance_of(claim) in instances or claim in going)]
-    if claims:
-        advice = "With claim reuse on, the next new pod gets this data. Delete a claim only if nobody needs it."
-        yield left_over(rollout, claims, "no replica is missing", advice)
+        pvcs = [pvc for pvc in pvcs if not (instance_of(pvc) in instances or pvc in going)]
+    if pvcs:
+        advice = "With PVC reuse on, the next new pod gets this data. Delete a PVC only if nobody needs it."
+        yield left_over(rollout, pvcs, "no replica is missing", advice)
 
 
 def failed_pods_piling(rollout: Rollout) -> Iterator[Finding]:
@@ -108,7 +108,7 @@ def _recreations(rollout: Rollout) -> dict[Pod, Obstacle]:
 
 
 def _doomed_pods(rollout: Rollout) -> dict[Pod, str]:
-    """The pods that take their claims along, and why."""
+    """The pods that take their PVCs along, and why."""
     cloneset = _cloneset(rollout)
     surplus = [action.target for action in rollout.pod_actions if action.verb is Verb.DELETE]
     surplus += [item for wait in rollout.waits(Cause.DELETE_BUDGET) for item in wait.objects]
@@ -118,8 +118,8 @@ def _doomed_pods(rollout: Rollout) -> dict[Pod, str]:
     doomed = {pod: fate for pod in surplus if isinstance(pod, Pod)}
     doomed |= {pod: "marked for deletion" for pod in rollout.standing.pods if cloneset.is_marked_for_deletion(pod)}
     doomed |= {pod: f"to be recreated, because {why.reason}" for pod, why in _recreations(rollout).items()}
-    if not cloneset.scale_strategy.reuses_claims:
-        doomed |= {pod: "going or gone, and claim reuse is off" for pod in rollout.owned if not pod.is_active}
+    if not cloneset.scale_strategy.reuses_pvcs:
+        doomed |= {pod: "going or gone, and PVC reuse is off" for pod in rollout.owned if not pod.is_active}
     return dict(sorted(doomed.items(), key=lambda entry: entry[0].name))
 
 

@@ -60,7 +60,7 @@ def manager_down(cases: Sequence[Case]) -> Iterator[Finding]:
                 Command("See its pods", commands.kubectl(namespace, "get", "pods")),
                 Command("See what standing in would do", commands.kruise(case.workload, "reconcile", "--dry-run")),
                 Command(
-                    "Stand in", commands.kruise(case.workload, "reconcile"), "the pods and claims that the spec retires"
+                    "Stand in", commands.kruise(case.workload, "reconcile"), "the pods and PVCs that the spec retires"
                 ),
             ],
         )

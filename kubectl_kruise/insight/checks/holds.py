@@ -108,9 +108,9 @@ def _answer_hook(rollout: Rollout, pod: Pod) -> Command:
         "$deleteFromPrimitiveList/finalizers" if is_leaving else "finalizers": list(hook.finalizers),
     }
     if pod.state == State.PREPARING_DELETE:
-        claims = rollout.claims_of([pod])
+        pvcs = rollout.pvcs_of([pod])
         lost = f"pod {pod.name}" + (
-            f" and, unless they are retained, the data in {name_all('claim', claims)}" if claims else ""
+            f" and, unless they are retained, the data in {name_all('PVC', pvcs)}" if pvcs else ""
         )
     elif is_leaving:
         lost = f"the running containers of {pod.name}, which restart"
@@ -120,5 +120,5 @@ def _answer_hook(rollout: Rollout, pod: Pod) -> Command:
 
 def _cost_of_going_on(case: Case) -> str:
     return "the old pods' containers" + (
-        ", and any claims that go with a recreated pod" if case.has_claims_at_stake else ""
+        ", and any PVCs that go with a recreated pod" if case.has_pvcs_at_stake else ""
     )

@@ -8,11 +8,11 @@ from kubectl_kruise.insight.diagnosis import ownerless_pods
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.losses import retain_volumes
 from kubectl_kruise.insight.phrases import by_reason, verb
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.definition import Definition
 from kubectl_kruise.model.namespace import Namespace, terminating_namespace
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.text import counted, name_all
 
 _CANNOT_UNDO = "This cannot be undone: set the volumes to Retain at once."
@@ -49,13 +49,13 @@ def orphaned_pods(rollout: Rollout) -> Iterator[Finding]:
             Severity.WARNING,
             f"{name_all('pod', pods)} {verb(pods, 'has', 'have')} no owner, and will never be updated",
             pods,
-            "Confirm that it was not set aside for debugging, then delete it. Check its claims separately.",
+            "Confirm that it was not set aside for debugging, then delete it. Check its PVCs separately.",
             by_reason("pod", pods, reason),
             [
                 Command(
                     "Delete",
                     commands.on(pods, "delete"),
-                    f"{name_all('pod', commands.named_by(pods))} and any claims that only it keeps",
+                    f"{name_all('pod', commands.named_by(pods))} and any PVCs that only it keeps",
                 )
             ],
         )
@@ -66,13 +66,13 @@ def _exposure(name: str, owner: Object, cases: Sequence[Case]) -> Finding:
     pods = [pod for case in cases for pod in case.owned]
     # A namespace also takes the PVCs that a workload would leave behind.
     is_namespace = isinstance(owner, Namespace)
-    claims: list[Claim] = [claim for case in cases for claim in case.claims if claim.owners or is_namespace]
+    pvcs: list[PVC] = [pvc for case in cases for pvc in case.pvcs if pvc.owners or is_namespace]
     return Finding(
         "owner-being-deleted",
         Severity.ERROR,
         f"{name} has been in deletion {cases[0].scene.lasting(owner.deleted_at)}",
-        [owner, *(case.workload for case in cases), *claims],
+        [owner, *(case.workload for case in cases), *pvcs],
         _CANNOT_UNDO + ("" if is_namespace else f" {_PREVENTION}"),
-        [f"it takes along {counted(len(pods), 'pod')}" + (f" and {name_all('claim', claims)}" if claims else "")],
-        retain_volumes(claims, snapshot) or [commands.describe(owner, "See what it still waits for")],
+        [f"it takes along {counted(len(pods), 'pod')}" + (f" and {name_all('PVC', pvcs)}" if pvcs else "")],
+        retain_volumes(pvcs, snapshot) or [commands.describe(owner, "See what it still waits for")],
     )

@@ -32,7 +32,7 @@ def new_pods_unhealthy(rollout: Rollout) -> Iterator[Finding]:
     if rollout.old:
         undo = commands.go_back(workload, rollout.snapshot)
         lost = "the new pods that cannot be reverted in place" + (
-            ", with any claims that go with them" if rollout.has_claims_at_stake else ""
+            ", with any PVCs that go with them" if rollout.has_pvcs_at_stake else ""
         )
         ways += [commands.see_change(workload), Command("Go back to the previous template", undo, lost)]
     yield Finding(
@@ -111,26 +111,26 @@ def name_held(rollout: Rollout) -> Iterator[Finding]:
     pods = [pod for pod in holders if not pod.is_deleting or rollout.scene.is_overdue(pod.deleted_at)]
     if not pods:
         return
-    claims, ways = rollout.claims_of(pods), []
+    pvcs, ways = rollout.pvcs_of(pods), []
     if idle := [pod for pod in pods if not pod.is_deleting]:
         ways.append(Command("Free the name", commands.on(idle, "delete"), loss_with(rollout, idle)))
-    advice = "Clear that pod safely, and its replacement starts with the same claims."
+    advice = "Clear that pod safely, and its replacement starts with the same PVCs."
     if switch := rollout.workload.reuse_off_switch:
-        advice += " Turning claim reuse off starts one at once, with empty volumes."
+        advice += " Turning PVC reuse off starts one at once, with empty volumes."
         unmounted = [
-            claim for claim in rollout.claims if not any(pod.is_active for pod in rollout.snapshot.pods_mounting(claim))
+            pvc for pvc in rollout.pvcs if not any(pod.is_active for pod in rollout.snapshot.pods_mounting(pvc))
         ]
-        lost = f"the data in {name_all('claim', unmounted or claims)}, and later that of any deleted or evicted pod"
-        ways.append(Command("Turn claim reuse off", commands.set_field(rollout.workload, *switch), lost))
+        lost = f"the data in {name_all('PVC', unmounted or pvcs)}, and later that of any deleted or evicted pod"
+        ways.append(Command("Turn PVC reuse off", commands.set_field(rollout.workload, *switch), lost))
     yield Finding(
         "pod-name-held",
         Severity.ERROR,
         f"{counted(len(pods), 'replica')} cannot be created while {name_all('pod', pods)} "
         f"{verb(pods, 'holds its name', 'hold their names')}",
-        [*pods, *claims],
+        [*pods, *pvcs],
         advice,
         [
-            f"the replacement must reuse {name_all('claim', claims)}" if claims else "",
+            f"the replacement must reuse {name_all('PVC', pvcs)}" if pvcs else "",
             *by_reason("pod", pods, _lingering),
         ],
         ways or [commands.describe(pods[0], "See what holds it")],

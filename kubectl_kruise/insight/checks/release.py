@@ -122,7 +122,7 @@ def _lost_by_update(pods: str, workload: Managed) -> str:
     with suppress(InvalidField):
         if isinstance(workload, Workload) and workload.update_policy is not UpdatePolicy.RECREATE:
             pods += " that are not updated in place"
-    return f"{pods}, with their claims" if workload.risks_claims else pods
+    return f"{pods}, with their PVCs" if workload.risks_pvcs else pods
 
 
 def _hold(workload: Object) -> Command:

@@ -97,4 +97,4 @@ def history_over_limit(rollout: Rollout) -> Iterator[Finding]:
 
 
 def _caution(rollout: Rollout) -> str:
-    return " after checking which claims would go" if rollout.has_claims_at_stake else ""
+    return " after checking which PVCs would go" if rollout.has_pvcs_at_stake else ""

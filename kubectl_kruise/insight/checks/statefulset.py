@@ -1,19 +1,19 @@
-"""What only a StatefulSet does: it works in order, and its claims follow a retention policy."""
+"""What only a StatefulSet does: it works in order, and its PVCs follow a retention policy."""
 
 from collections.abc import Iterator
 from typing import cast
 
 from kubectl_kruise.insight import commands
 from kubectl_kruise.insight.case import Rollout
-from kubectl_kruise.insight.checks.claims import left_over
+from kubectl_kruise.insight.checks.pvcs import left_over
 from kubectl_kruise.insight.checks.recreation import recreated, with_stray_fields
 from kubectl_kruise.insight.diagnosis import Trouble, diagnose, is_late
 from kubectl_kruise.insight.finding import Command, Finding, Severity
-from kubectl_kruise.insight.losses import describe_claim, loss_with, retain_volumes
+from kubectl_kruise.insight.losses import describe_pvc, loss_with, retain_volumes
 from kubectl_kruise.insight.phrases import by_reason, verb
 from kubectl_kruise.insight.pod_state import why_unready
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.statefulset import Retention, StatefulSet
 from kubectl_kruise.model.statefulset_slots import Slots
 from kubectl_kruise.model.text import name_all
@@ -46,23 +46,22 @@ def recreated_instead(rollout: Rollout) -> Iterator[Finding]:
             rollout,
             with_stray_fields(rollout.obstacles),
             cost=", with a new IP and maybe node",
-            advice="Pause and revert the stray field, "
-            "or accept the recreation: each pod keeps its name and its claims.",
+            advice="Pause and revert the stray field, or accept the recreation: each pod keeps its name and its PVCs.",
             pause=commands.pause(rollout.workload, strategy.path, is_paused=strategy.paused),
         )
 
 
-def claim_loss_ahead(rollout: Rollout) -> Iterator[Finding]:
+def pvc_loss_ahead(rollout: Rollout) -> Iterator[Finding]:
     policy, workload = _policy_in_force(rollout), rollout.workload
-    live = [claim for claim in rollout.claims if not claim.is_deleting]
+    live = [pvc for pvc in rollout.pvcs if not pvc.is_deleting]
     settings = {"whenScaled": policy.deletes_when_scaled, "whenDeleted": policy.deletes_with_set}
     deleting = [name for name, deletes in settings.items() if deletes]
     if not (live and deleting):
         return
     surplus = _surplus(rollout) if policy.deletes_when_scaled else ()
-    going = [claim for claim in rollout.claims_of(surplus) if not claim.is_deleting]
-    claims = going or [claim for claim in live if claim.owners or rollout.snapshot.pods_mounting(claim)]
-    if not claims:
+    going = [pvc for pvc in rollout.pvcs_of(surplus) if not pvc.is_deleting]
+    pvcs = going or [pvc for pvc in live if pvc.owners or rollout.snapshot.pods_mounting(pvc)]
+    if not pvcs:
         return
     occasions = {"whenScaled": "a scale-in", "whenDeleted": f"deleting {workload}"}
     fate = f"would be deleted by {' or by '.join(occasions[name] for name in deleting)}"
@@ -72,30 +71,30 @@ def claim_loss_ahead(rollout: Rollout) -> Iterator[Finding]:
     yield Finding(
         "pvc-loss-ahead",
         Severity.WARNING if going else Severity.INFO,
-        f"{name_all('claim', claims)} {fate}",
-        claims,
-        "If the data matters, set the policy or the volumes to Retain first. Updates delete no claim, "
+        f"{name_all('PVC', pvcs)} {fate}",
+        pvcs,
+        "If the data matters, set the policy or the volumes to Retain first. Updates delete no PVC, "
         "but reserving an ordinal or moving the start is a scale-in.",
         [
             f"the retention policy has {' and '.join(f'{name}: Delete' for name in deleting)}",
-            *by_reason("claim", claims, lambda claim: f"size {describe_claim(claim, rollout.snapshot)}"),
+            *by_reason("PVC", pvcs, lambda pvc: f"size {describe_pvc(pvc, rollout.snapshot)}"),
         ],
-        [Command("Have the controller keep the claims", keep), *retain_volumes(claims, rollout.snapshot)],
+        [Command("Have the controller keep the PVCs", keep), *retain_volumes(pvcs, rollout.snapshot)],
     )
 
 
-def claims_left_over(rollout: Rollout) -> Iterator[Finding]:
-    idle = [claim for claim in rollout.claims if not (claim.is_deleting or rollout.snapshot.pods_mounting(claim))]
+def pvcs_left_over(rollout: Rollout) -> Iterator[Finding]:
+    idle = [pvc for pvc in rollout.pvcs if not (pvc.is_deleting or rollout.snapshot.pods_mounting(pvc))]
     if not (idle and _policy_in_force(rollout).deletes_when_scaled):
         return
-    slots, ordinal_of = _slots(rollout), _statefulset(rollout).ordinal_of_claim
-    beyond = (claim for claim in idle if (ordinal := ordinal_of(claim)) is not None and ordinal not in slots)
-    if claims := [claim for claim in beyond if not _is_being_collected(rollout, claim)]:
+    slots, ordinal_of = _slots(rollout), _statefulset(rollout).ordinal_of_pvc
+    beyond = (pvc for pvc in idle if (ordinal := ordinal_of(pvc)) is not None and ordinal not in slots)
+    if pvcs := [pvc for pvc in beyond if not _is_being_collected(rollout, pvc)]:
         advice = (
             "The policy reaches only the pods that a controller removes while it is set. A pod of that ordinal "
-            "would get this data. Delete a claim only if nobody needs it."
+            "would get this data. Delete a PVC only if nobody needs it."
         )
-        yield left_over(rollout, claims, "whenScaled is Delete", advice)
+        yield left_over(rollout, pvcs, "whenScaled is Delete", advice)
 
 
 def _of_a_broken_pod(rollout: Rollout, pod: Pod) -> tuple[list[str], str, list[Command]]:
@@ -113,8 +112,8 @@ def _of_a_broken_pod(rollout: Rollout, pod: Pod) -> tuple[list[str], str, list[C
     return evidence, "Make sure that the template is right, then delete only this pod.", ways
 
 
-def _is_being_collected(rollout: Rollout, claim: Claim) -> bool:
-    return any(ref.get("kind") == Pod.resource.kind for ref in claim.owners) and not rollout.is_quiet
+def _is_being_collected(rollout: Rollout, pvc: PVC) -> bool:
+    return any(ref.get("kind") == Pod.resource.kind for ref in pvc.owners) and not rollout.is_quiet
 
 
 def _policy_in_force(rollout: Rollout) -> Retention:

@@ -46,7 +46,7 @@ def node_lost(case: Case) -> Iterator[Finding]:
         "terminating-node-lost",
         Severity.ERROR,
         f"{_headline(case, pods)} on lost {verb([*by_node], 'node', 'nodes')} {some_of([*by_node])}",
-        [*pods, *filter(None, (_node(case, group[0]) for group in by_node.values())), *case.claims_of(pods)],
+        [*pods, *filter(None, (_node(case, group[0]) for group in by_node.values())), *case.pvcs_of(pods)],
         "Recover the node, or confirm that it is powered off and then take it out of service. "
         "Forcing the deletion while it may still run can leave two writers on one volume.",
         [*few([describe_node(case, name) for name in by_node]), *_consequences(case, pods)],
@@ -64,7 +64,7 @@ def finalizer(case: Case) -> Iterator[Finding]:
         "terminating-finalizer",
         Severity.ERROR,
         f"{_headline(case, pods)}, held by {verb([*holders], 'finalizer', 'finalizers')} {some_of([*holders])}",
-        [*pods, *case.claims_of(pods)],
+        [*pods, *case.pvcs_of(pods)],
         "Repair the controller that owns the finalizer, or do its cleanup yourself and then remove that one "
         "finalizer. A forced delete does not help.",
         [
@@ -92,7 +92,7 @@ def on_node(case: Case) -> Iterator[Finding]:
         "terminating-on-node",
         Severity.ERROR,
         f"{_headline(case, pods)} on ready {verb(nodes, 'node', 'nodes')} {some_of(nodes)}, with no finalizer",
-        [*pods, *case.claims_of(pods)],
+        [*pods, *case.pvcs_of(pods)],
         "Inspect the kubelet and the container runtime there. Force the deletion only once the processes have stopped.",
         [last_warning(pods, case.snapshot) or f"inferred: {guess}", *_consequences(case, pods)],
         [
@@ -132,8 +132,8 @@ def _origin(case: Case, pod: Pod, name: str) -> str:
 
 
 def _consequences(case: Case, pods: list[Pod]) -> Iterator[str]:
-    if names := [name for pod in pods for name in pod.claim_names]:
-        yield f"ties up {verb(names, 'claim', 'claims')} {some_of(names)}"
+    if names := [name for pod in pods for name in pod.pvc_names]:
+        yield f"ties up {verb(names, 'PVC', 'PVCs')} {some_of(names)}"
     held = {item for wait in case.waits(Cause.NAME_HELD) for item in wait.objects}.intersection(pods)
     if held:
         yield f"blocks {counted(len(held), 'replica')}: a replacement needs the same name"

@@ -21,7 +21,7 @@ from kubectl_kruise.model.template import (
     canonical_template,
     differences,
     format_path,
-    with_claim_defaults,
+    with_pvc_defaults,
     with_webhook_defaults,
 )
 from kubectl_kruise.model.text import counted
@@ -142,8 +142,8 @@ def _defaulted(live: Workload | None, edited: Workload, manager: Manager) -> Wor
         return edited
     defaulted = with_webhook_defaults(template, manager.release, host_ports=manager.defaults_host_ports)
     added: Json = {} if defaulted == template else {"template": defaulted}
-    if any(not (each.get("spec") or {}).get("volumeMode") for each in edited.claim_templates):
-        added["volumeClaimTemplates"] = with_claim_defaults(edited.claim_templates)
+    if any(not (each.get("spec") or {}).get("volumeMode") for each in edited.pvc_templates):
+        added["volumeClaimTemplates"] = with_pvc_defaults(edited.pvc_templates)
     return _with_spec(edited, edited.spec | added) if added else edited
 
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from kubectl_kruise.insight.forecast.change import Alternative, Change
 from kubectl_kruise.insight.forecast.result import Forecast
 from kubectl_kruise.insight.forecast.unknown import ANY_HARM, Harm, Unknown
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.manager import Manager, format_release
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.release.batchrelease import IN_PROGRESS_ANNOTATION
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, rolling_patch
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS
@@ -46,11 +46,11 @@ def why_unplayable(change: Change, snapshot: Snapshot) -> Unknown | None:
 def _harms_within_reach(live: Workload, edited: Workload, snapshot: Snapshot) -> frozenset[Harm]:
     if edited.spec == live.spec and _has_no_update_due(live):
         return frozenset()
-    if Claim in snapshot.unknown:
-        has_claims = bool(live.claim_templates)
+    if PVC in snapshot.unknown:
+        has_pvcs = bool(live.pvc_templates)
     else:
-        has_claims = bool(live.claim_templates or live.claims(snapshot))
-    return ANY_HARM if has_claims and _deletes_claims(edited) else _RECREATE
+        has_pvcs = bool(live.pvc_templates or live.pvcs(snapshot))
+    return ANY_HARM if has_pvcs and _deletes_pvcs(edited) else _RECREATE
 
 
 def _has_no_update_due(live: Workload) -> bool:
@@ -60,9 +60,9 @@ def _has_no_update_due(live: Workload) -> bool:
     return live.is_observed and is_scaled and all(status.get(a, 0) == status.get(b, 0) for a, b in keys)
 
 
-def _deletes_claims(workload: Workload) -> bool:
+def _deletes_pvcs(workload: Workload) -> bool:
     """Whether a pod that its controller removes for good takes its PVCs along."""
-    return workload.loses_claims_by_recreation or (isinstance(workload, StatefulSet) and not workload.retains_claims)
+    return workload.loses_pvcs_by_recreation or (isinstance(workload, StatefulSet) and not workload.retains_pvcs)
 
 
 def with_release_finished(change: Change) -> Change:
@@ -93,35 +93,35 @@ def _blind_spots(
 ) -> Iterator[Unknown]:
     edited = result.workload
     pods = [pod for pod in snapshot.controlled_by(Pod, live) if pod.is_active]
-    leaving = _leaving(edited, pods) if _deletes_claims(edited) else []
+    leaving = _leaving(edited, pods) if _deletes_pvcs(edited) else []
     if len(manager.possible_releases) == 1 and manager.unknown_release and edited.spec != live.spec:
         remedy = f"upgrade kruise-manager, or pass --kruise-version {format_release(manager.release)} to go by that one"
         yield Unknown(manager.unknown_release.why, remedy, _harms_within_reach(live, edited, snapshot))
-    if Claim in snapshot.unknown:
+    if PVC in snapshot.unknown:
         may_recreate = result.recreates_pods or any(Harm.RECREATE in each.harms for each in result.unknowns)
         readings = edited, *(each.edited for each in alternatives)
-        may_delete = (edited.loses_claims_by_recreation and may_recreate) or any(
-            _may_give_up_claims(live, each, pods) for each in readings
+        may_delete = (edited.loses_pvcs_by_recreation and may_recreate) or any(
+            _may_give_up_pvcs(live, each, pods) for each in readings
         )
-        has_claims = live.claim_templates or any(pod.claim_names for pod in pods)
-        yield unread(Claim, snapshot, _DATA_LOSS if has_claims and may_delete else frozenset())
+        has_pvcs = live.pvc_templates or any(pod.pvc_names for pod in pods)
+        yield unread(PVC, snapshot, _DATA_LOSS if has_pvcs and may_delete else frozenset())
     elif result.ends_in_stall and not result.loses_data:
         # The forecast goes on past a stall that a node can end. This is for one that stays.
         replaced = _replaced_by_surge(result, live, pods, manager)
-        owned = {claim.name for claim in live.claims(snapshot) if not claim.is_deleting}
-        has_claims = any(owned.intersection(pod.claim_names) for pod in (*leaving, *replaced))
-        harms = (_DATA_LOSS if has_claims else frozenset()) | (_RECREATE if replaced else frozenset())
+        owned = {pvc.name for pvc in live.pvcs(snapshot) if not pvc.is_deleting}
+        has_pvcs = any(owned.intersection(pod.pvc_names) for pod in (*leaving, *replaced))
+        harms = (_DATA_LOSS if has_pvcs else frozenset()) | (_RECREATE if replaced else frozenset())
         if harms - result.harms:
             reason = "it stalls while pods are still due to be deleted, and the forecast cannot go on from there"
             yield Unknown(reason, "end the stall, which 'kubectl kruise status' explains", harms - result.harms)
 
 
-def _may_give_up_claims(live: Workload, edited: Workload, pods: list[Pod]) -> bool:
+def _may_give_up_pvcs(live: Workload, edited: Workload, pods: list[Pod]) -> bool:
     # Turning reuse off deletes the PVCs that have no pod, which only a list of PVCs shows.
-    if edited.loses_claims_with_pod and not live.loses_claims_with_pod:
+    if edited.loses_pvcs_with_pod and not live.loses_pvcs_with_pod:
         return True
     moves_ordinals = edited.spec.get("ordinals") != live.spec.get("ordinals")
-    return _deletes_claims(edited) and (moves_ordinals or bool(_leaving(edited, pods)))
+    return _deletes_pvcs(edited) and (moves_ordinals or bool(_leaving(edited, pods)))
 
 
 def _leaving(workload: Workload, pods: list[Pod]) -> list[Pod]:

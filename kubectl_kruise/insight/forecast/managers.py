@@ -10,7 +10,7 @@ from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.revision import CLAIMS_HASH_ANNOTATION
+from kubectl_kruise.model.revision import PVCS_HASH_ANNOTATION
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.statefulset import RETENTION_GATE, START_GATE, StatefulSet
 from kubectl_kruise.model.template import canonical_template, with_webhook_defaults
@@ -84,11 +84,11 @@ def _deciding_gates(change: Change, snapshot: Snapshot, manager: Manager) -> Ite
         yield "InPlaceWorkloadVerticalScaling"
     if isinstance(edited, CloneSet):
         hashes = [*(each.annotations for each in revisions), edited.revision_annotations(manager)]
-        if len({each.get(CLAIMS_HASH_ANNOTATION) for each in hashes}) > 1:
+        if len({each.get(PVCS_HASH_ANNOTATION) for each in hashes}) > 1:
             yield "RecreatePodWhenChangeVCTInCloneSetGate"
         if edited.update_strategy.partition.number:
             yield "CloneSetPartitionRollback"
-    if any(each.gives_up_claims for each in versions):
+    if any(each.gives_up_pvcs for each in versions):
         yield RETENTION_GATE
     if any(isinstance(each, StatefulSet) and each.start_ordinal for each in versions):
         yield START_GATE
@@ -107,9 +107,9 @@ def _traces_explained(live: Workload, snapshot: Snapshot, context: Context) -> s
         traces = {
             "defaults": defaulted == canonical_template(live.template, release),
             "revision": any(each.holds(live.revision_data(release), release) for each in stated),
-            "claim templates": any(
-                each.annotations.get(CLAIMS_HASH_ANNOTATION)
-                == live.revision_annotations(manager).get(CLAIMS_HASH_ANNOTATION)
+            "PVC templates": any(
+                each.annotations.get(PVCS_HASH_ANNOTATION)
+                == live.revision_annotations(manager).get(PVCS_HASH_ANNOTATION)
                 for each in stated
             ),
             "pods": is_still and live.is_observed,

@@ -38,10 +38,8 @@ def is_harmless(subject: Identity) -> bool:
     return subject.kind in _HARMLESS
 
 
-def unmodelled(
-    subject: Identity, manifest: Json, live: Object | None, has_claims: Callable[[Identity], bool]
-) -> Unknown:
-    """`has_claims` says whether a live workload owns PVCs, by itself or through the workloads that it owns."""
+def unmodelled(subject: Identity, manifest: Json, live: Object | None, has_pvcs: Callable[[Identity], bool]) -> Unknown:
+    """`has_pvcs` says whether a live workload owns PVCs, by itself or through the workloads that it owns."""
     spec = manifest.get("spec") or {}
     # These kinds gain too many defaults to list, and a field that they lose recreates no pod.
     is_part = live and subject.kind in _TOUCHING_PODS and _is_within(spec, live.spec)
@@ -52,13 +50,13 @@ def unmodelled(
     if live and subject.is_of(ROLLOUTS) and live.status.get("phase") == "Healthy":
         return Unknown(f"{_not_modelled(subject)}, but it has no release under way", "", frozenset())
     if live and subject.is_of(UNITED_DEPLOYMENTS):
-        is_at_stake = has_claims(subject) or _templates_claims(live.spec)
+        is_at_stake = has_pvcs(subject) or _templates_pvcs(live.spec)
         remedy = "run plan on one of its workloads with the same change, and then pass --allow-unknown"
         return Unknown(
             f"{_not_modelled(subject)}, and its spec changes", remedy, ANY_HARM if is_at_stake else _RECREATE
         )
     if subject.is_of(BATCH_RELEASES, ROLLOUTS) and (target := _target(manifest, subject.namespace)):
-        is_at_stake = target.is_of(CLONESETS) and has_claims(target)
+        is_at_stake = target.is_of(CLONESETS) and has_pvcs(target)
         reason = f"{_not_modelled(subject)}, and it may update more pods of {target.target}"
         remedy = f"run plan on {target.target} with its partition at 0, and then pass --allow-unknown"
         return Unknown(reason, remedy, ANY_HARM if is_at_stake else _RECREATE)
@@ -89,7 +87,7 @@ def _target(manifest: Json, namespace: str) -> Identity | None:
     return next((Identity(each.group, each.kind, namespace, each.name) for each in found if each), None)
 
 
-def _templates_claims(spec: Json) -> bool:
+def _templates_pvcs(spec: Json) -> bool:
     template = (spec.get("template") or {}).get("cloneSetTemplate") or {}
     return bool((template.get("spec") or {}).get("volumeClaimTemplates"))
 

@@ -1,4 +1,4 @@
-"""Compares the pods and claims at the end of a played change with those of today."""
+"""Compares the pods and PVCs at the end of a played change with those of today."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -9,10 +9,10 @@ from kubectl_kruise.insight.forecast.rehearsal import Rehearsal
 from kubectl_kruise.insight.forecast.result import Forecast, Recreation, Wave
 from kubectl_kruise.insight.pod_state import STARTING_REASONS, waiting_reason
 from kubectl_kruise.model.budget import budget_name
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import some_of
@@ -49,10 +49,10 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
     growth = Counter(map(workload.place_of, last.standing.pods if last.standing else ()))
     growth.subtract(map(workload.place_of, start.pods))
     removed, recreated = _removed_and_recreated(workload, gone, -growth)
-    claims = [each for each in sorted(workload.claims(today), key=lambda claim: claim.name) if not _is_doomed(each)]
-    deleted = [each for each in claims if _is_doomed(store.current(each))]
+    pvcs = [each for each in sorted(workload.pvcs(today), key=lambda pvc: pvc.name) if not _is_doomed(each)]
+    deleted = [each for each in pvcs if _is_doomed(store.current(each))]
     overdue = _due_for_recreation(workload, last, manager)
-    at_stake = {name for pod in overdue for name in pod.claim_names if workload.loses_claims_by_recreation}
+    at_stake = {name for pod in overdue for name in pod.pvc_names if workload.loses_pvcs_by_recreation}
     at_stake -= {each.name for each in deleted}
     in_waves = {name for wave in played.waves for name in (*wave.in_place, *wave.deleted)}
     return Forecast(
@@ -63,14 +63,14 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
         recreations=_recreations(workload, recreated, start, manager),
         removed=tuple(sorted(pod.name for pod in removed)),
         added=(+growth).total(),
-        claims_deleted=tuple(deleted),
+        pvcs_deleted=tuple(deleted),
         waves=played.waves,
         pods_in_later_waves=len(set(played.disturbed) - in_waves),
         min_available=played.min_available,
         stalls_passed=played.stalls_passed,
         waits=last.waits,
         recreated_after_stall=len(overdue),
-        claims_deleted_after_stall=tuple(each for each in claims if each.name in at_stake),
+        pvcs_deleted_after_stall=tuple(each for each in pvcs if each.name in at_stake),
         assumptions=(*played.change.assumptions, *_assumptions(played, touched)),
         warnings=(
             *played.change.warnings,
@@ -85,13 +85,13 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
 def with_sequel(stalled: Forecast, sequel: Forecast) -> Forecast:
     """`sequel` is the same change, played on past the stall."""
     recreated = set(sequel.recreated).difference(stalled.recreated)
-    counted = {claim.name for claim in stalled.claims_deleted}
+    counted = {pvc.name for pvc in stalled.pvcs_deleted}
     return replace(
         stalled,
         # At the stall, a pod that has yet to be replaced looks as if it had been scaled in.
         removed=tuple(name for name in stalled.removed if name not in recreated),
         recreated_after_stall=len(recreated) + sequel.recreated_after_stall,
-        claims_deleted_after_stall=tuple(claim for claim in sequel.claims_lost if claim.name not in counted),
+        pvcs_deleted_after_stall=tuple(pvc for pvc in sequel.pvcs_lost if pvc.name not in counted),
     )
 
 
@@ -163,8 +163,6 @@ def _failing_already(start: Standing) -> Iterator[str]:
         yield f"this template is failing already, in {some_of(failing)}; the forecast holds only if that mends"
 
 
-def _is_doomed(claim: Claim | None) -> bool:
+def _is_doomed(pvc: PVC | None) -> bool:
     """Gone, going, or left to a pod that will take it along."""
-    return (
-        claim is None or claim.is_deleting or (bool(claim.owners) and all(ref["kind"] == "Pod" for ref in claim.owners))
-    )
+    return pvc is None or pvc.is_deleting or (bool(pvc.owners) and all(ref["kind"] == "Pod" for ref in pvc.owners))

@@ -92,6 +92,6 @@ def _weighed(cases: list[_Case]) -> Forecast | InvalidField:
 
 
 def _harm_in(result: Forecast) -> str:
-    pods, claims = len(result.recreated) + result.recreated_after_stall, len(result.claims_lost)
+    pods, pvcs = len(result.recreated) + result.recreated_after_stall, len(result.pvcs_lost)
     recreates = f"recreates {counted(pods, 'pod') if pods else 'no pod'}"
-    return f"it {recreates} and deletes {counted(claims, 'PVC') if claims else 'no PVC'}"
+    return f"it {recreates} and deletes {counted(pvcs, 'PVC') if pvcs else 'no PVC'}"

@@ -7,11 +7,11 @@ from contextlib import suppress
 from kubectl_kruise.insight.forecast.blind_spots import unread
 from kubectl_kruise.insight.forecast.review import Pruned
 from kubectl_kruise.insight.forecast.unknown import Harm
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, NAMESPACES
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.statefulset import StatefulSet
@@ -55,33 +55,33 @@ def _is_ownerless(item: Object, gone: set[str]) -> bool:
 def is_data(item: Object) -> bool:
     """A PVC that only pods own is ephemeral, or already given up."""
     is_pods_own = bool(item.owners) and all(each.get("kind") == Pod.resource.kind for each in item.owners)
-    return isinstance(item, Claim) and not item.is_deleting and not is_pods_own
+    return isinstance(item, PVC) and not item.is_deleting and not is_pods_own
 
 
 def pruned(item: Object, going: Sequence[Object], release: str, snapshot: Snapshot) -> Pruned:
     """`going` is the item and all that is deleted with it. `snapshot` holds the PVCs and pods of its namespace."""
     workloads = [each for each in going if isinstance(each, Workload)]
-    lost = {each for each in going if isinstance(each, Claim) and is_data(each)}
-    lost.update(claim for each in workloads for claim in _about_to_be_owned(each, snapshot))
-    kept = {claim for each in workloads for claim in each.claims(snapshot) if is_data(claim)} - lost
+    lost = {each for each in going if isinstance(each, PVC) and is_data(each)}
+    lost.update(pvc for each in workloads for pvc in _about_to_be_owned(each, snapshot))
+    kept = {pvc for each in workloads for pvc in each.pvcs(snapshot) if is_data(pvc)} - lost
     subject = Identity.of(item)
-    may_own_claims = not subject.is_of(ADVANCED_DAEMONSETS) and (
+    may_own_pvcs = not subject.is_of(ADVANCED_DAEMONSETS) and (
         not isinstance(item, Workload) or bool(item.spec.get("volumeClaimTemplates"))
     )
-    is_blind = Claim in snapshot.unknown and may_own_claims
+    is_blind = PVC in snapshot.unknown and may_own_pvcs
     return Pruned(
         subject,
         release,
         pods=tuple(sorted(each.name for each in going if isinstance(each, Pod))),
-        claims_lost=tuple(sorted(lost, key=lambda claim: claim.name)),
-        claims_kept=tuple(sorted(claim.name for claim in kept)),
-        unknowns=(unread(Claim, snapshot, frozenset([Harm.DATA_LOSS])),) if is_blind else (),
+        pvcs_lost=tuple(sorted(lost, key=lambda pvc: pvc.name)),
+        pvcs_kept=tuple(sorted(pvc.name for pvc in kept)),
+        unknowns=(unread(PVC, snapshot, frozenset([Harm.DATA_LOSS])),) if is_blind else (),
     )
 
 
-def _about_to_be_owned(workload: Workload, snapshot: Snapshot) -> list[Claim]:
+def _about_to_be_owned(workload: Workload, snapshot: Snapshot) -> list[PVC]:
     """A controller that has yet to see whenDeleted: Delete may still act on it before the deletion."""
     with suppress(InvalidField):
         if isinstance(workload, StatefulSet) and workload.retention.deletes_with_set and not workload.is_observed:
-            return [claim for claim in workload.claims(snapshot) if not (claim.owners or claim.is_deleting)]
+            return [pvc for pvc in workload.pvcs(snapshot) if not (pvc.owners or pvc.is_deleting)]
     return []

@@ -6,9 +6,9 @@ from dataclasses import replace
 from fractions import Fraction
 
 from kubectl_kruise.insight.forecast.result import Forecast
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.quota import Quota, Usage, usage_of_claims, usage_of_pod
+from kubectl_kruise.model.pvc import PVC
+from kubectl_kruise.model.quota import Quota, Usage, usage_of_pod, usage_of_pvcs
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.plan import Cause, Standing, Wait
 
@@ -29,8 +29,8 @@ class Quotas:
         if not (quotas and (result.added or result.recreates_pods or result.in_place or result.removed)):
             return result
         pods = [pod for pod in end.controlled_by(Pod, workload) if pod.is_active]
-        growth = _usage(pods, workload.claims(end))
-        for name, amount in _usage(start.pods, workload.claims(self._today)).items():
+        growth = _usage(pods, workload.pvcs(end))
+        for name, amount in _usage(start.pods, workload.pvcs(self._today)).items():
             growth[name] -= amount
         needed = dict(growth)
         if result.recreations and start.max_surge and not start.max_unavailable:
@@ -48,8 +48,8 @@ class Quotas:
         return replace(result, waits=(*waits, *result.waits), warnings=(*result.warnings, *doubts))
 
 
-def _usage(pods: Iterable[Pod], claims: Iterable[Claim]) -> Usage:
-    total = usage_of_claims(claim for claim in claims if not claim.is_deleting)
+def _usage(pods: Iterable[Pod], pvcs: Iterable[PVC]) -> Usage:
+    total = usage_of_pvcs(pvc for pvc in pvcs if not pvc.is_deleting)
     for pod in pods:
         for name, amount in usage_of_pod(_as_counted(pod)).items():
             total[name] += amount

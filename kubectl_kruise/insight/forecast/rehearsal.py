@@ -51,7 +51,7 @@ class Rehearsal(Playback):
 
     def clear_away(self, planned: Plan) -> list[Object]:
         """Remove and return whatever is going or has ended, and holds a name that the plan waits for."""
-        waits = (wait for wait in planned.waits if wait.cause in (Cause.NAME_HELD, Cause.CLAIM_GOING))
+        waits = (wait for wait in planned.waits if wait.cause in (Cause.NAME_HELD, Cause.PVC_GOING))
         holders = dict.fromkeys(item for wait in waits for item in wait.objects)
         going = [item for item in holders if item.is_deleting or (isinstance(item, Pod) and item.is_finished)]
         for item in going:

@@ -1,10 +1,10 @@
-"""A forecast, as data. Pods and claims are named as they are today."""
+"""A forecast, as data. Pods and PVCs are named as they are today."""
 
 from dataclasses import dataclass
 
 from kubectl_kruise.insight.forecast.unknown import Harm, Unknown
 from kubectl_kruise.model.applying.applier import Applier
-from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.plan import Wait, are_all_holds
 
@@ -38,7 +38,7 @@ class Forecast:
     removed: tuple[str, ...]
     # Created, and not in place of another.
     added: int
-    claims_deleted: tuple[Claim, ...]
+    pvcs_deleted: tuple[PVC, ...]
     waves: tuple[Wave, ...]
     # How many pods are disturbed after the last of `waves`, in a rollout with too many to play one by one.
     pods_in_later_waves: int
@@ -49,7 +49,7 @@ class Forecast:
     waits: tuple[Wait, ...]
     # What else would be destroyed, once the stall that ends the forecast is over.
     recreated_after_stall: int
-    claims_deleted_after_stall: tuple[Claim, ...]
+    pvcs_deleted_after_stall: tuple[PVC, ...]
     assumptions: tuple[str, ...]
     warnings: tuple[str, ...]
     unknowns: tuple[Unknown, ...] = ()
@@ -73,12 +73,12 @@ class Forecast:
         return bool(self.recreations or self.recreated_after_stall)
 
     @property
-    def claims_lost(self) -> tuple[Claim, ...]:
-        return (*self.claims_deleted, *self.claims_deleted_after_stall)
+    def pvcs_lost(self) -> tuple[PVC, ...]:
+        return (*self.pvcs_deleted, *self.pvcs_deleted_after_stall)
 
     @property
     def loses_data(self) -> bool:
-        return bool(self.claims_lost)
+        return bool(self.pvcs_lost)
 
     @property
     def ends_in_stall(self) -> bool:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from kubectl_kruise.insight.forecast.result import Forecast
 from kubectl_kruise.insight.forecast.unknown import Harm, Unknown
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.identity import Identity
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.snapshot import Snapshot
 
 
@@ -22,13 +22,13 @@ class Pruned:
     subject: Identity
     release: str
     pods: tuple[str, ...]
-    claims_lost: tuple[Claim, ...]
-    claims_kept: tuple[str, ...] = ()
+    pvcs_lost: tuple[PVC, ...]
+    pvcs_kept: tuple[str, ...] = ()
     unknowns: tuple[Unknown, ...] = ()
 
     @property
     def harms(self) -> frozenset[Harm]:
-        return frozenset([Harm.DATA_LOSS] if self.claims_lost else [])
+        return frozenset([Harm.DATA_LOSS] if self.pvcs_lost else [])
 
 
 @dataclass(slots=True)

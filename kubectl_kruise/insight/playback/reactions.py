@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from itertools import cycle
 
-from kubectl_kruise.insight.playback.store import CLAIM_PROTECTION, GRACE_SECONDS, Store
-from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.insight.playback.store import GRACE_SECONDS, PVC_PROTECTION, Store
 from kubectl_kruise.model.eligibility import node_of
 from kubectl_kruise.model.kubelet import VERSION, next_status, stopped_status
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import OWNER, Object
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.simulated_node import Report, SimulatedNodes
 
 
@@ -56,8 +56,8 @@ class Reactions:
             self._store.delete(item)
         elif isinstance(item, Pod):
             self._run_pod(item)
-        elif isinstance(item, Claim):
-            self._tend_claim(item)
+        elif isinstance(item, PVC):
+            self._tend_pvc(item)
 
     def _is_garbage(self, item: Object) -> bool:
         # An owner that was never in the snapshot is unknown, not gone.
@@ -73,9 +73,9 @@ class Reactions:
                     store.patch(dependent, {"metadata": {"ownerReferences": dependent.owners_without(item.uid)}})
         if not isinstance(item, Pod):
             return
-        for name in item.claim_names:
-            if claim := store.snapshot.get(Claim, item.namespace, name):
-                self._tend_claim(claim)
+        for name in item.pvc_names:
+            if pvc := store.snapshot.get(PVC, item.namespace, name):
+                self._tend_pvc(pvc)
 
     def _run_pod(self, pod: Pod) -> None:
         store = self._store
@@ -104,8 +104,8 @@ class Reactions:
             self._at_work[pod.uid] = report.wake_at, pod
 
     def _bind(self, pod: Pod) -> None:
-        claims = (self._store.snapshot.get(Claim, pod.namespace, name) for name in pod.claim_names)
-        if not (pod.is_finished or any(claim and claim.is_deleting for claim in claims)):
+        pvcs = (self._store.snapshot.get(PVC, pod.namespace, name) for name in pod.pvc_names)
+        if not (pod.is_finished or any(pvc and pvc.is_deleting for pvc in pvcs)):
             self._store.patch(pod, {"spec": {"nodeName": node_of(pod) or self._next_node()}})
 
     def _next_node(self) -> str:
@@ -114,13 +114,13 @@ class Reactions:
             self._nodes = cycle(names or ["node"])
         return next(self._nodes)
 
-    def _tend_claim(self, claim: Claim) -> None:
+    def _tend_pvc(self, pvc: PVC) -> None:
         store = self._store
-        pods = store.snapshot.pods_mounting(claim)
-        if not claim.is_deleting:
-            if claim.phase == "Pending":
-                store.patch(claim, {"status": {"phase": "Bound"}})
+        pods = store.snapshot.pods_mounting(pvc)
+        if not pvc.is_deleting:
+            if pvc.phase == "Pending":
+                store.patch(pvc, {"status": {"phase": "Bound"}})
                 store.changed.update({pod.uid: pod for pod in pods if not pod.node_name})
         elif not any(pod.node_name for pod in pods):
-            kept = [name for name in claim.finalizers if name != CLAIM_PROTECTION]
-            store.patch(claim, {"metadata": {"finalizers": kept}})
+            kept = [name for name in pvc.finalizers if name != PVC_PROTECTION]
+            store.patch(pvc, {"metadata": {"finalizers": kept}})

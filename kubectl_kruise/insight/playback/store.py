@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from itertools import count
 from uuid import UUID
 
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.kubelet import VERSION
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.patches import patched, strategically_patched
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot, View
@@ -16,7 +16,7 @@ from kubectl_kruise.model.times import format_time
 from kubectl_kruise.planner.actions import Action, Verb
 from kubectl_kruise.planner.in_place.batches import FIRST_SERVER_WITH_RESIZE
 
-CLAIM_PROTECTION = "kubernetes.io/pvc-protection"
+PVC_PROTECTION = "kubernetes.io/pvc-protection"
 GRACE_SECONDS = "deletionGracePeriodSeconds"
 _DROPPED_WHEN_EMPTY = ("labels", "annotations", "finalizers", "ownerReferences")
 
@@ -72,11 +72,11 @@ class Store:
             raise Conflict(f"{item} already exists")
         uid = str(UUID(int=next(self._serials)))
         raw = item.raw | {"metadata": item.metadata | {"uid": uid, "creationTimestamp": format_time(self.now)}}
-        if not isinstance(item, Claim | Revision):
+        if not isinstance(item, PVC | Revision):
             raw["metadata"]["generation"] = 1
-        if isinstance(item, Claim):
-            raw["metadata"]["finalizers"] = list(dict.fromkeys([*item.finalizers, CLAIM_PROTECTION]))
-        if isinstance(item, Claim | Pod):
+        if isinstance(item, PVC):
+            raw["metadata"]["finalizers"] = list(dict.fromkeys([*item.finalizers, PVC_PROTECTION]))
+        if isinstance(item, PVC | Pod):
             raw["status"] = {"phase": "Pending"}
         self.views.add(type(item))
         return self._put(type(item), raw)
@@ -89,7 +89,7 @@ class Store:
         if raw == stored.raw:
             return stored
         begins_to_go = raw["metadata"].get("deletionTimestamp") and not stored.is_deleting
-        if (begins_to_go or raw.get("spec") != stored.raw.get("spec")) and not isinstance(stored, Claim | Revision):
+        if (begins_to_go or raw.get("spec") != stored.raw.get("spec")) and not isinstance(stored, PVC | Revision):
             raw = raw | {"metadata": raw["metadata"] | {"generation": stored.generation + 1}}
         item = self._put(type(stored), raw)
         if item.is_deleting and not (item.finalizers or item.metadata.get(GRACE_SECONDS)):

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.hashes import revision_hash
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import MADE_UP_UID, Object
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.release.batchrelease import BatchRelease
 from kubectl_kruise.model.release.references import control_info_of
 from kubectl_kruise.model.resources import Json
@@ -74,8 +74,8 @@ def missing_members(workload: Workload, snapshot: Snapshot) -> Iterator[type[Obj
     if not snapshot.owned_by(Revision, workload):
         yield Revision
     with suppress(InvalidField):
-        if workload.claim_templates and not workload.claims(snapshot):
-            yield Claim
+        if workload.pvc_templates and not workload.pvcs(snapshot):
+            yield PVC
 
 
 def as_stored(workload: Workload, snapshot: Snapshot, manager: Manager) -> Workload:

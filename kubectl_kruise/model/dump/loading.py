@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.model.dump.hand_made import as_stored, missing_members, with_uids
 from kubectl_kruise.model.dump.header import Header
@@ -19,6 +18,7 @@ from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_MANAGER, KRUISE_ROLLOUT, ControllerDeployment
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.release.batchrelease import BatchRelease
 from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.resources import Json
@@ -100,9 +100,9 @@ class Dump:
             return not has_pods
         if view is Revision:
             return not (any(each.stated_update_revision for each in workloads) or any(p.revision_label for p in pods))
-        if view is Claim:
+        if view is PVC:
             has_templates = any(each.spec.get("volumeClaimTemplates") and each.status for each in workloads)
-            return not (has_templates or any(pod.claim_names for pod in pods))
+            return not (has_templates or any(pod.pvc_names for pod in pods))
         return False
 
 
@@ -137,16 +137,14 @@ def load_dump(documents: list[Any], source: str, views: Collection[type[Object]]
                     raise InvalidField("metadata.name", "is in the file twice", remedy="remove one of the two")
     bare = [each for each in items.values() if not (each.uid and (header or each.status))]
     # It would look broken, though nothing is known of it.
-    statusless = {each for each in bare if isinstance(each, Pod | Claim | Node) and not each.status}
+    statusless = {each for each in bare if isinstance(each, Pod | PVC | Node) and not each.status}
     snapshot = Snapshot(with_uids([each for each in items.values() if each not in statusless]))
     hand_made = frozenset(each.metadata["uid"] for each in bare if isinstance(each, Workload))
     return Dump(snapshot, header, newest_time, hand_made, frozenset(map(type, statusless)), frozenset(unplaced))
 
 
 def _only_namespace(objects: list[Json]) -> str | None:
-    members = (
-        raw for raw in objects if raw["kind"] in (Pod.resource.kind, Revision.resource.kind, Claim.resource.kind)
-    )
+    members = (raw for raw in objects if raw["kind"] in (Pod.resource.kind, Revision.resource.kind, PVC.resource.kind))
     names = {name for raw in members if isinstance(name := raw["metadata"].get("namespace"), str) and name}
     return names.pop() if len(names) == 1 else None
 

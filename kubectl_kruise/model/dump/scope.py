@@ -4,19 +4,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from kubectl_kruise.model.budget import UnavailableBudget, budget_name
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.event import Event, events_about
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 
-_MEMBERS: tuple[type[Object], ...] = (Revision, Pod, Claim)
+_MEMBERS: tuple[type[Object], ...] = (Revision, Pod, PVC)
 # These are listed by the namespace. Any other kind was read by name, because a finding needs it.
 _LISTED = (*_MEMBERS, UnavailableBudget, Event)
 
@@ -28,7 +28,7 @@ def in_scope(snapshot: Snapshot, selected: Sequence[Managed]) -> list[Object]:
     kept.update(_look_alikes(workloads, snapshot, kept))
     kept.update(pod for each in snapshot.all(Deployment) for pod in each.pods(snapshot))
     pods = [each for each in kept if isinstance(each, Pod)]
-    mounted = (snapshot.get(Claim, pod.namespace, name) for pod in pods for name in pod.claim_names)
+    mounted = (snapshot.get(PVC, pod.namespace, name) for pod in pods for name in pod.pvc_names)
     kept.update(filter(None, mounted))
     kept.update(_budgets(workloads, pods, snapshot))
     kept.update(each for each in snapshot if not isinstance(each, _LISTED))
@@ -48,9 +48,9 @@ def _tied_to(workload: Workload, snapshot: Snapshot) -> Iterable[Object]:
         for label in {revision.name, workload.revision_key(revision)}:
             yield from snapshot.pods_labelled(workload.namespace, label)
     with suppress(InvalidField):
-        for claim in workload.claims(snapshot):
-            yield claim
-            yield from snapshot.pods_mounting(claim)
+        for pvc in workload.pvcs(snapshot):
+            yield pvc
+            yield from snapshot.pods_mounting(pvc)
 
 
 def _look_alikes(workloads: Sequence[Workload], snapshot: Snapshot, kept: set[Object]) -> list[Object]:
@@ -62,7 +62,7 @@ def _look_alikes(workloads: Sequence[Workload], snapshot: Snapshot, kept: set[Ob
         with suppress(InvalidField):
             selectors.setdefault(workload.namespace, []).append(workload.selector)
         with suppress(InvalidField):
-            names = (f"{each['metadata']['name']}-{workload.name}" for each in workload.claim_templates)
+            names = (f"{each['metadata']['name']}-{workload.name}" for each in workload.pvc_templates)
             stems.update((workload.namespace, name) for name in names)
     return [
         item

@@ -70,11 +70,11 @@ def with_webhook_defaults(template: Json, release: Release, *, host_ports: bool 
     return canonical_template(defaulted, release)
 
 
-def with_claim_defaults(claim_templates: list[Json]) -> list[Json]:
+def with_pvc_defaults(pvc_templates: list[Json]) -> list[Json]:
     """The webhook fills these in along with the template's defaults."""
     defaulted = []
-    for index, claim in enumerate(claim_templates):
-        known = canonical(claim, "ClaimTemplate", NEWEST_RELEASE, f"spec.volumeClaimTemplates[{index}]")
+    for index, pvc in enumerate(pvc_templates):
+        known = canonical(pvc, "ClaimTemplate", NEWEST_RELEASE, f"spec.volumeClaimTemplates[{index}]")
         defaulted.append(known | {"spec": {"volumeMode": "Filesystem"} | known["spec"]})
     return defaulted
 

@@ -22,17 +22,17 @@ def template_of(data: object) -> Json | None:
     return {key: value for key, value in template.items() if key != "$patch"}
 
 
-def claim_templates_hash(claim_templates: list[Json], release: Release) -> str:
-    """The value of a CloneSet revision's claim-template annotation. Only names and specs count."""
-    claims = [
-        canonical(claim, "ClaimTemplate", release, f"spec.volumeClaimTemplates[{index}]")
-        for index, claim in enumerate(claim_templates)
+def pvc_templates_hash(pvc_templates: list[Json], release: Release) -> str:
+    """The value of a CloneSet revision's PVC template annotation. Only names and specs count."""
+    pvcs = [
+        canonical(pvc, "ClaimTemplate", release, f"spec.volumeClaimTemplates[{index}]")
+        for index, pvc in enumerate(pvc_templates)
     ]
-    for claim in claims:
-        name = {"name": claim["metadata"]["name"]} if "name" in claim["metadata"] else {}
-        claim.update(metadata={**name, "creationTimestamp": None}, status={})
-    claims.sort(key=lambda claim: claim["metadata"].get("name", ""))
-    return str(_hash(claims, release)) if claims else ""
+    for pvc in pvcs:
+        name = {"name": pvc["metadata"]["name"]} if "name" in pvc["metadata"] else {}
+        pvc.update(metadata={**name, "creationTimestamp": None}, status={})
+    pvcs.sort(key=lambda pvc: pvc["metadata"].get("name", ""))
+    return str(_hash(pvcs, release)) if pvcs else ""
 
 
 def container_hashes(container: Json, release: Release) -> set[int]:

@@ -18,7 +18,7 @@ from kubectl_kruise.model.template.paths import format_path
 
 
 def validate_template(
-    template: Json, claim_names: Sequence[str] = (), path: str = "spec.template", *, containers: bool = True
+    template: Json, pvc_names: Sequence[str] = (), path: str = "spec.template", *, containers: bool = True
 ) -> None:
     """Raise InvalidField for the first mistake.
 
@@ -33,7 +33,7 @@ def validate_template(
     if "activeDeadlineSeconds" in spec:
         raise InvalidField(f"{path}.spec.activeDeadlineSeconds", "is not allowed in a workload", remedy="remove it")
     if containers:
-        _check_containers(spec, claim_names, f"{path}.spec")
+        _check_containers(spec, pvc_names, f"{path}.spec")
 
 
 def _check_metadata(metadata: Json, path: str) -> None:
@@ -49,13 +49,13 @@ def _check_metadata(metadata: Json, path: str) -> None:
             raise InvalidField(place, "is not an annotation key", remedy=f"use {LABEL_KEY_RULE}")
 
 
-def _check_containers(spec: Json, claim_names: Sequence[str], path: str) -> None:
+def _check_containers(spec: Json, pvc_names: Sequence[str], path: str) -> None:
     if not spec["containers"]:
         raise InvalidField(f"{path}.containers", "needs at least one container")
     volumes: set[str] = set()
     for index, volume in enumerate(spec.get("volumes", ())):
         _take_name(volume["name"], volumes, f"{path}.volumes[{index}].name")
-    volumes.update(claim_names)
+    volumes.update(pvc_names)
     names: set[str] = set()
     for group in ("containers", "initContainers"):
         for index, container in enumerate(spec.get(group, ())):
@@ -71,7 +71,7 @@ def _check_mounts(container: Json, volumes: set[str], path: str) -> None:
         if mount["name"] not in volumes:
             raise InvalidField(
                 f"{path}.volumeMounts[{index}].name",
-                f"no volume or claim template is named {mount['name'][:80]!r}",
+                f"no volume or PVC template is named {mount['name'][:80]!r}",
                 remedy="add one, or remove the mount",
             )
 

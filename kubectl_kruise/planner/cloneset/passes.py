@@ -1,4 +1,4 @@
-"""One pass over a CloneSet: members, revisions, scaling, then updates, upkeep, claims, history and status."""
+"""One pass over a CloneSet: members, revisions, scaling, then updates, upkeep, PVCs, history and status."""
 
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod
@@ -9,8 +9,8 @@ from kubectl_kruise.model.webhooks import is_mutated
 from kubectl_kruise.planner.actions import Step, merge_patch
 from kubectl_kruise.planner.availability import wait_for_pods
 from kubectl_kruise.planner.cloneset import scale_in
-from kubectl_kruise.planner.cloneset.claims import Claims
 from kubectl_kruise.planner.cloneset.fleet import Fleet
+from kubectl_kruise.planner.cloneset.pvcs import PVCs
 from kubectl_kruise.planner.cloneset.scale_out import scale_out
 from kubectl_kruise.planner.cloneset.status import cloneset_status
 from kubectl_kruise.planner.cloneset.update import report_holds, update_pods
@@ -34,10 +34,10 @@ def plan_cloneset(draft: Draft, cloneset: CloneSet) -> None:
     pods = sort_out_members(draft, cloneset, active, lambda pod: cloneset.selector.matches(pod.labels))
     fleet = Fleet(draft, cloneset, history, pods)
     draft.standing = fleet.standing
-    claims = Claims(draft, cloneset)
+    pvcs = PVCs(draft, cloneset)
 
     may_create = _tidy_spec(draft, fleet)
-    is_scaling = _scale(draft, fleet, claims, may_create=may_create)
+    is_scaling = _scale(draft, fleet, pvcs, may_create=may_create)
     # Scaling and updating draw on one budget, so a pass does only one of them.
     if not report_holds(draft, fleet) and not is_scaling:
         update_pods(draft, fleet)
@@ -49,31 +49,31 @@ def plan_cloneset(draft: Draft, cloneset: CloneSet) -> None:
     if cloneset.min_ready_seconds == NEVER_AVAILABLE and CONTROL_ANNOTATION in cloneset.annotations:
         hold = Wait(Cause.PAUSED, "a blue-green release keeps the old pods beside the new")
         draft.excuse((Cause.MIN_READY, Cause.UPDATE_BUDGET, Cause.DELETE_BUDGET), hold)
-    claims.settle()
+    pvcs.settle()
     truncate_history(draft, cloneset, history)
     draft.set_status(cloneset_status(draft, fleet))
 
 
-def _scale(draft: Draft, fleet: Fleet, claims: Claims, *, may_create: bool) -> bool:
+def _scale(draft: Draft, fleet: Fleet, pvcs: PVCs, *, may_create: bool) -> bool:
     """Plan the first kind of scaling that has something to do. True if there is one."""
     if scale_in.reprieve(draft, fleet):
         return True
     if fleet.scale_quota.create:
-        creation = scale_out(draft, fleet, claims) if may_create else None
+        creation = scale_out(draft, fleet, pvcs) if may_create else None
         if creation and creation.planned:
             return True
         if not (creation and creation.is_only_held):
             # With no replacements to be had, only pods that are out of service already may go.
-            return scale_in.retire_pre_deleting(draft, fleet, claims)
+            return scale_in.retire_pre_deleting(draft, fleet, pvcs)
     return (
-        scale_in.retire_pre_deleting(draft, fleet, claims)
-        or scale_in.retire_marked(draft, fleet, claims)
-        or scale_in.retire_surplus(draft, fleet, claims)
+        scale_in.retire_pre_deleting(draft, fleet, pvcs)
+        or scale_in.retire_marked(draft, fleet, pvcs)
+        or scale_in.retire_surplus(draft, fleet, pvcs)
     )
 
 
 def _tidy_spec(draft: Draft, fleet: Fleet) -> bool:
-    """False while podsToDelete still has a stale name, which would doom a new pod of that name and its claims."""
+    """False while podsToDelete still has a stale name, which would doom a new pod of that name and its PVCs."""
     cloneset = fleet.cloneset
     write_defaults(draft, cloneset, {} if cloneset.fields.has("replicas") else {"replicas": 1})
     listed = cloneset.scale_strategy.pods_to_delete
@@ -89,13 +89,13 @@ def _warn_of_missing_defaults(draft: Draft, cloneset: CloneSet) -> None:
     strategy, release = cloneset.update_strategy, draft.manager.release
     expects_in_place = strategy.policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE and not strategy.on_delete
     gains_defaults = is_mutated(cloneset.resource, draft.snapshot) and not draft.manager.has("TemplateNoDefaults")
-    if not (cloneset.claim_templates and expects_in_place and gains_defaults):
+    if not (cloneset.pvc_templates and expects_in_place and gains_defaults):
         return
     template = canonical_template(cloneset.template, release)
     if with_webhook_defaults(template, release, host_ports=draft.manager.defaults_host_ports) != template:
         draft.warn(
             "spec.template lacks the defaults that Kruise's webhook adds, so its next edit, even of an image alone, "
-            "recreates every pod and deletes their claims; run 'kubectl kruise plan' first"
+            "recreates every pod and deletes their PVCs; run 'kubectl kruise plan' first"
         )
 
 

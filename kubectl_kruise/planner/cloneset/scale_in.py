@@ -4,9 +4,9 @@ from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.planner.actions import Step, Verb
-from kubectl_kruise.planner.cloneset.claims import Claims
 from kubectl_kruise.planner.cloneset.fleet import Fleet
 from kubectl_kruise.planner.cloneset.ordering import removal_order
+from kubectl_kruise.planner.cloneset.pvcs import PVCs
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.lifecycle import enter_state, removal
 from kubectl_kruise.planner.plan import Cause
@@ -26,21 +26,21 @@ def reprieve(draft: Draft, fleet: Fleet) -> bool:
     return planned
 
 
-def retire_pre_deleting(draft: Draft, fleet: Fleet, claims: Claims) -> bool:
+def retire_pre_deleting(draft: Draft, fleet: Fleet, pvcs: PVCs) -> bool:
     # They are out of service already, so they cost no budget.
-    return _retire(draft, fleet, claims, fleet.named(fleet.pre_deleting), "its preDelete hook is done")
+    return _retire(draft, fleet, pvcs, fleet.named(fleet.pre_deleting), "its preDelete hook is done")
 
 
-def retire_marked(draft: Draft, fleet: Fleet, claims: Claims) -> bool:
+def retire_marked(draft: Draft, fleet: Fleet, pvcs: PVCs) -> bool:
     marked = fleet.named(fleet.marked - fleet.pre_deleting)
     # The budget leaves out marked pods that are already down, yet they are just as unavailable as any other.
     budget = fleet.scale_quota.delete_budget - sum(not pod.is_serving for pod in marked)
     # Those still within minReadySeconds are left out too, so they must be the first to draw on it.
     marked.sort(key=lambda pod: pod.name in fleet.available)
-    return _retire(draft, fleet, claims, _within(draft, fleet, marked, budget), "it is marked for deletion")
+    return _retire(draft, fleet, pvcs, _within(draft, fleet, marked, budget), "it is marked for deletion")
 
 
-def retire_surplus(draft: Draft, fleet: Fleet, claims: Claims) -> bool:
+def retire_surplus(draft: Draft, fleet: Fleet, pvcs: PVCs) -> bool:
     quota = fleet.scale_quota
     if not quota.remove:
         return False
@@ -55,7 +55,7 @@ def retire_surplus(draft: Draft, fleet: Fleet, claims: Claims) -> bool:
     chosen = removal_order(draft, fleet, old)[:from_old] if from_old else []
     chosen += removal_order(draft, fleet, fleet.named(fleet.new_for_scaling))[: quota.remove - from_old]
     reason = f"scale in: {counted(len(fleet.pods), 'pod')} for {counted(fleet.limits.replicas, 'replica')}"
-    return _retire(draft, fleet, claims, _within(draft, fleet, chosen, quota.delete_budget), reason)
+    return _retire(draft, fleet, pvcs, _within(draft, fleet, chosen, quota.delete_budget), reason)
 
 
 def _counted_as_surplus(draft: Draft, fleet: Fleet) -> int:
@@ -75,7 +75,7 @@ def _within(draft: Draft, fleet: Fleet, pods: list[Pod], budget: int) -> list[Po
     return going
 
 
-def _retire(draft: Draft, fleet: Fleet, claims: Claims, pods: list[Pod], reason: str) -> bool:
+def _retire(draft: Draft, fleet: Fleet, pvcs: PVCs, pods: list[Pod], reason: str) -> bool:
     planned = False
     condition = fleet.cloneset.scale_failure_condition
     for pod in pods:
@@ -83,8 +83,8 @@ def _retire(draft: Draft, fleet: Fleet, claims: Claims, pods: list[Pod], reason:
         if actions and actions[-1].verb is not Verb.DELETE:
             planned |= draft.add(Step(f"retire {pod}", actions, failure_condition=condition))
         elif actions:
-            step = Step(f"retire {pod}", (*claims.marks_for(pod), *actions), "Delete", failure_condition=condition)
+            step = Step(f"retire {pod}", (*pvcs.marks_for(pod), *actions), "Delete", failure_condition=condition)
             if draft.add(step):
-                claims.keep_marks_of(pod)
+                pvcs.keep_marks_of(pod)
                 planned = True
     return planned

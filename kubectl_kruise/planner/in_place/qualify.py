@@ -12,7 +12,7 @@ from kubectl_kruise.model.patches import merge_diff
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.quantity import parse_quantity
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.revision import CLAIMS_HASH_ANNOTATION, Revision
+from kubectl_kruise.model.revision import PVCS_HASH_ANNOTATION, Revision
 from kubectl_kruise.model.template import FieldPath, canonical_template, differences, format_path
 from kubectl_kruise.model.text import some_of
 from kubectl_kruise.model.update_policy import UpdatePolicy
@@ -103,26 +103,26 @@ class Routes:
         if stray := beyond_resizes if self._manager.has(RESIZE_GATE) else beyond_images:
             unseen = Unseen.RESIZE_GATE if not beyond_resizes and self._manager.has_unread(RESIZE_GATE) else None
             return Obstacle("a field changed that cannot be updated in place", _in_workload(stray), unseen)
-        if self._claim_templates_differ(source):
-            return Obstacle("the claim templates changed", ("spec.volumeClaimTemplates",))
+        if self._pvc_templates_differ(source):
+            return Obstacle("the PVC templates changed", ("spec.volumeClaimTemplates",))
         name = self._workload.name_for(self._target)
         change = InPlaceChange(
             name, _container_changes(changed, new), _metadata_patch(old["metadata"], new["metadata"])
         )
         return _with_env_restarts(change, old, new) if self._manager.has("InPlaceUpdateEnvFromMetadata") else change
 
-    def _claim_templates_differ(self, source: Revision) -> bool:
-        hashes = {each.annotations.get(CLAIMS_HASH_ANNOTATION) for each in (source, self._target)}
+    def _pvc_templates_differ(self, source: Revision) -> bool:
+        hashes = {each.annotations.get(PVCS_HASH_ANNOTATION) for each in (source, self._target)}
         is_checked = self._manager.has("RecreatePodWhenChangeVCTInCloneSetGate")
         return is_checked and self._policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE and len(hashes - {None}) == 2
 
 
 def may_lose_pvc(workload: Workload, pod: Pod) -> bool:
     """Whether recreating the pod could delete a PVC. Only those that a StatefulSet made for it are known to stay."""
-    if workload.spec.get("volumeClaimTemplates") and workload.loses_claims_by_recreation:
+    if workload.spec.get("volumeClaimTemplates") and workload.loses_pvcs_by_recreation:
         return True
     return any("ephemeral" in volume for volume in pod.spec.get("volumes") or ()) or any(
-        workload.loses_claims_by_recreation or not name.endswith(f"-{pod.name}") for name in pod.claim_names
+        workload.loses_pvcs_by_recreation or not name.endswith(f"-{pod.name}") for name in pod.pvc_names
     )
 
 

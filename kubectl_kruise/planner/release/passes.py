@@ -235,13 +235,13 @@ def _finalize(draft: Draft, release: BatchRelease, status: _Status) -> None:
         elif driver and rival_of(release, driver.workload, draft.snapshot):
             driver = None
     except InvalidField as refusal:
-        _warn_of_claim(draft, release, refusal)
+        _warn_of_pvc(draft, release, refusal)
         driver = None
     if (driver is None or driver.finish(draft)) and free_canaries(draft, release):
         status.fields["phase"] = COMPLETED
 
 
-def _warn_of_claim(draft: Draft, release: BatchRelease, refusal: InvalidField) -> None:
+def _warn_of_pvc(draft: Draft, release: BatchRelease, refusal: InvalidField) -> None:
     """A refused release completes without a write, so that it can be deleted. Its control annotation is then left over."""
     workload = release.workload(draft.snapshot)
     if workload and release.controls(workload):

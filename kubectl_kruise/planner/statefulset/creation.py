@@ -1,15 +1,15 @@
-"""Gives an ordinal its pod and its claims."""
+"""Gives an ordinal its pod and its PVCs."""
 
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import KRUISE_GATE, Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.statefulset import POD_INDEX_LABEL, POD_NAME_LABEL, StatefulSet
 from kubectl_kruise.model.text import some_of
 from kubectl_kruise.planner.actions import Action, Step, create
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.lifecycle import state_metadata
-from kubectl_kruise.planner.new_pods import claim_name, new_claim, new_pod
+from kubectl_kruise.planner.new_pods import new_pod, new_pvc, pvc_name
 from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.statefulset.retention import Owners
 
@@ -21,10 +21,10 @@ def is_obstructed(draft: Draft, statefulset: StatefulSet, owners: Owners, ordina
         why = "is Terminating" if holder.is_deleting else "is not its own"
         draft.wait(Cause.NAME_HELD, f"ordinal {ordinal} waits for its name: pod {name} {why}", [holder])
         return True
-    claims = _existing_claims(draft, statefulset, name)
-    if going := [claim for claim in claims if claim.is_deleting or owners.is_stale(claim, ordinal)]:
-        names = some_of([claim.name for claim in going])
-        draft.wait(Cause.CLAIM_GOING, f"pod {name} is created once the deletion of {names} is over", going)
+    pvcs = _existing_pvcs(draft, statefulset, name)
+    if going := [pvc for pvc in pvcs if pvc.is_deleting or owners.is_stale(pvc, ordinal)]:
+        names = some_of([pvc.name for pvc in going])
+        draft.wait(Cause.PVC_GOING, f"pod {name} is created once the deletion of {names} is over", going)
     return bool(going)
 
 
@@ -32,32 +32,32 @@ def create_pod(draft: Draft, statefulset: StatefulSet, owners: Owners, ordinal: 
     pod = _pod_for(draft, statefulset, ordinal, revision, State.NORMAL)
     if statefulset.lifecycle.pre_normal.missing_from(pod):
         pod = _pod_for(draft, statefulset, ordinal, revision, State.PREPARING_NORMAL)
-    existing = [claim.name for claim in _existing_claims(draft, statefulset, pod.name)]
+    existing = [pvc.name for pvc in _existing_pvcs(draft, statefulset, pod.name)]
     reuse = f", reusing {some_of(existing)}" if existing else ""
     creation = create(pod, f"fill ordinal {ordinal} at {revision.name}{reuse}")
-    actions = (*owners.correct(ordinal).actions, *_missing_claims(draft, statefulset, owners, pod), creation)
+    actions = (*owners.correct(ordinal).actions, *_missing_pvcs(draft, statefulset, owners, pod), creation)
     return draft.add(Step("create pods", actions, "Create", failure_condition=statefulset.create_failure_condition))
 
 
-def restore_claims(draft: Draft, statefulset: StatefulSet, owners: Owners, pod: Pod) -> None:
-    """A pod cannot start without its claims, and one may have been deleted just as the pod was created."""
-    if actions := _missing_claims(draft, statefulset, owners, pod):
+def restore_pvcs(draft: Draft, statefulset: StatefulSet, owners: Owners, pod: Pod) -> None:
+    """A pod cannot start without its PVCs, and one may have been deleted just as the pod was created."""
+    if actions := _missing_pvcs(draft, statefulset, owners, pod):
         condition = statefulset.create_failure_condition
-        draft.add(Step(f"create claims of {pod}", actions, "Create", failure_condition=condition))
+        draft.add(Step(f"create PVCs of {pod}", actions, "Create", failure_condition=condition))
 
 
-def _existing_claims(draft: Draft, statefulset: StatefulSet, pod_name: str) -> list[Claim]:
-    names = (claim_name(template, pod_name) for template in statefulset.claim_templates)
-    return [claim for name in names if (claim := draft.snapshot.get(Claim, statefulset.namespace, name))]
+def _existing_pvcs(draft: Draft, statefulset: StatefulSet, pod_name: str) -> list[PVC]:
+    names = (pvc_name(template, pod_name) for template in statefulset.pvc_templates)
+    return [pvc for name in names if (pvc := draft.snapshot.get(PVC, statefulset.namespace, name))]
 
 
-def _missing_claims(draft: Draft, statefulset: StatefulSet, owners: Owners, pod: Pod) -> tuple[Action, ...]:
-    missing = set(pod.claim_names) - {claim.name for claim in _existing_claims(draft, statefulset, pod.name)}
-    fate = f"; whenDeleted is Delete, so it will be deleted with {statefulset}" if owners.for_new_claims else ""
+def _missing_pvcs(draft: Draft, statefulset: StatefulSet, owners: Owners, pod: Pod) -> tuple[Action, ...]:
+    missing = set(pod.pvc_names) - {pvc.name for pvc in _existing_pvcs(draft, statefulset, pod.name)}
+    fate = f"; whenDeleted is Delete, so it will be deleted with {statefulset}" if owners.for_new_pvcs else ""
     return tuple(
-        create(new_claim(statefulset, template, pod.name, {}, owners.for_new_claims), f"for {pod}{fate}")
-        for template in statefulset.claim_templates
-        if claim_name(template, pod.name) in missing
+        create(new_pvc(statefulset, template, pod.name, {}, owners.for_new_pvcs), f"for {pod}{fate}")
+        for template in statefulset.pvc_templates
+        if pvc_name(template, pod.name) in missing
     )
 
 

@@ -1,4 +1,4 @@
-"""One pass over a StatefulSet: members, revisions, slots, surplus, then updates, upkeep, claims, history and status."""
+"""One pass over a StatefulSet: members, revisions, slots, surplus, then updates, upkeep, PVCs, history and status."""
 
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.statefulset import POD_NAME_LABEL, AdvancedStatefulSet, NativeStatefulSet, StatefulSet

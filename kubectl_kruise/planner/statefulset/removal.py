@@ -32,11 +32,11 @@ class Removals:
             return
         if self._is_start_noted is None:
             self._is_start_noted = note_start(draft, statefulset, self._members.slots)
-        # In one step, so that the pod stays unless the fate of its claims is written down.
-        claims = self._owners.correct(ordinal, is_retiring=ordinal in self._members.surplus)
+        # In one step, so that the pod stays unless the fate of its PVCs is written down.
+        pvcs = self._owners.correct(ordinal, is_retiring=ordinal in self._members.surplus)
         if not self._is_start_noted:
-            self._owners.plan(ordinal, claims)
+            self._owners.plan(ordinal, pvcs)
             return
-        loss = f"; deleted with it: {some_of(claims.doomed, len(claims.doomed))}" if claims.doomed else ""
-        step = Step(f"remove {pod}", (*claims.actions, replace(actions[-1], reason=reason + loss)), "Delete")
-        draft.add(step, needs_fresh_read=claims.needs_fresh_read)
+        loss = f"; deleted with it: {some_of(pvcs.doomed, len(pvcs.doomed))}" if pvcs.doomed else ""
+        step = Step(f"remove {pod}", (*pvcs.actions, replace(actions[-1], reason=reason + loss)), "Delete")
+        draft.add(step, needs_fresh_read=pvcs.needs_fresh_read)

@@ -8,7 +8,7 @@ from kubectl_kruise.model.text import counted
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.new_pods import MOST_PODS_PER_PASS
 from kubectl_kruise.planner.plan import Cause
-from kubectl_kruise.planner.statefulset.creation import create_pod, is_obstructed, restore_claims
+from kubectl_kruise.planner.statefulset.creation import create_pod, is_obstructed, restore_pvcs
 from kubectl_kruise.planner.statefulset.members import Members
 from kubectl_kruise.planner.statefulset.removal import Removals
 from kubectl_kruise.planner.statefulset.retention import Owners
@@ -44,7 +44,7 @@ def fill_slots(draft: Draft, members: Members, owners: Owners, removals: Removal
         elif pod.is_finished:
             removals.remove(pod, f"it has {pod.phase}, and is recreated once it is gone")
         elif pod.phase == "Pending" and not pod.is_deleting:
-            restore_claims(draft, statefulset, owners, pod)
+            restore_pvcs(draft, statefulset, owners, pod)
         if statefulset.is_ordered:
             return Stop(pod)
         allowance -= 1

@@ -1,13 +1,13 @@
 """An Advanced StatefulSet's status. It describes the pods as they were observed, before this pass's writes."""
 
-from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.statefulset_claims import ClaimShape
+from kubectl_kruise.model.statefulset_pvcs import PVCShape
 from kubectl_kruise.planner.conditions import with_failures
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.statefulset.members import Members
 
-_FIRST_RELEASE_WITH_CLAIM_COUNTS = (1, 8)
+_FIRST_RELEASE_WITH_PVC_COUNTS = (1, 8)
 
 
 def statefulset_status(draft: Draft, members: Members) -> Json:
@@ -36,14 +36,14 @@ def statefulset_status(draft: Draft, members: Members) -> Json:
         "labelSelector": str(statefulset.selector),
         "conditions": with_failures(draft, statefulset.status.get("conditions") or [], failure_conditions) or None,
     }
-    if draft.manager.release >= _FIRST_RELEASE_WITH_CLAIM_COUNTS:
-        status["volumeClaims"] = [_claim_counts(draft, members, shape) for shape in statefulset.claim_shapes] or None
+    if draft.manager.release >= _FIRST_RELEASE_WITH_PVC_COUNTS:
+        status["volumeClaims"] = [_pvc_counts(draft, members, shape) for shape in statefulset.pvc_shapes] or None
     return status
 
 
-def _claim_counts(draft: Draft, members: Members, shape: ClaimShape) -> Json:
-    found = (draft.snapshot.get(Claim, pod.namespace, f"{shape.name}-{pod.name}") for pod in members.seated.values())
-    compatible = [claim for claim in found if claim and not claim.is_deleting and shape.is_met_by(claim)]
+def _pvc_counts(draft: Draft, members: Members, shape: PVCShape) -> Json:
+    found = (draft.snapshot.get(PVC, pod.namespace, f"{shape.name}-{pod.name}") for pod in members.seated.values())
+    compatible = [pvc for pvc in found if pvc and not pvc.is_deleting and shape.is_met_by(pvc)]
     return {
         "volumeClaimName": shape.name,
         "compatibleReplicas": len(compatible),

@@ -6,7 +6,7 @@ from kubectl_kruise.model.text import counted, name_all, some_of
 from kubectl_kruise.planner.availability import wait_for_pods
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.lifecycle import hook_wait
-from kubectl_kruise.planner.new_pods import claim_name
+from kubectl_kruise.planner.new_pods import pvc_name
 from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.statefulset.members import FIRST_RELEASE_TO_COUNT_PARTITION, Members
 
@@ -55,7 +55,7 @@ def warn_of_differences(draft: Draft, members: Members) -> None:
         )
     if statefulset.asks_for_resizing and not manager.has(RESIZE_GATE):
         draft.warn(f"spec.volumeClaimUpdateStrategy is ignored: gate {RESIZE_GATE} is off (see --feature-gates)")
-    for template in statefulset.claim_templates:
-        if lacking := [pod.name for pod in members.active if claim_name(template, pod.name) not in pod.claim_names]:
+    for template in statefulset.pvc_templates:
+        if lacking := [pod.name for pod in members.active if pvc_name(template, pod.name) not in pod.pvc_names]:
             name = template["metadata"]["name"]
-            draft.warn(f"claim template {name} is newer than {some_of(lacking)}; a pod gets it only when recreated")
+            draft.warn(f"PVC template {name} is newer than {some_of(lacking)}; a pod gets it only when recreated")

@@ -6,11 +6,11 @@ from contextlib import suppress
 from kubectl_kruise.insight.forecast.pruning import Ownership, is_data, pruned
 from kubectl_kruise.insight.forecast.review import NotForecast, Review
 from kubectl_kruise.insight.forecast.unknown import Harm, Unknown
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.helm_release import HelmRelease, Rendered, kept_by
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import NAMESPACES
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.statefulset import NativeStatefulSet
@@ -24,7 +24,7 @@ _DATA_LOSS = frozenset([Harm.DATA_LOSS])
 def forecast_pruning(source: Source, rendered: Rendered, release: HelmRelease, review: Review) -> None:
     workloads = kruise_workloads(source, rendered.namespaces)
     live = [*workloads]
-    for view in (NativeStatefulSet, Claim):
+    for view in (NativeStatefulSet, PVC):
         live += wherever_allowed(source, view, rendered.namespaces)
     owners = Owners(source, live)
     owners.read_above(workloads)
@@ -66,7 +66,7 @@ def _namespace_objects(source: Source, names: Iterable[str]) -> Iterator[Object]
 
 def _snapshot_of(source: Source, namespace: str) -> Snapshot:
     snapshot = Snapshot()
-    for view in (*KRUISE_WORKLOADS, Claim):
+    for view in (*KRUISE_WORKLOADS, PVC):
         try:
             for item in source.every(view, namespace):
                 snapshot.put(item)
@@ -79,8 +79,8 @@ def _unlisted(release: HelmRelease, snapshots: dict[str, Snapshot]) -> Iterator[
     subject = Identity("helm.sh", "Release", release.namespace, release.name)
     for snapshot in (each for each in snapshots.values() if each.unknown):
         # With the PVCs in sight, so is every owner that could take one along.
-        harms = _DATA_LOSS if Claim in snapshot.unknown else frozenset()
-        why = snapshot.unknown.get(Claim) or next(iter(snapshot.unknown.values()))
+        harms = _DATA_LOSS if PVC in snapshot.unknown else frozenset()
+        why = snapshot.unknown.get(PVC) or next(iter(snapshot.unknown.values()))
         kinds = ", ".join(view.resource.plural for view in snapshot.unknown)
         remedy = "run plan as a user who may list them, or on a dump of the whole namespace"
         yield NotForecast(subject, Unknown(f"it may drop {kinds} that were not read: {why}", remedy, harms))

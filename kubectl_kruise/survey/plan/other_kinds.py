@@ -13,10 +13,10 @@ from kubectl_kruise.insight.forecast.other_kinds import (
 from kubectl_kruise.insight.forecast.pruning import is_data
 from kubectl_kruise.insight.forecast.review import NotForecast
 from kubectl_kruise.insight.forecast.unknown import Unknown
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.statefulset import AdvancedStatefulSet, NativeStatefulSet
 from kubectl_kruise.survey.forecast import workload_view
@@ -41,20 +41,20 @@ def _unknown(source: Source, subject: Identity, raw: Json) -> Unknown:
         live = source.find(subject, raw["apiVersion"])
     except Unread as error:
         return by_kind_alone(subject, error.message)
-    return unmodelled(subject, raw, live, partial(_may_have_claims, source))
+    return unmodelled(subject, raw, live, partial(_may_have_pvcs, source))
 
 
-def _may_have_claims(source: Source, owner: Identity) -> bool:
+def _may_have_pvcs(source: Source, owner: Identity) -> bool:
     try:
-        claims = [each for each in source.every(Claim, owner.namespace) if is_data(each)]
-        holders = {holder for each in claims for holder in _owners(each)}
+        pvcs = [each for each in source.every(PVC, owner.namespace) if is_data(each)]
+        holders = {holder for each in pvcs for holder in _owners(each)}
         if owner in holders or owner.is_of(CloneSet.resource):
             return owner in holders
-        for view in (CloneSet, AdvancedStatefulSet, NativeStatefulSet) if claims else ():
+        for view in (CloneSet, AdvancedStatefulSet, NativeStatefulSet) if pvcs else ():
             for child in source.every(view, owner.namespace):
                 # A StatefulSet's PVCs may have no owner until the change gives them one.
-                has_claims = Identity.of(child) in holders or child.spec.get("volumeClaimTemplates")
-                if has_claims and owner in _owners(child):
+                has_pvcs = Identity.of(child) in holders or child.spec.get("volumeClaimTemplates")
+                if has_pvcs and owner in _owners(child):
                     return True
     except Unread:
         return True

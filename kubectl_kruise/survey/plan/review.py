@@ -23,5 +23,5 @@ def review_of(source: Source, objects: Sequence[Json], *, chosen_namespace: str,
         forecast_pruning(source, rendered, HelmRelease(helm_release, source.namespace), review)
     else:
         review.warnings += lacking_workloads(source, rendered, [each.live for each in changes if each.live])
-    review.volumes = source.volumes(claim for _, each in review.outcomes for claim in each.claims_lost)
+    review.volumes = source.volumes(pvc for _, each in review.outcomes for pvc in each.pvcs_lost)
     return review

@@ -13,7 +13,6 @@ from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.applying.applier import How
 from kubectl_kruise.model.applying.conversion import not_converted
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.edits.kinds import WORKLOADS
 from kubectl_kruise.model.errors import UserError
@@ -21,6 +20,7 @@ from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.own_controller import acting_manager, common_manager
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.quota import Quota
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -55,7 +55,7 @@ class Source(Protocol):
     def find(self, wanted: Identity, api_version: str) -> Object | None:
         """An object of any kind. Raises Unread."""
 
-    def volumes(self, claims: Iterable[Claim]) -> Snapshot: ...
+    def volumes(self, pvcs: Iterable[PVC]) -> Snapshot: ...
 
     def limit_of_search(self, namespaces: Sequence[str]) -> str:
         """Where alone workloads could be looked for. Empty if that was the whole cluster."""
@@ -114,9 +114,9 @@ class ClusterSource:
             raise Unread(error.message, remedy=error.remedy) from error
         return AnyObject(raw) if raw else None
 
-    def volumes(self, claims: Iterable[Claim]) -> Snapshot:
+    def volumes(self, pvcs: Iterable[PVC]) -> Snapshot:
         volumes = Snapshot()
-        read_volumes(self._reader, volumes, claims)
+        read_volumes(self._reader, volumes, pvcs)
         return volumes
 
     def limit_of_search(self, namespaces: Sequence[str]) -> str:
@@ -167,7 +167,7 @@ class DumpSource:
         if view in self._snapshot.unknown:
             raise Unread(f"{self._name} lacks {plural}: {self._snapshot.unknown[view]}", remedy=remedy)
         # PVCs come with their workloads.
-        kinds = WORKLOADS if view is Claim else [each for each in WORKLOADS if each == view.resource]
+        kinds = WORKLOADS if view is PVC else [each for each in WORKLOADS if each == view.resource]
         if self._coverage and not all(self._coverage.includes(kind, namespace) for kind in kinds):
             raise Unread(f"{self._name} was not made of all the {plural} in {namespace}", remedy=remedy)
 
@@ -177,7 +177,7 @@ class DumpSource:
             return found
         raise Unread(f"{self._name} does not hold it")
 
-    def volumes(self, claims: Iterable[Claim]) -> Snapshot:
+    def volumes(self, pvcs: Iterable[PVC]) -> Snapshot:
         return self._snapshot
 
     def limit_of_search(self, namespaces: Sequence[str]) -> str:

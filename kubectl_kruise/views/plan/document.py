@@ -3,7 +3,7 @@
 from kubectl_kruise.insight.forecast.review import NotForecast, Pruned, Review
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.views.forecast import claim_json, forecast_json, open_harms
+from kubectl_kruise.views.forecast import forecast_json, open_harms, pvc_json
 
 
 def review_json(review: Review) -> Json:
@@ -26,9 +26,9 @@ def _pruned_json(pruned: Pruned, volumes: Snapshot) -> Json:
         "new": False,
         "pruned": True,
         "removed": list(pruned.pods),
-        "claimsDeleted": [claim.name for claim in pruned.claims_lost],
-        "claimDetails": [claim_json(claim, volumes) for claim in pruned.claims_lost],
-        "losesData": bool(pruned.claims_lost),
+        "claimsDeleted": [pvc.name for pvc in pruned.pvcs_lost],
+        "claimDetails": [pvc_json(pvc, volumes) for pvc in pruned.pvcs_lost],
+        "losesData": bool(pruned.pvcs_lost),
         "cannotRuleOut": open_harms(pruned.unknowns),
         "appliedBy": None,
         **{key: [] for key in ("inPlace", "recreated", "recreateCauses", "waves", "waits")},

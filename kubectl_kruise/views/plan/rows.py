@@ -11,8 +11,8 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import counted, some_of
 from kubectl_kruise.views.forecast import (
     Verdict,
-    claim_lines,
     forecast_sections,
+    pvc_lines,
     summary_of,
     unknown_lines,
     verdict_of,
@@ -28,7 +28,7 @@ class Row:
     summary: str
     sections: list[list[str]]
     is_new: bool = False
-    claims_lost: int = 0
+    pvcs_lost: int = 0
 
 
 def rows_of(review: Review, style: Style) -> list[Row]:
@@ -39,7 +39,7 @@ def rows_of(review: Review, style: Style) -> list[Row]:
             summary_of(each),
             forecast_sections(each, review.volumes, style),
             each.is_new,
-            len(each.claims_lost),
+            len(each.pvcs_lost),
         )
         for each in review.forecasts
     ]
@@ -56,19 +56,19 @@ def rows_of(review: Review, style: Style) -> list[Row]:
         for each in review.invalid
     ]
     order = list(Verdict)
-    return sorted(rows, key=lambda row: (order.index(row.verdict), -row.claims_lost))
+    return sorted(rows, key=lambda row: (order.index(row.verdict), -row.pvcs_lost))
 
 
 def _pruned_row(pruned: Pruned, volumes: Snapshot, style: Style) -> Row:
-    lost = len(pruned.claims_lost)
-    counts = ((len(pruned.pods), "pod", "removed"), (lost, "PVC", "deleted"), (len(pruned.claims_kept), "PVC", "kept"))
+    lost = len(pruned.pvcs_lost)
+    counts = ((len(pruned.pods), "pod", "removed"), (lost, "PVC", "deleted"), (len(pruned.pvcs_kept), "PVC", "kept"))
     summary = ", ".join(["pruned", *(f"{counted(number, noun)} {fate}" for number, noun, fate in counts if number)])
     why = style.prose(f"Deleted, because Helm release {pruned.release} no longer holds it", "")
-    kept = style.prose(f"PVCs kept: {some_of(pruned.claims_kept)}", "", "  ") if pruned.claims_kept else []
-    claims = claim_lines(pruned.claims_lost, volumes, style)
-    sections = [why, list(claims), kept, list(unknown_lines(pruned.unknowns, style))]
+    kept = style.prose(f"PVCs kept: {some_of(pruned.pvcs_kept)}", "", "  ") if pruned.pvcs_kept else []
+    pvcs = pvc_lines(pruned.pvcs_lost, volumes, style)
+    sections = [why, list(pvcs), kept, list(unknown_lines(pruned.unknowns, style))]
     verdict = Verdict.LOSES_DATA if lost else verdict_on(pruned.unknowns) or Verdict.DELETED
-    return Row(verdict, pruned.subject, summary, list(filter(None, sections)), claims_lost=lost)
+    return Row(verdict, pruned.subject, summary, list(filter(None, sections)), pvcs_lost=lost)
 
 
 def total_of(review: Review, rows: list[Row]) -> str:
@@ -78,10 +78,10 @@ def total_of(review: Review, rows: list[Row]) -> str:
 
 def _totals(review: Review) -> Iterator[str]:
     forecasts = review.forecasts
-    claims = {(claim.namespace, claim.name) for _, each in review.outcomes for claim in each.claims_lost}
+    pvcs = {(pvc.namespace, pvc.name) for _, each in review.outcomes for pvc in each.pvcs_lost}
     removed = sum(len(each.removed) for each in forecasts) + sum(len(each.pods) for each in review.pruned)
     counts = (
-        (len(claims), "PVC", "deleted"),
+        (len(pvcs), "PVC", "deleted"),
         (sum(len(each.recreated) + each.recreated_after_stall for each in forecasts), "pod", "recreated"),
         (sum(len(each.in_place) for each in forecasts), "pod", "updated in place"),
         (sum(each.added for each in forecasts), "pod", "added"),

@@ -2,7 +2,7 @@
 
 from kubectl_kruise.insight.inventory import PodEntry, RevisionEntry
 from kubectl_kruise.insight.report import Report, WorkloadReport
-from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.times import format_time
@@ -45,7 +45,7 @@ def _workload(report: WorkloadReport) -> Json:
         "revisions": [_revision(entry) for entry in inventory.revisions if entry.revision or entry.pods],
         "pods": pods,
         "release": release_json(report.release),
-        "claims": [_claim(claim, report.case.snapshot) for claim in inventory.claims],
+        "claims": [_pvc(pvc, report.case.snapshot) for pvc in inventory.pvcs],
     }
 
 
@@ -63,16 +63,16 @@ def _pod(entry: PodEntry, revision: str, available: frozenset[str], *, is_owned:
         "available": pod.name in available,
         "owned": is_owned,
         "node": pod.node_name or None,
-        "claims": pod.claim_names,
+        "claims": pod.pvc_names,
     }
 
 
-def _claim(claim: Claim, snapshot: Snapshot) -> Json:
+def _pvc(pvc: PVC, snapshot: Snapshot) -> Json:
     return {
-        "name": claim.name,
-        "status": "Terminating" if claim.is_deleting else claim.phase,
-        "size": claim.requested_size or None,
-        "storageClass": claim.storage_class or None,
-        "volume": claim.volume_name or None,
-        "pods": sorted(pod.name for pod in snapshot.pods_mounting(claim)),
+        "name": pvc.name,
+        "status": "Terminating" if pvc.is_deleting else pvc.phase,
+        "size": pvc.requested_size or None,
+        "storageClass": pvc.storage_class or None,
+        "volume": pvc.volume_name or None,
+        "pods": sorted(pod.name for pod in snapshot.pods_mounting(pvc)),
     }

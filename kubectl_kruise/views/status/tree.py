@@ -1,4 +1,4 @@
-"""Revisions, their pods and the pods' claims, as a tree."""
+"""Revisions, their pods and the pods' PVCs, as a tree."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kubectl_kruise.insight.case import Rollout
 from kubectl_kruise.insight.inventory import Health, PodEntry, RevisionEntry
 from kubectl_kruise.insight.report import WorkloadReport
-from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.text import counted, printable, some_of
 from kubectl_kruise.views.style import Style, Tone, columns
 
@@ -46,7 +46,7 @@ class _Tree:
     def __init__(self, report: WorkloadReport, style: Style, *, is_wide: bool, is_folded: bool) -> None:
         self._scene = report.case.scene
         self._inventory = report.inventory
-        self._are_retained = isinstance(report.case, Rollout) and report.case.workload.retains_claims
+        self._are_retained = isinstance(report.case, Rollout) and report.case.workload.retains_pvcs
         self._style = style
         self._is_wide = is_wide
         size = sum(len(entry.pods) for entry in self._inventory.revisions) + len(self._inventory.ownerless)
@@ -63,12 +63,12 @@ class _Tree:
             nodes.append(_Node("pods without an owner", children=self._pods(ownerless)))
         if spare:
             listed = spare if self._is_wide or len(spare) <= _SMALL else spare[: self._samples]
-            rest = [_Node(counted(len(spare) - len(listed), "more claim"))] if len(listed) < len(spare) else []
+            rest = [_Node(counted(len(spare) - len(listed), "more PVC"))] if len(listed) < len(spare) else []
             nodes.append(
                 _Node(
-                    "claims without a pod",
+                    "PVCs without a pod",
                     "retained" if self._are_retained else "",
-                    children=[*map(self._claim, listed), *rest],
+                    children=[*map(self._pvc, listed), *rest],
                 )
             )
         return nodes
@@ -90,9 +90,9 @@ class _Tree:
                 samples = [] if health is Health.GOOD else group[: self._samples]
                 nodes += map(self._pod, samples)
                 if rest := group[len(samples) :]:
-                    claims = sum(len(entry.pod.claim_names) for entry in rest)
+                    pvcs = sum(len(entry.pod.pvc_names) for entry in rest)
                     name = counted(count - len(samples), "more pod" if samples else "pod")
-                    nodes.append(_Node(name, self._status(rest[0]), "", counted(claims, "claim") if claims else ""))
+                    nodes.append(_Node(name, self._status(rest[0]), "", counted(pvcs, "PVC") if pvcs else ""))
         return nodes
 
     def _status(self, entry: PodEntry) -> str:
@@ -109,20 +109,20 @@ class _Tree:
             counted(restarts, "restart") if restarts else "",
             pod.status.get("podIP") if self._is_wide else "",
         )
-        claims = [self._mounted(pod.namespace, name) for name in pod.claim_names]
+        pvcs = [self._mounted(pod.namespace, name) for name in pod.pvc_names]
         return _Node(
-            f"pod {pod.name}", self._status(entry), scene.age(pod.created_at), ", ".join(filter(None, details)), claims
+            f"pod {pod.name}", self._status(entry), scene.age(pod.created_at), ", ".join(filter(None, details)), pvcs
         )
 
     def _mounted(self, namespace: str, name: str) -> _Node:
-        if claim := self._scene.snapshot.get(Claim, namespace, name):
-            return self._claim(claim)
-        looks = ("✖", "Missing", Tone.BAD) if self._scene.knows(Claim) else ("?", "Unknown", Tone.WARN)
-        return _Node(f"claim {name}", self._style.badge(*looks))
+        if pvc := self._scene.snapshot.get(PVC, namespace, name):
+            return self._pvc(pvc)
+        looks = ("✖", "Missing", Tone.BAD) if self._scene.knows(PVC) else ("?", "Unknown", Tone.WARN)
+        return _Node(f"PVC {name}", self._style.badge(*looks))
 
-    def _claim(self, claim: Claim) -> _Node:
-        state = "Terminating" if claim.is_deleting else claim.phase
+    def _pvc(self, pvc: PVC) -> _Node:
+        state = "Terminating" if pvc.is_deleting else pvc.phase
         icon, tone = _LOOKS[{"Bound": Health.GOOD, "Lost": Health.BAD}.get(state, Health.BUSY)]
-        details = claim.requested_size, *((claim.storage_class, claim.volume_name) if self._is_wide else ())
+        details = pvc.requested_size, *((pvc.storage_class, pvc.volume_name) if self._is_wide else ())
         status = self._style.badge(icon, state, tone)
-        return _Node(f"claim {claim.name}", status, self._scene.age(claim.created_at), ", ".join(filter(None, details)))
+        return _Node(f"PVC {pvc.name}", status, self._scene.age(pvc.created_at), ", ".join(filter(None, details)))

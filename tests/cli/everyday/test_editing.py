@@ -163,8 +163,8 @@ def test_a_released_native_workload_is_not_left_to_kubectl(cluster):
     assert [value_at(each, path) or 0 for each in cluster.list(NATIVE_STATEFULSETS)] == [EVERY_ORDINAL, 0]
 
 
-def test_a_change_that_deletes_claims_says_so_on_stderr_alone(cluster, running):
-    running(replicas=2, claims=True, updateStrategy={"type": "InPlaceIfPossible"})
+def test_a_change_that_deletes_pvcs_says_so_on_stderr_alone(cluster, running):
+    running(replicas=2, pvcs=True, updateStrategy={"type": "InPlaceIfPossible"})
     first = pod_names(cluster)[0]
     assert cluster.kruise("set image web app=shop:2 --dry-run=server").stderr == ""
     assert f"1 PVC: data-{first}" in cluster.kruise(f"scaledown web --pods {first} --dry-run=client").stderr

@@ -13,7 +13,7 @@ from kubectl_kruise.model.resources import CLONESETS
 from tests.cli.everyday.test_handing_on import PLUGIN
 from tests.support.manifests import cloneset, new_image
 
-WEB = cloneset(replicas=2, claims=True, updateStrategy={"type": "InPlaceIfPossible"})
+WEB = cloneset(replicas=2, pvcs=True, updateStrategy={"type": "InPlaceIfPossible"})
 SELECTOR = {"spec": {"template": {"spec": {"nodeSelector": {"kubernetes.io/os": "linux"}}}}}
 CONFIG = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}
 LOSS = "Warning: this change to cloneset/web deletes 2 PVCs: data-web-"

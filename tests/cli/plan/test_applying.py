@@ -15,7 +15,7 @@ from tests.support.manifests import cloneset, new_image
 from tests.support.webhooks import Outage, aimed_at, small_configurations
 
 READ_EVERYTHING = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list"]}]
-WEB = cloneset(claims=True, updateStrategy={"type": "InPlaceIfPossible", "maxUnavailable": 3})
+WEB = cloneset(pvcs=True, updateStrategy={"type": "InPlaceIfPossible", "maxUnavailable": 3})
 PINNED = patched(WEB, {"spec": {"template": {"spec": {"nodeSelector": {"kubernetes.io/os": "linux"}}}}})
 QUOTAS = Resource("", "v1", "resourcequotas", "ResourceQuota")
 

@@ -23,7 +23,7 @@ def random_manifest(chance):
         **chance.choice([{}, {}, {"partition": 1}, {"partition": "50%"}]),
     }
     manifest = cloneset(
-        replicas=chance.randint(2, 5), image=f"shop:{chance.randint(1, 3)}", claims=True, updateStrategy=strategy
+        replicas=chance.randint(2, 5), image=f"shop:{chance.randint(1, 3)}", pvcs=True, updateStrategy=strategy
     )
     if chance.random() < 0.3:
         manifest["spec"]["template"]["spec"]["containers"][0]["env"] = [{"name": "MODE", "value": "fast"}]
@@ -35,24 +35,24 @@ def revisions_by_uid(pods):
 
 
 @pytest.mark.parametrize("seed", [1, 2])
-def test_forecasts_come_true_pod_by_pod_and_claim_by_claim(cluster, seed):
+def test_forecasts_come_true_pod_by_pod_and_pvc_by_pvc(cluster, seed):
     chance = random.Random(seed)
-    web = Running(cluster, cloneset(replicas=4, claims=True))
+    web = Running(cluster, cloneset(replicas=4, pvcs=True))
     web.settle()
     fates = set()
     for _ in range(5):
         manifest = random_manifest(chance)
-        pods, claims, revisions = uids(web.pods()), uids(web.claims()), revisions_by_uid(web.pods())
+        pods, pvcs, revisions = uids(web.pods()), uids(web.pvcs()), revisions_by_uid(web.pods())
         [foreseen] = json.loads(plan(cluster, manifest, flags="-o json").stdout)["workloads"]
 
         cluster.kubectl("apply -f -", input=json.dumps(manifest))
         web.settle()
 
-        after, claims_after = revisions_by_uid(web.pods()), set(uids(web.claims()).values())
+        after, pvcs_after = revisions_by_uid(web.pods()), set(uids(web.pvcs()).values())
         happened = {
             "inPlace": sorted(name for name, uid in pods.items() if after.get(uid, revisions[uid]) != revisions[uid]),
             "gone": sorted(name for name, uid in pods.items() if uid not in after),
-            "claimsDeleted": sorted(name for name, uid in claims.items() if uid not in claims_after),
+            "claimsDeleted": sorted(name for name, uid in pvcs.items() if uid not in pvcs_after),
         }
         foreseen["gone"] = sorted(foreseen["recreated"] + foreseen["removed"])
         assert happened == {key: foreseen[key] for key in happened}, manifest
@@ -78,7 +78,7 @@ def test_it_writes_nothing_passes_over_other_kinds_and_fails_only_on_what_it_is_
 
 
 def test_a_masked_dump_gives_the_forecast_that_the_cluster_does(cluster):
-    manifest = cloneset(claims=True)
+    manifest = cloneset(pvcs=True)
     manifest["spec"]["template"]["spec"]["containers"][0]["env"] = [{"name": "TOKEN", "value": "hunter2hunter2"}]
     Running(cluster, manifest).settle()
     (cluster.directory / "dump.yaml").write_text(cluster.kruise("dump").stdout)
@@ -94,12 +94,12 @@ def test_a_masked_dump_gives_the_forecast_that_the_cluster_does(cluster):
     assert (len(from_dump["claimsDeleted"]), from_dump["recreated"]) == (1, [])
 
 
-def test_a_dump_without_claims_is_refused_with_the_kind_that_it_lacks(cluster):
-    Running(cluster, cloneset(claims=True)).settle()
+def test_a_dump_without_pvcs_is_refused_with_the_kind_that_it_lacks(cluster):
+    Running(cluster, cloneset(pvcs=True)).settle()
     saved = cluster.kubectl("get clonesets,pods,controllerrevisions -o yaml").stdout
     (cluster.directory / "dump.yaml").write_text(saved)
 
-    result = plan(cluster, cloneset(claims=True), flags="--state dump.yaml")
+    result = plan(cluster, cloneset(pvcs=True), flags="--state dump.yaml")
 
     assert result.returncode == 1
     assert "without its persistentvolumeclaims" in result.stderr

@@ -8,13 +8,13 @@ import yaml
 from kubectl_kruise.cli.main import run
 from kubectl_kruise.model.edits.kinds import UNITED_DEPLOYMENTS
 from kubectl_kruise.model.patches import patched
-from kubectl_kruise.model.resources import CLAIMS
-from tests.support.manifests import DATA_CLAIM, cloneset, new_image
+from kubectl_kruise.model.resources import PVCS
+from tests.support.manifests import DATA_PVC, cloneset, new_image
 from tests.support.statefulsets import retention, statefulset
 from tests.support.watching import Running, is_staying, names
 
 CONFIG = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}
-WEB = cloneset(replicas=2, claims=True, updateStrategy={"type": "InPlaceIfPossible"})
+WEB = cloneset(replicas=2, pvcs=True, updateStrategy={"type": "InPlaceIfPossible"})
 ENV = {"spec": {"template": {"spec": {"containers": [{"name": "app", "image": "shop:1", "env": [{"name": "A"}]}]}}}}
 
 
@@ -33,21 +33,21 @@ def reader(cluster, *resources):
 def test_helm_deletes_the_pvcs_that_were_forecast_and_no_others(cluster, helm):
     elsewhere = cluster.add_namespace()
     kept = patched(
-        cloneset("kept", replicas=1, claims=True), {"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}}
+        cloneset("kept", replicas=1, pvcs=True), {"metadata": {"annotations": {"helm.sh/resource-policy": "keep"}}}
     )
-    far = patched(cloneset("far", replicas=1, claims=True), {"metadata": {"namespace": elsewhere}})
+    far = patched(cloneset("far", replicas=1, pvcs=True), {"metadata": {"namespace": elsewhere}})
     sets = [
-        statefulset(name.lower(), replicas=1, claims=True, **retention(deleted=name)) for name in ("Retain", "Delete")
+        statefulset(name.lower(), replicas=1, pvcs=True, **retention(deleted=name)) for name in ("Retain", "Delete")
     ]
     helm[4].upgrade("shop", [CONFIG, WEB, kept, far, *sets])
     for namespace in (cluster.namespace, elsewhere):
         cluster.kruise(f"reconcile --until-settled --timeout=90s -n {namespace}")
 
-    def claims():
-        found = [*cluster.list(CLAIMS), *cluster.list(CLAIMS, namespace=elsewhere)]
+    def pvcs():
+        found = [*cluster.list(PVCS), *cluster.list(PVCS, namespace=elsewhere)]
         return set(names(filter(is_staying, found)))
 
-    before = claims()
+    before = pvcs()
     status, hint = gate(cluster, CONFIG)
     [warning] = hint["warnings"]
     assert (status, f"cloneset/far in {elsewhere}" in warning, "--helm-release shop" in warning) == (0, True, True)
@@ -58,7 +58,7 @@ def test_helm_deletes_the_pvcs_that_were_forecast_and_no_others(cluster, helm):
     assert (len(before), len(lost)) == (6, 4)
 
     helm[4].upgrade("shop", [CONFIG])
-    cluster.eventually(lambda: claims() == before - lost)
+    cluster.eventually(lambda: pvcs() == before - lost)
 
 
 @pytest.mark.crds("kruise-1.9.0-other")
@@ -81,14 +81,14 @@ def test_a_united_deployment_fails_when_it_changes_or_is_dropped(cluster, helm):
     status, document = gate(cluster, patched(united, {"spec": {"template": {"cloneSetTemplate": ENV}}}))
     assert (status, [each["kind"] for each in document["notForecast"]]) == (2, ["UnitedDeployment"])
     status, document = gate(cluster, CONFIG, flags="--helm-release shop")
-    assert (status, [each["claimsDeleted"] for each in document["pruned"]]) == (2, [names(cluster.list(CLAIMS))])
+    assert (status, [each["claimsDeleted"] for each in document["pruned"]]) == (2, [names(cluster.list(PVCS))])
 
 
 def test_a_namespace_user_passes_an_image_and_not_what_a_gate_decides(cluster):
     Running(cluster, WEB).settle()
     user = reader(cluster, "clonesets", "pods", "controllerrevisions", "persistentvolumeclaims")
     image = patched(WEB, new_image("shop:2"))
-    bigger = patched(DATA_CLAIM, {"spec": {"resources": {"requests": {"storage": "2Gi"}}}})
+    bigger = patched(DATA_PVC, {"spec": {"resources": {"requests": {"storage": "2Gi"}}}})
     both = patched(image, {"spec": {"volumeClaimTemplates": [bigger]}})
 
     assert gate(cluster, image, flags="--fail-on recreate --helm-release shop", kubeconfig=user)[0] == 0
@@ -122,5 +122,5 @@ def test_a_workload_that_a_narrow_dump_lacks_is_not_taken_for_new(cluster):
     statuses = []
     for target in ("", "cloneset/web"):
         (cluster.directory / "dump.yaml").write_text(cluster.kruise(f"dump {target}").stdout)
-        statuses.append(gate(cluster, cloneset("api", claims=True), flags="--state dump.yaml")[0])
+        statuses.append(gate(cluster, cloneset("api", pvcs=True), flags="--state dump.yaml")[0])
     assert statuses == [0, 2]

@@ -94,7 +94,7 @@ def test_after_a_suspension_it_writes_only_once_it_is_the_one_writer_again(clust
 
 
 def test_the_lease_of_a_killed_instance_is_waited_out(cluster, proxy):
-    web = Running(cluster, cloneset(replicas=2, claims=True))
+    web = Running(cluster, cloneset(replicas=2, pvcs=True))
     proxy.rule = nth(1, DropReply(after=lambda: doomed.send_signal(signal.SIGKILL)), is_pod_creation)
     doomed = cluster.start_kruise("reconcile", kubeconfig=proxy.kubeconfig)
     assert doomed.wait() == -signal.SIGKILL
@@ -103,7 +103,7 @@ def test_the_lease_of_a_killed_instance_is_waited_out(cluster, proxy):
     cluster.kruise("reconcile --once")
 
     assert own_lease(cluster).renewed_at >= lapses_at
-    assert (len(web.pods()), len(web.claims())) == (2, 2)
+    assert (len(web.pods()), len(web.pvcs())) == (2, 2)
 
 
 def test_a_manager_that_appears_in_mid_pass_stops_the_very_next_write(cluster, proxy):

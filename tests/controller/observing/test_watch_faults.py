@@ -39,20 +39,20 @@ def test_an_expired_watch_is_followed_by_a_list_that_finds_what_was_missed(clust
     cluster.eventually(lambda: len(web.pods()) == 3)
 
 
-def test_a_claim_is_not_deleted_on_the_word_of_a_cache(cluster, proxy):
-    web = Running(cluster, cloneset(replicas=1, claims=True))
+def test_a_pvc_is_not_deleted_on_the_word_of_a_cache(cluster, proxy):
+    web = Running(cluster, cloneset(replicas=1, pvcs=True))
     loop = cluster.start_kruise("reconcile", kubeconfig=proxy.kubeconfig)
     cluster.eventually(lambda: "settled" in loop.stdout)
-    [claim] = names(web.claims())
+    [pvc] = names(web.pvcs())
 
     drop_pod_events(proxy)
-    volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": claim}}]
+    volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": pvc}}]
     spec = {"containers": [{"name": "backup", "image": "backup:1"}], "volumes": volumes}
     cluster.create({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "backup"}, "spec": spec})
     web.edit({"spec": {"replicas": 0}})
 
     cluster.eventually(lambda: "keep: another pod mounts" in loop.stdout)
-    assert names(web.claims()) == [claim]
+    assert names(web.pvcs()) == [pvc]
 
 
 def test_at_rest_the_loop_asks_for_nothing_but_its_lease(cluster, proxy):
@@ -69,7 +69,7 @@ def test_at_rest_the_loop_asks_for_nothing_but_its_lease(cluster, proxy):
 
 
 def test_settled_is_not_believed_on_the_word_of_a_cache(cluster, proxy):
-    db = Running(cluster, statefulset(replicas=1, claims=True), ADVANCED_STATEFULSETS)
+    db = Running(cluster, statefulset(replicas=1, pvcs=True), ADVANCED_STATEFULSETS)
     proxy.event_rule = lambda request, event: not request.path.endswith("/persistentvolumeclaims")
 
     cluster.kruise("reconcile --until-settled --timeout 90s", kubeconfig=proxy.kubeconfig)

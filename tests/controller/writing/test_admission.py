@@ -3,13 +3,13 @@
 import pytest
 
 from kubectl_kruise.model.quota import Quota
-from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, CLAIMS, PODS
-from tests.support.manifests import DATA_CLAIM, cloneset
+from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, PODS, PVCS
+from tests.support.manifests import DATA_PVC, cloneset
 from tests.support.proxy import Answer, FaultProxy
 from tests.support.statefulsets import statefulset
 from tests.support.watching import Running
 
-TWO_CLAIMS = [DATA_CLAIM, DATA_CLAIM | {"metadata": {"name": "logs"}}]
+TWO_PVCS = [DATA_PVC, DATA_PVC | {"metadata": {"name": "logs"}}]
 NO_REUSE = {"scaleStrategy": {"disablePVCReuse": True}}
 ALL_BUT_QUOTAS = [
     {"apiGroups": ["apps", "apps.kruise.io", "coordination.k8s.io", "apiextensions.k8s.io"], "resources": ["*"]},
@@ -35,12 +35,12 @@ def with_cpu(manifest):
 @pytest.mark.parametrize(
     ("manifests", "hard", "fit"),
     [
-        ([cloneset(replicas=20, claims=True, **NO_REUSE)], {"pods": "0"}, 0),
-        ([cloneset(replicas=20, claims=True)], {"pods": "6"}, 6),
-        ([with_cpu(cloneset(replicas=20, claims=True, **NO_REUSE))], {"requests.cpu": "1"}, 4),
-        ([statefulset(claims=True)], {"pods": "0"}, 0),
-        ([statefulset(replicas=20, claims=True, parallel=True)], {"count/pods": "3"}, 3),
-        ([cloneset(name, replicas=5, claims=True) for name in "abcd"], {"pods": "3"}, 3),
+        ([cloneset(replicas=20, pvcs=True, **NO_REUSE)], {"pods": "0"}, 0),
+        ([cloneset(replicas=20, pvcs=True)], {"pods": "6"}, 6),
+        ([with_cpu(cloneset(replicas=20, pvcs=True, **NO_REUSE))], {"requests.cpu": "1"}, 4),
+        ([statefulset(pvcs=True)], {"pods": "0"}, 0),
+        ([statefulset(replicas=20, pvcs=True, parallel=True)], {"count/pods": "3"}, 3),
+        ([cloneset(name, replicas=5, pvcs=True) for name in "abcd"], {"pods": "3"}, 3),
     ],
     ids=["full", "some room", "some cpu", "ordered", "parallel", "several workloads"],
 )
@@ -58,7 +58,7 @@ def test_under_a_quota_only_the_pods_that_fit_get_pvcs(cluster, proxy, manifests
 
 def test_a_quota_that_may_not_be_read_is_kept_too(cluster, tmp_path):
     limit(cluster, {"pods": "3"})
-    cluster.create(cloneset(replicas=20, claims=True))
+    cluster.create(cloneset(replicas=20, pvcs=True))
     user = cluster.user([rule | {"verbs": ["*"]} for rule in ALL_BUT_QUOTAS])
 
     with FaultProxy(user, tmp_path / "proxied") as proxy:
@@ -70,7 +70,7 @@ def test_a_quota_that_may_not_be_read_is_kept_too(cluster, tmp_path):
 
 def test_a_pod_gets_all_of_its_pvcs_or_none(cluster, proxy):
     limit(cluster, {"persistentvolumeclaims": "5"})
-    cluster.create(cloneset(replicas=4, volumeClaimTemplates=TWO_CLAIMS, **NO_REUSE))
+    cluster.create(cloneset(replicas=4, volumeClaimTemplates=TWO_PVCS, **NO_REUSE))
 
     result = cluster.kruise("reconcile --once", kubeconfig=proxy.kubeconfig, check=False)
 
@@ -80,11 +80,11 @@ def test_a_pod_gets_all_of_its_pvcs_or_none(cluster, proxy):
 
 def test_a_webhook_that_wants_to_see_the_pvc_does_not_block_the_pod(cluster, proxy):
     def refuse_without_pvc(request):
-        if request.method == "POST" and request.path.endswith("/pods") and not cluster.get(CLAIMS, "data-db-0"):
+        if request.method == "POST" and request.path.endswith("/pods") and not cluster.get(PVCS, "data-db-0"):
             return Answer(400, 'admission webhook "disks" denied the request: pvc "data-db-0" not found')
         return None
 
-    db = Running(cluster, statefulset(replicas=1, claims=True), ADVANCED_STATEFULSETS)
+    db = Running(cluster, statefulset(replicas=1, pvcs=True), ADVANCED_STATEFULSETS)
     proxy.rule = refuse_without_pvc
     cluster.kruise("reconcile --once", kubeconfig=proxy.kubeconfig)
     assert len(db.pods()) == 1

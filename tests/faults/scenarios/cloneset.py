@@ -1,7 +1,7 @@
 from functools import partial
 
-from kubectl_kruise.model.resources import CLAIMS, CLONESETS, PODS
-from tests.faults.scenario import Scenario, claims_of_departed_pods
+from kubectl_kruise.model.resources import CLONESETS, PODS, PVCS
+from tests.faults.scenario import Scenario, pvcs_of_departed_pods
 from tests.support.manifests import cloneset, new_image
 from tests.support.watching import is_staying
 
@@ -46,24 +46,24 @@ def hooks_have_their_turn(old, new):
 
 
 def with_hanging_pod(stage):
-    running(cloneset(replicas=1, claims=True))(stage)
+    running(cloneset(replicas=1, pvcs=True))(stage)
     [pod] = stage.list(PODS)
     stage.patch(PODS, pod["metadata"]["name"], {"metadata": {"finalizers": [HOLD]}})
     stage.delete(PODS, pod)
 
 
-def clear_pod_once_it_owns_its_claim(stage):
-    owners = {owner["uid"] for claim in stage.seen(CLAIMS) for owner in claim["metadata"]["ownerReferences"]}
+def clear_pod_once_it_owns_its_pvc(stage):
+    owners = {owner["uid"] for pvc in stage.seen(PVCS) for owner in pvc["metadata"]["ownerReferences"]}
     for pod in stage.seen(PODS):
         if pod["metadata"]["uid"] in owners:
             stage.amend(PODS, pod, {"finalizers": None})
 
 
-def take_claim_back(stage, request):
-    """An operator detaches the claim from the CloneSet, after the last read and just ahead of its deletion."""
-    if request.method == "DELETE" and f"/{CLAIMS.plural}/" in request.path:
+def take_pvc_back(stage, request):
+    """An operator detaches the PVC from the CloneSet, after the last read and just ahead of its deletion."""
+    if request.method == "DELETE" and f"/{PVCS.plural}/" in request.path:
         detached = {"metadata": {"ownerReferences": None, "annotations": None}}
-        stage.patch(CLAIMS, request.path.rpartition("/")[2], detached)
+        stage.patch(PVCS, request.path.rpartition("/")[2], detached)
 
 
 def with_history(stage):
@@ -75,37 +75,37 @@ def with_history(stage):
 
 SCALE_OUT = scenario(
     name="scale out",
-    set_up=running(cloneset(replicas=0, claims=True)),
+    set_up=running(cloneset(replicas=0, pvcs=True)),
     change=edit({"spec": {"replicas": 2}}),
     least_ready=0,
     most_pods=2,
 )
-CLAIM_TAKEN_BACK = scenario(
-    name="claim taken back",
-    set_up=running(cloneset(replicas=1, claims=True)),
+PVC_TAKEN_BACK = scenario(
+    name="PVC taken back",
+    set_up=running(cloneset(replicas=1, pvcs=True)),
     change=edit({"spec": {"replicas": 0}}),
-    meddler=take_claim_back,
+    meddler=take_pvc_back,
     least_ready=0,
     most_pods=1,
 )
 SCENARIOS = [
     SCALE_OUT,
-    CLAIM_TAKEN_BACK,
+    PVC_TAKEN_BACK,
     scenario(
         name="scale in",
-        set_up=running(cloneset(replicas=2, claims=True)),
+        set_up=running(cloneset(replicas=2, pvcs=True)),
         change=edit({"spec": {"replicas": 1}}),
         least_ready=1,
         most_pods=2,
-        claims_that_may_go=claims_of_departed_pods,
+        pvcs_that_may_go=pvcs_of_departed_pods,
     ),
     scenario(
         name="recreate",
-        set_up=running(cloneset(replicas=2, claims=True, updateStrategy={"maxUnavailable": 1})),
+        set_up=running(cloneset(replicas=2, pvcs=True, updateStrategy={"maxUnavailable": 1})),
         change=edit(new_image("shop:2")),
         least_ready=1,
         most_pods=2,
-        claims_that_may_go=claims_of_departed_pods,
+        pvcs_that_may_go=pvcs_of_departed_pods,
     ),
     scenario(
         name="in place",
@@ -136,10 +136,10 @@ SCENARIOS = [
         name="hanging pod",
         set_up=with_hanging_pod,
         change=edit({"spec": {"scaleStrategy": {"disablePVCReuse": True}}}),
-        outsiders=clear_pod_once_it_owns_its_claim,
+        outsiders=clear_pod_once_it_owns_its_pvc,
         least_ready=0,
         most_pods=1,
-        claims_that_may_go=claims_of_departed_pods,
+        pvcs_that_may_go=pvcs_of_departed_pods,
     ),
     scenario(
         name="truncation",

@@ -1,7 +1,7 @@
 from functools import partial
 
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS
-from tests.faults.scenario import Scenario, claims_of_departed_pods
+from tests.faults.scenario import Scenario, pvcs_of_departed_pods
 from tests.support.manifests import new_image
 from tests.support.statefulsets import retention, statefulset
 
@@ -10,7 +10,7 @@ scenario = partial(Scenario, resources=(ADVANCED_STATEFULSETS,))
 
 def start_with(**options):
     def set_up(stage):
-        stage.create(ADVANCED_STATEFULSETS, statefulset(claims=True, **options))
+        stage.create(ADVANCED_STATEFULSETS, statefulset(pvcs=True, **options))
         stage.settle()
 
     return set_up
@@ -55,6 +55,6 @@ SCENARIOS = [
         change=edit({"spec": {"replicas": 1, **retention(deleted="Delete", scaled="Delete")}}),
         least_ready=1,
         most_pods=2,
-        claims_that_may_go=claims_of_departed_pods,
+        pvcs_that_may_go=pvcs_of_departed_pods,
     ),
 ]

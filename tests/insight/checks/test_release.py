@@ -26,21 +26,21 @@ def test_the_suggested_promotion_names_its_batch(last_open, following):
     assert f"release promote cloneset/web --to {following} " in commands_of(world, "update-paused")[0].line
 
 
-@pytest.mark.parametrize("claims", [False, True])
-def test_both_ways_from_a_gate_say_when_claims_are_at_stake(claims):
-    world = ReleaseWorld.releasing(1, "100%", manifest=cloneset(claims=claims))
-    assert ["claims" in each.destroys for each in commands_of(world, "update-paused")] == [claims, claims]
+@pytest.mark.parametrize("pvcs", [False, True])
+def test_both_ways_from_a_gate_say_when_pvcs_are_at_stake(pvcs):
+    world = ReleaseWorld.releasing(1, "100%", manifest=cloneset(pvcs=pvcs))
+    assert ["PVCs" in each.destroys for each in commands_of(world, "update-paused")] == [pvcs, pvcs]
 
 
 @pytest.mark.parametrize(
     ("policy", "destroyed"),
     [
-        ("ReCreate", "the pods on the old template, with their claims"),
-        ("InPlaceIfPossible", "the pods on the old template that are not updated in place, with their claims"),
+        ("ReCreate", "the pods on the old template, with their PVCs"),
+        ("InPlaceIfPossible", "the pods on the old template that are not updated in place, with their PVCs"),
     ],
 )
 def test_going_on_and_cleaning_up_say_what_the_update_destroys(policy, destroyed):
-    world = ReleaseWorld.releasing(1, "100%", manifest=cloneset(claims=True, updateStrategy={"type": policy}))
+    world = ReleaseWorld.releasing(1, "100%", manifest=cloneset(pvcs=True, updateStrategy={"type": policy}))
     assert commands_of(world, "update-paused")[0].destroys == destroyed
     world.delete(world.release)
     assert commands_of(led(world), "release-leftover")[0].destroys == destroyed

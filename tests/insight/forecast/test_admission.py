@@ -7,7 +7,7 @@ from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.quota import Quota
 from kubectl_kruise.model.rescue.patches import exclusion
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.template import with_claim_defaults, with_webhook_defaults
+from kubectl_kruise.model.template import with_pvc_defaults, with_webhook_defaults
 from kubectl_kruise.model.webhooks import MutatingConfiguration
 from tests.support.builders import NAMESPACE
 from tests.support.manifests import cloneset, new_image
@@ -15,7 +15,7 @@ from tests.support.statefulsets import statefulset
 from tests.support.webhooks import configuration, entry
 from tests.support.world import World
 
-WEB = cloneset(claims=True, updateStrategy={"type": "InPlaceIfPossible"})
+WEB = cloneset(pvcs=True, updateStrategy={"type": "InPlaceIfPossible"})
 BY_TEAM = {"namespaceSelector": {"matchLabels": {"team": "shop"}}}
 
 
@@ -26,9 +26,9 @@ def webhook(plural="clonesets", **fields):
 
 def as_the_webhook_stores(manifest):
     spec = manifest["spec"]
-    claims = with_claim_defaults(spec.get("volumeClaimTemplates", [])) or None
+    pvcs = with_pvc_defaults(spec.get("volumeClaimTemplates", [])) or None
     template = with_webhook_defaults(spec["template"], (1, 9))
-    return patched(manifest, {"spec": {"template": template, "volumeClaimTemplates": claims}})
+    return patched(manifest, {"spec": {"template": template, "volumeClaimTemplates": pvcs}})
 
 
 def foresee(world, manifests, *extra):

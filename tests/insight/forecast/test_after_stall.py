@@ -1,4 +1,4 @@
-"""What a forecast says of the pods and claims that go only once a stall is over."""
+"""What a forecast says of the pods and PVCs that go only once a stall is over."""
 
 import json
 
@@ -13,7 +13,7 @@ from tests.support.manifests import cloneset, new_image
 from tests.support.statefulsets import retention, statefulset
 from tests.support.world import World, names
 
-SHRINKING = statefulset(claims=True, **retention(scaled="Delete"))
+SHRINKING = statefulset(pvcs=True, **retention(scaled="Delete"))
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def stalled(manifest, mishap=lose_node):
 @pytest.mark.parametrize(
     ("spec", "lost"), [({"replicas": 1}, ["data-db-1", "data-db-2"]), ({"reserveOrdinals": [1]}, ["data-db-1"])]
 )
-def test_a_scale_in_that_waits_for_an_ailing_pod_still_loses_its_claims(plan, mishap, spec, lost):
+def test_a_scale_in_that_waits_for_an_ailing_pod_still_loses_its_pvcs(plan, mishap, spec, lost):
     status, screen, document = plan(stalled(SHRINKING, mishap), patched(SHRINKING, {"spec": spec}))
     assert (status, document["claimsDeleted"], document["claimsDeletedAfterStall"]) == (2, [], lost)
     assert f"after a stall, {len(lost)} PVC" in screen
@@ -70,15 +70,15 @@ def test_a_scale_in_that_waits_for_an_ailing_pod_still_loses_its_claims(plan, mi
 
 
 @pytest.mark.parametrize("mishap", [fail_probes, lose_node, World.hang, World.fail, close_gate, corrupt])
-@pytest.mark.parametrize("manifest", [SHRINKING, cloneset(claims=True)], ids=["statefulset", "cloneset"])
+@pytest.mark.parametrize("manifest", [SHRINKING, cloneset(pvcs=True)], ids=["statefulset", "cloneset"])
 def test_a_stall_with_nothing_behind_it_loses_nothing(plan, manifest, mishap):
     status, _, document = plan(stalled(manifest, mishap), manifest)
     assert (status, document["recreatedAfterStall"]) == (0, 0)
 
 
 @pytest.mark.parametrize("mishap", [lose_node, close_gate, corrupt])
-def test_a_pod_listed_for_deletion_loses_its_claim_once_the_budget_allows(plan, mishap):
-    manifest = cloneset(claims=True, updateStrategy={"maxUnavailable": 1})
+def test_a_pod_listed_for_deletion_loses_its_pvc_once_the_budget_allows(plan, mishap):
+    manifest = cloneset(pvcs=True, updateStrategy={"maxUnavailable": 1})
     world = stalled(manifest, mishap)
     listed = world.pods[-1].name
     status, _, document = plan(world, patched(manifest, {"spec": {"scaleStrategy": {"podsToDelete": [listed]}}}))
@@ -86,31 +86,31 @@ def test_a_pod_listed_for_deletion_loses_its_claim_once_the_budget_allows(plan, 
 
 
 @pytest.mark.parametrize("mishap", [lose_node, corrupt])
-def test_a_surge_costs_a_claim_after_a_stall_too(plan, mishap):
-    manifest = cloneset(claims=True, updateStrategy={"type": "InPlaceIfPossible", "maxUnavailable": 0, "maxSurge": 1})
+def test_a_surge_costs_a_pvc_after_a_stall_too(plan, mishap):
+    manifest = cloneset(pvcs=True, updateStrategy={"type": "InPlaceIfPossible", "maxUnavailable": 0, "maxSurge": 1})
     status, _, document = plan(stalled(manifest, mishap), patched(manifest, new_image("shop:2")))
     assert (status, document["recreatedAfterStall"], len(document["claimsDeletedAfterStall"])) == (2, 1, 1)
 
 
-@pytest.mark.parametrize("has_claims", [True, False])
-def test_only_the_claims_that_pods_have_today_count(plan, has_claims):
-    world = stalled(cloneset(claims=has_claims, updateStrategy={"maxUnavailable": 1}), corrupt)
-    status, _, document = plan(world, cloneset(image="shop:2", claims=True, updateStrategy={"maxUnavailable": 1}))
+@pytest.mark.parametrize("has_pvcs", [True, False])
+def test_only_the_pvcs_that_pods_have_today_count(plan, has_pvcs):
+    world = stalled(cloneset(pvcs=has_pvcs, updateStrategy={"maxUnavailable": 1}), corrupt)
+    status, _, document = plan(world, cloneset(image="shop:2", pvcs=True, updateStrategy={"maxUnavailable": 1}))
     assert document["recreatedAfterStall"] == 3
-    assert (status, document["claimsDeletedAfterStall"]) == (2 if has_claims else 0, names(world.claims))
+    assert (status, document["claimsDeletedAfterStall"]) == (2 if has_pvcs else 0, names(world.pvcs))
 
 
-def test_behind_a_stall_that_no_node_can_end_the_old_pods_claims_count(plan):
-    manifest = cloneset(image="shop:2", claims=True, updateStrategy={"maxUnavailable": 1, "partition": 2})
-    world = World.running(cloneset(claims=True))
+def test_behind_a_stall_that_no_node_can_end_the_old_pods_pvcs_count(plan):
+    manifest = cloneset(image="shop:2", pvcs=True, updateStrategy={"maxUnavailable": 1, "partition": 2})
+    world = World.running(cloneset(pvcs=True))
     world.edit(manifest)
     world.settle()
     [new] = [pod for pod in world.pods if pod.containers[0]["image"] == "shop:2"]
-    [going] = [claim for claim in world.claims if claim.name in new.claim_names]
+    [going] = [pvc for pvc in world.pvcs if pvc.name in new.pvc_names]
     world.hang(going)
     world.patch(new, {"spec": {"nodeName": None}, "status": {"phase": "Pending", "conditions": None}})
     status, _, document = plan(world, patched(manifest, {"spec": {"updateStrategy": {"partition": 0}}}))
-    at_stake = [name for name in names(world.claims) if name != going.name]
+    at_stake = [name for name in names(world.pvcs) if name != going.name]
     assert (status, document["recreatedAfterStall"], document["claimsDeletedAfterStall"]) == (2, 2, at_stake)
 
 

@@ -50,7 +50,7 @@ def webhook():
 
 
 @pytest.mark.parametrize(
-    ("strategy", "patch", "in_place", "recreated", "removed", "added", "claims", "fewest", "waves"),
+    ("strategy", "patch", "in_place", "recreated", "removed", "added", "pvcs", "fewest", "waves"),
     [
         pytest.param(IN_PLACE, {}, 0, 0, 0, 0, 0, 4, 0, id="the same manifest"),
         pytest.param(IN_PLACE, new_image("shop:2"), 4, 0, 0, 0, 0, 2, 2, id="an image, in place"),
@@ -63,13 +63,13 @@ def webhook():
         pytest.param(IN_PLACE, new_image("shop:2", replicas=6), 4, 0, 0, 2, 0, 4, 3, id="scaling out with an image"),
     ],
 )
-def test_it_counts_what_happens_to_pods_and_claims(
-    strategy, patch, in_place, recreated, removed, added, claims, fewest, waves
+def test_it_counts_what_happens_to_pods_and_pvcs(
+    strategy, patch, in_place, recreated, removed, added, pvcs, fewest, waves
 ):
-    _, result = foresee_patch(cloneset(replicas=4, claims=True, updateStrategy=strategy), patch)
+    _, result = foresee_patch(cloneset(replicas=4, pvcs=True, updateStrategy=strategy), patch)
     pods = len(result.in_place), len(result.recreated), len(result.removed), result.added
     assert pods == (in_place, recreated, removed, added)
-    assert (len(result.claims_deleted), result.min_available, len(result.waves)) == (claims, fewest, waves)
+    assert (len(result.pvcs_deleted), result.min_available, len(result.waves)) == (pvcs, fewest, waves)
 
 
 def test_it_blames_only_the_field_that_prevents_an_in_place_update():
@@ -84,18 +84,18 @@ def test_in_place_only_is_forecast_to_stall():
 
 
 def test_a_hook_does_not_hide_the_loss_behind_it():
-    manifest = cloneset(claims=True, lifecycle={"preDelete": {"finalizersHandler": ["example.com/drain"]}})
+    manifest = cloneset(pvcs=True, lifecycle={"preDelete": {"finalizersHandler": ["example.com/drain"]}})
     manifest["spec"]["template"]["metadata"]["finalizers"] = ["example.com/drain"]
     world, result = foresee_patch(manifest, new_image("shop:2"))
-    assert names(result.claims_deleted) == names(world.claims)
+    assert names(result.pvcs_deleted) == names(world.pvcs)
     assert any("lifecycle hooks" in each for each in result.assumptions)
 
 
 @pytest.mark.parametrize("strategy", [{"maxUnavailable": 1}, {"maxUnavailable": 0, "maxSurge": 1}])
 def test_a_load_balancers_readiness_gate_does_not_hide_the_loss_behind_it(strategy):
     gate = {"spec": {"template": {"spec": {"readinessGates": [{"conditionType": "example.com/in-rotation"}]}}}}
-    world, result = foresee_patch(cloneset(claims=True, updateStrategy=strategy), gate)
-    assert (names(result.claims_deleted), result.waits) == (names(world.claims), ())
+    world, result = foresee_patch(cloneset(pvcs=True, updateStrategy=strategy), gate)
+    assert (names(result.pvcs_deleted), result.waits) == (names(world.pvcs), ())
 
 
 def with_a_hanging_pod(manifest, mishap=World.hang):
@@ -106,7 +106,7 @@ def with_a_hanging_pod(manifest, mishap=World.hang):
 
 
 @pytest.mark.parametrize(
-    ("claims", "strategy", "pods", "status", "headline"),
+    ("pvcs", "strategy", "pods", "status", "headline"),
     [
         (
             True,
@@ -121,15 +121,15 @@ def with_a_hanging_pod(manifest, mishap=World.hang):
         (True, {"paused": True}, 0, 0, "Stalls  cloneset/web in default: no pod is touched"),
     ],
 )
-def test_a_stall_does_not_hide_what_follows_it(tmp_path, capsys, claims, strategy, pods, status, headline):
-    world = World.running(cloneset(claims=claims, updateStrategy={"maxUnavailable": 1, "partition": 2}))
+def test_a_stall_does_not_hide_what_follows_it(tmp_path, capsys, pvcs, strategy, pods, status, headline):
+    world = World.running(cloneset(pvcs=pvcs, updateStrategy={"maxUnavailable": 1, "partition": 2}))
     world.edit(new_image("shop:2"))
     world.settle()
     [canary] = (pod for pod in world.pods if pod.containers[0]["image"] == "shop:2")
     world.set_ready(canary, False)
     world.react()
     world.add(builders.node(canary.node_name, ready=False))
-    manifest = cloneset(image="shop:2", claims=claims, updateStrategy={"maxUnavailable": 1, "partition": 0} | strategy)
+    manifest = cloneset(image="shop:2", pvcs=pvcs, updateStrategy={"maxUnavailable": 1, "partition": 0} | strategy)
     line = ["plan", "-f", saved(tmp_path, manifest, "web.json"), "--state", saved(tmp_path, plain_list(world.snapshot))]
 
     assert run([*line, "--fail-on", "data-loss"]) == status
@@ -141,25 +141,25 @@ def test_a_stall_does_not_hide_what_follows_it(tmp_path, capsys, claims, strateg
 
 @pytest.mark.parametrize("mishap", [World.hang, World.fail])
 def test_a_hanging_pod_does_not_hide_the_loss_behind_it(mishap):
-    manifest = cloneset(claims=True, updateStrategy={"maxUnavailable": 1})
+    manifest = cloneset(pvcs=True, updateStrategy={"maxUnavailable": 1})
     world = with_a_hanging_pod(manifest, mishap)
     result = foresee(world, patched(manifest, new_image("shop:2")))
     assert result.recreated == names(world.pods)
-    assert names(result.claims_deleted) == [f"data-{name}" for name in names(world.pods)]
+    assert names(result.pvcs_deleted) == [f"data-{name}" for name in names(world.pods)]
     assert result.stalls
     assert "On the way it stalls: 1 replica waiting" in review_text(Review([result], volumes=world.snapshot), Style())
 
 
 def test_a_hanging_pod_with_no_update_behind_it_is_just_a_stall():
-    manifest = cloneset(claims=True)
+    manifest = cloneset(pvcs=True)
     result = foresee(with_a_hanging_pod(manifest), manifest)
-    assert (result.stalls, result.waves, result.claims_deleted) == (True, (), ())
+    assert (result.stalls, result.waves, result.pvcs_deleted) == (True, (), ())
 
 
-def test_a_surge_is_blamed_for_the_claims_that_it_costs_an_update_in_place():
+def test_a_surge_is_blamed_for_the_pvcs_that_it_costs_an_update_in_place():
     strategy = {"type": "InPlaceIfPossible", "maxUnavailable": 0, "maxSurge": 1}
-    _, result = foresee_patch(cloneset(claims=True, updateStrategy=strategy), new_image("shop:2"))
-    assert (len(result.claims_deleted), result.recreate_causes) == (1, ["spec.updateStrategy.maxSurge"])
+    _, result = foresee_patch(cloneset(pvcs=True, updateStrategy=strategy), new_image("shop:2"))
+    assert (len(result.pvcs_deleted), result.recreate_causes) == (1, ["spec.updateStrategy.maxSurge"])
 
 
 def test_pods_to_delete_is_blamed_for_the_pod_that_it_names():
@@ -186,13 +186,13 @@ def test_a_mistyped_replica_count_is_refused_and_not_played():
 @pytest.mark.parametrize(
     ("spec", "is_defaulted", "extra", "is_noted"),
     [
-        pytest.param({"claims": True, "updateStrategy": IN_PLACE}, False, [webhook()], True, id="at risk"),
-        pytest.param({"claims": True, "updateStrategy": IN_PLACE}, True, [webhook()], False, id="defaulted"),
-        pytest.param({"claims": True, "updateStrategy": IN_PLACE}, False, [], False, id="no webhook"),
-        pytest.param({"updateStrategy": IN_PLACE}, False, [webhook()], False, id="no claims"),
+        pytest.param({"pvcs": True, "updateStrategy": IN_PLACE}, False, [webhook()], True, id="at risk"),
+        pytest.param({"pvcs": True, "updateStrategy": IN_PLACE}, True, [webhook()], False, id="defaulted"),
+        pytest.param({"pvcs": True, "updateStrategy": IN_PLACE}, False, [], False, id="no webhook"),
+        pytest.param({"updateStrategy": IN_PLACE}, False, [webhook()], False, id="no PVCs"),
     ],
 )
-def test_status_has_a_note_exactly_when_an_image_edit_would_cost_claims(spec, is_defaulted, extra, is_noted):
+def test_status_has_a_note_exactly_when_an_image_edit_would_cost_pvcs(spec, is_defaulted, extra, is_noted):
     stored = cloneset(**spec)
     if is_defaulted:
         stored["spec"]["template"] = with_webhook_defaults(stored["spec"]["template"], (1, 9))
@@ -201,7 +201,7 @@ def test_status_has_a_note_exactly_when_an_image_edit_would_cost_claims(spec, is
     assert (any("lacks the defaults" in notice for notice in report.notices), report.findings) == (is_noted, ())
     edited = copy.deepcopy(stored)
     edited["spec"]["template"]["spec"]["containers"][0]["image"] = "shop:2"
-    assert bool(foresee(world, edited, extra=extra).claims_deleted) == is_noted
+    assert bool(foresee(world, edited, extra=extra).pvcs_deleted) == is_noted
 
 
 def test_a_field_that_the_last_applied_manifest_had_is_removed_and_any_other_stays():
@@ -238,10 +238,10 @@ def test_a_masked_value_invents_no_rollout_and_is_owned_up_to():
     assert "1 masked value" in result.assumptions[0]
 
 
-def test_a_long_rollout_is_cut_short_without_losing_a_pod_or_a_claim(monkeypatch):
+def test_a_long_rollout_is_cut_short_without_losing_a_pod_or_a_pvc(monkeypatch):
     monkeypatch.setattr("kubectl_kruise.insight.forecast.run._POD_VISITS_IN_FULL", 0)
-    _, result = foresee_patch(cloneset(replicas=60, claims=True, updateStrategy={"maxUnavailable": 1}), new_env())
-    assert (len(result.recreated), len(result.claims_deleted), result.min_available) == (60, 60, 59)
+    _, result = foresee_patch(cloneset(replicas=60, pvcs=True, updateStrategy={"maxUnavailable": 1}), new_env())
+    assert (len(result.recreated), len(result.pvcs_deleted), result.min_available) == (60, 60, 59)
     assert 0 < result.pods_in_later_waves == 60 - len(result.waves)
 
 
@@ -253,7 +253,7 @@ def test_a_change_that_would_be_refused_names_its_field():
 
 
 def test_the_screen_leads_with_the_loss():
-    world, result = foresee_patch(cloneset(claims=True, updateStrategy=IN_PLACE | {"partition": 2}), new_env())
+    world, result = foresee_patch(cloneset(pvcs=True, updateStrategy=IN_PLACE | {"partition": 2}), new_env())
     [pod] = result.recreated
     assert review_text(Review([result], volumes=world.snapshot), Style()).splitlines() == [
         f"✖ Loses data  cloneset/web in {world.workload.namespace}: 1 pod recreated, 1 PVC deleted",

@@ -20,7 +20,7 @@ def test_a_label_that_env_reads_is_updated_in_place_or_waits_and_costs_nothing(k
     metadata = {"labels": {"mode": "a"}, "annotations": {DAEMON_ANNOTATION: str(has_daemon).lower()}}
     world = running_in_place(kind, READS_LABEL, metadata)
     result = foresee(world, manifest(kind, READS_LABEL, metadata | {"labels": {"mode": "b"}}))
-    assert (result.recreations, result.recreated_after_stall, list(result.claims_lost)) == ((), 0, [])
+    assert (result.recreations, result.recreated_after_stall, list(result.pvcs_lost)) == ((), 0, [])
     assert any("out of service" in each for each in result.assumptions) is not has_daemon
     assert (len(result.in_place), [wait.cause for wait in result.waits]) == (
         (1, []) if has_daemon else (0, [Cause.DAEMON_REPORT])

@@ -5,7 +5,7 @@ from tests.support.manifests import cloneset, new_image
 from tests.support.world import World
 
 QUIET, MOVING = cloneset("quiet"), cloneset("moving", updateStrategy={"type": "InPlaceIfPossible"})
-LOSING = cloneset("losing", claims=True)
+LOSING = cloneset("losing", pvcs=True)
 CHANGES = [QUIET, patched(MOVING, new_image("shop:2")), patched(LOSING, new_image("shop:2"))]
 
 

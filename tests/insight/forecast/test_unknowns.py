@@ -4,27 +4,27 @@ import pytest
 
 from kubectl_kruise.insight.forecast import Harm
 from kubectl_kruise.insight.forecast.other_kinds import unmodelled
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.manager import RELEASES
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.release.batchrelease import IN_PROGRESS_ANNOTATION
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.template import with_webhook_defaults
 from tests.support.daemonsets import NodeWorld, daemonset
-from tests.support.manifests import DATA_CLAIM, cloneset, new_image, template
+from tests.support.manifests import DATA_PVC, cloneset, new_image, template
 from tests.support.statefulsets import retention, statefulset
 from tests.support.world import World
 
-WEB = cloneset(claims=True, updateStrategy={"type": "InPlaceIfPossible"})
-KEEPING = statefulset(claims=True)
-SHRINKING = statefulset(claims=True, **retention(scaled="Delete"))
+WEB = cloneset(pvcs=True, updateStrategy={"type": "InPlaceIfPossible"})
+KEEPING = statefulset(pvcs=True)
+SHRINKING = statefulset(pvcs=True, **retention(scaled="Delete"))
 IMAGE = new_image("shop:2")
 ENV = {"spec": {"template": {"spec": {"containers": [{"name": "app", "image": "shop:1", "env": [{"name": "A"}]}]}}}}
 FEWER = {"spec": {"replicas": 2}}
-BIGGER = patched(DATA_CLAIM, {"spec": {"resources": {"requests": {"storage": "2Gi"}}}})
+BIGGER = patched(DATA_PVC, {"spec": {"resources": {"requests": {"storage": "2Gi"}}}})
 VCT_GATE = "RecreatePodWhenChangeVCTInCloneSetGate"
 
 
@@ -72,16 +72,16 @@ def test_the_pods_show_that_the_start_ordinal_is_in_force(gate):
 @pytest.mark.parametrize(
     ("hidden", "manifest", "patch", "data_loss", "recreate"),
     [
-        (Claim, WEB, {}, 0, 0),
-        (Claim, WEB, IMAGE, 0, 0),
-        (Claim, WEB, ENV, 2, 2),
-        (Claim, WEB, FEWER, 2, 0),
-        (Claim, WEB, {"spec": {"scaleStrategy": {"disablePVCReuse": True}}}, 2, 0),
-        (Claim, WEB, new_image("shop:2", volumeClaimTemplates=[BIGGER]), 2, 2),
-        (Claim, SHRINKING, {"spec": {"ordinals": {"start": 2}}}, 2, 0),
-        (Claim, KEEPING, FEWER, 0, 0),
-        (Claim, SHRINKING, FEWER, 2, 0),
-        (Claim, SHRINKING, ENV, 0, 2),
+        (PVC, WEB, {}, 0, 0),
+        (PVC, WEB, IMAGE, 0, 0),
+        (PVC, WEB, ENV, 2, 2),
+        (PVC, WEB, FEWER, 2, 0),
+        (PVC, WEB, {"spec": {"scaleStrategy": {"disablePVCReuse": True}}}, 2, 0),
+        (PVC, WEB, new_image("shop:2", volumeClaimTemplates=[BIGGER]), 2, 2),
+        (PVC, SHRINKING, {"spec": {"ordinals": {"start": 2}}}, 2, 0),
+        (PVC, KEEPING, FEWER, 0, 0),
+        (PVC, SHRINKING, FEWER, 2, 0),
+        (PVC, SHRINKING, ENV, 0, 2),
         (Pod, WEB, {}, 0, 0),
         (Pod, WEB, ENV, 2, 2),
         (Pod, KEEPING, ENV, 0, 2),
@@ -108,7 +108,7 @@ def test_a_daemonset_is_judged_by_its_template_when_nodes_are_hidden(gate, patch
 def test_a_stall_that_stays_does_not_hide_a_scale_in(gate):
     world = World.running(SHRINKING)
     first = world.pods[0]
-    world.hang(next(claim for claim in world.claims if claim.name in first.claim_names))
+    world.hang(next(pvc for pvc in world.pvcs if pvc.name in first.pvc_names))
     world.patch(first, {"spec": {"nodeName": None}, "status": {"phase": "Pending", "conditions": None}})
     assert gate(world.snapshot, [SHRINKING]).status == 0
     result = gate(world.snapshot, [patched(SHRINKING, FEWER)])
@@ -143,8 +143,8 @@ def test_each_kruise_object_that_is_not_forecast_is_listed(gate, manifest, data_
     assert [each["kind"] for each in results[0].document["notForecast"]] == [manifest["kind"]] * is_listed
 
 
-def united(pod_template, claims=()):
-    spec = {"template": pod_template, "volumeClaimTemplates": list(claims)}
+def united(pod_template, pvcs=()):
+    spec = {"template": pod_template, "volumeClaimTemplates": list(pvcs)}
     return other("UnitedDeployment", {"template": {"cloneSetTemplate": {"spec": spec}}})
 
 
@@ -155,15 +155,15 @@ def rollout(kind, weight, phase=""):
 
 
 PLAIN, PINNED = template("web"), template("web", nodeSelector={"disk": "ssd"})
-DEFAULTED = patched(united(with_webhook_defaults(PLAIN, (1, 9)), [DATA_CLAIM]), {"spec": {"revisionHistoryLimit": 10}})
+DEFAULTED = patched(united(with_webhook_defaults(PLAIN, (1, 9)), [DATA_PVC]), {"spec": {"revisionHistoryLimit": 10}})
 
 
 @pytest.mark.parametrize(
-    ("live", "manifest", "has_claims", "harms"),
+    ("live", "manifest", "has_pvcs", "harms"),
     [
-        pytest.param(None, united(PLAIN, [DATA_CLAIM]), False, set(), id="new"),
-        pytest.param(DEFAULTED, united(PLAIN, [DATA_CLAIM]), True, set(), id="the same but for defaults"),
-        pytest.param(united(PINNED, [DATA_CLAIM]), united(PLAIN, [DATA_CLAIM]), False, set(Harm), id="a field dropped"),
+        pytest.param(None, united(PLAIN, [DATA_PVC]), False, set(), id="new"),
+        pytest.param(DEFAULTED, united(PLAIN, [DATA_PVC]), True, set(), id="the same but for defaults"),
+        pytest.param(united(PINNED, [DATA_PVC]), united(PLAIN, [DATA_PVC]), False, set(Harm), id="a field dropped"),
         pytest.param(united(PLAIN), united(PINNED), False, {Harm.RECREATE}, id="no PVCs"),
         pytest.param(united(PLAIN), united(PINNED), True, set(Harm), id="PVCs of an earlier template"),
         pytest.param(rollout("Rollout", 1, "Healthy"), rollout("Rollout", 2), True, set(), id="an idle Rollout"),
@@ -172,9 +172,9 @@ DEFAULTED = patched(united(with_webhook_defaults(PLAIN, (1, 9)), [DATA_CLAIM]), 
         pytest.param(None, rollout("BatchRelease", 1), False, {Harm.RECREATE}, id="a release with no PVCs"),
     ],
 )
-def test_an_owner_of_workloads_is_feared_only_for_what_it_could_do(live, manifest, has_claims, harms):
+def test_an_owner_of_workloads_is_feared_only_for_what_it_could_do(live, manifest, has_pvcs, harms):
     subject = Identity.in_manifest(manifest, "shop")
-    assert unmodelled(subject, manifest, live and AnyObject(live), lambda _: has_claims).harms == harms
+    assert unmodelled(subject, manifest, live and AnyObject(live), lambda _: has_pvcs).harms == harms
 
 
 def test_a_release_newer_than_we_know_gets_a_warning(gate):

@@ -63,19 +63,19 @@ def test_a_failure_cancels_the_plan_only_when_its_step_comes_first(is_first, mad
     assert world.memories[world.workload.uid].refusals == {"a": "denied by policy"}
 
 
-def test_a_claim_outlasts_the_pod_that_mounts_it_and_a_finalizer_holds_that_pod():
-    world = World.running(builders.claim("data"), builders.pod("a", mounts=["data"]))
+def test_a_pvc_outlasts_the_pod_that_mounts_it_and_a_finalizer_holds_that_pod():
+    world = World.running(builders.pvc("data"), builders.pod("a", mounts=["data"]))
     pod = world.hang(world.all_pods[0])
-    world.delete(world.claims[0])
+    world.delete(world.pvcs[0])
     world.react()
-    assert names(world.all_pods + world.claims) == ["a", "data"]
+    assert names(world.all_pods + world.pvcs) == ["a", "data"]
     world.set_finalizers(pod)
     world.react()
     assert not list(world.snapshot)
 
 
 def test_dependents_go_with_their_owner():
-    world = World.running(cloneset(claims=True))
+    world = World.running(cloneset(pvcs=True))
     world.delete(world.workload)
     world.react()
     assert not list(world.snapshot)
@@ -100,7 +100,7 @@ def test_changes_that_are_not_chosen_wait_for_a_later_reaction():
 
 
 def test_the_objects_that_were_given_are_never_changed():
-    given = list(World.running(cloneset(claims=True, updateStrategy={"type": "InPlaceOnly"})).snapshot)
+    given = list(World.running(cloneset(pvcs=True, updateStrategy={"type": "InPlaceOnly"})).snapshot)
     before = copy.deepcopy([item.raw for item in given])
     world = World(objects=given)
     world.edit(new_image("shop:2", replicas=2))

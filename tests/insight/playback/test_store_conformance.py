@@ -7,7 +7,7 @@ from kubectl_kruise.insight.playback import Rejected, Store
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.planner.actions import create, delete, merge_patch, pod_patch
 from tests.support import builders
-from tests.support.manifests import DATA_CLAIM, cloneset
+from tests.support.manifests import DATA_PVC, cloneset
 
 HOLD, OTHER = "example.com/hold", "example.com/other"
 # Neither the scheduler nor a node touches these, so only the API server answers.
@@ -22,7 +22,7 @@ POD = builders.patched(
     },
 )
 BOUND_POD = builders.patched(POD, spec={"nodeName": "never-existed", "terminationGracePeriodSeconds": 600})
-PVC = builders.claim("it") | {"spec": DATA_CLAIM["spec"] | {"storageClassName": "unprovisionable"}}
+PVC = builders.pvc("it") | {"spec": DATA_PVC["spec"] | {"storageClassName": "unprovisionable"}}
 CLONESET = cloneset("it")
 REVISION = {
     "apiVersion": "apps/v1",

@@ -35,7 +35,7 @@ def garbage_collection_in_progress():
 
 
 def deleted_with(finalizer):
-    world = running(claims=True)
+    world = running(pvcs=True)
     world.delete(world.set_finalizers(world.workload, finalizer))
     return world
 

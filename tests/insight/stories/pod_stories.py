@@ -16,18 +16,18 @@ from tests.support.manifests import new_image, template
 
 @gives()
 def healthy_with_no_manager_at_all():
-    return running(claims=True)
+    return running(pvcs=True)
 
 
 @gives()
 def healthy_under_our_own_lease_with_reuse_off():
-    world = running(claims=True, scaleStrategy={"disablePVCReuse": True})
+    world = running(pvcs=True, scaleStrategy={"disablePVCReuse": True})
     return with_evidence(world, own_lease(world.now + LONG))
 
 
 @gives()
 def scaled_to_zero():
-    return edited(given={"claims": True}, replicas=0)
+    return edited(given={"pvcs": True}, replicas=0)
 
 
 @gives("spec-invalid")
@@ -114,7 +114,7 @@ def env_that_no_daemon_confirms():
 @gives("inplace-unconfirmed")
 def env_that_waits_for_the_daemon_to_report():
     first = {"metadata": {"labels": {"mode": "a"}}, "spec": {"containers": [READS_LABEL]}}
-    given = {"claims": True, "updateStrategy": IN_PLACE, "template": patched(template("web"), **first)}
+    given = {"pvcs": True, "updateStrategy": IN_PLACE, "template": patched(template("web"), **first)}
     return edited(given=given, template={"metadata": {"labels": {"mode": "b"}}})
 
 

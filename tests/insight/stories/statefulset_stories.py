@@ -3,7 +3,7 @@
 from kubectl_kruise.model.statefulset import RESIZE_GATE
 from tests.insight.stories.setups import gives, led
 from tests.support.builders import node, patched
-from tests.support.manifests import DATA_CLAIM, new_image
+from tests.support.manifests import DATA_PVC, new_image
 from tests.support.statefulsets import RETENTION, hooked, retention, statefulset
 from tests.support.world import World
 
@@ -18,18 +18,18 @@ def changed(manifest, patch=None, *, gates=RETENTION, **spec):
 
 
 @gives()
-def reserved_ordinal_with_a_retained_claim():
-    return changed(statefulset(claims=True), reserveOrdinals=[1])
+def reserved_ordinal_with_a_retained_pvc():
+    return changed(statefulset(pvcs=True), reserveOrdinals=[1])
 
 
 @gives("partition-holds")
 def statefulset_at_its_partition():
-    return changed(statefulset(claims=True, rolling={"partition": 2}), new_image("shop:2"))
+    return changed(statefulset(pvcs=True, rolling={"partition": 2}), new_image("shop:2"))
 
 
 @gives("new-pods-unhealthy", "ordinal-blocked")
 def broken_ordered_rollout():
-    return changed(statefulset(claims=True), new_image("shop:never-ready"))
+    return changed(statefulset(pvcs=True), new_image("shop:never-ready"))
 
 
 @gives(after=60)
@@ -47,7 +47,7 @@ def ordered_rollout_that_stays_blocked_after_the_revert():
 
 @gives("terminating-finalizer", "pod-name-held", "ordinal-blocked")
 def terminating_pod_ahead_of_a_scale_out():
-    world = changed(statefulset(claims=True))
+    world = changed(statefulset(pvcs=True))
     world.hang(world.pods[1])
     world.edit(replicas=4)
     world.settle()
@@ -70,32 +70,32 @@ def parallel_update_behind_a_broken_old_pod():
 
 @gives("inplace-not-possible", "update-paused")
 def statefulset_change_that_needs_new_pods():
-    manifest = statefulset(claims=True, rolling={"podUpdatePolicy": "InPlaceIfPossible", "paused": True})
+    manifest = statefulset(pvcs=True, rolling={"podUpdatePolicy": "InPlaceIfPossible", "paused": True})
     return changed(manifest, template={"spec": {"serviceAccountName": "other"}})
 
 
 @gives("pvc-loss-ahead")
 def retention_policy_that_deletes():
-    return changed(statefulset(claims=True, **retention(deleted="Delete")))
+    return changed(statefulset(pvcs=True, **retention(deleted="Delete")))
 
 
 @gives("pvc-loss-ahead", after=0)
-def scale_in_that_takes_claims():
-    world = changed(statefulset(claims=True, **retention(scaled="Delete")))
+def scale_in_that_takes_pvcs():
+    world = changed(statefulset(pvcs=True, **retention(scaled="Delete")))
     world.edit(replicas=2)
     return led(world)
 
 
 @gives("pvc-leftover", "pvc-loss-ahead")
-def claim_from_before_the_policy_said_delete():
-    world = changed(statefulset(claims=True), replicas=2)
+def pvc_from_before_the_policy_said_delete():
+    world = changed(statefulset(pvcs=True), replicas=2)
     world.edit(**retention(scaled="Delete"))
     world.settle()
     return world
 
 
 @gives("claim-template-drift")
-def claim_that_cannot_be_resized():
-    manifest = statefulset(claims=True, volumeClaimUpdateStrategy={"type": "OnPodRollingUpdate"})
-    shared = patched(DATA_CLAIM, spec={"accessModes": ["ReadWriteMany"]})
+def pvc_that_cannot_be_resized():
+    manifest = statefulset(pvcs=True, volumeClaimUpdateStrategy={"type": "OnPodRollingUpdate"})
+    shared = patched(DATA_PVC, spec={"accessModes": ["ReadWriteMany"]})
     return changed(manifest, gates=[RESIZE_GATE], volumeClaimTemplates=[shared])

@@ -10,7 +10,7 @@ from tests.support.manifests import template
 
 
 def unstoppable(**spec):
-    """One pod of a set without claims was deleted and replaced, and its node has not ended it."""
+    """One pod of a set without PVCs was deleted and replaced, and its node has not ended it."""
     world = running(**spec)
     pod = world.delete(world.pods[0])
     world.snapshot.remove(type(pod), pod.namespace, pod.name)
@@ -56,23 +56,23 @@ def terminating_on_a_node_that_may_not_be_read():
 
 
 @gives("terminating-finalizer")
-def finalizer_without_claims():
+def finalizer_without_pvcs():
     return hanging()
 
 
 @gives("terminating-finalizer", "pod-name-held")
-def finalizer_with_reused_claims():
-    return hanging(claims=True)
+def finalizer_with_reused_pvcs():
+    return hanging(pvcs=True)
 
 
 @gives("terminating-finalizer", "pvc-loss-ahead")
 def finalizer_with_reuse_off():
-    return hanging(claims=True, scaleStrategy={"disablePVCReuse": True})
+    return hanging(pvcs=True, scaleStrategy={"disablePVCReuse": True})
 
 
 @gives(after=10)
 def finalizer_that_is_not_overdue():
-    return hanging(claims=True)
+    return hanging(pvcs=True)
 
 
 @gives()
@@ -90,8 +90,8 @@ def failed(**spec):
 
 
 @gives("pod-name-held", "failed-pods-piling")
-def failed_pod_with_reused_claims():
-    return failed(claims=True)
+def failed_pod_with_reused_pvcs():
+    return failed(pvcs=True)
 
 
 @gives("failed-pods-piling")

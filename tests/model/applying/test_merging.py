@@ -174,7 +174,7 @@ def test_a_statefulset_that_is_applied_as_v1alpha1_loses_what_only_v1beta1_has()
     edited = change_of(
         statefulset(replicas=2) | {"apiVersion": ALPHA}, stored, entry("kubectl-create", "Update")
     ).edited
-    assert (edited.served.version, edited.replicas, edited.reservations, edited.retains_claims) == (
+    assert (edited.served.version, edited.replicas, edited.reservations, edited.retains_pvcs) == (
         "v1beta1",
         2,
         (),

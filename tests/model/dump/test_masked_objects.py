@@ -34,7 +34,7 @@ def containers(password=SECRET, image="shop:1"):
 
 @pytest.fixture
 def world():
-    manifest = cloneset(claims=True, updateStrategy={"type": "InPlaceIfPossible"})
+    manifest = cloneset(pvcs=True, updateStrategy={"type": "InPlaceIfPossible"})
     manifest["spec"]["template"] |= containers()
     return World.running(manifest)
 

@@ -10,11 +10,11 @@ from kubectl_kruise.model.go_json import go_json
 from kubectl_kruise.model.hashes import byte_list_hash, revision_hash
 from kubectl_kruise.model.template import (
     canonical_template,
-    claim_templates_hash,
     container_hashes,
     differences,
     dropped_fields,
     format_path,
+    pvc_templates_hash,
     revision_data,
     template_of,
     validate_template,
@@ -132,9 +132,9 @@ def test_the_claim_hash_counts_names_and_specs_in_any_order():
         "spec": {"resources": sizes, "accessModes": ["ReadWriteOnce"]},
     }
     other = {"metadata": {"name": "logs"}}
-    assert claim_templates_hash([claim], (1, 9)) == "1129974074"
-    assert claim_templates_hash([claim, other], (1, 9)) == claim_templates_hash([other, claim], (1, 9)) != "1129974074"
-    assert claim_templates_hash([], (1, 9)) == ""
+    assert pvc_templates_hash([claim], (1, 9)) == "1129974074"
+    assert pvc_templates_hash([claim, other], (1, 9)) == pvc_templates_hash([other, claim], (1, 9)) != "1129974074"
+    assert pvc_templates_hash([], (1, 9)) == ""
 
 
 def test_a_container_has_a_hash_for_old_kubelets_and_one_for_new():

@@ -13,7 +13,7 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.plan import Cause
 from tests.support.bad_input import JUNK, assert_answers, one_field_each, places, spoilt
 from tests.support.builders import patched
-from tests.support.manifests import DATA_CLAIM, cloneset, new_image
+from tests.support.manifests import DATA_PVC, cloneset, new_image
 from tests.support.world import World, causes
 from tests.support.world_machine import seeded
 
@@ -54,12 +54,12 @@ MISTAKES = [
     ({"template": {"spec": {"restartPolicy": "Never"}}}, "template.spec.restartPolicy"),
     ({"volumeClaimTemplates": [{"spec": {}}]}, "volumeClaimTemplates[0].metadata.name"),
     (
-        {"volumeClaimTemplates": [DATA_CLAIM | {"metadata": {"name": "My_Data"}}]},
+        {"volumeClaimTemplates": [DATA_PVC | {"metadata": {"name": "My_Data"}}]},
         "volumeClaimTemplates[0].metadata.name",
     ),
-    ({"volumeClaimTemplates": [DATA_CLAIM, DATA_CLAIM]}, "volumeClaimTemplates[1].metadata.name"),
+    ({"volumeClaimTemplates": [DATA_PVC, DATA_PVC]}, "volumeClaimTemplates[1].metadata.name"),
     (
-        {"volumeClaimTemplates": [DATA_CLAIM | {"spec": {"accessModes": "x"}}]},
+        {"volumeClaimTemplates": [DATA_PVC | {"spec": {"accessModes": "x"}}]},
         "volumeClaimTemplates[0].spec.accessModes",
     ),
 ]
@@ -132,7 +132,7 @@ RICH = cloneset(
         },
     },
     volumeClaimTemplates=[
-        patched(DATA_CLAIM, metadata={"labels": {"a": "b"}, "finalizers": [], "ownerReferences": [{"uid": "u"}]})
+        patched(DATA_PVC, metadata={"labels": {"a": "b"}, "finalizers": [], "ownerReferences": [{"uid": "u"}]})
     ],
     scaleStrategy={"podsToDelete": ["gone"], "maxUnavailable": "100%", "disablePVCReuse": True},
     updateStrategy={

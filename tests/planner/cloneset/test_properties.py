@@ -10,11 +10,11 @@ from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.planner.actions import Verb
 from tests.support import builders
-from tests.support.manifests import DATA_CLAIM, cloneset
+from tests.support.manifests import DATA_PVC, cloneset
 from tests.support.world import World, uids
 from tests.support.world_machine import HOOK_LABELS, PASSES, PICKS, WorkloadMachine, seeded
 
-CLAIMS = [DATA_CLAIM, DATA_CLAIM | {"metadata": {"name": "logs"}}]
+PVCS = [DATA_PVC, DATA_PVC | {"metadata": {"name": "logs"}}]
 BUDGETS = st.sampled_from([(1, 0), (2, 0), ("30%", 0), (0, 1), (1, 1), (0, "50%"), ("30%", 2)])
 HOOKS = st.dictionaries(st.sampled_from(sorted(HOOK_LABELS)), st.booleans())
 GATES = st.sets(st.sampled_from(["CloneSetPartitionRollback", "PreparingUpdateAsUpdate", "CloneSetShortHash"]))
@@ -34,7 +34,7 @@ def scaled(value, total, rounding):
 class CloneSetMachine(WorkloadMachine):
     def __init__(self):
         super().__init__()
-        # The UIDs of the pods that the planner set out to delete, and the last pod to have each claim.
+        # The UIDs of the pods that the planner set out to delete, and the last pod to have each PVC.
         self.retired = set()
         self.last_pod = {}
 
@@ -59,11 +59,11 @@ class CloneSetMachine(WorkloadMachine):
             self.retired.add(action.target.uid)
         for pod in self.world.all_pods:
             if pod.name.startswith("web-"):
-                self.last_pod.update(dict.fromkeys(pod.claim_names, pod.uid))
+                self.last_pod.update(dict.fromkeys(pod.pvc_names, pod.uid))
 
-    def may_lose(self, claim):
-        mounting = self.world.snapshot.pods_mounting(claim)
-        now = self.world.get(claim)
+    def may_lose(self, pvc):
+        mounting = self.world.snapshot.pods_mounting(pvc)
+        now = self.world.get(pvc)
         is_handed_over = now is not None and not now.is_deleting
         if self.spec("scaleStrategy").get("disablePVCReuse"):
             if is_handed_over:
@@ -71,8 +71,8 @@ class CloneSetMachine(WorkloadMachine):
             if not mounting:
                 return True
         # A controller that was killed between the marks and the deletion had decided to retire that pod too.
-        last = self.last_pod.get(claim.name)
-        is_retired = last in self.retired or last == claim.retired_with
+        last = self.last_pod.get(pvc.name)
+        is_retired = last in self.retired or last == pvc.retired_with
         return is_retired and not is_handed_over and all(pod.uid == last and pod.is_deleting for pod in mounting)
 
     def lift_holds(self):
@@ -81,11 +81,11 @@ class CloneSetMachine(WorkloadMachine):
 
     def check_end(self):
         world = self.world
-        live = {claim.name for claim in world.claims if not claim.is_deleting}
-        assert all(set(pod.claim_names) <= live for pod in world.pods), "a claim is lost: a running pod lacks it"
-        assert not any(claim.retired_with for claim in world.claims), "a retirement is left unfinished"
+        live = {pvc.name for pvc in world.pvcs if not pvc.is_deleting}
+        assert all(set(pod.pvc_names) <= live for pod in world.pods), "a PVC is lost: a running pod lacks it"
+        assert not any(pvc.retired_with for pvc in world.pvcs), "a retirement is left unfinished"
         if self.spec("scaleStrategy").get("disablePVCReuse"):
-            assert {instance_of(claim) for claim in world.claims} <= {instance_of(pod) for pod in world.pods}
+            assert {instance_of(pvc) for pvc in world.pvcs} <= {instance_of(pod) for pod in world.pods}
         assert world.status["currentRevision"] == world.status["updateRevision"]
         assert len(world.revisions) <= 2
 
@@ -99,7 +99,7 @@ class CloneSetMachine(WorkloadMachine):
     def begin(self, replicas, strategy, budget, hooks, gates, labels=None, **spec):
         strategy |= {"maxUnavailable": budget[0], "maxSurge": budget[1]}
         spec |= {"updateStrategy": strategy, "lifecycle": lifecycle(hooks), "revisionHistoryLimit": 1}
-        manifest = cloneset(replicas=replicas, volumeClaimTemplates=CLAIMS, **spec)
+        manifest = cloneset(replicas=replicas, volumeClaimTemplates=PVCS, **spec)
         self.start(World(builders.patched(manifest, metadata={"labels": labels}), gates=gates))
 
 
@@ -158,10 +158,10 @@ class AnyHistory(CloneSetMachine):
         self.run(passes)
 
     @rule(number=PICKS, passes=PASSES)
-    def another_pod_mounts_a_claim(self, number, passes):
-        for claim in self.pick(number, self.world.claims):
+    def another_pod_mounts_a_pvc(self, number, passes):
+        for pvc in self.pick(number, self.world.pvcs):
             self.world.add(
-                builders.pod(f"backup-{len(self.world.store.gone)}-{len(self.world.all_pods)}", mounts=[claim.name])
+                builders.pod(f"backup-{len(self.world.store.gone)}-{len(self.world.all_pods)}", mounts=[pvc.name])
             )
         self.run(passes)
 
@@ -187,7 +187,7 @@ class InPlaceHistory(CloneSetMachine):
     def create(self, replicas, policy, unavailable, hooks, gates, grace):
         strategy = {"type": policy, "inPlaceUpdateStrategy": {"gracePeriodSeconds": grace}}
         self.begin(replicas, strategy, (unavailable, 0), hooks, gates)
-        self.originals = uids(self.world.all_pods + self.world.claims)
+        self.originals = uids(self.world.all_pods + self.world.pvcs)
 
     @rule(colour=st.sampled_from([None, "blue", "green"]), passes=PASSES)
     def metadata_changes(self, colour, passes):
@@ -196,13 +196,13 @@ class InPlaceHistory(CloneSetMachine):
 
     def check_end(self):
         world = self.world
-        assert uids(world.all_pods + world.claims) == self.originals, "an in-place update replaced something"
+        assert uids(world.all_pods + world.pvcs) == self.originals, "an in-place update replaced something"
         colour = world.workload.template["metadata"]["labels"].get("colour")
         assert {pod.labels.get("colour") for pod in world.pods} == {colour}
         super().check_end()
 
 
-TestAnyHistoryKeepsBudgetsAndClaimsAndConverges = AnyHistory.TestCase
-TestAnyHistoryKeepsBudgetsAndClaimsAndConverges.settings = seeded(120)
-TestInPlaceUpdatesKeepEveryPodAndClaim = InPlaceHistory.TestCase
-TestInPlaceUpdatesKeepEveryPodAndClaim.settings = seeded(50)
+TestAnyHistoryKeepsBudgetsAndPVCsAndConverges = AnyHistory.TestCase
+TestAnyHistoryKeepsBudgetsAndPVCsAndConverges.settings = seeded(120)
+TestInPlaceUpdatesKeepEveryPodAndPVC = InPlaceHistory.TestCase
+TestInPlaceUpdatesKeepEveryPodAndPVC.settings = seeded(50)

@@ -5,10 +5,10 @@ from dataclasses import asdict
 
 import pytest
 
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.in_place_record import GRACE_ANNOTATION, STATE_ANNOTATION
 from kubectl_kruise.model.lifecycle import STATE_LABEL
 from kubectl_kruise.model.pod import REVISION_LABEL, SPECIFIED_DELETE_LABEL, Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.times import parse_time
 from kubectl_kruise.planner.cloneset.fleet import Fleet
@@ -142,23 +142,23 @@ def test_turning_reuse_off_does_what_the_manager_did_next(recording):
     world.edit(scaleStrategy={"disablePVCReuse": True})
     plan = world.step()
     assert len(written(plan, "create", Pod)) == 1
-    ours, theirs = (each.snapshot.get(Claim, "default", "data-hanging-86w2x") for each in (world, after))
+    ours, theirs = (each.snapshot.get(PVC, "default", "data-hanging-86w2x") for each in (world, after))
     assert ours.owners == theirs.owners
 
 
-def test_a_replacement_pod_and_its_claim_are_labelled_and_owned_as_the_managers(recording):
+def test_a_replacement_pod_and_its_pvc_are_labelled_and_owned_as_the_managers(recording):
     world = recording("steady")
-    theirs, their_claim = world.pods[0], world.claims[0]
+    theirs, their_pvc = world.pods[0], world.pvcs[0]
     world.delete(theirs)
     world.settle()
     ours = world.pods[0]
     assert ours.uid != theirs.uid
     assert (ours.name, ours.labels, ours.owners) == (theirs.name, theirs.labels, theirs.owners)
-    assert (ours.claim_names, ours.spec["readinessGates"]) == (theirs.claim_names, theirs.spec["readinessGates"])
+    assert (ours.pvc_names, ours.spec["readinessGates"]) == (theirs.pvc_names, theirs.spec["readinessGates"])
 
     world.edit(replicas=4)
-    [claim] = [action.target for action in world.plan().actions if isinstance(action.target, Claim)]
-    assert (claim.labels.keys(), claim.owners) == (their_claim.labels.keys(), their_claim.owners)
+    [pvc] = [action.target for action in world.plan().actions if isinstance(action.target, PVC)]
+    assert (pvc.labels.keys(), pvc.owners) == (their_pvc.labels.keys(), their_pvc.owners)
 
 
 def test_the_pod_that_the_manager_gave_to_a_hook_goes_once_released(recording):

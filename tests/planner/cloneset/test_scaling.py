@@ -131,7 +131,7 @@ def test_a_pod_in_pods_to_delete_is_the_one_to_go_and_its_name_is_then_dropped(r
 
 
 def test_a_stale_name_in_pods_to_delete_cannot_kill_the_replacement_of_that_name():
-    world = World.running(cloneset(claims=True))
+    world = World.running(cloneset(pvcs=True))
     pod = world.delete(world.pods[0])
     world.react()
     world.edit(scaleStrategy={"podsToDelete": [pod.name]})

@@ -70,14 +70,14 @@ def assert_serves(world, image):
 )
 def test_an_update_ends_as_soon_as_the_new_container_runs(kind, images, by_manager):
     world = running_in_place(kind, app("shop:1"))
-    before = uids(world.pods + world.claims)
+    before = uids(world.pods + world.pvcs)
     for image in images:
         world.advance(100)
         began = world.now
         roll(world, image, by_manager=by_manager)
     assert_serves(world, images[-1])
     assert world.now - began <= PRE_STOP + 10
-    assert uids(world.pods + world.claims) == before
+    assert uids(world.pods + world.pvcs) == before
 
 
 @each_kind

@@ -13,14 +13,14 @@ from kubectl_kruise.model.simulated_node import DAEMON_ANNOTATION
 from kubectl_kruise.planner.plan import Cause
 from tests.support.builders import node, patched
 from tests.support.in_place import MANIFESTS, READS_LABEL, each_kind, running_in_place
-from tests.support.manifests import DATA_CLAIM, cloneset
+from tests.support.manifests import DATA_PVC, cloneset
 from tests.support.statefulsets import retention, statefulset
 from tests.support.world import World, causes, uids, written
 from tests.support.world_machine import seeded
 
 NO_DAEMON = Manager(is_daemon_absent=True)
 RESIZING, RETENTION = "InPlaceWorkloadVerticalScaling", "StatefulSetAutoDeletePVC"
-EPHEMERAL = {"name": "scratch", "ephemeral": {"volumeClaimTemplate": {"spec": DATA_CLAIM["spec"]}}}
+EPHEMERAL = {"name": "scratch", "ephemeral": {"volumeClaimTemplate": {"spec": DATA_PVC["spec"]}}}
 
 
 def relabelled(kind, manager, volumes=None, **spec):
@@ -35,14 +35,14 @@ def relabelled(kind, manager, volumes=None, **spec):
 @each_kind
 def test_a_pod_serves_on_until_the_daemon_reports_and_is_then_updated_in_place(kind):
     world = relabelled(kind, Manager())
-    before = uids(world.pods + world.claims)
+    before = uids(world.pods + world.pvcs)
     assert causes(world.settle()) == {Cause.DAEMON_REPORT}
     assert (written(world.log, kind=Pod), world.pods[0].is_serving) == ([], True)
     world.annotate(world.pods[0], {DAEMON_ANNOTATION: "true"})
     assert world.settle().is_settled
     [pod] = world.pods
     assert (pod.labels["mode"], pod.container_statuses["app"]["restartCount"]) == ("b", 1)
-    assert uids(world.pods + world.claims) == before
+    assert uids(world.pods + world.pvcs) == before
 
 
 @pytest.mark.parametrize(
@@ -60,10 +60,10 @@ def test_a_pod_serves_on_until_the_daemon_reports_and_is_then_updated_in_place(k
 )
 def test_with_no_daemon_installed_only_a_pod_that_takes_no_pvc_along_is_recreated(kind, options, is_recreated):
     world = relabelled(kind, NO_DAEMON, **options)
-    claims = uids(world.claims)
+    pvcs = uids(world.pvcs)
     assert causes(world.settle(1)) == {Cause.DAEMON_REPORT}
     assert causes(world.settle()) == (set() if is_recreated else {Cause.DAEMON_REPORT})
-    assert (bool(written(world.log, "delete", Pod)), uids(world.claims)) == (is_recreated, claims)
+    assert (bool(written(world.log, "delete", Pod)), uids(world.pvcs)) == (is_recreated, pvcs)
 
 
 def test_the_other_pods_wait_for_that_one_and_not_for_the_budget():
@@ -90,12 +90,12 @@ def test_a_revision_that_the_cache_lacks_is_looked_for_before_its_pod_is_recreat
 @pytest.mark.parametrize(("gates", "is_kept"), [({}, True), ({RESIZING: False}, False)])
 def test_a_resize_waits_while_the_managers_gate_is_unread(gates, is_kept):
     world = World(
-        cloneset(claims=True, updateStrategy={"type": "InPlaceIfPossible"}), manager=Manager(gates=gates).unread()
+        cloneset(pvcs=True, updateStrategy={"type": "InPlaceIfPossible"}), manager=Manager(gates=gates).unread()
     )
     for cpu in "12":
         world.edit(template={"spec": {"containers": [READS_LABEL | {"resources": {"requests": {"cpu": cpu}}}]}})
-        claims, plan = uids(world.claims), world.settle()
-    assert (Cause.GATE_UNKNOWN in causes(plan), uids(world.claims) == claims) == (is_kept, is_kept)
+        pvcs, plan = uids(world.pvcs), world.settle()
+    assert (Cause.GATE_UNKNOWN in causes(plan), uids(world.pvcs) == pvcs) == (is_kept, is_kept)
 
 
 EDITS = st.fixed_dictionaries(
@@ -130,10 +130,10 @@ def test_never_a_pvc_that_kruise_manager_would_keep(is_cloneset, surge, gates, m
     """
     if is_cloneset:
         strategy = {"type": "InPlaceIfPossible", "maxUnavailable": 1, "maxSurge": surge}
-        manifest = cloneset(claims=True, updateStrategy=strategy)
+        manifest = cloneset(pvcs=True, updateStrategy=strategy)
     else:
         rolling = {"podUpdatePolicy": "InPlaceIfPossible"}
-        manifest = statefulset(claims=True, parallel=True, rolling=rolling, **retention(scaled="Delete"))
+        manifest = statefulset(pvcs=True, parallel=True, rolling=rolling, **retention(scaled="Delete"))
     known = Manager(gates=gates, is_inspected=True, is_daemon_absent=not has_daemon)
     world = World(manifest, manager=known)
     values = {"mode": "a", "image": "shop:1", "cpu": "1"}
@@ -146,7 +146,7 @@ def test_never_a_pvc_that_kruise_manager_would_keep(is_cloneset, surge, gates, m
     write_template()
     world.settle(0)
     world.context = replace(world.context, manager=known if may_read else Manager().unread())
-    original, may_go = uids(world.claims), 0
+    original, may_go = uids(world.pvcs), 0
     assert len(original) == 3
     for edit, mishap, seconds, killed_after in [*steps, ({}, None, 3600, None)]:
         values |= edit
@@ -161,5 +161,5 @@ def test_never_a_pvc_that_kruise_manager_would_keep(is_cloneset, surge, gates, m
             may_go += is_cloneset or gates[RETENTION]
         world.step(killed_after=killed_after)
         world.settle(seconds)
-        kept = uids(claim for claim in world.claims if not claim.is_deleting)
+        kept = uids(pvc for pvc in world.pvcs if not pvc.is_deleting)
         assert len(original - kept) <= may_go

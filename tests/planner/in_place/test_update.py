@@ -11,7 +11,7 @@ from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.planner.plan import Cause
 from tests.support.builders import patched
 from tests.support.in_place import READS_LABEL
-from tests.support.manifests import DATA_CLAIM, cloneset, new_image
+from tests.support.manifests import DATA_PVC, cloneset, new_image
 from tests.support.world import World, causes, reasons, uids, written
 
 RESIZING = ["InPlaceWorkloadVerticalScaling"]
@@ -24,7 +24,7 @@ def app(image="shop:1", name="app", **fields):
 def running(*containers, replicas=1, policy="InPlaceIfPossible", grace=0, metadata=None, **options):
     strategy = {"type": policy, "maxUnavailable": 1, "inPlaceUpdateStrategy": {"gracePeriodSeconds": grace}}
     template = {"metadata": metadata or {}, "spec": {"containers": list(containers or [app()])}}
-    manifest = cloneset(replicas=replicas, claims=True, updateStrategy=strategy)
+    manifest = cloneset(replicas=replicas, pvcs=True, updateStrategy=strategy)
     return World.running(patched(manifest, spec={"template": template}), **options)
 
 
@@ -53,12 +53,12 @@ def cpu(request, limit="4", **fields):
         ({"spec": {"containers": [app(resources={"requests": {"cpu": "1"}})]}}, RESIZING, False),
     ],
 )
-def test_only_images_metadata_and_gated_resizes_keep_the_pod_and_its_claims(template, gates, is_in_place):
+def test_only_images_metadata_and_gated_resizes_keep_the_pod_and_its_pvcs(template, gates, is_in_place):
     world = running(cpu("1"), gates=gates)
-    before = uids(world.pods + world.claims)
+    before = uids(world.pods + world.pvcs)
     world.edit(template=template)
     assert world.settle().is_settled
-    assert before & uids(world.pods + world.claims) == (before if is_in_place else set())
+    assert before & uids(world.pods + world.pvcs) == (before if is_in_place else set())
     assert world.status["updatedReadyReplicas"] == 1
 
 
@@ -73,9 +73,9 @@ def test_a_resize_that_changes_the_qos_class_recreates():
 
 
 @pytest.mark.parametrize(("gates", "deleted"), [([], 0), (["RecreatePodWhenChangeVCTInCloneSetGate"], 1)])
-def test_changed_claim_templates_force_recreation_only_under_their_gate(gates, deleted):
+def test_changed_pvc_templates_force_recreation_only_under_their_gate(gates, deleted):
     world = running(gates=gates)
-    larger = patched(DATA_CLAIM, spec={"resources": {"requests": {"storage": "2Gi"}}})
+    larger = patched(DATA_PVC, spec={"resources": {"requests": {"storage": "2Gi"}}})
     world.edit(new_image("shop:2", volumeClaimTemplates=[larger]))
     world.settle()
     assert len(written(world.log, "delete", Pod)) == deleted

@@ -14,7 +14,7 @@ from tests.support.world_machine import seeded
 GATES = RETENTION | {RESIZE_GATE: True, START_GATE: True}
 RICH = hooked(
     "preDelete",
-    claims=True,
+    pvcs=True,
     parallel=True,
     rolling={
         "podUpdatePolicy": "InPlaceIfPossible",
@@ -38,7 +38,7 @@ def test_junk_anywhere_in_a_spec_can_be_both_shown_and_planned_for(place, junk, 
     world = World(objects=SETTLED, gates=GATES)
     spec = spoilt(RICH["spec"] | {"replicas": replicas}, place, junk)
     world.store.replace(world.workload, world.workload.raw | {"spec": spec})
-    assert report_of(world, after=LONG).workloads[0].inventory.claims
+    assert report_of(world, after=LONG).workloads[0].inventory.pvcs
     assert_answers(world)
 
 

@@ -5,16 +5,16 @@ from itertools import count, islice
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.planner.actions import Verb
 from tests.support import builders
-from tests.support.manifests import DATA_CLAIM
+from tests.support.manifests import DATA_PVC
 from tests.support.statefulsets import RETENTION, retention, rolling_update, statefulset
 from tests.support.world import World, names, uids
 from tests.support.world_machine import HOOK_LABELS, PASSES, PICKS, WorkloadMachine, seeded
 
-CLAIMS = [DATA_CLAIM, DATA_CLAIM | {"metadata": {"name": "logs"}}]
+PVCS = [DATA_PVC, DATA_PVC | {"metadata": {"name": "logs"}}]
 HOOKS = st.dictionaries(st.sampled_from(sorted(HOOK_LABELS)), st.booleans())
 # The rollingUpdate fields that need Parallel, or None for OrderedReady.
 MANAGEMENT = st.sampled_from(
@@ -33,10 +33,10 @@ class StatefulSetMachine(WorkloadMachine):
             name: {"labelsHandler": {HOOK_LABELS[name]: "true"}, "markPodNotReady": marks}
             for name, marks in hooks.items()
         }
-        spec |= {"lifecycle": lifecycle, "revisionHistoryLimit": 1, "volumeClaimTemplates": CLAIMS}
+        spec |= {"lifecycle": lifecycle, "revisionHistoryLimit": 1, "volumeClaimTemplates": PVCS}
         rolling |= management or {}
         manifest = statefulset(replicas=replicas, parallel=management is not None, rolling=rolling, **spec)
-        # The claims that have existed, less those that the policy allowed to go.
+        # The PVCs that have existed, less those that the policy allowed to go.
         self.protected = set()
         self.is_parallel = management is not None
         self.start(World(manifest, gates=RETENTION))
@@ -62,19 +62,19 @@ class StatefulSetMachine(WorkloadMachine):
     def policy(self, name):
         return self.spec.get("persistentVolumeClaimRetentionPolicy", {}).get(name, "Retain")
 
-    def may_lose(self, claim):
-        now = self.world.get(claim)
+    def may_lose(self, pvc):
+        now = self.world.get(pvc)
         if now is None or now.is_deleting:
             return False
-        added = {ref["uid"] for ref in now.owners} - {ref["uid"] for ref in claim.owners}
+        added = {ref["uid"] for ref in now.owners} - {ref["uid"] for ref in pvc.owners}
         if added == {self.world.workload.uid}:
             return self.policy("whenDeleted") == "Delete"
-        is_given_up = self.policy("whenScaled") == "Delete" and ordinal(claim) not in self.slots()
-        return is_given_up and uids(self.world.snapshot.pods_mounting(claim)) == added
+        is_given_up = self.policy("whenScaled") == "Delete" and ordinal(pvc) not in self.slots()
+        return is_given_up and uids(self.world.snapshot.pods_mounting(pvc)) == added
 
     def check_write(self, plan, action, available_before):
         target = action.target
-        if isinstance(target, Claim) and action.verb is Verb.PATCH:
+        if isinstance(target, PVC) and action.verb is Verb.PATCH:
             before = {ref["uid"] for ref in target.owners}
             if {ref["uid"] for ref in action.patch["metadata"]["ownerReferences"] or ()} <= before:
                 return
@@ -83,11 +83,9 @@ class StatefulSetMachine(WorkloadMachine):
 
     def observe(self, action):
         target = action.target
-        if isinstance(target, Claim) and action.verb is Verb.CREATE:
-            self.protected.add(self.world.snapshot.get(Claim, target.namespace, target.name).uid)
-        elif (
-            isinstance(target, Claim) and self.policy("whenScaled") == "Delete" and ordinal(target) not in self.slots()
-        ):
+        if isinstance(target, PVC) and action.verb is Verb.CREATE:
+            self.protected.add(self.world.snapshot.get(PVC, target.namespace, target.name).uid)
+        elif isinstance(target, PVC) and self.policy("whenScaled") == "Delete" and ordinal(target) not in self.slots():
             self.protected.discard(target.uid)
         elif isinstance(target, Pod) and action.verb is Verb.CREATE:
             assert ordinal(target) in self.slots(), "a pod outside the slots"
@@ -103,7 +101,7 @@ class StatefulSetMachine(WorkloadMachine):
         pods = [pod for pod in world.all_pods + wanted if isinstance(pod, Pod) and pod.name.startswith("db-")]
         assert len({ordinal(pod) for pod in pods}) == len(pods), "two pods for one ordinal"
         plan = super().one_pass(killed_after, order, reaction)
-        assert self.protected <= uids(claim for claim in world.claims if not claim.is_deleting), "a claim is lost"
+        assert self.protected <= uids(pvc for pvc in world.pvcs if not pvc.is_deleting), "a PVC is lost"
         return plan
 
     def lift_holds(self):
@@ -129,14 +127,14 @@ class StatefulSetMachine(WorkloadMachine):
     def check_end(self):
         world = self.world
         assert names(world.pods) == [f"db-{each}" for each in self.slots()]
-        live = {claim.name for claim in world.claims if not claim.is_deleting}
-        assert all(set(pod.claim_names) <= live for pod in world.pods), "a running pod lacks its claim"
+        live = {pvc.name for pvc in world.pvcs if not pvc.is_deleting}
+        assert all(set(pod.pvc_names) <= live for pod in world.pods), "a running pod lacks its PVC"
         assert world.status["currentRevision"] == world.status["updateRevision"]
         assert len(world.revisions) <= 2
         if self.policy("whenDeleted") == "Retain":
             world.delete(world.workload)
             world.react()
-            assert live == {claim.name for claim in world.claims if not claim.is_deleting}, "lost with the set"
+            assert live == {pvc.name for pvc in world.pvcs if not pvc.is_deleting}, "lost with the set"
 
     @rule(partition=st.sampled_from([0, 1, 2, 9]), paused=st.sampled_from([False, False, True]), passes=PASSES)
     def holds_change(self, partition, paused, passes):
@@ -182,11 +180,9 @@ class AnyHistory(StatefulSetMachine):
         self.run(passes)
 
     @rule(number=PICKS, passes=PASSES)
-    def a_backup_mounts_a_claim(self, number, passes):
-        for claim in self.pick(number, self.world.claims):
-            self.world.add(
-                builders.pod(f"backup-{claim.resource_version}-{len(self.world.all_pods)}", mounts=[claim.name])
-            )
+    def a_backup_mounts_a_pvc(self, number, passes):
+        for pvc in self.pick(number, self.world.pvcs):
+            self.world.add(builders.pod(f"backup-{pvc.resource_version}-{len(self.world.all_pods)}", mounts=[pvc.name]))
         self.run(passes)
 
     @rule(passes=PASSES)
@@ -214,7 +210,7 @@ class InPlaceHistory(StatefulSetMachine):
         super().observe(action)
 
 
-TestAnyHistoryKeepsOrdinalsBudgetsAndClaimsAndConverges = AnyHistory.TestCase
-TestAnyHistoryKeepsOrdinalsBudgetsAndClaimsAndConverges.settings = seeded(100)
+TestAnyHistoryKeepsOrdinalsBudgetsAndPVCsAndConverges = AnyHistory.TestCase
+TestAnyHistoryKeepsOrdinalsBudgetsAndPVCsAndConverges.settings = seeded(100)
 TestInPlaceUpdatesDeleteNoPod = InPlaceHistory.TestCase
 TestInPlaceUpdatesDeleteNoPod.settings = seeded(30)

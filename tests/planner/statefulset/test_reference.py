@@ -32,7 +32,7 @@ def recording(reference):
 
 
 @pytest.mark.parametrize("release", [(1, 6), (1, 9)])
-def test_a_takeover_writes_to_no_pod_claim_or_revision(recording, release):
+def test_a_takeover_writes_to_no_pod_pvc_or_revision(recording, release):
     world = recording(release)
     theirs = world.status
     plan = world.step()
@@ -40,13 +40,13 @@ def test_a_takeover_writes_to_no_pod_claim_or_revision(recording, release):
     assert {key: value for key, value in world.status.items() if key != "volumeClaims" or release < (1, 8)} == theirs
 
 
-def test_replacement_pods_and_new_claims_look_like_the_managers(recording):
+def test_replacement_pods_and_new_pvcs_look_like_the_managers(recording):
     def looks(item):
         return item.name, item.labels, item.owners, *(item.spec.get(key) for key in ("hostname", "subdomain"))
 
     world = recording((1, 6))
-    pods, claims = world.pods, world.claims
-    for item in pods + claims:
+    pods, pvcs = world.pods, world.pvcs
+    for item in pods + pvcs:
         world.store.remove(item)
     world.settle()
-    assert [*map(looks, world.pods + world.claims)] == [*map(looks, pods + claims)]
+    assert [*map(looks, world.pods + world.pvcs)] == [*map(looks, pods + pvcs)]

@@ -1,13 +1,13 @@
 import pytest
 
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import KRUISE_GATE, Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.statefulset import POD_NAME_LABEL, START_GATE
 from kubectl_kruise.planner.actions import Verb
 from kubectl_kruise.planner.plan import Cause
 from tests.support import builders
-from tests.support.manifests import DATA_CLAIM, new_image
+from tests.support.manifests import DATA_PVC, new_image
 from tests.support.statefulsets import hooked, release, statefulset
 from tests.support.world import World, causes, names, reasons, uids, written
 
@@ -28,15 +28,15 @@ def test_parallel_starts_and_removes_all_at_once():
     assert written(world.step(), "delete") == ["db-2", "db-1", "db-0"]
 
 
-def test_a_pod_has_a_stable_identity_and_gets_its_claim_back():
-    world = World.running(statefulset(claims=True))
-    before = uids(world.claims)
+def test_a_pod_has_a_stable_identity_and_gets_its_pvc_back():
+    world = World.running(statefulset(pvcs=True))
+    before = uids(world.pvcs)
     world.delete(world.pods[1])
     world.settle()
     pod = world.pods[1]
-    assert (pod.spec["hostname"], pod.spec["subdomain"], pod.claim_names) == ("db-1", "db", ["data-db-1"])
+    assert (pod.spec["hostname"], pod.spec["subdomain"], pod.pvc_names) == ("db-1", "db", ["data-db-1"])
     assert (pod.labels[POD_NAME_LABEL], pod.labels["apps.kubernetes.io/pod-index"]) == ("db-1", "1")
-    assert (uids(world.claims), pod.spec["readinessGates"]) == (before, [])
+    assert (uids(world.pvcs), pod.spec["readinessGates"]) == (before, [])
 
 
 def test_a_hook_that_marks_pods_unready_gets_its_gate():
@@ -204,24 +204,24 @@ def test_the_pod_name_label_is_restored():
     assert world.pods[0].labels[POD_NAME_LABEL] == "db-0"
 
 
-def test_a_pending_pod_gets_its_missing_claim():
-    world = World(statefulset(replicas=1, claims=True))
+def test_a_pending_pod_gets_its_missing_pvc():
+    world = World(statefulset(replicas=1, pvcs=True))
     world.step(react=False)
-    world.store.remove(world.claims[0])
+    world.store.remove(world.pvcs[0])
     assert written(world.plan(), "create") == ["data-db-0"]
 
 
-def test_a_claim_template_added_later_is_reported_and_blocks_nothing():
+def test_a_pvc_template_added_later_is_reported_and_blocks_nothing():
     world = World.running(statefulset())
-    world.edit(volumeClaimTemplates=[DATA_CLAIM], replicas=4)
+    world.edit(volumeClaimTemplates=[DATA_PVC], replicas=4)
     plan = world.settle()
-    assert (plan.is_settled, names(world.claims)) == (True, ["data-db-3"])
-    assert "claim template data is newer than db-0, db-1" in plan.notices[0].message
+    assert (plan.is_settled, names(world.pvcs)) == (True, ["data-db-3"])
+    assert "PVC template data is newer than db-0, db-1" in plan.notices[0].message
 
 
 def test_a_refused_creation_is_a_condition_until_it_succeeds_and_removes_no_pod():
-    world = World.running(statefulset(claims=True))
-    world.refuse(lambda action: action.verb is Verb.CREATE and isinstance(action.target, Claim), "over quota")
+    world = World.running(statefulset(pvcs=True))
+    world.refuse(lambda action: action.verb is Verb.CREATE and isinstance(action.target, PVC), "over quota")
     world.edit(reserveOrdinals=[0])
     world.settle()
     assert (world.condition("FailedCreatePod")["message"], len(world.pods)) == ("over quota", 3)

@@ -164,13 +164,13 @@ def test_on_delete_updates_only_what_somebody_else_deletes():
 
 
 def test_marked_pods_go_within_the_budget_whatever_the_partition_or_the_labels_value():
-    world = World.running(statefulset(parallel=True, claims=True, rolling={"partition": 3}))
-    claims = uids(world.claims)
+    world = World.running(statefulset(parallel=True, pvcs=True, rolling={"partition": 3}))
+    pvcs = uids(world.pvcs)
     for pod in world.pods[:2]:
         world.label(pod, {SPECIFIED_DELETE_LABEL: "false"})
     assert (written(world.plan(), "delete"), causes(world.plan())) == (["db-1"], {Cause.DELETE_BUDGET})
     world.settle()
-    assert (written(world.log, "delete"), uids(world.claims), len(world.pods)) == (["db-1", "db-0"], claims, 3)
+    assert (written(world.log, "delete"), uids(world.pvcs), len(world.pods)) == (["db-1", "db-0"], pvcs, 3)
 
 
 @pytest.mark.parametrize(("hook", "rolling"), [("preDelete", None), ("inPlaceUpdate", IN_PLACE)])

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 
 from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.resources import CLAIMS, STORAGE_CLASSES, VOLUMES
+from kubectl_kruise.model.resources import PVCS, STORAGE_CLASSES, VOLUMES
 
 _PROVISIONER = "example.com/folder"
 
@@ -35,7 +35,7 @@ class Provisioner:
 
     def _provision_and_reclaim(self):
         volumes = {each["metadata"]["name"]: each for each in self._client.list(VOLUMES, None).items}
-        for pvc in self._client.list(CLAIMS, None).items:
+        for pvc in self._client.list(PVCS, None).items:
             name = f"pvc-{pvc['metadata']['uid']}"
             if name not in volumes and (node := _waiting_node(pvc)):
                 self._provision(name, pvc, node)

@@ -3,13 +3,13 @@ import io
 import pytest
 
 from kubectl_kruise.insight.report import examine
-from kubectl_kruise.model.claim import Claim
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.views.status.changes import Changes
 from kubectl_kruise.views.status.document import status_json
 from kubectl_kruise.views.status.live import frame
 from kubectl_kruise.views.status.text import status_text
 from kubectl_kruise.views.style import Style, visible_length
-from tests.insight.stories import STORIES, claim_stories, hold_stories, ownership_stories, setups, terminating_stories
+from tests.insight.stories import STORIES, hold_stories, ownership_stories, pvc_stories, setups, terminating_stories
 from tests.support.evidence import LONG, event, report_of, running
 from tests.support.manifests import cloneset, new_image
 from tests.support.world import played_once
@@ -23,7 +23,7 @@ def screen(world, style=NARROW, **options):
 
 @played_once
 def crowd():
-    world = running(replicas=100, claims=True, updateStrategy={"type": "InPlaceIfPossible", "maxUnavailable": 5})
+    world = running(replicas=100, pvcs=True, updateStrategy={"type": "InPlaceIfPossible", "maxUnavailable": 5})
     world.edit(new_image("crashing:2"))
     world.settle()
     return world
@@ -38,18 +38,18 @@ def several():
     return examine(workloads, world.snapshot, world.context)
 
 
-def test_a_healthy_workload_shows_each_pod_and_claim():
+def test_a_healthy_workload_shows_each_pod_and_pvc():
     expected = """
 ✔ Healthy  cloneset/web in default: 2 of 2 pods available, 2 updated
 
 NAME                        STATUS           AGE  DETAIL
 revision #1 web-758f98df4f  update, current  10m  shop:1
 ├─ pod web-g4lt4            ✔ Ready          10m  node-1
-│  └─ claim data-web-g4lt4  ✔ Bound          10m  1Gi
+│  └─ PVC data-web-g4lt4  ✔ Bound          10m  1Gi
 └─ pod web-m9fzk            ✔ Ready          10m  node-2
-   └─ claim data-web-m9fzk  ✔ Bound          10m  1Gi
+   └─ PVC data-web-m9fzk  ✔ Bound          10m  1Gi
 """
-    assert screen(running(replicas=2, claims=True)) == expected
+    assert screen(running(replicas=2, pvcs=True)) == expected
 
 
 def test_a_canary_is_held():
@@ -95,35 +95,35 @@ def test_a_large_workload_folds_its_pods():
     # See what changed in the template. Destroys nothing.
     kubectl kruise history diff cloneset/web -n default
     # Go back to the previous template. DESTROYS the new pods that cannot be
-    # reverted in place, with any claims that go with them.
+    # reverted in place, with any PVCs that go with them.
     kubectl kruise rollout undo cloneset/web -n default
   More: docs/symptoms/pods-never-become-ready.md#new-pods-unhealthy
 
 NAME                        STATUS              AGE  DETAIL
 revision #2 web-6f479d9bfc  update              10m  crashing:2
 ├─ pod web-25dwt            ✖ CrashLoopBackOff  10m  node-1, 2 restarts
-│  └─ claim data-web-25dwt  ✔ Bound             10m  1Gi
+│  └─ PVC data-web-25dwt  ✔ Bound             10m  1Gi
 ├─ pod web-27xrg            ✖ CrashLoopBackOff  10m  node-2, 2 restarts
-│  └─ claim data-web-27xrg  ✔ Bound             10m  1Gi
+│  └─ PVC data-web-27xrg  ✔ Bound             10m  1Gi
 ├─ pod web-2dwrp            ✖ CrashLoopBackOff  10m  node-3, 2 restarts
-│  └─ claim data-web-2dwrp  ✔ Bound             10m  1Gi
-└─ 2 more pods              ✖ CrashLoopBackOff       2 claims
+│  └─ PVC data-web-2dwrp  ✔ Bound             10m  1Gi
+└─ 2 more pods              ✖ CrashLoopBackOff       2 PVCs
 revision #1 web-758f98df4f  current             10m  shop:1
-└─ 95 pods                  ✔ Ready                  95 claims
+└─ 95 pods                  ✔ Ready                  95 PVCs
 """
     assert screen(crowd()) == expected
 
 
-def test_a_claim_without_a_pod_is_shown():
+def test_a_pvc_without_a_pod_is_shown():
     expected = """
 ✔ Healthy  cloneset/web in default: 2 of 2 pods available, 2 updated
 
 ▲ warning pvc-leftover
-  claim data-web-fmtxm has no pod, though no replica is missing
+  PVC data-web-fmtxm has no pod, though no replica is missing
   - data-web-fmtxm: 1Gi, no volume bound, 10m old
-  Next: With claim reuse on, the next new pod gets this data. Delete a claim
+  Next: With PVC reuse on, the next new pod gets this data. Delete a PVC
         only if nobody needs it.
-    # Delete. DESTROYS the data in claim data-web-fmtxm, unless the reclaim
+    # Delete. DESTROYS the data in PVC data-web-fmtxm, unless the reclaim
     # policy is Retain.
     kubectl delete pvc data-web-fmtxm -n default
   More: docs/symptoms/leftovers.md#pvc-leftover
@@ -131,13 +131,13 @@ def test_a_claim_without_a_pod_is_shown():
 NAME                        STATUS           AGE  DETAIL
 revision #1 web-758f98df4f  update, current  10m  shop:1
 ├─ pod web-g4lt4            ✔ Ready          10m  node-2
-│  └─ claim data-web-g4lt4  ✔ Bound          10m  1Gi
+│  └─ PVC data-web-g4lt4  ✔ Bound          10m  1Gi
 └─ pod web-m9fzk            ✔ Ready          10m  node-3
-   └─ claim data-web-m9fzk  ✔ Bound          10m  1Gi
-claims without a pod
-└─ claim data-web-fmtxm     ✔ Bound          10m  1Gi
+   └─ PVC data-web-m9fzk  ✔ Bound          10m  1Gi
+PVCs without a pod
+└─ PVC data-web-fmtxm     ✔ Bound          10m  1Gi
 """
-    assert screen(claim_stories.claim_of_a_replica_that_is_no_longer_wanted()) == expected
+    assert screen(pvc_stories.pvc_of_a_replica_that_is_no_longer_wanted()) == expected
 
 
 def test_a_pod_without_an_owner_is_shown_in_ascii():
@@ -148,8 +148,8 @@ def test_a_pod_without_an_owner_is_shown_in_ascii():
   pod web-fmtxm has no owner, and will never be updated
   - runs one of the workload's revisions, under other labels
   Next: Confirm that it was not set aside for debugging, then delete it. Check
-        its claims separately.
-    # Delete. DESTROYS pod web-fmtxm and any claims that only it keeps.
+        its PVCs separately.
+    # Delete. DESTROYS pod web-fmtxm and any PVCs that only it keeps.
     kubectl delete pod web-fmtxm -n default
   More: docs/symptoms/leftovers.md#orphaned-pods
 
@@ -171,12 +171,12 @@ def test_what_could_not_be_read_is_named():
 NAME                        STATUS           AGE  DETAIL
 revision #1 web-758f98df4f  update, current  10m  shop:1
 └─ pod web-m9fzk            ✔ Ready          10m  node-1
-   └─ claim data-web-m9fzk  ? Unknown
+   └─ PVC data-web-m9fzk  ? Unknown
 
 ? unknown could not be read, so not checked
   - persistentvolumeclaims: forbidden
 """
-    assert screen(setups.unreadable(running(replicas=1, claims=True), Claim)) == expected
+    assert screen(setups.unreadable(running(replicas=1, pvcs=True), PVC)) == expected
 
 
 def test_among_many_workloads_only_the_unsettled_are_spelt_out():
@@ -208,25 +208,25 @@ def test_the_live_frame_has_bars_and_leaves_out_remedies_for_room():
   pod web-fmtxm has been Terminating for 9m30s (since 2027-01-15T08:00:30Z),
   held by finalizer example.com/stuck
   - example.com/stuck is not one of spec.lifecycle's hooks
-  - ties up claim data-web-fmtxm
+  - ties up PVC data-web-fmtxm
   - blocks 1 replica: a replacement needs the same name
 
 ✖ error pod-name-held
   1 replica cannot be created while pod web-fmtxm holds its name
-  - the replacement must reuse claim data-web-fmtxm
+  - the replacement must reuse PVC data-web-fmtxm
   - the holder is Terminating
 
 NAME                        STATUS           AGE  DETAIL
 revision #1 web-758f98df4f  update, current  10m  shop:1
 ├─ pod web-fmtxm            ✖ Terminating    10m  node-1, overdue 9m30s
-│  └─ claim data-web-fmtxm  ✔ Bound          10m  1Gi
-└─ 2 pods                   ✔ Ready               2 claims
+│  └─ PVC data-web-fmtxm  ✔ Bound          10m  1Gi
+└─ 2 pods                   ✔ Ready               2 PVCs
 
 2027-01-15T08:10:00Z  remedies: run without -w  Ctrl-C stops
 """
     assert (
         "\n"
-        + "\n".join(frame(report_of(terminating_stories.finalizer_with_reused_claims(), after=LONG), NARROW, 24))
+        + "\n".join(frame(report_of(terminating_stories.finalizer_with_reused_pvcs(), after=LONG), NARROW, 24))
         + "\n"
         == expected
     )
@@ -272,7 +272,7 @@ def test_text_from_the_cluster_stays_text():
 
 
 def test_appended_lines_tell_only_what_changed():
-    world, changes = terminating_stories.finalizer_without_claims(), Changes()
+    world, changes = terminating_stories.finalizer_without_pvcs(), Changes()
     assert len(changes.lines(report_of(world, after=LONG))) == 2
     assert changes.lines(report_of(world, after=LONG + 60)) == []
     world.set_finalizers(next(pod for pod in world.all_pods if pod.is_deleting))

@@ -1,13 +1,13 @@
-"""When a CloneSet's claims stay, and when they go."""
+"""When a CloneSet's PVCs stay, and when they go."""
 
 import pytest
 
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.cloneset import INSTANCE_LABEL
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.planner.plan import Cause
 from tests.support import builders
-from tests.support.manifests import DATA_CLAIM, cloneset, new_image
+from tests.support.manifests import DATA_PVC, cloneset, new_image
 from tests.support.world import World, causes, names, reasons, uids, written
 
 NO_REUSE = {"disablePVCReuse": True}
@@ -19,25 +19,25 @@ LINGERING = {
 
 
 def running(replicas=3, **spec):
-    claims = [DATA_CLAIM, DATA_CLAIM | {"metadata": {"name": "logs"}}]
-    return World.running(cloneset(replicas=replicas, volumeClaimTemplates=claims, **spec))
+    pvcs = [DATA_PVC, DATA_PVC | {"metadata": {"name": "logs"}}]
+    return World.running(cloneset(replicas=replicas, volumeClaimTemplates=pvcs, **spec))
 
 
-def claims_of(world, pod):
-    return [claim for claim in world.claims if claim.name in pod.claim_names]
+def pvcs_of(world, pod):
+    return [pvc for pvc in world.pvcs if pvc.name in pod.pvc_names]
 
 
-def test_a_deleted_pod_comes_back_with_its_name_and_claims():
+def test_a_deleted_pod_comes_back_with_its_name_and_pvcs():
     world = running()
-    pods, claims = names(world.pods), uids(world.claims)
+    pods, pvcs = names(world.pods), uids(world.pvcs)
     world.delete(world.pods[0])
     assert world.settle().is_settled
-    assert (names(world.pods), uids(world.claims)) == (pods, claims)
+    assert (names(world.pods), uids(world.pvcs)) == (pods, pvcs)
 
 
-def test_a_reused_id_gains_the_claims_of_new_templates():
-    world = World.running(cloneset(replicas=1, claims=True))
-    world.edit(volumeClaimTemplates=[DATA_CLAIM, DATA_CLAIM | {"metadata": {"name": "logs"}}])
+def test_a_reused_id_gains_the_pvcs_of_new_templates():
+    world = World.running(cloneset(replicas=1, pvcs=True))
+    world.edit(volumeClaimTemplates=[DATA_PVC, DATA_PVC | {"metadata": {"name": "logs"}}])
     world.settle()
     assert not written(world.log, "create")
     pod = world.delete(world.pods[0])
@@ -46,13 +46,13 @@ def test_a_reused_id_gains_the_claims_of_new_templates():
 
 
 @pytest.mark.parametrize("edit", [{"spec": {"replicas": 0}}, new_image("shop:2")])
-def test_a_retired_pod_takes_its_claims_along(edit):
+def test_a_retired_pod_takes_its_pvcs_along(edit):
     world = running()
-    before = uids(world.claims)
+    before = uids(world.pvcs)
     world.edit(edit)
     world.settle()
-    assert not before & uids(world.claims)
-    assert len(world.claims) == 2 * len(world.pods)
+    assert not before & uids(world.pvcs)
+    assert len(world.pvcs) == 2 * len(world.pods)
 
 
 @pytest.mark.parametrize("why", LINGERING)
@@ -64,8 +64,8 @@ def test_a_lingering_pod_holds_its_own_slot_and_no_other(why):
     plan = world.settle()
     assert world.ready_images() == {"shop:1": 4}
     assert reasons(plan) == [
-        f"1 replica waiting to reuse the name and claims of {pod.name} ({why}); "
-        "clear that pod, or turn claim reuse off and lose its data"
+        f"1 replica waiting to reuse the name and PVCs of {pod.name} ({why}); "
+        "clear that pod, or turn PVC reuse off and lose its data"
     ]
     assert world.condition("FailedScale") is None
 
@@ -78,13 +78,13 @@ def test_a_held_slot_does_not_stop_a_rollout_that_has_budget_left():
     assert world.ready_images() == {"shop:2": 2}
 
 
-def test_a_terminating_claim_holds_its_slot_until_it_is_gone():
+def test_a_terminating_pvc_holds_its_slot_until_it_is_gone():
     world = running()
     pod = world.pods[0]
-    data, logs = claims_of(world, pod)
+    data, logs = pvcs_of(world, pod)
     world.hang(data)
     world.delete(pod)
-    assert reasons(world.settle()) == [f"1 replica waiting for claim {data.name} (Terminating) to go"]
+    assert reasons(world.settle()) == [f"1 replica waiting for PVC {data.name} (Terminating) to go"]
     world.set_finalizers(data)
     world.settle()
     assert pod.name in names(world.pods)
@@ -92,18 +92,16 @@ def test_a_terminating_claim_holds_its_slot_until_it_is_gone():
 
 
 @pytest.mark.parametrize("why", LINGERING)
-def test_with_reuse_off_a_lingering_pod_is_replaced_and_its_claims_go_only_after_it(why):
+def test_with_reuse_off_a_lingering_pod_is_replaced_and_its_pvcs_go_only_after_it(why):
     world = running(scaleStrategy=NO_REUSE)
     pod = world.pods[0]
     LINGERING[why](world, pod)
     assert world.settle().is_settled
     assert world.ready_images() == {"shop:1": 3}
-    assert [(claim.is_deleting, claim.owners) for claim in claims_of(world, pod)] == [
-        (False, [pod.owner_reference()])
-    ] * 2
+    assert [(pvc.is_deleting, pvc.owners) for pvc in pvcs_of(world, pod)] == [(False, [pod.owner_reference()])] * 2
     world.store.remove(world.get(pod))
     world.settle()
-    assert not claims_of(world, pod)
+    assert not pvcs_of(world, pod)
 
 
 def test_nothing_is_cleaned_up_while_the_cloneset_is_being_deleted():
@@ -116,13 +114,13 @@ def test_nothing_is_cleaned_up_while_the_cloneset_is_being_deleted():
 
 
 @pytest.mark.parametrize("strategy", [{}, NO_REUSE])
-def test_a_claim_without_an_id_is_left_alone_even_when_a_pod_without_one_goes(strategy):
+def test_a_pvc_without_an_id_is_left_alone_even_when_a_pod_without_one_goes(strategy):
     world = running(1, scaleStrategy=strategy)
-    for item in (*world.claims, *world.pods):
+    for item in (*world.pvcs, *world.pods):
         world.label(item, {INSTANCE_LABEL: None})
     world.edit(replicas=0)
     world.settle()
-    assert (len(world.all_pods), len(world.claims)) == (0, 2)
+    assert (len(world.all_pods), len(world.pvcs)) == (0, 2)
 
 
 def test_a_pod_that_lost_its_id_label_holds_up_no_other_replica():
@@ -133,24 +131,24 @@ def test_a_pod_that_lost_its_id_label_holds_up_no_other_replica():
     assert len(world.pods) == 2
 
 
-def test_with_reuse_off_a_claim_stays_while_another_pod_mounts_it():
+def test_with_reuse_off_a_pvc_stays_while_another_pod_mounts_it():
     world = running(1, scaleStrategy=NO_REUSE)
-    data = world.claims[0]
+    data = world.pvcs[0]
     backup = world.add(builders.pod("backup", mounts=[data.name]))
     world.delete(world.pods[0])
-    assert reasons(world.settle()) == [f"claim {data.name} is kept while in use by pod backup"]
+    assert reasons(world.settle()) == [f"PVC {data.name} is kept while in use by pod backup"]
     assert world.get(data).owners == data.owners
     world.delete(backup)
     world.settle()
     assert world.get(data) is None
 
 
-def test_a_retired_pods_claims_are_kept_when_another_pod_mounts_one():
+def test_a_retired_pods_pvcs_are_kept_when_another_pod_mounts_one():
     world = running(1)
-    world.add(builders.pod("backup", mounts=[world.claims[0].name]))
+    world.add(builders.pod("backup", mounts=[world.pvcs[0].name]))
     world.edit(replicas=0)
     world.settle()
-    assert [(claim.is_deleting, claim.retired_with) for claim in world.claims] == [(False, "")] * 2
+    assert [(pvc.is_deleting, pvc.retired_with) for pvc in world.pvcs] == [(False, "")] * 2
 
 
 @pytest.mark.parametrize("writes", range(4))
@@ -160,37 +158,37 @@ def test_a_retirement_that_is_killed_anywhere_is_finished_later(writes):
     world.step(killed_after=writes)
     world.step(killed_after=1)
     world.settle()
-    assert world.all_pods + world.claims == []
+    assert world.all_pods + world.pvcs == []
 
 
 @pytest.mark.parametrize("writes", [1, 2])
 def test_marks_are_taken_back_when_the_pod_stays_after_all(writes):
     world = running(1)
-    before = uids(world.claims)
+    before = uids(world.pvcs)
     world.edit(replicas=0)
     world.step(killed_after=writes)
     world.edit(replicas=1)
     world.settle()
     world.delete(world.pods[0])
     world.settle()
-    assert uids(world.claims) == before
+    assert uids(world.pvcs) == before
 
 
-def test_claims_stay_when_the_deletion_of_their_pod_is_refused():
+def test_pvcs_stay_when_the_deletion_of_their_pod_is_refused():
     world = running(1)
     world.refuse(lambda action: isinstance(action.target, Pod))
     world.edit(replicas=0)
     assert causes(world.settle()) == {Cause.REFUSED}
-    assert [(claim.is_deleting, claim.retired_with) for claim in world.claims] == [(False, "")] * 2
+    assert [(pvc.is_deleting, pvc.retired_with) for pvc in world.pvcs] == [(False, "")] * 2
 
 
-def test_no_claim_is_deleted_on_the_word_of_a_cache_or_after_it_changed():
+def test_no_pvc_is_deleted_on_the_word_of_a_cache_or_after_it_changed():
     world = running(1)
     world.edit(replicas=0)
-    assert not written(world.step(), "delete", Claim)
+    assert not written(world.step(), "delete", PVC)
     plan = world.plan()
     assert plan.needs_fresh_read
-    kept = world.annotate(world.claims[0], {"kubectl-kruise.io/retired-with": None})
+    kept = world.annotate(world.pvcs[0], {"kubectl-kruise.io/retired-with": None})
     world.apply(plan)
     assert not world.get(kept).is_deleting
 
@@ -205,10 +203,10 @@ def test_no_claim_is_deleted_on_the_word_of_a_cache_or_after_it_changed():
     ],
 )
 def test_the_two_versions_have_opposite_defaults_for_reuse(version, strategy, is_reused):
-    manifest = cloneset(replicas=1, claims=True, scaleStrategy=strategy) | {"apiVersion": f"apps.kruise.io/{version}"}
+    manifest = cloneset(replicas=1, pvcs=True, scaleStrategy=strategy) | {"apiVersion": f"apps.kruise.io/{version}"}
     world = World.running(manifest)
-    [claim] = world.claims
+    [pvc] = world.pvcs
     world.delete(world.pods[0])
     world.settle()
-    assert (world.get(claim) is not None, len(world.claims)) == (is_reused, 1)
+    assert (world.get(pvc) is not None, len(world.pvcs)) == (is_reused, 1)
     assert world.pods[0].owners[0]["apiVersion"] == f"apps.kruise.io/{version}"

@@ -1,12 +1,12 @@
-"""How a claim compares with the template that it was made from, and whether its class lets it grow."""
+"""How a PVC compares with the template that it was made from, and whether its class lets it grow."""
 
 from dataclasses import dataclass
 from fractions import Fraction
 
-from kubectl_kruise.model.claim import Claim
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.quantity import parse_quantity
 from kubectl_kruise.model.resources import STORAGE_CLASSES, Json
 
@@ -20,8 +20,8 @@ class StorageClass(Object):
 
 
 @dataclass(frozen=True, slots=True)
-class ClaimShape:
-    """What a claim template asks for."""
+class PVCShape:
+    """What a PVC template asks for."""
 
     name: str
     storage_class: str | None
@@ -30,7 +30,7 @@ class ClaimShape:
     resources: Json
 
     @classmethod
-    def read(cls, template: Fields) -> "ClaimShape":
+    def read(cls, template: Fields) -> "PVCShape":
         spec = template.section("spec")
         requests = spec.section("resources").section("requests")
         try:
@@ -41,24 +41,24 @@ class ClaimShape:
         name = template.section("metadata").text("name")
         return cls(name, storage_class, spec.texts("accessModes"), size, spec.section("resources").raw)
 
-    def mismatch(self, claim: Claim) -> str:
-        """What differs, of the things that a claim can never change."""
-        own_class = claim.spec.get("storageClassName")
+    def mismatch(self, pvc: PVC) -> str:
+        """What differs, of the things that a PVC can never change."""
+        own_class = pvc.spec.get("storageClassName")
         if None not in (own_class, self.storage_class) and own_class != self.storage_class:
             return "storage class"
-        return "access modes" if tuple(claim.spec.get("accessModes") or ()) != self.access_modes else ""
+        return "access modes" if tuple(pvc.spec.get("accessModes") or ()) != self.access_modes else ""
 
-    def is_met_by(self, claim: Claim) -> bool:
-        return not self.mismatch(claim) and _size(claim.requested_size) >= self.size
+    def is_met_by(self, pvc: PVC) -> bool:
+        return not self.mismatch(pvc) and _size(pvc.requested_size) >= self.size
 
-    def is_ready(self, claim: Claim) -> bool:
-        capacity = (claim.status.get("capacity") or {}).get("storage")
-        return not self.mismatch(claim) and _size(capacity) >= _size(claim.requested_size)
+    def is_ready(self, pvc: PVC) -> bool:
+        capacity = (pvc.status.get("capacity") or {}).get("storage")
+        return not self.mismatch(pvc) and _size(capacity) >= _size(pvc.requested_size)
 
 
-def awaits_file_system(claim: Claim) -> bool:
+def awaits_file_system(pvc: PVC) -> bool:
     """Whether the volume has grown, and only its file system has yet to, which may take a restart of the pod."""
-    conditions = claim.status.get("conditions") or ()
+    conditions = pvc.status.get("conditions") or ()
     return any((each.get("type"), each.get("status")) == ("FileSystemResizePending", "True") for each in conditions)
 
 
