@@ -75,10 +75,10 @@ class Endpoints:
         answer: Future[bool] = Future()
 
         def take_stock() -> None:
-            states = Counter(map(_state, self._loop.roster))
+            states = Counter(map(_state, self._loop.work_list))
             for state in _STATES:
                 self._metrics.workloads.labels(state).set(states[state])
-            is_watching = any(self._loop.feeds.of(kind).is_current for kind in self._loop.kinds)
+            is_watching = any(self._loop.informers.of(kind).is_current for kind in self._loop.kinds)
             answer.set_result(is_watching and not states["blind"])
 
         self._loop.post(take_stock)
@@ -86,8 +86,8 @@ class Endpoints:
 
 
 def _state(work: Work) -> str:
-    if work.objection:
-        return "standing_by" if work.objection.is_from_controller else "blind"
+    if work.blocker:
+        return "standing_by" if work.blocker.is_from_controller else "blind"
     if work.plan and work.plan.invalid:
         return "invalid"
     return "settled" if work.plan and work.plan.is_settled else "working"

@@ -7,13 +7,13 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from kubectl_kruise.controller.authority.terms import Authority
+from kubectl_kruise.controller.authority.terms import LeaderElection
 from kubectl_kruise.controller.inbox import Inbox
 from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.observing.cache import Cache
-from kubectl_kruise.controller.observing.feeds import Feeds
+from kubectl_kruise.controller.observing.feeds import Informers
 from kubectl_kruise.controller.passes import Passes
-from kubectl_kruise.controller.roster import Roster
+from kubectl_kruise.controller.roster import WorkList
 from kubectl_kruise.controller.settings import Settings
 from kubectl_kruise.controller.work import Work
 from kubectl_kruise.kube.reading import Reader
@@ -34,10 +34,10 @@ class Loop:
         self._inbox = Inbox()
         self.post = self._inbox.post
         self.cache = Cache(self._wake_concerned)
-        self.feeds = Feeds(reader, selection.namespace, self.cache, self.post, journal, self._wake_all)
-        self.roster = Roster(selection, self.cache.snapshot, self._let_go, retries=not settings.is_single_shot)
+        self.informers = Informers(reader, selection.namespace, self.cache, self.post, journal, self._wake_all)
+        self.work_list = WorkList(selection, self.cache.snapshot, self._let_go, retries=not settings.is_single_shot)
         on_turn = partial(self.post, self._wake_blocked)
-        self.authority = Authority(
+        self.election = LeaderElection(
             reader.client, context.manager, on_turn, assumes_no_manager=settings.assumes_no_manager
         )
         self._stop_by: float | None = None
@@ -47,9 +47,9 @@ class Loop:
             settings,
             journal,
             cache=self.cache,
-            feeds=self.feeds,
-            roster=self.roster,
-            authority=self.authority,
+            informers=self.informers,
+            work_list=self.work_list,
+            election=self.election,
             post=self.post,
         )
 
@@ -87,7 +87,7 @@ class Loop:
     def stop_writing(self) -> bool:
         """Let the steps that have begun end, and start no more. False if one is still on its way."""
         self._passes.is_stopped = True
-        running = [work for work in self.roster if work.execution]
+        running = [work for work in self.work_list if work.execution]
         for work in running:
             if work.execution:
                 work.execution.cancel()
@@ -98,26 +98,26 @@ class Loop:
 
     def close(self) -> None:
         is_quiet = self.stop_writing()
-        self.feeds.stop()
+        self.informers.stop()
         self._passes.close()
-        self.authority.close(release=is_quiet)
+        self.election.close(release=is_quiet)
 
     def _wake_concerned(self, old: Object | None, new: Object | None) -> None:
-        for work in self.roster.concerned(old, new):
+        for work in self.work_list.concerned(old, new):
             self._passes.wake(work)
 
     def _wake_all(self) -> None:
-        for work in self.roster:
+        for work in self.work_list:
             self._passes.wake(work)
 
     def _wake_blocked(self) -> None:
-        for work in self.roster:
-            if work.objection or not self.authority.is_writer(work.workload):
+        for work in self.work_list:
+            if work.blocker or not self.election.is_writer(work.workload):
                 self._passes.wake(work)
 
     def _let_go(self, work: Work) -> None:
         namespace = work.workload.namespace
-        self._passes.set_objection(work, None)
-        self.authority.forget(work.workload)
-        if self.selection.namespace is None and not self.roster.has_any_in(namespace):
-            self.authority.leave(namespace)
+        self._passes.set_blocker(work, None)
+        self.election.forget(work.workload)
+        if self.selection.namespace is None and not self.work_list.has_any_in(namespace):
+            self.election.leave(namespace)

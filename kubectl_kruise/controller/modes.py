@@ -2,7 +2,7 @@
 
 import time
 
-from kubectl_kruise.controller.authority.objection import Objection
+from kubectl_kruise.controller.authority.objection import Blocker
 from kubectl_kruise.controller.loop import Loop
 from kubectl_kruise.controller.work import Work
 from kubectl_kruise.kube.errors import Forbidden, KubeError, WebhookUnreachable
@@ -14,24 +14,24 @@ from kubectl_kruise.planner.plan import Cause
 _SECOND_LOOKS = 3
 # Long enough for the Lease of a controller that was killed to lapse.
 _SINGLE_SHOT_PATIENCE = 40.0
-_NO_ANSWER = Objection("the API server took too long to answer", "check its health, and run the command again")
+_NO_ANSWER = Blocker("the API server took too long to answer", "check its health, and run the command again")
 
 
 def start(loop: Loop) -> list[str]:
     """Read the workloads, and refuse to go on if there is nothing that we may run. Returns warnings."""
-    feeds = {kind: loop.feeds.of(kind) for kind in loop.kinds}
-    if not loop.observe_until(lambda: all(feed.is_listed or feed.error for feed in feeds.values())):
+    informers = {kind: loop.informers.of(kind) for kind in loop.kinds}
+    if not loop.observe_until(lambda: all(informer.is_listed or informer.error for informer in informers.values())):
         return []
     errors = unread_kinds(loop)
-    if len(errors) == len(feeds):
+    if len(errors) == len(informers):
         raise errors[0]
-    if loop.selection.name and not loop.roster:
+    if loop.selection.name and not loop.work_list:
         raise loop.selection.not_found()
-    present = {type(work.workload) for work in loop.roster if work.workload.is_ours_to_run}
+    present = {type(work.workload) for work in loop.work_list if work.workload.is_ours_to_run}
     # With nothing there yet, the first kind decides: a live kruise-rollout is no reason not to wait for workloads.
     kinds = [kind for kind in loop.kinds if kind in present] or loop.kinds[:1]
-    objections = map(loop.authority.official_objection, kinds)
-    final = [objection for objection in objections if objection and objection.is_final]
+    blockers = map(loop.election.official_blocker, kinds)
+    final = [blocker for blocker in blockers if blocker and blocker.is_final]
     if len(final) == len(kinds):
         raise UserError(final[0].message, remedy=final[0].remedy)
     return [str(error) for error in errors]
@@ -39,7 +39,9 @@ def start(loop: Loop) -> list[str]:
 
 def unread_kinds(loop: Loop) -> list[KubeError]:
     """Why, for each kind that was never listed. Its workloads are not on the roster, so none of their work is done."""
-    return [feed.error for feed in map(loop.feeds.of, loop.kinds) if feed.error and not feed.is_listed]
+    return [
+        informer.error for informer in map(loop.informers.of, loop.kinds) if informer.error and not informer.is_listed
+    ]
 
 
 def run_once(loop: Loop) -> None:
@@ -52,7 +54,7 @@ def run_once(loop: Loop) -> None:
 
 def _look_again(loop: Loop, passes: dict[Work, int]) -> bool:
     """Ask for a fresh read of each workload that has had a pass since `passes` was updated. False if none has."""
-    active = [work for work in loop.roster if work.passes != passes.get(work, 0) and not work.objection]
+    active = [work for work in loop.work_list if work.passes != passes.get(work, 0) and not work.blocker]
     for work in active:
         passes[work] = work.passes
         loop.read_again(work)
@@ -64,18 +66,18 @@ def _come_to_rest(loop: Loop) -> bool:
 
     Only the workloads that were there at first count. Each has so many passes, so this always ends.
     """
-    first = list(loop.roster)
+    first = list(loop.work_list)
     while True:
         passes = sum(work.passes for work in first)
         if loop.run_until(lambda: is_at_rest(loop), time.monotonic() + _SINGLE_SHOT_PATIENCE):
             return True
-        is_under_way = any(work.is_busy and not work.objection for work in first)
+        is_under_way = any(work.is_busy and not work.blocker for work in first)
         if loop.is_interrupted:
             return False
         if not (is_under_way or passes < sum(work.passes for work in first)):
             for work in first:
-                if work.objection and not work.objection.message:
-                    work.objection = _NO_ANSWER
+                if work.blocker and not work.blocker.message:
+                    work.blocker = _NO_ANSWER
             return False
 
 
@@ -84,12 +86,12 @@ def run_until_settled(loop: Loop, timeout: float | None) -> bool:
 
     def is_over(work: Work) -> bool:
         return work.is_at_rest and bool(
-            is_settled(work) or work.objection or dead_end(loop, work) or _waits_only_for_conversion(loop, work)
+            is_settled(work) or work.blocker or dead_end(loop, work) or _waits_only_for_conversion(loop, work)
         )
 
     deadline = time.monotonic() + timeout if timeout else None
     passes: dict[Work, int] = {}
-    while loop.run_until(lambda: all(map(is_over, loop.roster)), deadline):
+    while loop.run_until(lambda: all(map(is_over, loop.work_list)), deadline):
         # A watch may lag, so after any write only a fresh read can tell that the work is done.
         if not _look_again(loop, passes):
             return True
@@ -99,21 +101,21 @@ def run_until_settled(loop: Loop, timeout: float | None) -> bool:
 def run_forever(loop: Loop) -> None:
     """A missing right or a dead Kruise webhook ends it at the start. Later on they are waited out, like any fault."""
     if loop.selection.namespace:
-        loop.authority.enter(loop.kinds[0], loop.selection.namespace)
+        loop.election.enter(loop.kinds[0], loop.selection.namespace)
     if loop.run_until(lambda: is_at_rest(loop)):
-        unsettled = [work for work in loop.roster if not (is_settled(work) or (work.plan and work.plan.invalid))]
-        errors = [_lasting_objection(work.objection) or dead_end(loop, work) for work in unsettled]
+        unsettled = [work for work in loop.work_list if not (is_settled(work) or (work.plan and work.plan.invalid))]
+        errors = [_lasting_blocker(work.blocker) or dead_end(loop, work) for work in unsettled]
         if errors and all(errors) and errors[0]:
             raise errors[0]
         loop.run_until(lambda: False)
 
 
 def is_at_rest(loop: Loop) -> bool:
-    return all(work.is_at_rest for work in loop.roster)
+    return all(work.is_at_rest for work in loop.work_list)
 
 
 def is_settled(work: Work) -> bool:
-    return work.objection is None and work.plan is not None and work.plan.is_settled
+    return work.blocker is None and work.plan is not None and work.plan.is_settled
 
 
 def refusals(loop: Loop, work: Work) -> list[KubeError]:
@@ -142,7 +144,7 @@ def dead_end(loop: Loop, work: Work) -> UserError | None:
     return None
 
 
-def _lasting_objection(objection: Objection | None) -> UserError | None:
-    if objection is None or objection.is_from_controller or objection.is_namespace_terminating:
+def _lasting_blocker(blocker: Blocker | None) -> UserError | None:
+    if blocker is None or blocker.is_from_controller or blocker.is_namespace_terminating:
         return None
-    return UserError(objection.message, remedy=objection.remedy)
+    return UserError(blocker.message, remedy=blocker.remedy)

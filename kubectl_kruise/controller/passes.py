@@ -6,15 +6,15 @@ from dataclasses import replace
 from functools import partial
 from weakref import WeakValueDictionary
 
-from kubectl_kruise.controller.authority.objection import Objection
-from kubectl_kruise.controller.authority.terms import Authority, NotTheWriter, Term
+from kubectl_kruise.controller.authority.objection import Blocker
+from kubectl_kruise.controller.authority.terms import LeaderElection, Leadership, NotTheWriter
 from kubectl_kruise.controller.inbox import Post
 from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.observing.cache import Cache
-from kubectl_kruise.controller.observing.feeds import Feeds
+from kubectl_kruise.controller.observing.feeds import Informers
 from kubectl_kruise.controller.observing.rereads import Rereads, Scope
 from kubectl_kruise.controller.reporting import Reporter
-from kubectl_kruise.controller.roster import Roster
+from kubectl_kruise.controller.roster import WorkList
 from kubectl_kruise.controller.schedule import Schedule
 from kubectl_kruise.controller.settings import Settings
 from kubectl_kruise.controller.work import FIRST_AUDIT_SECONDS, Key, Work, new_seed
@@ -50,9 +50,9 @@ class Passes:
         journal: Journal,
         *,
         cache: Cache,
-        feeds: Feeds,
-        roster: Roster,
-        authority: Authority,
+        informers: Informers,
+        work_list: WorkList,
+        election: LeaderElection,
         post: Post,
     ) -> None:
         self.is_stopped = False
@@ -61,9 +61,9 @@ class Passes:
         self._settings = settings
         self._journal = journal
         self._cache = cache
-        self._feeds = feeds
-        self._roster = roster
-        self._authority = authority
+        self._informers = informers
+        self._work_list = work_list
+        self._election = election
         self._post = post
         self._schedule: Schedule[Key] = Schedule()
         self._runners = Workers("pass", PASSES_AT_ONCE)
@@ -71,7 +71,7 @@ class Passes:
         self._rereads = Rereads(reader, cache, Workers("read", 2), post)
         # By namespace, for as long as a pass is writing there.
         self._quota_rooms: WeakValueDictionary[str, QuotaRoom] = WeakValueDictionary()
-        self._reporter = Reporter(journal, Recorder(authority.writer_for))
+        self._reporter = Reporter(journal, Recorder(election.writer_for))
 
     @property
     def next_at(self) -> float | None:
@@ -86,56 +86,60 @@ class Passes:
             self._visit(key)
         self._rereads.start()
 
-    def set_objection(self, work: Work, objection: Objection | None) -> None:
-        self._reporter.objection(work, objection)
-        work.objection = objection
+    def set_blocker(self, work: Work, blocker: Blocker | None) -> None:
+        self._reporter.blocker(work, blocker)
+        work.blocker = blocker
 
     def close(self) -> None:
         self._reporter.close()
 
     def _visit(self, key: Key, *, is_fresh: bool = False) -> None:
-        work = self._roster.current(key)
+        work = self._work_list.current(key)
         if work is None or work.is_busy or self.is_stopped:
             return
-        term = self._clearance(work)
-        if isinstance(term, Objection):
-            self.set_objection(work, term)
+        leadership = self._clearance(work)
+        if isinstance(leadership, Blocker):
+            self.set_blocker(work, leadership)
             work.read_in = None
             self._schedule.add(key, time.monotonic() + _RETRY_SECONDS)
             return
         if not work.failed_reads:
-            self.set_objection(work, None)
+            self.set_blocker(work, None)
         if work.wants_read or (work.audit_at is not None and work.audit_at <= time.monotonic()):
-            self._read(work, term)
+            self._read(work, leadership)
             return
         plan = self._plan(work)
         if not (plan.first or plan.steps or plan.status) or work.passes == self._settings.most_passes:
             self._rest(work, plan)
-        elif not self._authority.begin_work(work.workload):
-            self.set_objection(work, Objection(""))
+        elif not self._election.begin_work(work.workload):
+            self.set_blocker(work, Blocker(""))
             self._schedule.add(key, time.monotonic() + _RETRY_SECONDS)
-        elif work.read_in != term or (plan.needs_fresh_read and not is_fresh):
-            self._read(work, term)
+        elif work.read_in != leadership or (plan.needs_fresh_read and not is_fresh):
+            self._read(work, leadership)
         else:
-            self._execute(work, plan, term)
+            self._execute(work, plan, leadership)
 
-    def _clearance(self, work: Work) -> Term | Objection:
+    def _clearance(self, work: Work) -> Leadership | Blocker:
         workload = work.workload
         kind, manager = type(workload), self._context.manager
         if work.is_namespace_terminating and not workload.is_being_finalized:
-            self._authority.end_work(workload)
-            return Objection.namespace_terminating(workload.namespace)
+            self._election.end_work(workload)
+            return Blocker.namespace_terminating(workload.namespace)
         try:
-            term = self._authority.ask_for_term(workload)
-            if isinstance(term, Objection) and term.message:
-                return term
-            needed = [self._feeds.of(view) for view in (kind, *kind.needs(manager))]
-            consulted = [self._feeds.of(view) for view in kind.consults(manager)]
+            leadership = self._election.ask_for_leadership(workload)
+            if isinstance(leadership, Blocker) and leadership.message:
+                return leadership
+            needed = [self._informers.of(view) for view in (kind, *kind.needs(manager))]
+            consulted = [self._informers.of(view) for view in kind.consults(manager)]
         except KubeError as error:
-            return Objection.to(error)
-        if error_in_feed := next((feed.error for feed in needed if feed.error), None):
-            return Objection.to(error_in_feed)
-        return term if all(feed.is_listed or feed.error for feed in (*needed, *consulted)) else Objection("")
+            return Blocker.to(error)
+        if error_in_informer := next((informer.error for informer in needed if informer.error), None):
+            return Blocker.to(error_in_informer)
+        return (
+            leadership
+            if all(informer.is_listed or informer.error for informer in (*needed, *consulted))
+            else Blocker("")
+        )
 
     def _plan(self, work: Work) -> Plan:
         began, now, workload = time.monotonic(), self._client.now(), work.workload
@@ -151,12 +155,12 @@ class Passes:
         # Planning takes at most a quarter of the time, however many pods there are and however fast they change.
         work.not_before = time.monotonic() + max(_SHORTEST_GAP_SECONDS, 3 * (time.monotonic() - began))
         work.plan, work.planned_at, work.is_dirty = plan, now, False
-        self._roster.note_waits(work, plan)
+        self._work_list.note_waits(work, plan)
         self._reporter.notices(work, plan)
         return plan
 
     def _rest(self, work: Work, plan: Plan) -> None:
-        self._authority.end_work(work.workload)
+        self._election.end_work(work.workload)
         key, now, server_now = work.key, time.monotonic(), self._client.now()
         # As of the plan: a backoff that has run out since then still needs its timer.
         retries = (each.retry_at for each in work.backoffs.active(work.planned_at).values())
@@ -169,28 +173,28 @@ class Passes:
         for at in filter(None, (*timers, work.audit_at, self._reporter.resting(work, plan, now))):
             self._schedule.add(key, max(at, work.not_before))
 
-    def _read(self, work: Work, term: Term) -> None:
+    def _read(self, work: Work, leadership: Leadership) -> None:
         kind, manager = type(work.workload), self._context.manager
         # The workload comes last, so that its spec is as new as anything that is judged by it.
         views = (*kind.needs(manager), *kind.consults(manager), kind)
-        followed = tuple(view for view in views if view.resource.namespaced and self._feeds.is_followed(view))
+        followed = tuple(view for view in views if view.resource.namespaced and self._informers.is_followed(view))
         work.is_reading = True
-        self._rereads.request(Scope(work.workload.namespace, followed), partial(self._after_read, work, term))
+        self._rereads.request(Scope(work.workload.namespace, followed), partial(self._after_read, work, leadership))
 
-    def _after_read(self, work: Work, term: Term, error: KubeError | None) -> None:
+    def _after_read(self, work: Work, leadership: Leadership, error: KubeError | None) -> None:
         key, work.is_reading = work.key, False
         if error:
-            self.set_objection(work, Objection.to(error))
+            self.set_blocker(work, Blocker.to(error))
             pause = backoff(work.failed_reads, first=_RETRY_SECONDS, longest=_LONGEST_READ_PAUSE_SECONDS)
             work.failed_reads, work.wants_read, work.not_before = work.failed_reads + 1, True, time.monotonic() + pause
             self.wake(work)
             return
         if work.audit_at is not None:
             work.audit_interval = min(2 * work.audit_interval, _LONGEST_AUDIT_SECONDS)
-        work.read_in, work.wants_read, work.failed_reads, work.audit_at = term, False, 0, None
+        work.read_in, work.wants_read, work.failed_reads, work.audit_at = leadership, False, 0, None
         self._visit(key, is_fresh=True)
 
-    def _execute(self, work: Work, plan: Plan, term: Term) -> None:
+    def _execute(self, work: Work, plan: Plan, leadership: Leadership) -> None:
         now = time.monotonic()
         work.is_dirty = True
         status_due_at = work.status_written_at + _STATUS_GAP_SECONDS
@@ -202,7 +206,7 @@ class Passes:
                 return
         try:
             # The term of the read, not the present one: we may have been suspended while planning.
-            writer = self._authority.writer_for(work.workload, term)
+            writer = self._election.writer_for(work.workload, leadership)
         except NotTheWriter:
             self.wake(work)
             return

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kubectl_kruise.controller.authority.objection import Objection
+from kubectl_kruise.controller.authority.objection import Blocker
 from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.work import Work
 from kubectl_kruise.controller.writing.events import Recorder
@@ -21,24 +21,24 @@ class Reporter:
         self._journal = journal
         self._recorder = recorder
         # By message: the workloads that it holds up.
-        self._objections: dict[str, set[str]] = {}
+        self._blockers: dict[str, set[str]] = {}
 
     def close(self) -> None:
         self._recorder.close(_EVENT_PATIENCE_SECONDS)
 
-    def objection(self, work: Work, objection: Objection | None) -> None:
+    def blocker(self, work: Work, blocker: Blocker | None) -> None:
         """Call it before the work's own objection is replaced."""
-        before, after = (each.message if each else "" for each in (work.objection, objection))
+        before, after = (each.message if each else "" for each in (work.blocker, blocker))
         if before == after:
             return
-        held_up = self._objections.get(before, set())
+        held_up = self._blockers.get(before, set())
         held_up.discard(work.workload.uid)
         if before and not held_up:
-            self._objections.pop(before, None)
-        if after and after not in self._objections:
+            self._blockers.pop(before, None)
+        if after and after not in self._blockers:
             self._journal.standing_by(after)
         if after:
-            self._objections.setdefault(after, set()).add(work.workload.uid)
+            self._blockers.setdefault(after, set()).add(work.workload.uid)
 
     def notices(self, work: Work, plan: Plan) -> None:
         for notice in plan.notices:

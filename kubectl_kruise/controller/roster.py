@@ -13,7 +13,7 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.plan import Plan
 
 
-class Roster:
+class WorkList:
     """`on_dropped` is told of each record that is given up."""
 
     def __init__(

@@ -4,8 +4,8 @@ import secrets
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kubectl_kruise.controller.authority.objection import Objection
-from kubectl_kruise.controller.authority.terms import Term
+from kubectl_kruise.controller.authority.objection import Blocker
+from kubectl_kruise.controller.authority.terms import Leadership
 from kubectl_kruise.controller.backoffs import Backoffs
 from kubectl_kruise.controller.writing.execution import Execution
 from kubectl_kruise.model.managed import Managed
@@ -39,7 +39,7 @@ class Work:
     # By the server's clock.
     planned_at: float = 0
     # Why it is not being planned.
-    objection: Objection | None = None
+    blocker: Blocker | None = None
     # Something has changed since the last plan, or a write of that plan is still due.
     is_dirty: bool = True
     is_reading: bool = False
@@ -50,7 +50,7 @@ class Work:
     seed: int = field(default_factory=new_seed)
 
     # The term in which its namespace was last read afresh. None asks for a read before the next write.
-    read_in: Term | None = None
+    read_in: Leadership | None = None
     # A read is due even if the cache shows nothing to do.
     wants_read: bool = False
     # In a row. Until a read succeeds, its failure stays the objection.
@@ -76,6 +76,6 @@ class Work:
     @property
     def is_at_rest(self) -> bool:
         """Only the cluster, a timer or the user can give it more to do."""
-        if self.objection:
-            return self.objection.is_final
+        if self.blocker:
+            return self.blocker.is_final
         return self.plan is not None and not (self.is_dirty or self.is_busy)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from kubectl_kruise.insight.scene import Scene
+from kubectl_kruise.insight.scene import ClusterFacts
 from kubectl_kruise.model.namespace import terminating_namespace
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
@@ -11,14 +11,14 @@ from kubectl_kruise.model.times import parse_time
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, Verb
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
-from kubectl_kruise.planner.plan import Cause, Plan, Standing, Wait
+from kubectl_kruise.planner.plan import Cause, Plan, ReplicaStatus, Wait
 from kubectl_kruise.planner.upkeep import corruption
 
 
-class Case:
-    def __init__(self, scene: Scene, plan: Plan) -> None:
-        self.scene = scene
-        self.snapshot = scene.snapshot
+class Facts:
+    def __init__(self, cluster: ClusterFacts, plan: Plan) -> None:
+        self.cluster = cluster
+        self.snapshot = cluster.snapshot
         self.plan = plan
         self.workload = plan.workload
 
@@ -30,7 +30,7 @@ class Case:
         """Every pod that it controls, terminating and finished ones too, by name."""
         pods = {
             *self.snapshot.controlled_by(Pod, self.workload),
-            *(self.plan.standing.pods if self.plan.standing else ()),
+            *(self.plan.replica_status.pods if self.plan.replica_status else ()),
         }
         return sorted(pods, key=lambda pod: pod.name)
 
@@ -56,14 +56,14 @@ class Case:
     @cached_property
     def pod_actions(self) -> list[Action]:
         """The writes to pods that a controller owes."""
-        actions = self.plan.actions if self.scene.knows(Pod) else []
+        actions = self.plan.actions if self.cluster.knows(Pod) else []
         return [action for action in actions if isinstance(action.target, Pod)]
 
     @cached_property
     def missing_pods(self) -> int:
         """How many are due to be created. A read-only kind's plan has no writes, so its pods are counted instead."""
-        if self.workload.is_read_only and self.plan.standing and self.scene.knows(Pod):
-            return max(self.plan.standing.desired - len(self.plan.standing.pods), 0)
+        if self.workload.is_read_only and self.plan.replica_status and self.cluster.knows(Pod):
+            return max(self.plan.replica_status.desired - len(self.plan.replica_status.pods), 0)
         return sum(action.verb is Verb.CREATE for action in self.pod_actions)
 
     @property
@@ -92,43 +92,43 @@ class Case:
 
     @property
     def is_quiet(self) -> bool:
-        return self.scene.is_overdue(self.moved_at)
+        return self.cluster.is_overdue(self.moved_at)
 
 
-class Rollout(Case):
+class WorkloadFacts(Facts):
     """The case of a workload that runs pods, and whose spec the planner could read."""
 
     workload: Workload
 
-    def __init__(self, scene: Scene, plan: Plan, standing: Standing) -> None:
-        super().__init__(scene, plan)
-        self.standing = standing
-        self.history = standing.history
+    def __init__(self, cluster: ClusterFacts, plan: Plan, replica_status: ReplicaStatus) -> None:
+        super().__init__(cluster, plan)
+        self.replica_status = replica_status
+        self.history = replica_status.history
 
     @cached_property
     def members(self) -> frozenset[Pod]:
-        return frozenset(self.standing.pods)
+        return frozenset(self.replica_status.pods)
 
     @cached_property
     def old(self) -> list[Pod]:
-        return [pod for pod in self.standing.pods if pod.name not in self.standing.updated]
+        return [pod for pod in self.replica_status.pods if pod.name not in self.replica_status.updated]
 
     @cached_property
     def obstacles(self) -> dict[Pod, Obstacle]:
         """The old pods that cannot be updated in place."""
-        return Routes(self.workload, self.history, self.scene.context.manager).obstacles(self.old)
+        return Routes(self.workload, self.history, self.cluster.context.manager).obstacles(self.old)
 
     @cached_property
     def unavailable(self) -> list[Pod]:
-        return [pod for pod in self.standing.pods if pod.name not in self.standing.available]
+        return [pod for pod in self.replica_status.pods if pod.name not in self.replica_status.available]
 
     @cached_property
     def has_new_pods_down(self) -> bool:
-        return not self.standing.updated <= self.standing.available
+        return not self.replica_status.updated <= self.replica_status.available
 
     @property
     def has_updates_due(self) -> bool:
-        return bool(self.old) and len(self.standing.updated) < self.standing.expected_updated
+        return bool(self.old) and len(self.replica_status.updated) < self.replica_status.expected_updated
 
 
 def update_started_at(pod: Pod) -> float | None:

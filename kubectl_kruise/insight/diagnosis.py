@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from kubectl_kruise.insight.case import Case, Rollout, last_step_at, update_started_at
+from kubectl_kruise.insight.case import Facts, WorkloadFacts, last_step_at, update_started_at
 from kubectl_kruise.insight.pod_state import (
     all_container_statuses,
     closed_foreign_gates,
@@ -11,7 +11,7 @@ from kubectl_kruise.insight.pod_state import (
     unset_gates,
     waiting_state,
 )
-from kubectl_kruise.insight.scene import Scene
+from kubectl_kruise.insight.scene import ClusterFacts
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
@@ -45,16 +45,16 @@ class Diagnosis(NamedTuple):
     since: float | None
 
 
-def diagnose(rollout: Rollout, pod: Pod) -> Diagnosis:
-    snapshot, since = rollout.snapshot, _unready_since(pod)
-    if is_on_lost_node(pod, rollout.scene):
+def diagnose(facts: WorkloadFacts, pod: Pod) -> Diagnosis:
+    snapshot, since = facts.snapshot, _unready_since(pod)
+    if is_on_lost_node(pod, facts.cluster):
         return Diagnosis(Trouble.NODE_LOST, since)
-    if rollout.scene.knows(PVC) and pod.phase == "Pending" and unusable_pvcs(pod, snapshot):
+    if facts.cluster.knows(PVC) and pod.phase == "Pending" and unusable_pvcs(pod, snapshot):
         return Diagnosis(Trouble.PVC_UNUSABLE, since)
     is_leaving = pod.state in (State.PREPARING_DELETE, State.PREPARING_UPDATE)
     is_running = pod.condition("ContainersReady") == "True" or pod.has_ready_condition
     # A hook that admits pods rightly waits for one that is broken.
-    if (is_leaving or is_running) and hook_wait(pod, rollout.workload.lifecycle):
+    if (is_leaving or is_running) and hook_wait(pod, facts.workload.lifecycle):
         return Diagnosis(Trouble.HOOK, pod.state_since or pod.created_at)
     if is_leaving or corruption(pod):
         return Diagnosis(Trouble.NONE, last_step_at(pod))
@@ -63,7 +63,7 @@ def diagnose(rollout: Rollout, pod: Pod) -> Diagnosis:
     if pod.is_serving:
         return Diagnosis(Trouble.MIN_READY, since)
     state = pod.in_place.state
-    outstanding = state and unsettled(pod, state, rollout.scene.context.manager)
+    outstanding = state and unsettled(pod, state, facts.cluster.context.manager)
     if outstanding and not any(waiting_state(each) for each in all_container_statuses(pod)):
         if outstanding != IMAGE_PENDING:
             return Diagnosis(Trouble.UNCONFIRMED, since)
@@ -75,35 +75,35 @@ def diagnose(rollout: Rollout, pod: Pod) -> Diagnosis:
     return Diagnosis(Trouble.UNHEALTHY, since)
 
 
-def overdue_with(rollout: Rollout, trouble: Trouble) -> dict[Pod, float]:
+def overdue_with(facts: WorkloadFacts, trouble: Trouble) -> dict[Pod, float]:
     """The pods that have had this trouble for too long, each with the time when it began."""
-    found = ((pod, diagnose(rollout, pod)) for pod in rollout.unavailable)
-    return {pod: since or 0 for pod, (its, since) in found if its is trouble and rollout.scene.is_overdue(since)}
+    found = ((pod, diagnose(facts, pod)) for pod in facts.unavailable)
+    return {pod: since or 0 for pod, (its, since) in found if its is trouble and facts.cluster.is_overdue(since)}
 
 
-def is_late(rollout: Rollout, pod: Pod) -> bool:
+def is_late(facts: WorkloadFacts, pod: Pod) -> bool:
     """Whether a pod that is not available should have been by now."""
-    trouble, since = diagnose(rollout, pod)
-    return trouble is not Trouble.MIN_READY and rollout.scene.is_overdue(since)
+    trouble, since = diagnose(facts, pod)
+    return trouble is not Trouble.MIN_READY and facts.cluster.is_overdue(since)
 
 
-def are_all_overdue(rollout: Rollout, pods: list[Pod]) -> bool:
+def are_all_overdue(facts: WorkloadFacts, pods: list[Pod]) -> bool:
     """Whether none of these pods is still on its way. With no pods, whether the workload has stood still."""
-    return all(rollout.scene.is_overdue(diagnose(rollout, pod).since) for pod in pods) if pods else rollout.is_quiet
+    return all(facts.cluster.is_overdue(diagnose(facts, pod).since) for pod in pods) if pods else facts.is_quiet
 
 
-def is_on_lost_node(pod: Pod, scene: Scene) -> bool:
-    node = scene.snapshot.get(Node, "", pod.node_name)
+def is_on_lost_node(pod: Pod, cluster: ClusterFacts) -> bool:
+    node = cluster.snapshot.get(Node, "", pod.node_name)
     if node:
         return not node.is_ready
     # Kubernetes deletes the pods of a node that is gone within a minute. Any other is best judged by its own status.
-    return bool(pod.node_name) and scene.knows(Node) and pod.is_deleting
+    return bool(pod.node_name) and cluster.knows(Node) and pod.is_deleting
 
 
-def is_stranded(pod: Pod, scene: Scene) -> bool:
+def is_stranded(pod: Pod, cluster: ClusterFacts) -> bool:
     """Down on a lost node for too long. A DaemonSet leaves such a node out of its counts, but the pod is still down."""
-    is_down = pod.is_active and not pod.has_ready_condition and is_on_lost_node(pod, scene)
-    return is_down and scene.is_overdue(pod.condition_since("Ready") or pod.created_at)
+    is_down = pod.is_active and not pod.has_ready_condition and is_on_lost_node(pod, cluster)
+    return is_down and cluster.is_overdue(pod.condition_since("Ready") or pod.created_at)
 
 
 def unusable_pvcs(pod: Pod, snapshot: Snapshot) -> dict[str, PVC | None]:
@@ -122,22 +122,22 @@ def _unready_since(pod: Pod) -> float | None:
     return max(filter(None, (pod.created_at, turned_at, update_started_at(pod))), default=None)
 
 
-def ownerless_pods(rollout: Rollout) -> list[Pod]:
+def ownerless_pods(facts: WorkloadFacts) -> list[Pod]:
     """Pods that look like the workload's and that nobody controls, by name."""
-    workload, scene = rollout.workload, rollout.scene
+    workload, cluster = facts.workload, facts.cluster
     namespace, selector = workload.namespace, workload.selector
-    candidates = min((scene.ownerless(namespace, label) for label in (None, *selector.match_labels.items())), key=len)
+    candidates = min((cluster.ownerless(namespace, label) for label in (None, *selector.match_labels.items())), key=len)
     pods = {pod for pod in candidates if selector.matches(pod.labels)}
-    for revision in rollout.history.revisions:
+    for revision in facts.history.revisions:
         for label in {revision.name, workload.revision_key(revision)}:
-            pods.update(scene.ownerless(namespace, (REVISION_LABEL, label)))
-    return sorted(pods.difference(rollout.standing.pods), key=lambda pod: pod.name)
+            pods.update(cluster.ownerless(namespace, (REVISION_LABEL, label)))
+    return sorted(pods.difference(facts.replica_status.pods), key=lambda pod: pod.name)
 
 
-def describe_node(case: Case, name: str) -> str:
-    node = case.snapshot.get(Node, "", name)
+def describe_node(facts: Facts, name: str) -> str:
+    node = facts.snapshot.get(Node, "", name)
     if node is None:
         return f"node {name} no longer exists"
     condition = node.ready_condition
-    lasting = case.scene.lasting(parse_time(condition.get("lastTransitionTime")))
+    lasting = facts.cluster.lasting(parse_time(condition.get("lastTransitionTime")))
     return f"node {name} has been Ready={condition.get('status', 'Unknown')} {lasting}"

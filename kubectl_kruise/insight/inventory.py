@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
-from kubectl_kruise.insight.case import Case, Rollout
+from kubectl_kruise.insight.case import Facts, WorkloadFacts
 from kubectl_kruise.insight.diagnosis import is_late, is_on_lost_node, is_stranded, ownerless_pods
 from kubectl_kruise.insight.pod_state import waiting_reason
 from kubectl_kruise.model.lifecycle import State
@@ -54,55 +54,55 @@ class Inventory(NamedTuple):
     spare_pvcs: list[PVC]
 
 
-def take_inventory(case: Case) -> Inventory:
-    workload = case.workload
+def take_inventory(facts: Facts) -> Inventory:
+    workload = facts.workload
     if not isinstance(workload, Workload):
         return Inventory([], [], [], [])
-    entries = _revisions(case, workload)
-    for pod in case.owned:
+    entries = _revisions(facts, workload)
+    for pod in facts.owned:
         key = workload.pod_revision_key(pod)
         if key not in entries:
-            entries[key] = RevisionEntry(pod.revision_label or "(none)", roles=[_absence(case)])
-        entries[key].pods.append(_entry(case, pod))
-    ownerless = ownerless_pods(case) if isinstance(case, Rollout) else []
-    mounted = {name for pod in (*case.owned, *ownerless) for name in pod.pvc_names} if case.pvcs else set()
-    spare = [pvc for pvc in case.pvcs if pvc.name not in mounted]
-    return Inventory([*entries.values()], [_entry(case, pod) for pod in ownerless], case.pvcs, spare)
+            entries[key] = RevisionEntry(pod.revision_label or "(none)", roles=[_absence(facts)])
+        entries[key].pods.append(_entry(facts, pod))
+    ownerless = ownerless_pods(facts) if isinstance(facts, WorkloadFacts) else []
+    mounted = {name for pod in (*facts.owned, *ownerless) for name in pod.pvc_names} if facts.pvcs else set()
+    spare = [pvc for pvc in facts.pvcs if pvc.name not in mounted]
+    return Inventory([*entries.values()], [_entry(facts, pod) for pod in ownerless], facts.pvcs, spare)
 
 
-def _revisions(case: Case, workload: Workload) -> dict[str, RevisionEntry]:
-    if not isinstance(case, Rollout):
-        stored = workload.revisions(case.snapshot)
+def _revisions(facts: Facts, workload: Workload) -> dict[str, RevisionEntry]:
+    if not isinstance(facts, WorkloadFacts):
+        stored = workload.revisions(facts.snapshot)
         return {workload.revision_key(each): RevisionEntry(each.name, each) for each in reversed(stored)}
-    history = case.history
+    history = facts.history
     entries = {workload.revision_key(history.update): RevisionEntry(history.update.name, roles=["update"])}
     for revision in reversed(history.revisions):
         entries.setdefault(workload.revision_key(revision), RevisionEntry(revision.name)).revision = revision
     if workload.is_named(history.current, workload.stated_current_revision):
         entries[workload.revision_key(history.current)].roles.append("current")
     if history.update not in history.revisions:
-        is_due = case.scene.knows(Revision) and not workload.is_observed
-        entries[workload.revision_key(history.update)].roles.append("not created yet" if is_due else _absence(case))
+        is_due = facts.cluster.knows(Revision) and not workload.is_observed
+        entries[workload.revision_key(history.update)].roles.append("not created yet" if is_due else _absence(facts))
     return entries
 
 
-def _absence(case: Case) -> str:
-    return "missing" if case.scene.knows(Revision) else "unknown"
+def _absence(facts: Facts) -> str:
+    return "missing" if facts.cluster.knows(Revision) else "unknown"
 
 
-def _entry(case: Case, pod: Pod) -> PodEntry:
+def _entry(facts: Facts, pod: Pod) -> PodEntry:
     if pod.is_deleting:
-        return PodEntry(pod, "Terminating", Health.BAD if case.scene.is_overdue(pod.deleted_at) else Health.BUSY)
+        return PodEntry(pod, "Terminating", Health.BAD if facts.cluster.is_overdue(pod.deleted_at) else Health.BUSY)
     if pod.is_finished:
         return PodEntry(pod, pod.status.get("reason") or pod.phase, Health.BAD)
-    if is_stranded(pod, case.scene):
+    if is_stranded(pod, facts.cluster):
         return PodEntry(pod, "NodeLost", Health.BAD)
-    if not isinstance(case, Rollout) or pod.controller_uid != case.workload.uid or pod not in case.members:
+    if not isinstance(facts, WorkloadFacts) or pod.controller_uid != facts.workload.uid or pod not in facts.members:
         return PodEntry(pod, "Ready", Health.GOOD) if pod.is_ready else PodEntry(pod, _word(pod), Health.BUSY)
-    if pod.name in case.standing.available:
+    if pod.name in facts.replica_status.available:
         return PodEntry(pod, "Ready", Health.GOOD)
-    word = "NodeLost" if is_on_lost_node(pod, case.scene) else _word(pod)
-    return PodEntry(pod, word, Health.BAD if is_late(case, pod) else Health.BUSY)
+    word = "NodeLost" if is_on_lost_node(pod, facts.cluster) else _word(pod)
+    return PodEntry(pod, word, Health.BAD if is_late(facts, pod) else Health.BUSY)
 
 
 def _word(pod: Pod) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from kubectl_kruise.insight import commands
-from kubectl_kruise.insight.case import Case
+from kubectl_kruise.insight.case import Facts
 from kubectl_kruise.insight.finding import Command
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
@@ -36,15 +36,15 @@ def retain_volumes(pvcs: Iterable[PVC], snapshot: Snapshot) -> list[Command]:
     return [Command(f"Keep {which} even if the PVCs are deleted", line)]
 
 
-def loss_with(case: Case, pods: Sequence[Pod]) -> str:
+def loss_with(facts: Facts, pods: Sequence[Pod]) -> str:
     """What is destroyed when these pods go: the pods, and the PVCs that are only kept for them."""
     pods = commands.named_by(pods)
     uids = {pod.uid for pod in pods}
-    going = {action.target for action in case.plan.actions if action.verb is Verb.DELETE}
-    going.update(case.pvcs_of(pods) if case.workload.loses_pvcs_with_pod else ())
-    going.update(action.target for action in case.plan.actions if uids & _new_owners(action))
-    owned = {pvc for pod in pods for pvc in case.snapshot.owned_by(PVC, pod)}
-    mounted = (case.snapshot.get(PVC, pod.namespace, name) for pod in pods for name in pod.pvc_names)
+    going = {action.target for action in facts.plan.actions if action.verb is Verb.DELETE}
+    going.update(facts.pvcs_of(pods) if facts.workload.loses_pvcs_with_pod else ())
+    going.update(action.target for action in facts.plan.actions if uids & _new_owners(action))
+    owned = {pvc for pod in pods for pvc in facts.snapshot.owned_by(PVC, pod)}
+    mounted = (facts.snapshot.get(PVC, pod.namespace, name) for pod in pods for name in pod.pvc_names)
     doomed = owned | {
         each for each in mounted if each and (each.is_deleting or each in going or each.retired_with in uids)
     }
@@ -52,7 +52,7 @@ def loss_with(case: Case, pods: Sequence[Pod]) -> str:
     if doomed:
         return f"{what} and the data in {name_all('PVC', sorted(doomed, key=lambda pvc: pvc.name))}"
     if any(pod.pvc_names for pod in pods):
-        return f"{what}, but no PVC" if case.scene.knows(PVC) else f"{what}, and perhaps PVCs (unreadable)"
+        return f"{what}, but no PVC" if facts.cluster.knows(PVC) else f"{what}, and perhaps PVCs (unreadable)"
     return what
 
 

@@ -16,28 +16,28 @@ from kubectl_kruise.model.times import format_duration, format_time
 from kubectl_kruise.planner.context import Context
 
 if TYPE_CHECKING:
-    from kubectl_kruise.insight.case import Case
+    from kubectl_kruise.insight.case import Facts
 
 DEFAULT_STUCK_AFTER = 300.0
 
 
 @dataclass
-class Scene:
+class ClusterFacts:
     snapshot: Snapshot
     context: Context
     stuck_after: float
     # The case of another workload and the errors that it has of its own, for a finding that they are the cause of.
-    explain: "Callable[[Managed], tuple[Case, list[Finding]]]" = field(init=False)
-    _variants: "list[Scene]" = field(init=False, default_factory=list)
+    explain: "Callable[[Managed], tuple[Facts, list[Finding]]]" = field(init=False)
+    _variants: "list[ClusterFacts]" = field(init=False, default_factory=list)
 
-    def in_namespace(self, namespace: str) -> "Scene":
+    def in_namespace(self, namespace: str) -> "ClusterFacts":
         """The same, under the release and the gates of whoever acts there."""
         manager = acting_manager(self.context.manager, self.snapshot, namespace, self.context.now)
         if manager == self.context.manager:
             return self
         variant = next((each for each in self._variants if each.context.manager == manager), None)
         if variant is None:
-            variant = Scene(self.snapshot, replace(self.context, manager=manager), self.stuck_after)
+            variant = ClusterFacts(self.snapshot, replace(self.context, manager=manager), self.stuck_after)
             variant.explain = self.explain
             self._variants.append(variant)
         return variant

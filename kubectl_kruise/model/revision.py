@@ -13,7 +13,7 @@ from kubectl_kruise.model.template import canonical_template, revision_data, tem
 HASH_LABEL = "controller.kubernetes.io/hash"
 PVCS_HASH_ANNOTATION = "kruise.io/cloneset-volumeclaimtemplate-hash"
 # `<revision> <digest>`: the manager made that revision of the template with this digest, though its bytes are not ours.
-VOUCHED_ANNOTATION = "kubectl-kruise.io/template-revision"
+PINNED_REVISION_ANNOTATION = "kubectl-kruise.io/template-revision"
 
 
 class Revision(Object):

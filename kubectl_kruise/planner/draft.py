@@ -11,7 +11,7 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.text import some_of
 from kubectl_kruise.planner.actions import Step, merge_patch
 from kubectl_kruise.planner.context import Context
-from kubectl_kruise.planner.plan import Cause, Notice, Plan, Standing, Wait
+from kubectl_kruise.planner.plan import Cause, Notice, Plan, ReplicaStatus, Wait
 
 # No vowels, so that no name spells a word.
 _NAME_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
@@ -23,7 +23,7 @@ class Draft:
         self.context = context
         self.now = context.now
         self.manager = context.manager
-        self.standing: Standing | None = None
+        self.replica_status: ReplicaStatus | None = None
         # By failure condition: the refusal that it should report, and whether such work is being tried now.
         self.failures: dict[str, str] = {}
         self.attempts: set[str] = set()
@@ -98,7 +98,7 @@ class Draft:
             notices=tuple(self._notices),
             wake_at=self._wake_at,
             needs_fresh_read=self._needs_fresh_read,
-            standing=self.standing,
+            replica_status=self.replica_status,
         )
 
     def _accepts(self, step: Step) -> bool:

@@ -42,10 +42,10 @@ def plan(workload: Managed, snapshot: Snapshot, context: Context) -> Plan:
     if workload.is_deleting and not workload.is_finalized_by_planner:
         # The garbage collector is at work, and may be orphaning the pods: any write of ours could only do harm.
         wait = Wait(Cause.BEING_DELETED, "it is being deleted", (workload,))
-        return Plan(workload, waits=(wait,), standing=draft.standing)
+        return Plan(workload, waits=(wait,), replica_status=draft.replica_status)
     if not workload.is_being_finalized and (namespace := terminating_namespace(workload.namespace, snapshot)):
         wait = Wait(Cause.BEING_DELETED, f"namespace {namespace.name} is being deleted", (namespace,))
-        return Plan(workload, waits=(wait,), standing=draft.standing)
+        return Plan(workload, waits=(wait,), replica_status=draft.replica_status)
     return _without_writes(draft.finish()) if workload.is_read_only else draft.finish()
 
 
@@ -54,7 +54,7 @@ def _without_writes(planned: Plan) -> Plan:
     waits = planned.waits
     if due := [f"{action.verb.value} {action.target}" for action in planned.actions]:
         waits = (Wait(Cause.WORKLOAD, f"its controller has yet to {some_of(due)}", (planned.workload,)), *waits)
-    return Plan(planned.workload, waits=waits, wake_at=planned.wake_at, standing=planned.standing)
+    return Plan(planned.workload, waits=waits, wake_at=planned.wake_at, replica_status=planned.replica_status)
 
 
 def _refuse_unconverted(workload: Managed, context: Context) -> None:

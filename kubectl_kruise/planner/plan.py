@@ -84,7 +84,7 @@ class History:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class ReplicaStatus:
     """How the planner sees a workload, in terms that fit every kind. Sets hold pod names."""
 
     history: History
@@ -116,7 +116,7 @@ class Plan:
     wake_at: float | None = None
     # It destroys or adopts something, so it may run only if it was made from a fresh read, not from a cache.
     needs_fresh_read: bool = False
-    standing: Standing | None = None
+    replica_status: ReplicaStatus | None = None
     invalid: InvalidField | None = None
 
     @property

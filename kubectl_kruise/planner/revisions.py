@@ -8,7 +8,7 @@ import orjson
 from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.hashes import revision_hash
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.revision import HASH_LABEL, VOUCHED_ANNOTATION, Revision, short_hash, template_digest
+from kubectl_kruise.model.revision import HASH_LABEL, PINNED_REVISION_ANNOTATION, Revision, short_hash, template_digest
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Step, create, merge_patch
@@ -33,7 +33,7 @@ def resolve_history(draft: Draft, workload: Workload, revisions: list[Revision])
     data = workload.revision_data(draft.manager.release)
     number = revisions[-1].number + 1 if revisions else 1
     collisions = workload.collision_count
-    update = vouched_revision(draft, workload, revisions, data) or equal_revision(draft, workload, revisions, data)
+    update = pinned_revision(draft, workload, revisions, data) or equal_revision(draft, workload, revisions, data)
     if update is None:
         name, collisions = free_name(draft, workload, data)
         update = draft.snapshot.get(Revision, workload.namespace, name)
@@ -61,10 +61,10 @@ def adopt_former_revisions(draft: Draft, workload: Workload, history: History) -
     sort_out_members(draft, workload, former, lambda _: True)
 
 
-def vouched_revision(draft: Draft, workload: Workload, revisions: list[Revision], data: bytes) -> Revision | None:
+def pinned_revision(draft: Draft, workload: Workload, revisions: list[Revision], data: bytes) -> Revision | None:
     """The revision that a controller has already made of this very template, whatever its bytes."""
     digest = template_digest(data)
-    noted_name, _, noted_digest = workload.annotations.get(VOUCHED_ANNOTATION, "").partition(" ")
+    noted_name, _, noted_digest = workload.annotations.get(PINNED_REVISION_ANNOTATION, "").partition(" ")
     noted = next((each for each in revisions if (each.name, digest) == (noted_name, noted_digest)), None)
     stated = (each for each in revisions if workload.is_named(each, workload.stated_update_revision))
     revision = next(stated, noted) if workload.is_observed else noted
@@ -77,7 +77,7 @@ def vouched_revision(draft: Draft, workload: Workload, revisions: list[Revision]
     )
     if revision is not noted:
         # The status vouches only until the next edit of the spec, and mere scaling must not start a rollout.
-        note = {"metadata": {"annotations": {VOUCHED_ANNOTATION: f"{revision.name} {digest}"}}}
+        note = {"metadata": {"annotations": {PINNED_REVISION_ANNOTATION: f"{revision.name} {digest}"}}}
         action = merge_patch(workload, note, f"note that {revision.name} stands for the present template")
         draft.add(Step(NOTE_REVISION, (action,)), first=True)
     return revision

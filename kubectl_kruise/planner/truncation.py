@@ -2,7 +2,7 @@
 
 from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.revision import VOUCHED_ANNOTATION, Revision
+from kubectl_kruise.model.revision import PINNED_REVISION_ANNOTATION, Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, Step, delete
@@ -15,7 +15,7 @@ _USED_BY_PODS = "used by pods"
 def reasons_to_keep(workload: Workload, snapshot: Snapshot, release: Release) -> dict[Revision, str]:
     """Each revision that the workload controls, oldest first, with what needs it. Empty for an unused one."""
     data = workload.revision_data(release)
-    vouched = workload.annotations.get(VOUCHED_ANNOTATION, "").partition(" ")[0]
+    pinned = workload.annotations.get(PINNED_REVISION_ANNOTATION, "").partition(" ")[0]
     revisions = workload.revisions(snapshot)
     running = {workload.pod_revision_key(pod) for pod in snapshot.owned_by(Pod, workload)}
 
@@ -25,7 +25,7 @@ def reasons_to_keep(workload: Workload, snapshot: Snapshot, release: Release) ->
             return "update revision"
         if workload.is_named(revision, workload.stated_current_revision):
             return "current revision"
-        if revision.holds(data, release) or (revision.name == vouched and not workload.is_observed):
+        if revision.holds(data, release) or (revision.name == pinned and not workload.is_observed):
             return "matches the template"
         # A released pod no longer has an owner, but it still runs its revision.
         if key in running or any(snapshot.pods_labelled(workload.namespace, label) for label in (key, revision.name)):

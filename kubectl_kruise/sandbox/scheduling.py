@@ -22,7 +22,7 @@ def wants_scheduling(pod: Json) -> bool:
     )
 
 
-def node_objection(pod: Json, node: Json) -> str:
+def node_blocker(pod: Json, node: Json) -> str:
     """Why the node cannot take the pod; empty if it can."""
     spec, node_spec = pod["spec"], node.get("spec", {})
     labels = node["metadata"].get("labels", {})
@@ -44,7 +44,7 @@ def pvc_names(pod: Json) -> list[str]:
     return [volume["persistentVolumeClaim"]["claimName"] for volume in volumes if "persistentVolumeClaim" in volume]
 
 
-def pvc_objection(name: str, pvc: Json | None) -> str:
+def pvc_blocker(name: str, pvc: Json | None) -> str:
     """Why no pod that mounts the PVC can start; empty if one can."""
     if pvc is None:
         return f'persistentvolumeclaim "{name}" not found'

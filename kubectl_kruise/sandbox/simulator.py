@@ -177,9 +177,9 @@ class Simulator:
     def _schedule(self, pod: Json) -> None:
         if pod in self._placement:
             return
-        objection = self._pvc_objection(pod)
+        objection = self._pvc_blocker(pod)
         with self._lock:
-            verdicts = {name: scheduling.node_objection(pod, node) for (_, name), node in self._objects[NODES].items()}
+            verdicts = {name: scheduling.node_blocker(pod, node) for (_, name), node in self._objects[NODES].items()}
             fitting = [] if objection else [name for name, verdict in verdicts.items() if not verdict]
             if fitting:
                 chosen = self._placement.least_busy(pod, fitting)
@@ -193,12 +193,12 @@ class Simulator:
         status = kubelet.with_condition(pod["status"], "PodScheduled", False, time.time(), "Unschedulable", message)
         self._write_status(PODS, pod, None if status == pod["status"] else status)
 
-    def _pvc_objection(self, pod: Json) -> str:
+    def _pvc_blocker(self, pod: Json) -> str:
         namespace = pod["metadata"]["namespace"]
         for name in scheduling.pvc_names(pod):
             # The PVCs' watch may lag behind the pods', so a refusal is checked with the server.
-            if scheduling.pvc_objection(name, self._objects[PVCS].get((namespace, name))) and (
-                objection := scheduling.pvc_objection(name, self._client.get(PVCS, namespace, name))
+            if scheduling.pvc_blocker(name, self._objects[PVCS].get((namespace, name))) and (
+                objection := scheduling.pvc_blocker(name, self._client.get(PVCS, namespace, name))
             ):
                 return objection
         return ""

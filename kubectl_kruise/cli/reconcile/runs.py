@@ -185,7 +185,7 @@ def _explain(loop: Loop, reader: Reader, manager: Manager, options: Options, log
     """Call it while we still hold our Leases: without them, it would find that no controller is running."""
     from kubectl_kruise.survey.report import report_on
 
-    ours = {work.workload.uid for work in loop.roster if loop.authority.is_writer(work.workload)}
+    ours = {work.workload.uid for work in loop.work_list if loop.election.is_writer(work.workload)}
     loop.stop_writing()
     # Whatever has stood still for half of the time allowed is a suspect.
     with suppress(UserError):
@@ -220,14 +220,14 @@ def _stopping_on_signals(loop: Loop) -> Iterator[list[int]]:
 
 def _sum_up(loop: Loop, options: Options, log: ReconcileLog, *, ending: str) -> list[tuple[str, Managed | None]]:
     """Say what each workload still waits for, and return every error once."""
-    everything = sorted(loop.roster, key=lambda work: (work.workload.namespace, str(work.workload)))
+    everything = sorted(loop.work_list, key=lambda work: (work.workload.namespace, str(work.workload)))
     unread_kinds = modes.unread_kinds(loop)
     if not (everything or ending or unread_kinds):
         if loop.selection.name:
             raise loop.selection.not_found()
         log.note(f"No workloads found in {loop.selection.where}.")
-    objections = {work.objection: None for work in everything if work.objection and work.objection.message}
-    ours = [work for work in everything if not work.objection]
+    blockers = {work.blocker: None for work in everything if work.blocker and work.blocker.message}
+    ours = [work for work in everything if not work.blocker]
     for work in ours:
         waits = _waits(work)
         if options.once or options.output or tuple(wait.reason for wait in waits) != work.told_waits:
@@ -235,13 +235,13 @@ def _sum_up(loop: Loop, options: Options, log: ReconcileLog, *, ending: str) -> 
 
     errors: list[tuple[str, Managed | None]] = [(ending, None)] if ending else []
     errors += [(f"{_LEFT_OUT}: {error}", None) for error in unread_kinds]
-    for objection in objections:
-        if objection.is_from_controller and ours:
-            log.note(f"left to another controller: {objection.message}")
-        elif objection.is_namespace_terminating and loop.selection.namespace is None:
-            log.note(f"left alone: {objection.message}")
+    for blocker in blockers:
+        if blocker.is_from_controller and ours:
+            log.note(f"left to another controller: {blocker.message}")
+        elif blocker.is_namespace_terminating and loop.selection.namespace is None:
+            log.note(f"left alone: {blocker.message}")
         else:
-            errors.append((str(UserError(objection.message, remedy=objection.remedy)), None))
+            errors.append((str(UserError(blocker.message, remedy=blocker.remedy)), None))
     for work in ours:
         if error := modes.dead_end(loop, work) or next(iter(modes.refusals(loop, work)), None):
             errors.append((str(error), work.workload))

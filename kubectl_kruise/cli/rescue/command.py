@@ -40,7 +40,7 @@ def start(session: Session, workloads: bool, yes: bool, dry_run: bool, assume_no
         session.namespace,
         includes_workloads=workloads,
         is_confirmed=yes,
-        is_vouched_for=assume_no_manager,
+        assumes_no_manager=assume_no_manager,
         dry_run=dry_run,
     )
 

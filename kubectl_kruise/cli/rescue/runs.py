@@ -36,7 +36,13 @@ _CLOSING_ORDER = CONFIGURATIONS[::-1]
 
 
 def run_start(
-    client: Client, namespace: str, *, includes_workloads: bool, is_confirmed: bool, is_vouched_for: bool, dry_run: bool
+    client: Client,
+    namespace: str,
+    *,
+    includes_workloads: bool,
+    is_confirmed: bool,
+    assumes_no_manager: bool,
+    dry_run: bool,
 ) -> None:
     snapshot = _read_configurations(client)
     if not (is_dns_label(namespace) and _read_namespace(client, namespace, snapshot)):
@@ -54,7 +60,7 @@ def run_start(
         if any(map(replace(scope, includes_workloads=True).is_blocked_by, kruise_webhooks(snapshot))):
             say("Edits to its workloads still need kruise-manager; --workloads lets those through too.")
         return
-    refuse_if_serving(client, scope, snapshot, is_vouched_for=is_vouched_for)
+    refuse_if_serving(client, scope, snapshot, assumes_no_manager=assumes_no_manager)
     # This also shows, before the first write, that the second will be allowed.
     rehearsed = list(change_configurations(client, _OPENING_ORDER, decide, dry_run=True))
     Reader(client).impatient().fill(snapshot, LOSS_VIEWS, namespace, tolerant=True)
@@ -67,7 +73,7 @@ def run_start(
     if not is_confirmed:
         _ask(namespace)
         # The question may have stood for a long time.
-        refuse_if_serving(client, scope, _read_configurations(client), is_vouched_for=is_vouched_for)
+        refuse_if_serving(client, scope, _read_configurations(client), assumes_no_manager=assumes_no_manager)
     _say_all(
         outcome(change, "opened", dry_run=False)
         for change in change_configurations(client, _OPENING_ORDER, decide, dry_run=False)

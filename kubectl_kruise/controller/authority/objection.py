@@ -6,7 +6,7 @@ from kubectl_kruise.kube.errors import Forbidden, KubeError, NotFound
 
 
 @dataclass(frozen=True, slots=True)
-class Objection:
+class Blocker:
     """Why we may not write now. The message is empty while all that is missing is a first answer."""
 
     message: str
@@ -19,11 +19,11 @@ class Objection:
     is_namespace_terminating: bool = False
 
     @classmethod
-    def to(cls, error: KubeError) -> "Objection":
+    def to(cls, error: KubeError) -> "Blocker":
         return cls(error.message, error.remedy, is_final=isinstance(error, (Forbidden, NotFound)))
 
     @classmethod
-    def namespace_terminating(cls, namespace: str) -> "Objection":
+    def namespace_terminating(cls, namespace: str) -> "Blocker":
         message = f"namespace {namespace} is being deleted, so nothing can be created in it"
         remedy = "wait until it is gone, then create it and its workloads again"
         return cls(message, remedy, is_final=True, is_namespace_terminating=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from kubectl_kruise.controller.authority.objection import Objection
+from kubectl_kruise.controller.authority.objection import Blocker
 from kubectl_kruise.controller.authority.stopwatch import Stopwatch
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Forbidden, KubeError
@@ -26,7 +26,7 @@ _LONGEST_SILENCE = 6.0
 
 class OfficialWatch:
     def __init__(
-        self, client: Client, official: Official, on_turn: Callable[[], None], *, is_vouched_for: bool
+        self, client: Client, official: Official, on_turn: Callable[[], None], *, assumes_no_manager: bool
     ) -> None:
         self._client = client
         self._official = official
@@ -41,9 +41,9 @@ class OfficialWatch:
         # Counts the times that the watches were started, so that a last word from an old one is not believed.
         self._round = 0
         self._unconfirmed: set[type[Object]] = set()
-        self._blindness: Objection | None = None
+        self._blindness: Blocker | None = None
         # Counts the times that it was found to object, so that what was read before can be told apart.
-        self.term = 0
+        self.leadership = 0
 
         deployment = None
         with suppress(Forbidden):
@@ -53,42 +53,42 @@ class OfficialWatch:
         try:
             self._follow(Lease, name, namespace)
         except Forbidden as refusal:
-            if not is_vouched_for:
+            if not assumes_no_manager:
                 message = f"cannot tell whether {official.name} is running: {refusal.message}"
                 remedy = (
                     f"ask for get, list and watch on its Lease, or pass {_VOUCHING_FLAG} if you know that it is not"
                 )
-                self._blindness = Objection(message, remedy, is_final=True)
+                self._blindness = Blocker(message, remedy, is_final=True)
         self._asked = Stopwatch()
         # Last, since any request above may fail, and nobody could then stop them.
         self._start_watches()
 
-    def objection(self) -> Objection | None:
+    def blocker(self) -> Blocker | None:
         with self._lock:
             asked, self._asked = self._asked, Stopwatch()
             if asked.elapsed > _LONGEST_SILENCE:
                 # A controller may have come meanwhile, and the news be unread or lost with a dead connection.
                 self._unconfirmed = set(self._scopes)
                 self._start_watches()
-            found = [self._objection_from(item, stood) for item, stood in self._seen.values()]
+            found = [self._blocker_from(item, stood) for item, stood in self._seen.values()]
             found += [
-                Objection(f"cannot see whether {self._official.name} is running: {each}")
+                Blocker(f"cannot see whether {self._official.name} is running: {each}")
                 for each in self._errors.values()
             ]
-            found += [Objection("") for _ in self._unconfirmed]
-        objection = max(filter(None, [*found, self._blindness]), key=lambda each: each.is_final, default=None)
-        self.term += objection is not None
-        return objection
+            found += [Blocker("") for _ in self._unconfirmed]
+        blocker = max(filter(None, [*found, self._blindness]), key=lambda each: each.is_final, default=None)
+        self.leadership += blocker is not None
+        return blocker
 
     def stop(self) -> None:
         for watch in self._watches:
             watch.stop()
 
-    def _objection_from(self, item: Object, stood: Stopwatch) -> Objection | None:
+    def _blocker_from(self, item: Object, stood: Stopwatch) -> Blocker | None:
         name, where = self._official.name, f"{item.namespace}/{item.name}"
 
-        def running(proof: str) -> Objection:
-            return Objection(f"{name} is running ({proof})", ONE_WRITER, is_final=True, is_from_controller=True)
+        def running(proof: str) -> Blocker:
+            return Blocker(f"{name} is running ({proof})", ONE_WRITER, is_final=True, is_from_controller=True)
 
         if isinstance(item, ControllerDeployment):
             return (self._hang_of(item) or running(f"Deployment {where} is ready")) if has_ready_pods(item) else None
@@ -99,18 +99,18 @@ class OfficialWatch:
         # By this machine's clock, a Lease that is being renewed can look long dead.
         is_long_dead = self._client.has_server_time and now >= item.expires_at + DEAD_AFTER
         if item.holder and is_recent and not is_long_dead:
-            return Objection(f"the Lease of {name} has only just lapsed; it must stand still for {item.duration}s")
+            return Blocker(f"the Lease of {name} has only just lapsed; it must stand still for {item.duration}s")
         return None
 
-    def _hang_of(self, deployment: ControllerDeployment) -> Objection | None:
+    def _hang_of(self, deployment: ControllerDeployment) -> Blocker | None:
         namespace, name = self._official.lease_under(deployment)
         lease, stood = self._seen.get((Lease, namespace), (None, Stopwatch()))
-        if not isinstance(lease, Lease) or self._objection_from(lease, stood):
+        if not isinstance(lease, Lease) or self._blocker_from(lease, stood):
             return None
         if not is_hung(deployment, lease, self._client.now()):
             return None
         restart = f"kubectl rollout restart deployment/{deployment.name} -n {deployment.namespace}"
-        return Objection(
+        return Blocker(
             f"{self._official.name} looks hung (Deployment {deployment.namespace}/{deployment.name} is ready, "
             f"but Lease {namespace}/{name} has lapsed), and may wake up and write",
             f"restart it with '{restart}', or scale it to 0 and try again",

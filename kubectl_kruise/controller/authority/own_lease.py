@@ -62,7 +62,7 @@ class OwnLease:
         self._annotations = {**annotations, HOLDER_ANNOTATION: identity}
         self._held: Lease | None = None
         self._renewed: Stopwatch | None = None
-        self._term = 0
+        self._leadership = 0
         self.pace = Pace()
         self.rival: Rival | None = None
         self.error: KubeError | None = None
@@ -85,9 +85,9 @@ class OwnLease:
         return self.pace.duration - _MARGIN_SECONDS - self.age
 
     @property
-    def term(self) -> int | None:
+    def leadership(self) -> int | None:
         """Counts the unbroken periods for which we have held it. None while we do not."""
-        return self._term if self.time_left > 0 else None
+        return self._leadership if self.time_left > 0 else None
 
     @property
     def allows_writes(self) -> bool:
@@ -109,7 +109,7 @@ class OwnLease:
 
     def take_turn(self, pace: Pace) -> None:
         """Take it or renew it, unless another instance holds it."""
-        askers, was_held = frozenset(self.askers), self.term is not None
+        askers, was_held = frozenset(self.askers), self.leadership is not None
         try:
             self._take_or_renew(pace)
             self.error = None
@@ -124,7 +124,7 @@ class OwnLease:
         self.turns_without_it = 0 if self._held else self.turns_without_it + 1
         self.last_turn = Stopwatch()
 
-    def end_term(self) -> None:
+    def end_leadership(self) -> None:
         self._renewed = self.last_turn = None
 
     def release(self) -> None:
@@ -146,7 +146,7 @@ class OwnLease:
         heartbeat = {HEARTBEAT_ANNOTATION: pace.heartbeat_namespace} if pace.heartbeat_namespace else {}
         self._held = self._store(lease, spec, self._annotations | heartbeat)
         # Someone else may have written during a gap, so work resumes under a new term, from a fresh read.
-        self._term += not is_renewal or self.term is None
+        self._leadership += not is_renewal or self.leadership is None
         self._renewed, self.pace, self.rival = attempt, pace, None
 
     def _rival_in(self, lease: Lease) -> Rival | None:

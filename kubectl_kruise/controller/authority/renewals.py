@@ -93,7 +93,7 @@ class Renewals:
         self._choose_heartbeat(kept)
         for lease in set(self._leases.values()).difference(kept, self._under_way):
             if lease.needs_release:
-                lease.end_term()
+                lease.end_leadership()
                 self._start(lease, lease.release)
             elif lease.namespace in self._left:
                 del self._leases[lease.namespace]
@@ -113,9 +113,9 @@ class Renewals:
 
     def _choose_heartbeat(self, kept: list[OwnLease]) -> None:
         # A change costs a renewal of every Lease, so one failed request is no reason for it.
-        fit = [each for each in kept if each.term is not None or each.last_turn is None]
+        fit = [each for each in kept if each.leadership is not None or each.last_turn is None]
         if self._heartbeat not in fit:
-            self._heartbeat = max(fit, key=lambda each: each.term is not None, default=None)
+            self._heartbeat = max(fit, key=lambda each: each.leadership is not None, default=None)
 
     def _is_due(self, lease: OwnLease, count: int) -> bool:
         if lease.last_turn is None:
@@ -156,4 +156,4 @@ class Renewals:
 
 def _state(lease: OwnLease) -> object:
     rival = lease.rival
-    return lease.term, rival and rival.is_seen_renewing, lease.error is None, lease.shut_out
+    return lease.leadership, rival and rival.is_seen_renewing, lease.error is None, lease.shut_out

@@ -20,8 +20,8 @@ _REMEDY = "a rescue is for a manager that is down, and one that runs would undo 
 _PROBE = {"metadata": {"generateName": "rescue-probe-"}, "spec": {"containers": [{"name": "probe", "image": "none"}]}}
 
 
-def refuse_if_serving(client: Client, scope: Scope, snapshot: Snapshot, *, is_vouched_for: bool) -> None:
-    _refuse_if_running(client, is_vouched_for=is_vouched_for)
+def refuse_if_serving(client: Client, scope: Scope, snapshot: Snapshot, *, assumes_no_manager: bool) -> None:
+    _refuse_if_running(client, assumes_no_manager=assumes_no_manager)
     # A manager can serve with no Lease, and from a Deployment of another name.
     quick = Reader(client).impatient().client
     blocking = [each for each in kruise_webhooks(snapshot) if scope.is_blocked_by(each)]
@@ -29,15 +29,13 @@ def refuse_if_serving(client: Client, scope: Scope, snapshot: Snapshot, *, is_vo
         raise UserError(f"{KRUISE_MANAGER.name} is serving ({proof})", remedy=_REMEDY)
 
 
-def _refuse_if_running(client: Client, *, is_vouched_for: bool) -> None:
+def _refuse_if_running(client: Client, *, assumes_no_manager: bool) -> None:
     turned, deadline = threading.Event(), time.monotonic() + _PATIENCE
-    watch = OfficialWatch(client, KRUISE_MANAGER, turned.set, is_vouched_for=is_vouched_for)
+    watch = OfficialWatch(client, KRUISE_MANAGER, turned.set, assumes_no_manager=assumes_no_manager)
     try:
-        while objection := watch.objection():
-            if objection.is_final or time.monotonic() > deadline:
-                raise UserError(
-                    objection.message, remedy=_REMEDY if objection.remedy == ONE_WRITER else objection.remedy
-                )
+        while blocker := watch.blocker():
+            if blocker.is_final or time.monotonic() > deadline:
+                raise UserError(blocker.message, remedy=_REMEDY if blocker.remedy == ONE_WRITER else blocker.remedy)
             turned.wait(1)
             turned.clear()
     finally:

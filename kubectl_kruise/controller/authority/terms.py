@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from kubectl_kruise.controller.authority.objection import Objection
+from kubectl_kruise.controller.authority.objection import Blocker
 from kubectl_kruise.controller.authority.official_watch import OfficialWatch
 from kubectl_kruise.controller.authority.own_lease import OwnLease
 from kubectl_kruise.controller.authority.renewals import Renewals
@@ -13,7 +13,7 @@ from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.official import Official
 
 # Names one unbroken period of being the writer. What was read in an earlier one may have been changed by another.
-Term = tuple[int, int]
+Leadership = tuple[int, int]
 
 # Nobody can have a Lease in a namespace that is being deleted, yet our finalizers must not keep it there for ever.
 _WITHOUT_LEASE = 0
@@ -23,7 +23,7 @@ class NotTheWriter(Exception):
     pass
 
 
-class Authority:
+class LeaderElection:
     """`on_turn` is called, from any thread, when an answer may have changed."""
 
     def __init__(
@@ -36,29 +36,29 @@ class Authority:
         self._wanted_for: dict[str, frozenset[Official]] = {}
         self._leases = Renewals(client, manager_annotations(manager), self._wanted, on_turn)
 
-    def official_objection(self, kind: type[Managed]) -> Objection | None:
+    def official_blocker(self, kind: type[Managed]) -> Blocker | None:
         official = kind.official_controller
         if official not in self._officials:
             self._officials[official] = OfficialWatch(
-                self._client, official, self._official_changed, is_vouched_for=self._assumes_no_manager
+                self._client, official, self._official_changed, assumes_no_manager=self._assumes_no_manager
             )
-        return self._officials[official].objection()
+        return self._officials[official].blocker()
 
-    def enter(self, kind: type[Managed], namespace: str) -> OwnLease | Objection:
+    def enter(self, kind: type[Managed], namespace: str) -> OwnLease | Blocker:
         """Our Lease is taken in the background, and only while no official controller objects."""
-        if objection := self.official_objection(kind):
-            return objection
+        if blocker := self.official_blocker(kind):
+            return blocker
         self._wanted_for[namespace] = self._wanted_for.get(namespace, frozenset()) | {kind.official_controller}
         return self._leases.enter(namespace)
 
-    def ask_for_term(self, workload: Managed) -> Term | Objection:
+    def ask_for_leadership(self, workload: Managed) -> Leadership | Blocker:
         """Ask to be the writer. That is enough to plan; `begin_work` comes before any write."""
         lease = self.enter(type(workload), workload.namespace)
-        if isinstance(lease, Objection):
+        if isinstance(lease, Blocker):
             return lease
         lease.askers.add(workload.uid)
         is_held_up = workload.uid in lease.users and not self.begin_work(workload)
-        return (None if is_held_up else self._term(workload)) or self._lease_objection(workload, lease)
+        return (None if is_held_up else self._leadership(workload)) or self._lease_blocker(workload, lease)
 
     def begin_work(self, workload: Managed) -> bool:
         """Keep its Lease fresh until `end_work`. False if that takes a renewal first, which `on_turn` will report."""
@@ -81,16 +81,20 @@ class Authority:
             lease.askers.discard(workload.uid)
 
     def is_writer(self, workload: Managed) -> bool:
-        return self._term(workload) is not None
+        return self._leadership(workload) is not None
 
-    def writer_for(self, workload: Managed, term: Term | None = None) -> Client:
+    def writer_for(self, workload: Managed, leadership: Leadership | None = None) -> Client:
         """A client that writes only for as long as this term lasts, or else the present one."""
-        term, lease = term or self._term(workload), self._leases.get(workload.namespace)
+        leadership, lease = leadership or self._leadership(workload), self._leases.get(workload.namespace)
 
         def guard() -> None:
             # The Lease is asked first: a renewal that comes in between may have begun a new term.
-            is_allowed = term and lease and (lease.allows_writes or term[1] == _WITHOUT_LEASE)
-            if not is_allowed or self._term(workload) != term or self._leases.get(workload.namespace) is not lease:
+            is_allowed = leadership and lease and (lease.allows_writes or leadership[1] == _WITHOUT_LEASE)
+            if (
+                not is_allowed
+                or self._leadership(workload) != leadership
+                or self._leases.get(workload.namespace) is not lease
+            ):
                 raise NotTheWriter
 
         guard()
@@ -106,34 +110,34 @@ class Authority:
         for watch in self._officials.values():
             watch.stop()
 
-    def _term(self, workload: Managed) -> Term | None:
+    def _leadership(self, workload: Managed) -> Leadership | None:
         official, lease = self._officials.get(workload.official_controller), self._leases.get(workload.namespace)
-        if official is None or lease is None or official.objection():
+        if official is None or lease is None or official.blocker():
             return None
         if workload.uid in lease.shut_out:
-            return (official.term, _WITHOUT_LEASE) if workload.is_being_finalized else None
-        held = lease.term
-        return None if held is None else (official.term, held)
+            return (official.leadership, _WITHOUT_LEASE) if workload.is_being_finalized else None
+        held = lease.leadership
+        return None if held is None else (official.leadership, held)
 
     def _wanted(self) -> set[str]:
         wanted_for = self._wanted_for.copy()
-        absent = {each for each in frozenset().union(*wanted_for.values()) if not self._officials[each].objection()}
+        absent = {each for each in frozenset().union(*wanted_for.values()) if not self._officials[each].blocker()}
         return {namespace for namespace, officials in wanted_for.items() if officials & absent}
 
     def _official_changed(self) -> None:
         self._leases.nudge()
         self._on_turn()
 
-    def _lease_objection(self, workload: Managed, lease: OwnLease) -> Objection:
+    def _lease_blocker(self, workload: Managed, lease: OwnLease) -> Blocker:
         if workload.uid in lease.shut_out:
-            return Objection.namespace_terminating(lease.namespace)
+            return Blocker.namespace_terminating(lease.namespace)
         if (error := lease.error) and not lease.is_namespace_terminating:
-            return Objection.to(error)
+            return Blocker.to(error)
         if rival := lease.rival:
             # The Lease of an instance that was killed lapses, and that is worth waiting for.
             is_long = rival.lease.expires_at - self._client.now() > DEFAULT_LEASE_SECONDS + 2
             is_final = rival.is_seen_renewing or (is_long and not rival.lease.heartbeat_namespace)
             message = f"another kubectl-kruise ({rival.lease.holder}) holds Lease {lease.namespace}/{OWN_LEASE}"
             remedy = "stop it first, or leave the work to it"
-            return Objection(message, remedy, is_final=is_final, is_from_controller=True)
-        return Objection("")
+            return Blocker(message, remedy, is_final=is_final, is_from_controller=True)
+        return Blocker("")

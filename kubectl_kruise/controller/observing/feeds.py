@@ -14,7 +14,7 @@ from kubectl_kruise.model.objects import Object
 
 
 @dataclass
-class Feed:
+class Informer:
     watch: Watch | None
     is_listed: bool = False
     error: KubeError | None = None
@@ -26,7 +26,7 @@ class Feed:
         return self.is_listed and self.error is None
 
 
-class Feeds:
+class Informers:
     """Used from the loop's thread. `on_turn` is called when a feed starts or stops being current."""
 
     def __init__(
@@ -44,56 +44,56 @@ class Feeds:
         self._post = post
         self._journal = journal
         self._on_turn = on_turn
-        self._feeds: dict[type[Object], Feed] = {}
+        self._informers: dict[type[Object], Informer] = {}
 
-    def of(self, view: type[Object]) -> Feed:
-        if view not in self._feeds:
-            self._feeds[view] = self._start(view)
-        return self._feeds[view]
+    def of(self, view: type[Object]) -> Informer:
+        if view not in self._informers:
+            self._informers[view] = self._start(view)
+        return self._informers[view]
 
     def is_followed(self, view: type[Object]) -> bool:
-        feed = self._feeds.get(view)
-        return feed is not None and feed.watch is not None and feed.is_listed
+        informer = self._informers.get(view)
+        return informer is not None and informer.watch is not None and informer.is_listed
 
     def stop(self) -> None:
-        for feed in self._feeds.values():
-            if feed.watch:
-                feed.watch.stop()
+        for informer in self._informers.values():
+            if informer.watch:
+                informer.watch.stop()
 
-    def _start(self, view: type[Object]) -> Feed:
+    def _start(self, view: type[Object]) -> Informer:
         if not self._reader.may_serve(view):
-            return Feed(None, is_listed=True)
+            return Informer(None, is_listed=True)
 
         def sink(event: WatchEvent) -> None:
             self._post(partial(self._apply, view, event))
 
         watch = self._reader.watch(view, self._namespace, sink)
         watch.start()
-        return Feed(watch)
+        return Informer(watch)
 
     def _apply(self, view: type[Object], event: WatchEvent) -> None:
-        feed = self._feeds[view]
+        informer = self._informers[view]
         match event:
             case Changed(item):
-                feed.version = int(item["metadata"]["resourceVersion"])
+                informer.version = int(item["metadata"]["resourceVersion"])
                 self._cache.observe(view(item))
                 return
             case Deleted(item):
-                feed.version = int(item["metadata"]["resourceVersion"])
+                informer.version = int(item["metadata"]["resourceVersion"])
                 self._cache.forget(view(item))
                 return
             case Listed(items, resource_version):
-                if int(resource_version) < feed.version:
+                if int(resource_version) < informer.version:
                     self._cache.reset(view)
                 self._cache.replace(view, self._namespace, map(view, items), resource_version)
                 self._cache.snapshot.unknown.pop(view, None)
-                feed.is_listed, feed.version = True, int(resource_version)
+                informer.is_listed, informer.version = True, int(resource_version)
             case Broken(error):
-                if feed.is_current and not isinstance(error, Forbidden):
+                if informer.is_current and not isinstance(error, Forbidden):
                     self._journal.warning(f"{error}; trying again")
-                if not feed.is_listed:
+                if not informer.is_listed:
                     self._cache.snapshot.unknown[view] = str(error)
-                feed.error = error
+                informer.error = error
             case Resumed():
-                feed.error = None
+                informer.error = None
         self._on_turn()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from kubectl_kruise.insight.case import Case, Rollout
+from kubectl_kruise.insight.case import Facts, WorkloadFacts
 from kubectl_kruise.insight.checks import (
     admission,
     budgets,
@@ -38,7 +38,7 @@ class Check:
     run: Callable[[Any], Iterable[Finding]]
     # It is skipped unless these could be read.
     needs: tuple[type[Object], ...] = (Pod,)
-    takes: type[Case] = Rollout
+    takes: type[Facts] = WorkloadFacts
     kind: type[Managed] = Managed
     unless: tuple[type[Managed], ...] = ()
     # It is an explanation of last resort, given only where no other check has found an error.
@@ -46,12 +46,12 @@ class Check:
     # It quotes the findings of the other checks, so it is never asked for a cause itself.
     is_consequence: bool = False
 
-    def applies_to(self, case: Case) -> bool:
-        is_of_kind = isinstance(case.workload, self.kind) and not isinstance(case.workload, self.unless)
-        return isinstance(case, self.takes) and is_of_kind and case.scene.knows(*self.needs)
+    def applies_to(self, facts: Facts) -> bool:
+        is_of_kind = isinstance(facts.workload, self.kind) and not isinstance(facts.workload, self.unless)
+        return isinstance(facts, self.takes) and is_of_kind and facts.cluster.knows(*self.needs)
 
 
-CLUSTER_CHECKS: tuple[Callable[[Sequence[Case]], Iterable[Finding]], ...] = (
+CLUSTER_CHECKS: tuple[Callable[[Sequence[Facts]], Iterable[Finding]], ...] = (
     ownership.definition_being_deleted,
     control.manager_down,
     admission.webhook_unreachable,
@@ -60,14 +60,14 @@ CLUSTER_CHECKS: tuple[Callable[[Sequence[Case]], Iterable[Finding]], ...] = (
 
 # What is still worth saying of a workload that is being deleted.
 DELETION_CHECKS = (
-    Check(ownership.owner_being_deleted, needs=(), takes=Case),
-    Check(terminating.node_lost, takes=Case),
-    Check(terminating.finalizer, takes=Case),
-    Check(terminating.on_node, takes=Case),
+    Check(ownership.owner_being_deleted, needs=(), takes=Facts),
+    Check(terminating.node_lost, takes=Facts),
+    Check(terminating.finalizer, takes=Facts),
+    Check(terminating.on_node, takes=Facts),
 )
 
 CHECKS = (
-    Check(control.spec_invalid, needs=(), takes=Case),
+    Check(control.spec_invalid, needs=(), takes=Facts),
     *DELETION_CHECKS,
     Check(admission.create_rejected),
     Check(pvcs.unusable, needs=(Pod, PVC)),
@@ -87,7 +87,7 @@ CHECKS = (
     Check(budgets.disruption_denied),
     Check(budgets.scale_throttled, unless=(DaemonSet,)),
     Check(daemonset.burst_is_zero, kind=AdvancedDaemonSet),
-    Check(control.stalled, takes=Case, is_fallback=True),
+    Check(control.stalled, takes=Facts, is_fallback=True),
     Check(revisions.missing, needs=(Pod, Revision)),
     Check(revisions.spurious, needs=(Pod, Revision)),
     Check(cloneset.recreated_instead, needs=(Pod, Revision), kind=CloneSet),
@@ -104,8 +104,8 @@ CHECKS = (
     Check(statefulset.pvcs_left_over, needs=(Pod, PVC), kind=StatefulSet),
     Check(revisions.history_over_limit, needs=(Pod, Revision)),
     Check(control.status_misleading, is_fallback=True),
-    Check(release.release_findings, takes=Case, is_consequence=True),
-    Check(holds.update_paused, takes=Case),
+    Check(release.release_findings, takes=Facts, is_consequence=True),
+    Check(holds.update_paused, takes=Facts),
     Check(holds.partition_holds),
 )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kubectl_kruise.insight import commands
-from kubectl_kruise.insight.case import Rollout
+from kubectl_kruise.insight.case import WorkloadFacts
 from kubectl_kruise.insight.diagnosis import Trouble, are_all_overdue, describe_node, diagnose, is_late
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.losses import loss_with
@@ -18,16 +18,16 @@ from kubectl_kruise.planner.actions import Verb
 from kubectl_kruise.planner.plan import Cause
 
 
-def spent_elsewhere(rollout: Rollout) -> Iterator[Finding]:
-    waits = rollout.waits(Cause.UPDATE_BUDGET)
+def spent_elsewhere(facts: WorkloadFacts) -> Iterator[Finding]:
+    waits = facts.waits(Cause.UPDATE_BUDGET)
     if not waits:
         return
-    due = {action.target for action in rollout.pod_actions}
-    holders = (item for wait in rollout.waits(Cause.NAME_HELD) for item in wait.objects if isinstance(item, Pod))
-    pods = [pod for pod in rollout.unavailable if pod not in due and _is_down_by_itself(rollout, pod)]
-    pods += [pod for pod in holders if not pod.is_deleting or rollout.scene.is_overdue(pod.deleted_at)]
-    surge = max(len(rollout.standing.pods) - rollout.standing.desired, 0)
-    if len(pods) < max(rollout.standing.max_unavailable + surge, 1):
+    due = {action.target for action in facts.pod_actions}
+    holders = (item for wait in facts.waits(Cause.NAME_HELD) for item in wait.objects if isinstance(item, Pod))
+    pods = [pod for pod in facts.unavailable if pod not in due and _is_down_by_itself(facts, pod)]
+    pods += [pod for pod in holders if not pod.is_deleting or facts.cluster.is_overdue(pod.deleted_at)]
+    surge = max(len(facts.replica_status.pods) - facts.replica_status.desired, 0)
+    if len(pods) < max(facts.replica_status.max_unavailable + surge, 1):
         return
     yield Finding(
         "budget-spent-elsewhere",
@@ -37,45 +37,45 @@ def spent_elsewhere(rollout: Rollout) -> Iterator[Finding]:
         "Repair or remove those pods or their nodes. Raise maxUnavailable only if the service can bear it.",
         [
             f"{name_all('pod', pods)} {verb(pods, 'uses', 'use')} the budget, for reasons outside the new template",
-            *by_reason("pod", pods, lambda pod: _why_down(rollout, pod)),
+            *by_reason("pod", pods, lambda pod: _why_down(facts, pod)),
         ],
         [
             commands.describe(pods[0]),
-            Command("Replace it", commands.on(pods[:1], "delete"), loss_with(rollout, pods[:1])),
+            Command("Replace it", commands.on(pods[:1], "delete"), loss_with(facts, pods[:1])),
         ],
     )
 
 
-def scale_throttled(rollout: Rollout) -> Iterator[Finding]:
+def scale_throttled(facts: WorkloadFacts) -> Iterator[Finding]:
     # In a rollout, the pods that wait to be deleted are the old ones, and it is their successors that are late.
-    is_rolling = bool(rollout.old and rollout.standing.updated) and not rollout.waits(Cause.PARTITION, Cause.PAUSED)
-    waits = rollout.waits(Cause.SCALE_LIMIT, *(() if is_rolling else (Cause.DELETE_BUDGET, Cause.MARKED_FIRST)))
-    pods = rollout.unavailable
-    if not waits or rollout.lacks_pods or not are_all_overdue(rollout, pods):
+    is_rolling = bool(facts.old and facts.replica_status.updated) and not facts.waits(Cause.PARTITION, Cause.PAUSED)
+    waits = facts.waits(Cause.SCALE_LIMIT, *(() if is_rolling else (Cause.DELETE_BUDGET, Cause.MARKED_FIRST)))
+    pods = facts.unavailable
+    if not waits or facts.lacks_pods or not are_all_overdue(facts, pods):
         return
     yield Finding(
         "scale-throttled",
         # A long minReadySeconds ends by itself.
         Severity.WARNING if pods and all(pod.is_serving for pod in pods) else Severity.ERROR,
         waits[0].reason,
-        [rollout.workload, *pods, *waits[0].objects],
+        [facts.workload, *pods, *waits[0].objects],
         "Clear the unavailable or marked pods, or correct the limit or minReadySeconds.",
-        by_reason("pod", pods, lambda pod: _why_down(rollout, pod), always_named=True),
-        [commands.describe(pods[0] if pods else rollout.workload)],
+        by_reason("pod", pods, lambda pod: _why_down(facts, pod), always_named=True),
+        [commands.describe(pods[0] if pods else facts.workload)],
     )
 
 
-def disruption_denied(rollout: Rollout) -> Iterator[Finding]:
-    denied = [(wait.objects[0], wait.objects[-1], "update") for wait in rollout.waits(Cause.DISRUPTION_BUDGET)]
-    budgets = rollout.snapshot.all(UnavailableBudget, rollout.workload.namespace) if rollout.pod_actions else []
+def disruption_denied(facts: WorkloadFacts) -> Iterator[Finding]:
+    denied = [(wait.objects[0], wait.objects[-1], "update") for wait in facts.waits(Cause.DISRUPTION_BUDGET)]
+    budgets = facts.snapshot.all(UnavailableBudget, facts.workload.namespace) if facts.pod_actions else []
     for budget in budgets:
-        denied += [(budget, pod, what) for pod, what in _disruptions(rollout) if _denies(rollout, budget, pod, what)]
-    if not denied or not rollout.is_quiet:
+        denied += [(budget, pod, what) for pod, what in _disruptions(facts) if _denies(facts, budget, pod, what)]
+    if not denied or not facts.is_quiet:
         return
     blocker, _, what = denied[0]
     pods = list({pod: None for each, pod, _ in denied if each is blocker})
     gate = "PodUnavailableBudgetUpdateGate"
-    is_inferred = what == "update" and not rollout.scene.context.manager.has(gate)
+    is_inferred = what == "update" and not facts.cluster.context.manager.has(gate)
     counts = "{currentAvailable} pods are available and it wants {desiredAvailable}"
     yield Finding(
         "disruption-denied",
@@ -92,8 +92,8 @@ def disruption_denied(rollout: Rollout) -> Iterator[Finding]:
     )
 
 
-def _disruptions(rollout: Rollout) -> Iterator[tuple[Pod, str]]:
-    for action in rollout.pod_actions:
+def _disruptions(facts: WorkloadFacts) -> Iterator[tuple[Pod, str]]:
+    for action in facts.pod_actions:
         pod = action.target
         if isinstance(pod, Pod) and pod.has_ready_condition and action.verb is not Verb.CREATE:
             if action.verb is Verb.DELETE:
@@ -102,8 +102,8 @@ def _disruptions(rollout: Rollout) -> Iterator[tuple[Pod, str]]:
                 yield pod, "update"
 
 
-def _denies(rollout: Rollout, budget: UnavailableBudget, pod: Pod, what: str) -> bool:
-    manager, workload = rollout.scene.context.manager, rollout.workload
+def _denies(facts: WorkloadFacts, budget: UnavailableBudget, pod: Pod, what: str) -> bool:
+    manager, workload = facts.cluster.context.manager, facts.workload
     gate = f"PodUnavailableBudget{what.title()}Gate"
     if (
         budget.allowance
@@ -122,22 +122,22 @@ def _denies(rollout: Rollout, budget: UnavailableBudget, pod: Pod, what: str) ->
     )
 
 
-def _is_down_by_itself(rollout: Rollout, pod: Pod) -> bool:
-    trouble = diagnose(rollout, pod).trouble
-    is_old = pod.name not in rollout.standing.updated
+def _is_down_by_itself(facts: WorkloadFacts, pod: Pod) -> bool:
+    trouble = diagnose(facts, pod).trouble
+    is_old = pod.name not in facts.replica_status.updated
     # A pod that the rollout itself handed to a hook is being updated.
     is_rollouts = pod.state == State.PREPARING_UPDATE or (is_old and SPECIFIED_DELETE_LABEL in pod.labels)
     is_outside = trouble in (Trouble.NODE_LOST, Trouble.PVC_UNUSABLE) or pod.state == State.PREPARING_DELETE
     # Where a broken old pod may be updated for free, it only waits its turn behind the new ones.
-    is_outside |= is_old and not rollout.has_new_pods_down
-    return is_outside and not is_rollouts and is_late(rollout, pod)
+    is_outside |= is_old and not facts.has_new_pods_down
+    return is_outside and not is_rollouts and is_late(facts, pod)
 
 
-def _why_down(rollout: Rollout, pod: Pod) -> str:
+def _why_down(facts: WorkloadFacts, pod: Pod) -> str:
     if not pod.is_active:
         return "its replica is missing while it holds the name"
-    if diagnose(rollout, pod).trouble is Trouble.NODE_LOST:
-        return describe_node(rollout, pod.node_name)
+    if diagnose(facts, pod).trouble is Trouble.NODE_LOST:
+        return describe_node(facts, pod.node_name)
     if pod.is_serving:
-        return f"ready for less than minReadySeconds ({rollout.workload.min_ready_seconds})"
-    return f"in {pod.state}" if pod.has_ready_condition else why_unready(pod, rollout.snapshot)
+        return f"ready for less than minReadySeconds ({facts.workload.min_ready_seconds})"
+    return f"in {pod.state}" if pod.has_ready_condition else why_unready(pod, facts.snapshot)

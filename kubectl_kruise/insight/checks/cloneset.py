@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from kubectl_kruise.insight import commands
-from kubectl_kruise.insight.case import Rollout
+from kubectl_kruise.insight.case import WorkloadFacts
 from kubectl_kruise.insight.checks.pvcs import left_over
 from kubectl_kruise.insight.checks.recreation import recreated, with_stray_fields
 from kubectl_kruise.insight.finding import Command, Finding, Severity
@@ -21,25 +21,25 @@ from kubectl_kruise.planner.in_place.qualify import Obstacle
 from kubectl_kruise.planner.plan import Cause
 
 
-def recreated_instead(rollout: Rollout) -> Iterator[Finding]:
-    if rollout.old and rollout.workload.update_policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE:
+def recreated_instead(facts: WorkloadFacts) -> Iterator[Finding]:
+    if facts.old and facts.workload.update_policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE:
         yield from recreated(
-            rollout,
-            with_stray_fields(_recreations(rollout)),
+            facts,
+            with_stray_fields(_recreations(facts)),
             cost=", with a new name, IP and node",
             advice="Pause and revert the stray field, "
             "or accept the recreation after checking which PVCs go with the pods.",
-            pause=_pause(rollout),
+            pause=_pause(facts),
         )
 
 
-def pvc_loss_ahead(rollout: Rollout) -> Iterator[Finding]:
-    doomed = _doomed_pods(rollout) if rollout.pvcs else {}
-    pvcs = [pvc for pvc in rollout.pvcs_of(doomed) if not pvc.is_deleting]
+def pvc_loss_ahead(facts: WorkloadFacts) -> Iterator[Finding]:
+    doomed = _doomed_pods(facts) if facts.pvcs else {}
+    pvcs = [pvc for pvc in facts.pvcs_of(doomed) if not pvc.is_deleting]
     if not pvcs:
         return
     pods = [pod for pod in doomed if pod.pvc_names]
-    held = " once the update goes on" if rollout.waits(Cause.PARTITION, Cause.PAUSED) and _recreations(rollout) else ""
+    held = " once the update goes on" if facts.waits(Cause.PARTITION, Cause.PAUSED) and _recreations(facts) else ""
     yield Finding(
         "pvc-loss-ahead",
         Severity.WARNING,
@@ -49,32 +49,32 @@ def pvc_loss_ahead(rollout: Rollout) -> Iterator[Finding]:
         "Data that must outlive its pod belongs in a StatefulSet.",
         [
             *by_reason("pod", pods, doomed.__getitem__, always_named=True),
-            *by_reason("PVC", pvcs, lambda pvc: f"size {describe_pvc(pvc, rollout.snapshot)}"),
+            *by_reason("PVC", pvcs, lambda pvc: f"size {describe_pvc(pvc, facts.snapshot)}"),
         ],
-        [*(_pause(rollout) if _recreations(rollout) else ()), *retain_volumes(pvcs, rollout.snapshot)]
+        [*(_pause(facts) if _recreations(facts) else ()), *retain_volumes(pvcs, facts.snapshot)]
         or [commands.describe(pvcs[0], "See the PVC")],
     )
 
 
-def pvcs_left_over(rollout: Rollout) -> Iterator[Finding]:
-    if len(rollout.standing.pods) < rollout.standing.desired or rollout.lacks_pods:
+def pvcs_left_over(facts: WorkloadFacts) -> Iterator[Finding]:
+    if len(facts.replica_status.pods) < facts.replica_status.desired or facts.lacks_pods:
         return
-    pvcs = [each for each in rollout.pvcs if not (each.is_deleting or rollout.snapshot.pods_mounting(each))]
+    pvcs = [each for each in facts.pvcs if not (each.is_deleting or facts.snapshot.pods_mounting(each))]
     if pvcs:
-        going = set() if rollout.is_quiet else {action.target for action in rollout.plan.actions}
-        instances = {instance_of(pod) for pod in rollout.owned}
+        going = set() if facts.is_quiet else {action.target for action in facts.plan.actions}
+        instances = {instance_of(pod) for pod in facts.owned}
         pvcs = [pvc for pvc in pvcs if not (instance_of(pvc) in instances or pvc in going)]
     if pvcs:
         advice = "With PVC reuse on, the next new pod gets this data. Delete a PVC only if nobody needs it."
-        yield left_over(rollout, pvcs, "no replica is missing", advice)
+        yield left_over(facts, pvcs, "no replica is missing", advice)
 
 
-def failed_pods_piling(rollout: Rollout) -> Iterator[Finding]:
-    pods = [pod for pod in rollout.owned if pod.is_finished and not pod.is_deleting]
+def failed_pods_piling(facts: WorkloadFacts) -> Iterator[Finding]:
+    pods = [pod for pod in facts.owned if pod.is_finished and not pod.is_deleting]
     if not pods:
         return
     newest = max(pod.created_at or 0 for pod in pods)
-    still = "" if rollout.scene.is_overdue(newest) else ", so the cause may still be at work"
+    still = "" if facts.cluster.is_overdue(newest) else ", so the cause may still be at work"
     yield Finding(
         "failed-pods-piling",
         Severity.WARNING,
@@ -85,44 +85,44 @@ def failed_pods_piling(rollout: Rollout) -> Iterator[Finding]:
             *by_reason(
                 "pod", pods, lambda pod: f"{pod.status.get('reason') or pod.phase} on {pod.node_name or 'no node'}"
             ),
-            f"the newest was created {rollout.scene.age(newest)} ago{still}",
+            f"the newest was created {facts.cluster.age(newest)} ago{still}",
         ],
         [
             commands.describe(pods[0], "See why"),
-            Command("Delete", commands.on(pods, "delete"), loss_with(rollout, pods)),
+            Command("Delete", commands.on(pods, "delete"), loss_with(facts, pods)),
         ],
     )
 
 
-def _cloneset(rollout: Rollout) -> CloneSet:
-    return cast("CloneSet", rollout.workload)
+def _cloneset(facts: WorkloadFacts) -> CloneSet:
+    return cast("CloneSet", facts.workload)
 
 
-def _recreations(rollout: Rollout) -> dict[Pod, Obstacle]:
+def _recreations(facts: WorkloadFacts) -> dict[Pod, Obstacle]:
     """The old pods that the update would delete."""
-    strategy = _cloneset(rollout).update_strategy
-    is_blind = strategy.policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE and not rollout.scene.knows(Revision)
+    strategy = _cloneset(facts).update_strategy
+    is_blind = strategy.policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE and not facts.cluster.knows(Revision)
     if strategy.on_delete or strategy.policy is UpdatePolicy.IN_PLACE_ONLY or is_blind:
         return {}
-    return rollout.obstacles
+    return facts.obstacles
 
 
-def _doomed_pods(rollout: Rollout) -> dict[Pod, str]:
+def _doomed_pods(facts: WorkloadFacts) -> dict[Pod, str]:
     """The pods that take their PVCs along, and why."""
-    cloneset = _cloneset(rollout)
-    surplus = [action.target for action in rollout.pod_actions if action.verb is Verb.DELETE]
-    surplus += [item for wait in rollout.waits(Cause.DELETE_BUDGET) for item in wait.objects]
-    surplus += [pod for pod in rollout.standing.pods if pod.state == State.PREPARING_DELETE]
-    is_surging = rollout.standing.max_surge and rollout.old
+    cloneset = _cloneset(facts)
+    surplus = [action.target for action in facts.pod_actions if action.verb is Verb.DELETE]
+    surplus += [item for wait in facts.waits(Cause.DELETE_BUDGET) for item in wait.objects]
+    surplus += [pod for pod in facts.replica_status.pods if pod.state == State.PREPARING_DELETE]
+    is_surging = facts.replica_status.max_surge and facts.old
     fate = "to be removed in favour of a surge pod, or by scaling in" if is_surging else "to be removed by scaling in"
     doomed = {pod: fate for pod in surplus if isinstance(pod, Pod)}
-    doomed |= {pod: "marked for deletion" for pod in rollout.standing.pods if cloneset.is_marked_for_deletion(pod)}
-    doomed |= {pod: f"to be recreated, because {why.reason}" for pod, why in _recreations(rollout).items()}
+    doomed |= {pod: "marked for deletion" for pod in facts.replica_status.pods if cloneset.is_marked_for_deletion(pod)}
+    doomed |= {pod: f"to be recreated, because {why.reason}" for pod, why in _recreations(facts).items()}
     if not cloneset.scale_strategy.reuses_pvcs:
-        doomed |= {pod: "going or gone, and PVC reuse is off" for pod in rollout.owned if not pod.is_active}
+        doomed |= {pod: "going or gone, and PVC reuse is off" for pod in facts.owned if not pod.is_active}
     return dict(sorted(doomed.items(), key=lambda entry: entry[0].name))
 
 
-def _pause(rollout: Rollout) -> list[Command]:
-    strategy = _cloneset(rollout).update_strategy
-    return commands.pause(rollout.workload, strategy.path, is_paused=strategy.paused)
+def _pause(facts: WorkloadFacts) -> list[Command]:
+    strategy = _cloneset(facts).update_strategy
+    return commands.pause(facts.workload, strategy.path, is_paused=strategy.paused)

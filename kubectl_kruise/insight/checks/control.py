@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from kubectl_kruise.insight import commands
-from kubectl_kruise.insight.case import Case, Rollout
+from kubectl_kruise.insight.case import Facts, WorkloadFacts
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.leaders import deployment_of, is_unattended, leader_of, lease_of, official_lease
 from kubectl_kruise.insight.phrases import few
@@ -20,30 +20,30 @@ _COUNTS = (
 )
 
 
-def spec_invalid(case: Case) -> Iterator[Finding]:
-    if error := case.plan.invalid:
+def spec_invalid(facts: Facts) -> Iterator[Finding]:
+    if error := facts.plan.invalid:
         advice = error.remedy[:1].upper() + error.remedy[1:] if error.remedy else "Correct that field"
         yield Finding(
             "spec-invalid",
             Severity.ERROR,
             error.message,
-            [case.workload],
+            [facts.workload],
             f"{advice}. Until then nothing can be planned for this workload.",
-            commands=[Command("See the spec", commands.on([case.workload], "get", "-o", "yaml"))],
+            commands=[Command("See the spec", commands.on([facts.workload], "get", "-o", "yaml"))],
         )
 
 
-def manager_down(cases: Sequence[Case]) -> Iterator[Finding]:
-    yield from _hung(cases)
-    waiting: dict[Official, list[Case]] = {}
-    for case in cases:
-        if is_unattended(case) and _has_waited(case):
-            waiting.setdefault(case.workload.official_controller, []).append(case)
+def manager_down(all_facts: Sequence[Facts]) -> Iterator[Finding]:
+    yield from _hung(all_facts)
+    waiting: dict[Official, list[Facts]] = {}
+    for facts in all_facts:
+        if is_unattended(facts) and _has_waited(facts):
+            waiting.setdefault(facts.workload.official_controller, []).append(facts)
     for official, group in waiting.items():
-        case = group[0]
-        lease, deployment = official_lease(case), deployment_of(official, case.snapshot)
-        namespace, name = lease_of(official, case.snapshot)
-        state = f"has not been renewed {case.scene.lasting(lease.renewed_at)}" if lease else "does not exist"
+        facts = group[0]
+        lease, deployment = official_lease(facts), deployment_of(official, facts.snapshot)
+        namespace, name = lease_of(official, facts.snapshot)
+        state = f"has not been renewed {facts.cluster.lasting(lease.renewed_at)}" if lease else "does not exist"
         pods = counted(deployment.status.get("readyReplicas") or 0, "ready pod") if deployment else ""
         yield Finding(
             "manager-down",
@@ -58,21 +58,21 @@ def manager_down(cases: Sequence[Case]) -> Iterator[Finding]:
             ],
             [
                 Command("See its pods", commands.kubectl(namespace, "get", "pods")),
-                Command("See what standing in would do", commands.kruise(case.workload, "reconcile", "--dry-run")),
+                Command("See what standing in would do", commands.kruise(facts.workload, "reconcile", "--dry-run")),
                 Command(
-                    "Stand in", commands.kruise(case.workload, "reconcile"), "the pods and PVCs that the spec retires"
+                    "Stand in", commands.kruise(facts.workload, "reconcile"), "the pods and PVCs that the spec retires"
                 ),
             ],
         )
 
 
-def _hung(cases: Sequence[Case]) -> Iterator[Finding]:
+def _hung(all_facts: Sequence[Facts]) -> Iterator[Finding]:
     """Even with no work waiting: its webhooks hang with it, and the next pod write fails."""
-    scene, controlled = cases[0].scene, [case for case in cases if not case.workload.is_read_only]
-    for official, case in {case.workload.official_controller: case for case in controlled}.items():
-        lease, deployment = official_lease(case), deployment_of(official, case.snapshot)
-        patience = min(DEAD_AFTER, scene.stuck_after)
-        if not (lease and deployment and is_hung(deployment, lease, scene.context.now, patience)):
+    cluster, controlled = all_facts[0].cluster, [facts for facts in all_facts if not facts.workload.is_read_only]
+    for official, facts in {facts.workload.official_controller: facts for facts in controlled}.items():
+        lease, deployment = official_lease(facts), deployment_of(official, facts.snapshot)
+        patience = min(DEAD_AFTER, cluster.stuck_after)
+        if not (lease and deployment and is_hung(deployment, lease, cluster.context.now, patience)):
             continue
         waiting = [each for each in controlled if each.workload.official_controller == official and each.is_owed_work]
         namespace, target = deployment.namespace, f"deployment/{deployment.name}"
@@ -82,7 +82,7 @@ def _hung(cases: Sequence[Case]) -> Iterator[Finding]:
             "manager-down",
             Severity.ERROR,
             f"{official.name} looks hung: it has {counted(deployment.status['readyReplicas'], 'ready pod')}, "
-            f"but its Lease {lease.namespace}/{lease.name} has not been renewed {scene.lasting(lease.renewed_at)}",
+            f"but its Lease {lease.namespace}/{lease.name} has not been renewed {cluster.lasting(lease.renewed_at)}",
             [lease, deployment, *(each.workload for each in waiting)],
             "Restart it. Nobody can stand in while it has a ready pod, which may wake up and write. If it hangs again, "
             "stop it, and run status once more for the way to stand in.",
@@ -107,15 +107,15 @@ def _hung(cases: Sequence[Case]) -> Iterator[Finding]:
         )
 
 
-def stalled(case: Case) -> Iterator[Finding]:
-    leader = leader_of(case) if case.is_owed_work and not case.workload.is_read_only else None
+def stalled(facts: Facts) -> Iterator[Finding]:
+    leader = leader_of(facts) if facts.is_owed_work and not facts.workload.is_read_only else None
     if leader is None:
         return
-    since = max(_owed_since(case), parse_time(leader.spec.get("acquireTime")) or 0)
-    if not case.scene.is_overdue(since):
+    since = max(_owed_since(facts), parse_time(leader.spec.get("acquireTime")) or 0)
+    if not facts.cluster.is_overdue(since):
         return
-    workload, official = case.workload, case.workload.official_controller
-    nudge = f"kubectl-kruise.io/nudged-at={format_time(case.scene.context.now)}"
+    workload, official = facts.workload, facts.workload.official_controller
+    nudge = f"kubectl-kruise.io/nudged-at={format_time(facts.cluster.context.now)}"
     ways = [Command("Make it look again", commands.on([workload], "annotate", "--overwrite", nudge))]
     if leader.name != OWN_LEASE:
         restart = commands.kubectl(leader.namespace, "rollout", "restart", f"deployment/{official.deployment}")
@@ -123,18 +123,18 @@ def stalled(case: Case) -> Iterator[Finding]:
     yield Finding(
         "controller-stalled",
         Severity.ERROR,
-        f"the controller holds Lease {leader.namespace}/{leader.name}, yet has not acted {case.scene.lasting(since)}",
+        f"the controller holds Lease {leader.namespace}/{leader.name}, yet has not acted {facts.cluster.lasting(since)}",
         [workload, leader],
         "Touch the workload, which cures a dropped event; failing that, restart the leader.",
-        [_owed(case), "inferred: it dropped an event, or waits for one that never comes"],
+        [_owed(facts), "inferred: it dropped an event, or waits for one that never comes"],
         ways,
     )
 
 
-def status_misleading(rollout: Rollout) -> Iterator[Finding]:
-    status, step = rollout.workload.status, rollout.plan.status
+def status_misleading(facts: WorkloadFacts) -> Iterator[Finding]:
+    status, step = facts.workload.status, facts.plan.status
     # A file may have been saved without the status.
-    if step is None or rollout.is_owed_work or status.keys().isdisjoint(_COUNTS):
+    if step is None or facts.is_owed_work or status.keys().isdisjoint(_COUNTS):
         return
     due = (step.actions[0].patch or {}).get("status") or {}
     wrong = [
@@ -142,10 +142,10 @@ def status_misleading(rollout: Rollout) -> Iterator[Finding]:
         for key in _COUNTS
         if key in due and (due[key] or 0) != (status.get(key) or 0)
     ]
-    ready_at = max((pod.condition_since("Ready") or 0 for pod in rollout.owned), default=0)
-    if not rollout.scene.is_overdue(max(rollout.moved_at, ready_at + rollout.workload.min_ready_seconds)):
+    ready_at = max((pod.condition_since("Ready") or 0 for pod in facts.owned), default=0)
+    if not facts.cluster.is_overdue(max(facts.moved_at, ready_at + facts.workload.min_ready_seconds)):
         wrong = []
-    if are_all_holds(rollout.plan.waits) and rollout.is_quiet:
+    if are_all_holds(facts.plan.waits) and facts.is_quiet:
         failures = (each for each in status.get("conditions") or () if str(each.get("type")).startswith("Failed"))
         wrong += [
             f"condition {each['type']} is still True, though nothing is failing"
@@ -157,29 +157,29 @@ def status_misleading(rollout: Rollout) -> Iterator[Finding]:
             "status-misleading",
             Severity.WARNING,
             "the workload's status disagrees with its pods",
-            [rollout.workload],
+            [facts.workload],
             "Call a rollout done only when its generation is observed and the updated pods are available.",
             wrong,
-            [Command("Judge it by its pods, in a pipeline", commands.kruise(rollout.workload, "status", "--check"))],
+            [Command("Judge it by its pods, in a pipeline", commands.kruise(facts.workload, "status", "--check"))],
         )
 
 
-def _owed_since(case: Case) -> float:
-    is_dated = bool(case.workload.metadata.get("managedFields"))
-    return case.spec_changed_at if is_dated and not case.workload.is_observed else case.moved_at
+def _owed_since(facts: Facts) -> float:
+    is_dated = bool(facts.workload.metadata.get("managedFields"))
+    return facts.spec_changed_at if is_dated and not facts.workload.is_observed else facts.moved_at
 
 
-def _has_waited(case: Case) -> bool:
-    lease, scene = official_lease(case), case.scene
+def _has_waited(facts: Facts) -> bool:
+    lease, cluster = official_lease(facts), facts.cluster
     if lease and lease.holder:
-        return scene.context.now - lease.expires_at >= min(DEAD_AFTER, scene.stuck_after)
+        return cluster.context.now - lease.expires_at >= min(DEAD_AFTER, cluster.stuck_after)
     # No controller acts on an invalid spec, so its lag tells nothing.
-    return not case.plan.invalid and scene.is_overdue(_owed_since(case))
+    return not facts.plan.invalid and cluster.is_overdue(_owed_since(facts))
 
 
-def _owed(case: Case) -> str:
-    workload = case.workload
+def _owed(facts: Facts) -> str:
+    workload = facts.workload
     if not workload.is_observed:
         return f"generation {workload.generation} has not been acted on"
-    verbs = sorted({action.verb.value for action in case.pod_actions})
-    return f"{counted(len({action.target.name for action in case.pod_actions}), 'pod')} to {some_of(verbs)}"
+    verbs = sorted({action.verb.value for action in facts.pod_actions})
+    return f"{counted(len({action.target.name for action in facts.pod_actions}), 'pod')} to {some_of(verbs)}"

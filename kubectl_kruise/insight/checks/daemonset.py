@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from kubectl_kruise.insight import commands
-from kubectl_kruise.insight.case import Rollout
+from kubectl_kruise.insight.case import WorkloadFacts
 from kubectl_kruise.insight.checks.budgets import spent_elsewhere
 from kubectl_kruise.insight.checks.recreation import recreated
 from kubectl_kruise.insight.diagnosis import describe_node, is_late, is_on_lost_node
@@ -20,31 +20,31 @@ from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.planner.plan import Cause
 
 
-def budget_spent_on_nodes(rollout: Rollout) -> Iterator[Finding]:
+def budget_spent_on_nodes(facts: WorkloadFacts) -> Iterator[Finding]:
     """Nodes that are down although no pod of the rollout is, which the check for all kinds cannot see."""
-    strategy, standing = _daemonset(rollout).update_strategy, rollout.standing
-    if strategy.surges or rollout.waits(Cause.PAUSED) or not rollout.has_updates_due or any(spent_elsewhere(rollout)):
+    strategy, replica_status = _daemonset(facts).update_strategy, facts.replica_status
+    if strategy.surges or facts.waits(Cause.PAUSED) or not facts.has_updates_due or any(spent_elsewhere(facts)):
         return
-    going = [pod for wait in rollout.waits(Cause.NODE_HELD) for pod in wait.objects if isinstance(pod, Pod)]
-    held = [pod for pod in going if rollout.scene.is_overdue(pod.deleted_at)]
-    unfit = _down_on_unfit_nodes(rollout, {*standing.pods, *going})
-    lost = [pod for pod in rollout.unavailable if is_on_lost_node(pod, rollout.scene) and is_late(rollout, pod)]
+    going = [pod for wait in facts.waits(Cause.NODE_HELD) for pod in wait.objects if isinstance(pod, Pod)]
+    held = [pod for pod in going if facts.cluster.is_overdue(pod.deleted_at)]
+    unfit = _down_on_unfit_nodes(facts, {*replica_status.pods, *going})
+    lost = [pod for pod in facts.unavailable if is_on_lost_node(pod, facts.cluster) and is_late(facts, pod)]
     pods = [*held, *unfit, *lost]
-    nodes = {name: rollout.snapshot.get(Node, "", name) for name in map(node_of, pods)}
-    if not (held or unfit) or len(nodes) < standing.max_unavailable:
+    nodes = {name: facts.snapshot.get(Node, "", name) for name in map(node_of, pods)}
+    if not (held or unfit) or len(nodes) < replica_status.max_unavailable:
         return
-    limit = strategy.max_unavailable.describe(standing.desired)
-    raised = commands.set_field(rollout.workload, f"{ROLLING_PATH}.maxUnavailable", len(nodes) + 1)
+    limit = strategy.max_unavailable.describe(replica_status.desired)
+    raised = commands.set_field(facts.workload, f"{ROLLING_PATH}.maxUnavailable", len(nodes) + 1)
     found = [node for node in nodes.values() if node]
     yield Finding(
         "budget-spent-elsewhere",
         Severity.ERROR,
-        f"{counted(len(rollout.old), 'pod')} to update, but maxUnavailable {limit} is taken up by "
+        f"{counted(len(facts.old), 'pod')} to update, but maxUnavailable {limit} is taken up by "
         f"{name_all('node', found)}, for reasons outside the new template",
         [*pods, *found],
         "Repair or remove those nodes, or clear their pods. Raise maxUnavailable only if the cluster can bear it.",
         [
-            *by_reason("pod", pods, lambda pod: _why_node_is_down(rollout, pod), always_named=True),
+            *by_reason("pod", pods, lambda pod: _why_node_is_down(facts, pod), always_named=True),
             "inferred: the controller counts nodes that can get no new pod" if unfit else "",
         ],
         [
@@ -54,22 +54,22 @@ def budget_spent_on_nodes(rollout: Rollout) -> Iterator[Finding]:
     )
 
 
-def pods_ending(rollout: Rollout) -> Iterator[Finding]:
-    revision = rollout.history.update
+def pods_ending(facts: WorkloadFacts) -> Iterator[Finding]:
+    revision = facts.history.update
     pods = [
         pod
-        for pod in rollout.owned
+        for pod in facts.owned
         if pod.is_finished
         and not (pod.is_deleting or pod.state)
-        and rollout.workload.is_at(pod, revision)
-        and rollout.scene.is_overdue(_ended_at(pod))
+        and facts.workload.is_at(pod, revision)
+        and facts.cluster.is_overdue(_ended_at(pod))
     ]
     if pods:
         yield Finding(
             "new-pods-unhealthy",
             Severity.ERROR,
             f"{name_all('pod', pods)} ended and {verb(pods, 'has', 'have')} not been replaced "
-            f"{rollout.scene.lasting(min(map(_ended_at, pods)))}, at revision {revision.name}",
+            f"{facts.cluster.lasting(min(map(_ended_at, pods)))}, at revision {revision.name}",
             pods,
             "Fix what ends the pods, in the template or on their nodes. "
             "After each failure on a node the controller waits longer, up to 15 minutes.",
@@ -78,27 +78,27 @@ def pods_ending(rollout: Rollout) -> Iterator[Finding]:
         )
 
 
-def recreated_instead(rollout: Rollout) -> Iterator[Finding]:
-    daemonset = _daemonset(rollout)
+def recreated_instead(facts: WorkloadFacts) -> Iterator[Finding]:
+    daemonset = _daemonset(facts)
     strategy = daemonset.update_strategy
     if strategy.on_delete or not strategy.in_place:
         return
     # A missing revision has a finding of its own.
-    known = set(map(daemonset.revision_key, rollout.history.revisions))
+    known = set(map(daemonset.revision_key, facts.history.revisions))
     yield from recreated(
-        rollout,
-        {pod: obstacle for pod, obstacle in rollout.obstacles.items() if pod.revision_label in known},
+        facts,
+        {pod: obstacle for pod, obstacle in facts.obstacles.items() if pod.revision_label in known},
         cost="",
         advice="Pause and revert any stray field, or accept that each node is without its pod for a moment.",
         pause=commands.pause(daemonset, ROLLING_PATH, is_paused=strategy.paused),
     )
 
 
-def burst_is_zero(rollout: Rollout) -> Iterator[Finding]:
-    daemonset = cast("AdvancedDaemonSet", rollout.workload)
+def burst_is_zero(facts: WorkloadFacts) -> Iterator[Finding]:
+    daemonset = cast("AdvancedDaemonSet", facts.workload)
     if daemonset.burst.number:
         return
-    for wait in rollout.waits(Cause.SCALE_LIMIT):
+    for wait in facts.waits(Cause.SCALE_LIMIT):
         line = commands.set_field(daemonset, "spec.burstReplicas", None)
         yield Finding(
             "scale-throttled",
@@ -110,12 +110,12 @@ def burst_is_zero(rollout: Rollout) -> Iterator[Finding]:
         )
 
 
-def generation_frozen(rollout: Rollout) -> Iterator[Finding]:
-    daemonset, standing = _daemonset(rollout), rollout.standing
+def generation_frozen(facts: WorkloadFacts) -> Iterator[Finding]:
+    daemonset, replica_status = _daemonset(facts), facts.replica_status
     if not (daemonset.template_generation and daemonset.is_observed):
         return
-    stale = [pod for pod in standing.pods if not daemonset.is_at(pod, rollout.history.update)]
-    if pods := [pod for pod in stale if pod.name in standing.updated]:
+    stale = [pod for pod in replica_status.pods if not daemonset.is_at(pod, facts.history.update)]
+    if pods := [pod for pod in stale if pod.name in replica_status.updated]:
         line = commands.on([daemonset], "annotate", f"{GENERATION_ANNOTATION}-")
         yield Finding(
             "update-paused",
@@ -128,28 +128,28 @@ def generation_frozen(rollout: Rollout) -> Iterator[Finding]:
         )
 
 
-def _daemonset(rollout: Rollout) -> DaemonSet:
-    return cast("DaemonSet", rollout.workload)
+def _daemonset(facts: WorkloadFacts) -> DaemonSet:
+    return cast("DaemonSet", facts.workload)
 
 
-def _down_on_unfit_nodes(rollout: Rollout, counted_already: set[Pod]) -> list[Pod]:
+def _down_on_unfit_nodes(facts: WorkloadFacts, counted_already: set[Pod]) -> list[Pod]:
     """A lost node is tainted, which takes it out of our budget. The official controllers go on counting it."""
-    leader = leader_of(rollout)
-    if not (rollout.workload.is_read_only or (leader and leader.name != OWN_LEASE)):
+    leader = leader_of(facts)
+    if not (facts.workload.is_read_only or (leader and leader.name != OWN_LEASE)):
         return []
     return [
         pod
-        for pod in rollout.owned
+        for pod in facts.owned
         if pod not in counted_already
-        and rollout.snapshot.get(Node, "", pod.node_name)
+        and facts.snapshot.get(Node, "", pod.node_name)
         and (pod.is_deleting or not pod.has_ready_condition)
-        and rollout.scene.is_overdue(pod.deleted_at or pod.condition_since("Ready"))
+        and facts.cluster.is_overdue(pod.deleted_at or pod.condition_since("Ready"))
     ]
 
 
-def _why_node_is_down(rollout: Rollout, pod: Pod) -> str:
-    if is_on_lost_node(pod, rollout.scene):
-        return describe_node(rollout, pod.node_name)
+def _why_node_is_down(facts: WorkloadFacts, pod: Pod) -> str:
+    if is_on_lost_node(pod, facts.cluster):
+        return describe_node(facts, pod.node_name)
     return "Terminating, and its node gets no other pod meanwhile" if pod.is_deleting else "not ready"
 
 

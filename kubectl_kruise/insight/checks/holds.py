@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from kubectl_kruise.insight import commands
-from kubectl_kruise.insight.case import Case, Rollout
+from kubectl_kruise.insight.case import Facts, WorkloadFacts
 from kubectl_kruise.insight.diagnosis import Trouble, overdue_with
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.phrases import by_reason, verb
@@ -17,46 +17,48 @@ from kubectl_kruise.planner.lifecycle import hook_wait
 from kubectl_kruise.planner.plan import Cause
 
 
-def _is_released(case: Case) -> bool:
-    return CONTROL_ANNOTATION in case.workload.annotations or progress_of(case.workload, case.snapshot) is not None
+def _is_released(facts: Facts) -> bool:
+    return CONTROL_ANNOTATION in facts.workload.annotations or progress_of(facts.workload, facts.snapshot) is not None
 
 
-def partition_holds(rollout: Rollout) -> Iterator[Finding]:
-    workload = rollout.workload
-    for wait in rollout.waits(Cause.PARTITION)[:1]:
+def partition_holds(facts: WorkloadFacts) -> Iterator[Finding]:
+    workload = facts.workload
+    for wait in facts.waits(Cause.PARTITION)[:1]:
         ways = [commands.see_change(workload)]
         advice = "Nothing is wrong if this is intended. Lower the partition to go on."
-        if _is_released(rollout):
+        if _is_released(facts):
             advice = "A batch release sets this partition: advance the release, and leave the partition alone."
         elif path := commands.strategy_field(workload, "selector"):
             advice = "Nothing is wrong if this is intended. To go on, widen the node selector and lower any partition."
             line = commands.set_field(workload, path.rpartition(".")[0], {"selector": None, "partition": None})
-            ways.append(Command("Update the rest", line, _cost_of_going_on(rollout)))
+            ways.append(Command("Update the rest", line, _cost_of_going_on(facts)))
         elif path := commands.strategy_field(workload, "partition"):
-            ways.append(Command("Update the rest", commands.set_field(workload, path, 0), _cost_of_going_on(rollout)))
+            ways.append(Command("Update the rest", commands.set_field(workload, path, 0), _cost_of_going_on(facts)))
         yield Finding("partition-holds", Severity.INFO, wait.reason, [workload, *wait.objects], advice, (), ways)
 
 
-def update_paused(case: Case) -> Iterator[Finding]:
-    workload = case.workload
-    for wait in case.waits(Cause.PAUSED)[:1]:
-        ways = [commands.see_change(workload)] if isinstance(case, Rollout) else []
-        if (path := commands.strategy_field(workload, "paused")) and not _is_released(case):
-            ways.append(Command("Resume", commands.set_field(workload, path, False), _cost_of_going_on(case)))
+def update_paused(facts: Facts) -> Iterator[Finding]:
+    workload = facts.workload
+    for wait in facts.waits(Cause.PAUSED)[:1]:
+        ways = [commands.see_change(workload)] if isinstance(facts, WorkloadFacts) else []
+        if (path := commands.strategy_field(workload, "paused")) and not _is_released(facts):
+            ways.append(Command("Resume", commands.set_field(workload, path, False), _cost_of_going_on(facts)))
         advice = (
             "Go on once you have seen the pending change. Until then a replacement pod may still get the new template."
         )
         yield Finding("update-paused", Severity.INFO, wait.reason, [workload, *wait.objects], advice, (), ways)
 
 
-def partition_overshot(rollout: Rollout) -> Iterator[Finding]:
-    standing, workload = rollout.standing, rollout.workload
-    is_moving = rollout.pod_actions or rollout.waits(Cause.UPDATE_BUDGET) or len(standing.pods) > standing.desired
-    if not rollout.old or is_moving or (rollout.has_updates_due and not rollout.waits(Cause.PAUSED)):
+def partition_overshot(facts: WorkloadFacts) -> Iterator[Finding]:
+    replica_status, workload = facts.replica_status, facts.workload
+    is_moving = (
+        facts.pod_actions or facts.waits(Cause.UPDATE_BUDGET) or len(replica_status.pods) > replica_status.desired
+    )
+    if not facts.old or is_moving or (facts.has_updates_due and not facts.waits(Cause.PAUSED)):
         return
-    running = Counter(workload.pod_revision_key(pod) for pod in standing.pods)
-    if len(standing.updated) > standing.expected_updated:
-        summary = f"{len(standing.updated)} pods are updated, where the partition asks for {standing.expected_updated}"
+    running = Counter(workload.pod_revision_key(pod) for pod in replica_status.pods)
+    if len(replica_status.updated) > replica_status.expected_updated:
+        summary = f"{len(replica_status.updated)} pods are updated, where the partition asks for {replica_status.expected_updated}"
     elif len(running) > 2:
         summary = f"{len(running)} revisions are running at once"
     else:
@@ -72,15 +74,15 @@ def partition_overshot(rollout: Rollout) -> Iterator[Finding]:
     )
 
 
-def hook_waiting(rollout: Rollout) -> Iterator[Finding]:
-    found = overdue_with(rollout, Trouble.HOOK)
+def hook_waiting(facts: WorkloadFacts) -> Iterator[Finding]:
+    found = overdue_with(facts, Trouble.HOOK)
     # Losing its node does not free a pod that a hook keeps from leaving.
     found |= {
         pod: pod.state_since or since
-        for pod, since in overdue_with(rollout, Trouble.NODE_LOST).items()
+        for pod, since in overdue_with(facts, Trouble.NODE_LOST).items()
         if pod.state == State.PREPARING_DELETE
-        and hook_wait(pod, rollout.workload.lifecycle)
-        and rollout.scene.is_overdue(pod.state_since or since)
+        and hook_wait(pod, facts.workload.lifecycle)
+        and facts.cluster.is_overdue(pod.state_since or since)
     }
     if not found:
         return
@@ -89,17 +91,17 @@ def hook_waiting(rollout: Rollout) -> Iterator[Finding]:
         "hook-waiting",
         Severity.ERROR,
         f"{name_all('pod', pods)} {verb(pods, 'has', 'have')} been held by a lifecycle hook "
-        f"{rollout.scene.lasting(min(found.values()))}",
+        f"{facts.cluster.lasting(min(found.values()))}",
         pods,
         "Repair the hook's controller, or do its work (such as draining traffic) and then change the keys yourself. "
         "Never edit the state label.",
-        by_reason("pod", pods, lambda pod: hook_wait(pod, rollout.workload.lifecycle)),
-        [_answer_hook(rollout, pods[0])],
+        by_reason("pod", pods, lambda pod: hook_wait(pod, facts.workload.lifecycle)),
+        [_answer_hook(facts, pods[0])],
     )
 
 
-def _answer_hook(rollout: Rollout, pod: Pod) -> Command:
-    lifecycle, lost = rollout.workload.lifecycle, ""
+def _answer_hook(facts: WorkloadFacts, pod: Pod) -> Command:
+    lifecycle, lost = facts.workload.lifecycle, ""
     hooks = {State.PREPARING_DELETE: lifecycle.pre_delete, State.PREPARING_NORMAL: lifecycle.pre_normal}
     hook = hooks.get(pod.state, lifecycle.in_place_update)
     is_leaving = pod.state in (State.PREPARING_DELETE, State.PREPARING_UPDATE)
@@ -108,7 +110,7 @@ def _answer_hook(rollout: Rollout, pod: Pod) -> Command:
         "$deleteFromPrimitiveList/finalizers" if is_leaving else "finalizers": list(hook.finalizers),
     }
     if pod.state == State.PREPARING_DELETE:
-        pvcs = rollout.pvcs_of([pod])
+        pvcs = facts.pvcs_of([pod])
         lost = f"pod {pod.name}" + (
             f" and, unless they are retained, the data in {name_all('PVC', pvcs)}" if pvcs else ""
         )
@@ -118,7 +120,7 @@ def _answer_hook(rollout: Rollout, pod: Pod) -> Command:
     return Command(f"Answer for the {hook.name} hook", commands.on([pod], "patch", "-p", body), lost)
 
 
-def _cost_of_going_on(case: Case) -> str:
+def _cost_of_going_on(facts: Facts) -> str:
     return "the old pods' containers" + (
-        ", and any PVCs that go with a recreated pod" if case.has_pvcs_at_stake else ""
+        ", and any PVCs that go with a recreated pod" if facts.has_pvcs_at_stake else ""
     )

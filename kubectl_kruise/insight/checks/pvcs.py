@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from kubectl_kruise.insight import commands
-from kubectl_kruise.insight.case import Rollout
+from kubectl_kruise.insight.case import WorkloadFacts
 from kubectl_kruise.insight.diagnosis import unusable_pvcs
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.losses import describe_pvc, loss_with, retain_volumes
@@ -18,29 +18,29 @@ from kubectl_kruise.planner.new_pods import pvc_name
 from kubectl_kruise.planner.plan import Cause
 
 
-def unusable(rollout: Rollout) -> Iterator[Finding]:
-    scene = rollout.scene
-    leaving = {action.target for action in rollout.pod_actions if action.verb is Verb.DELETE}
+def unusable(facts: WorkloadFacts) -> Iterator[Finding]:
+    cluster = facts.cluster
+    leaving = {action.target for action in facts.pod_actions if action.verb is Verb.DELETE}
     pods, pvcs, evidence = [], [], []
-    for pod in rollout.standing.pods:
-        for name, pvc in unusable_pvcs(pod, rollout.snapshot).items():
+    for pod in facts.replica_status.pods:
+        for name, pvc in unusable_pvcs(pod, facts.snapshot).items():
             # Whoever makes a PVC that the template merely names may be a little later than the pod.
-            if pod not in leaving and (pvc or scene.is_overdue(pod.created_at)):
+            if pod not in leaving and (pvc or cluster.is_overdue(pod.created_at)):
                 pods.append(pod)
                 pvcs += [pvc] if pvc else []
-                state = f"has been Terminating {scene.lasting(pvc.deleted_at)}" if pvc else "does not exist"
+                state = f"has been Terminating {cluster.lasting(pvc.deleted_at)}" if pvc else "does not exist"
                 evidence.append(f"PVC {name} of {pod.name} {state}")
     pods = [*dict.fromkeys(pods)]
     waits = [
         wait
-        for wait in rollout.waits(Cause.PVC_GOING)
-        if any(scene.is_overdue(each.deleted_at or each.created_at) for each in wait.objects)
+        for wait in facts.waits(Cause.PVC_GOING)
+        if any(cluster.is_overdue(each.deleted_at or each.created_at) for each in wait.objects)
     ]
     if not (pods or waits):
         return
-    ways = retain_volumes(pvcs, rollout.snapshot)
+    ways = retain_volumes(pvcs, facts.snapshot)
     if pods:
-        ways.append(Command("Replace the pod", commands.on(pods[:1], "delete"), loss_with(rollout, pods[:1])))
+        ways.append(Command("Replace the pod", commands.on(pods[:1], "delete"), loss_with(facts, pods[:1])))
     yield Finding(
         "pvc-unusable",
         Severity.ERROR,
@@ -55,39 +55,39 @@ def unusable(rollout: Rollout) -> Iterator[Finding]:
     )
 
 
-def left_over(rollout: Rollout, pvcs: list[PVC], though: str, advice: str) -> Finding:
+def left_over(facts: WorkloadFacts, pvcs: list[PVC], though: str, advice: str) -> Finding:
     lost = f"the data in {name_all('PVC', commands.named_by(pvcs))}, unless the reclaim policy is Retain"
-    ages = ((each, rollout.scene.age(each.created_at)) for each in pvcs)
+    ages = ((each, facts.cluster.age(each.created_at)) for each in pvcs)
     return Finding(
         "pvc-leftover",
         Severity.WARNING,
         f"{name_all('PVC', pvcs)} {verb(pvcs, 'has', 'have')} no pod, though {though}",
         pvcs,
         advice,
-        few([f"{each.name}: {describe_pvc(each, rollout.snapshot)}, {age} old" for each, age in ages]),
+        few([f"{each.name}: {describe_pvc(each, facts.snapshot)}, {age} old" for each, age in ages]),
         [Command("Delete", commands.on(pvcs, "delete"), lost)],
     )
 
 
-def template_drift(rollout: Rollout) -> Iterator[Finding]:
-    for wait in rollout.waits(Cause.PVC_UNFIT)[:1]:
+def template_drift(facts: WorkloadFacts) -> Iterator[Finding]:
+    for wait in facts.waits(Cause.PVC_UNFIT)[:1]:
         advice = "Revert the PVC template, or let the class expand volumes. Until then the update goes no further."
         compare = Command("See the PVC", commands.on(wait.objects, "get", "-o", "yaml"))
         yield Finding("claim-template-drift", Severity.ERROR, wait.reason, wait.objects, advice, (), [compare])
         return
-    is_resizing = any(step.event == "Resize" for step in rollout.plan.steps) or rollout.waits(Cause.PVC_RESIZE)
+    is_resizing = any(step.event == "Resize" for step in facts.plan.steps) or facts.waits(Cause.PVC_RESIZE)
     if not is_resizing:
-        yield from _drift(rollout)
+        yield from _drift(facts)
 
 
-def _drift(rollout: Rollout) -> Iterator[Finding]:
-    templates = [PVC(template) for template in rollout.workload.pvc_templates]
-    if not (templates or rollout.pvcs):
+def _drift(facts: WorkloadFacts) -> Iterator[Finding]:
+    templates = [PVC(template) for template in facts.workload.pvc_templates]
+    if not (templates or facts.pvcs):
         return
     pvcs: dict[PVC, str] = {}
     pods: dict[Pod, str] = {}
-    for pod in rollout.standing.pods:
-        mounted = {pvc.name: pvc for pvc in rollout.pvcs_of([pod]) if pvc.name.endswith(f"-{pod.name}")}
+    for pod in facts.replica_status.pods:
+        mounted = {pvc.name: pvc for pvc in facts.pvcs_of([pod]) if pvc.name.endswith(f"-{pod.name}")}
         for template in templates:
             name = pvc_name(template.raw, pod.name)
             if name not in pod.pvc_names:

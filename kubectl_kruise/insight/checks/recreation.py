@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kubectl_kruise.insight import commands
-from kubectl_kruise.insight.case import Rollout
+from kubectl_kruise.insight.case import WorkloadFacts
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.phrases import few
 from kubectl_kruise.model.pod import Pod
@@ -12,7 +12,7 @@ from kubectl_kruise.planner.in_place.qualify import Obstacle
 
 
 def recreated(
-    rollout: Rollout, obstacles: dict[Pod, Obstacle], *, cost: str, advice: str, pause: list[Command]
+    facts: WorkloadFacts, obstacles: dict[Pod, Obstacle], *, cost: str, advice: str, pause: list[Command]
 ) -> Iterator[Finding]:
     if obstacles:
         yield Finding(
@@ -22,7 +22,7 @@ def recreated(
             obstacles,
             advice,
             few(sorted(map(str, set(obstacles.values())))),
-            [commands.see_change(rollout.workload), *pause],
+            [commands.see_change(facts.workload), *pause],
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from kubectl_kruise.insight import commands
-from kubectl_kruise.insight.case import Case, Rollout, last_step_at
+from kubectl_kruise.insight.case import Facts, WorkloadFacts, last_step_at
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.leaders import is_unattended
 from kubectl_kruise.insight.phrases import by_reason, few, quoted
@@ -35,37 +35,37 @@ _OLD_PODS = "the pods on the old template"
 _NEW_PODS = "the pods on the new template"
 
 
-def release_findings(case: Case) -> Iterator[Finding]:
-    progress = progress_of(case.workload, case.snapshot)
+def release_findings(facts: Facts) -> Iterator[Finding]:
+    progress = progress_of(facts.workload, facts.snapshot)
     if progress:
-        yield from _batch_not_ready(case, progress)
+        yield from _batch_not_ready(facts, progress)
         yield from _hold_lost(progress)
-    elif isinstance(case, Rollout):
-        yield from _rollout_bypassed(case)
-    yield from _stale_control(case)
-    yield from _ending_overdue(case, progress)
-    yield from _canary_left(case)
+    elif isinstance(facts, WorkloadFacts):
+        yield from _rollout_bypassed(facts)
+    yield from _stale_control(facts)
+    yield from _ending_overdue(facts, progress)
+    yield from _canary_left(facts)
     if progress and progress.is_at_gate:
         yield from _at_gate(progress)
 
 
-def _batch_not_ready(case: Case, progress: Progress) -> Iterator[Finding]:
-    scene, driver, release = case.scene, progress.driver, progress.release
+def _batch_not_ready(facts: Facts, progress: Progress) -> Iterator[Finding]:
+    cluster, driver, release = facts.cluster, progress.driver, progress.release
     if not progress.obstacle:
         return
-    own, causes = scene.explain(driver.workload)
+    own, causes = cluster.explain(driver.workload)
     unready = [pod for pod in driver.updated_pods if not pod.is_ready]
-    changed_at = max(scene.explain(release)[0].spec_changed_at, own.spec_changed_at)
+    changed_at = max(cluster.explain(release)[0].spec_changed_at, own.spec_changed_at)
     # A pod that crashes and is replaced keeps moving, but then the workload has a finding of its own.
     since = changed_at if causes else max([changed_at, *map(last_step_at, driver.updated_pods)])
-    if not scene.is_overdue(since):
+    if not cluster.is_overdue(since):
         return
     evidence = [f"its cause is {each.code} on {driver.workload}: {each.summary}" for each in causes]
-    if case.workload is release or not causes:
-        evidence += by_reason("pod", unready, lambda pod: why_unready(pod, case.snapshot), always_named=True)
+    if facts.workload is release or not causes:
+        evidence += by_reason("pod", unready, lambda pod: why_unready(pod, facts.snapshot), always_named=True)
     if not (causes or unready):
         evidence += _other_causes(own, progress)
-    ways = [] if isinstance(driver.workload, Deployment) or case.workload is not release else [_see(driver.workload)]
+    ways = [] if isinstance(driver.workload, Deployment) or facts.workload is not release else [_see(driver.workload)]
     ways += [commands.describe(pod) for pod in unready[:1]] or [commands.describe(driver.workload)]
     if not release.rollout_name:
         abort = commands.kruise(driver.workload, "release abort")
@@ -73,7 +73,7 @@ def _batch_not_ready(case: Case, progress: Progress) -> Iterator[Finding]:
     yield Finding(
         "batch-not-ready",
         Severity.ERROR,
-        f"{progress.gate}, {scene.lasting(since)}",
+        f"{progress.gate}, {cluster.lasting(since)}",
         [release, driver.workload, *unready],
         "Mend the pods, or go back to the old template. Leave the workload's hold alone: the release sets it.",
         few(evidence),
@@ -86,7 +86,7 @@ def _see(workload: Object) -> Command:
     return Command("See the workload's own findings", line)
 
 
-def _other_causes(own: Case, progress: Progress) -> Iterator[str]:
+def _other_causes(own: Facts, progress: Progress) -> Iterator[str]:
     workload = own.workload
     if is_unattended(own):
         yield f"no controller is running {workload}"
@@ -146,12 +146,12 @@ def _hold_lost(progress: Progress) -> Iterator[Finding]:
         )
 
 
-def _rollout_bypassed(case: Rollout) -> Iterator[Finding]:
-    workload = case.workload
-    is_in_progress = workload.annotations.get(IN_PROGRESS_ANNOTATION) or controlling_release(workload, case.snapshot)
-    if is_in_progress or not case.has_updates_due or case.waits(Cause.PAUSED):
+def _rollout_bypassed(facts: WorkloadFacts) -> Iterator[Finding]:
+    workload = facts.workload
+    is_in_progress = workload.annotations.get(IN_PROGRESS_ANNOTATION) or controlling_release(workload, facts.snapshot)
+    if is_in_progress or not facts.has_updates_due or facts.waits(Cause.PAUSED):
         return
-    rollouts = aimed_at(KruiseRollout, case.snapshot, workload.namespace, Reference.to(workload))
+    rollouts = aimed_at(KruiseRollout, facts.snapshot, workload.namespace, Reference.to(workload))
     for rollout in [each for each in rollouts if each.is_enabled][:1]:
         has_id = workload.annotations.get("rollouts.kruise.io/rollout-id")
         yield Finding(
@@ -161,18 +161,18 @@ def _rollout_bypassed(case: Rollout) -> Iterator[Finding]:
             [workload, rollout],
             "Hold it. Create the Rollout before the change, and keep deployment tools from overwriting its fields.",
             [
-                f"{len(case.standing.updated)} of {case.standing.desired} pods are updated, with no release",
+                f"{len(facts.replica_status.updated)} of {facts.replica_status.desired} pods are updated, with no release",
                 "its rollout-id annotation is set, and a release begins only when that changes" if has_id else "",
             ],
             [_hold(workload)],
         )
 
 
-def _stale_control(case: Case) -> Iterator[Finding]:
-    workload, controlling = case.workload, control_info_of(case.workload)
-    if controlling is None or not case.scene.knows(BatchRelease) or controlling_release(workload, case.snapshot):
+def _stale_control(facts: Facts) -> Iterator[Finding]:
+    workload, controlling = facts.workload, control_info_of(facts.workload)
+    if controlling is None or not facts.cluster.knows(BatchRelease) or controlling_release(workload, facts.snapshot):
         return
-    is_frozen = bool(case.waits(Cause.PARTITION, Cause.PAUSED))
+    is_frozen = bool(facts.waits(Cause.PARTITION, Cause.PAUSED))
     yield Finding(
         "release-leftover",
         Severity.ERROR if is_frozen else Severity.WARNING,
@@ -189,37 +189,37 @@ def _stale_control(case: Case) -> Iterator[Finding]:
     )
 
 
-def _ending_overdue(case: Case, progress: Progress | None) -> Iterator[Finding]:
-    scene, subject = case.scene, case.workload
+def _ending_overdue(facts: Facts, progress: Progress | None) -> Iterator[Finding]:
+    cluster, subject = facts.cluster, facts.workload
     release = subject if isinstance(subject, BatchRelease) else progress.release if progress else None
     target = subject.target if isinstance(subject, BatchRelease) else Reference.to(subject)
-    owners = aimed_at(KruiseRollout, case.snapshot, subject.namespace, target)
+    owners = aimed_at(KruiseRollout, facts.snapshot, subject.namespace, target)
     for item in filter(None, (release, *owners)):
         if item.is_deleting and item.finalizers:
             since, state = item.deleted_at, f"has been held in deletion by {', '.join(item.finalizers)}"
         elif release and item is release and release.phase == FINALIZING:
             moved_at = map(last_step_at, progress.driver.pods if progress else ())
-            since, state = max([scene.explain(release)[0].spec_changed_at, *moved_at]), "has been finalizing"
+            since, state = max([cluster.explain(release)[0].spec_changed_at, *moved_at]), "has been finalizing"
         else:
             continue
-        if not scene.is_overdue(since):
+        if not cluster.is_overdue(since):
             continue
         if release and item is release and not release.rollout_name:
-            waits = [wait.reason for wait in scene.explain(release)[0].plan.waits]
+            waits = [wait.reason for wait in cluster.explain(release)[0].plan.waits]
             lost = _lost_by_update(_OLD_PODS, progress.driver.workload) if progress else _OLD_PODS
             way = Command("Let it clean up", commands.kruise(release, "reconcile", "--until-settled"), lost)
         else:
             waits, way = [], Command("See its controller", commands.kubectl(KRUISE_ROLLOUT.namespace, "get", "pods"))
         advice = "Get a controller to finish it. Stripping the finalizer would skip the cleanup, and leave the hold."
-        summary = f"{item} {state} {scene.lasting(since)}"
+        summary = f"{item} {state} {cluster.lasting(since)}"
         yield Finding("release-leftover", Severity.ERROR, summary, [item], advice, waits, [way])
 
 
-def _canary_left(case: Case) -> Iterator[Finding]:
-    release = case.workload
+def _canary_left(facts: Facts) -> Iterator[Finding]:
+    release = facts.workload
     if not isinstance(release, BatchRelease) or release.phase != COMPLETED or release.rollout_name:
         return
-    if canaries := [each for each in case.snapshot.controlled_by(Deployment, release) if not each.is_deleting]:
+    if canaries := [each for each in facts.snapshot.controlled_by(Deployment, release) if not each.is_deleting]:
         yield Finding(
             "release-leftover",
             Severity.WARNING,

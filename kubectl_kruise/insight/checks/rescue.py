@@ -3,30 +3,32 @@
 from collections.abc import Iterator, Sequence
 
 from kubectl_kruise.insight import commands
-from kubectl_kruise.insight.case import Case
+from kubectl_kruise.insight.case import Facts
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.rescue import Rescue, configurations_in, open_rescues, scope_of
-from kubectl_kruise.insight.scene import Scene
+from kubectl_kruise.insight.scene import ClusterFacts
 from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.text import name_all, some_of
 
 _CODE = "rescue-open"
 
 
-def rescue_open(cases: Sequence[Case]) -> Iterator[Finding]:
+def rescue_open(all_facts: Sequence[Facts]) -> Iterator[Finding]:
     """Every open rescue, in whichever namespace, so that none is forgotten."""
-    scene = cases[0].scene
+    cluster = all_facts[0].cluster
     try:
-        rescues = open_rescues(scene.snapshot)
+        rescues = open_rescues(cluster.snapshot)
     except UserError as error:
         summary = f"a rescue may be open: {error.message}"
-        yield Finding(_CODE, Severity.WARNING, summary, configurations_in(scene.snapshot), f"To go on, {error.remedy}.")
+        yield Finding(
+            _CODE, Severity.WARNING, summary, configurations_in(cluster.snapshot), f"To go on, {error.remedy}."
+        )
     else:
-        yield from (_finding(rescue, scene) for rescue in rescues)
+        yield from (_finding(rescue, cluster) for rescue in rescues)
 
 
-def _finding(rescue: Rescue, scene: Scene) -> Finding:
-    snapshot, namespace = scene.snapshot, rescue.namespace
+def _finding(rescue: Rescue, cluster: ClusterFacts) -> Finding:
+    snapshot, namespace = cluster.snapshot, rescue.namespace
     scope, pods = scope_of(namespace, snapshot), [*rescue.pods(snapshot)]
     webhooks = (webhook for each in configurations_in(snapshot) for webhook in each.webhooks)
     unopened = [each.name for each in webhooks if scope.is_blocked_by(each) and each.name not in rescue.reverted]
@@ -38,7 +40,7 @@ def _finding(rescue: Rescue, scene: Scene) -> Finding:
     return Finding(
         _CODE,
         Severity.WARNING,
-        f"namespace {namespace} has been under a rescue {scene.lasting(rescue.since)}",
+        f"namespace {namespace} has been under a rescue {cluster.lasting(rescue.since)}",
         [*rescue.configurations, *pods],
         "Once kruise-manager is back, end the rescue, and replace the pods that need sidecars or spreading.",
         [

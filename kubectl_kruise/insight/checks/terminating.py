@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kubectl_kruise.insight import commands
-from kubectl_kruise.insight.case import Case, Rollout
+from kubectl_kruise.insight.case import Facts, WorkloadFacts
 from kubectl_kruise.insight.diagnosis import describe_node, is_on_lost_node
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.losses import loss_with
@@ -16,46 +16,46 @@ from kubectl_kruise.planner.plan import Cause
 _OUT_OF_SERVICE = "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"
 
 
-def overdue(case: Case) -> list[Pod]:
+def overdue(facts: Facts) -> list[Pod]:
     """The longest overdue first."""
-    pods = (pod for pod in case.owned if pod.is_deleting and case.scene.is_overdue(pod.deleted_at))
+    pods = (pod for pod in facts.owned if pod.is_deleting and facts.cluster.is_overdue(pod.deleted_at))
     return sorted(pods, key=lambda pod: pod.deleted_at or 0)
 
 
-def unexplained(case: Case) -> list[Pod]:
+def unexplained(facts: Facts) -> list[Pod]:
     """Overdue pods of which nothing can be said, since their nodes could not be read."""
-    return [pod for pod in overdue(case) if not (pod.finalizers or case.scene.knows(Node) or _node(case, pod))]
+    return [pod for pod in overdue(facts) if not (pod.finalizers or facts.cluster.knows(Node) or _node(facts, pod))]
 
 
-def node_lost(case: Case) -> Iterator[Finding]:
-    pods = [pod for pod in overdue(case) if is_on_lost_node(pod, case.scene)]
+def node_lost(facts: Facts) -> Iterator[Finding]:
+    pods = [pod for pod in overdue(facts) if is_on_lost_node(pod, facts.cluster)]
     if not pods:
         return
     by_node = grouped(pods, lambda pod: pod.node_name)
     first = pods[0].node_name
-    if node := _node(case, pods[0]):
+    if node := _node(facts, pods[0]):
         taint = commands.kubectl("", "taint", "node", first, _OUT_OF_SERVICE)
-        lost = f"every pod on {first}, including {loss_with(case, by_node[first])}"
+        lost = f"every pod on {first}, including {loss_with(facts, by_node[first])}"
         ways = [
             commands.describe(node, "See what became of the node"),
             Command("Only once the machine is powered off: release its pods and volumes", taint, lost),
         ]
     else:
-        ways = [_force(case, by_node[first], "Only once the machine is powered off: force the deletion")]
+        ways = [_force(facts, by_node[first], "Only once the machine is powered off: force the deletion")]
     yield Finding(
         "terminating-node-lost",
         Severity.ERROR,
-        f"{_headline(case, pods)} on lost {verb([*by_node], 'node', 'nodes')} {some_of([*by_node])}",
-        [*pods, *filter(None, (_node(case, group[0]) for group in by_node.values())), *case.pvcs_of(pods)],
+        f"{_headline(facts, pods)} on lost {verb([*by_node], 'node', 'nodes')} {some_of([*by_node])}",
+        [*pods, *filter(None, (_node(facts, group[0]) for group in by_node.values())), *facts.pvcs_of(pods)],
         "Recover the node, or confirm that it is powered off and then take it out of service. "
         "Forcing the deletion while it may still run can leave two writers on one volume.",
-        [*few([describe_node(case, name) for name in by_node]), *_consequences(case, pods)],
+        [*few([describe_node(facts, name) for name in by_node]), *_consequences(facts, pods)],
         ways,
     )
 
 
-def finalizer(case: Case) -> Iterator[Finding]:
-    pods = [pod for pod in overdue(case) if pod.finalizers]
+def finalizer(facts: Facts) -> Iterator[Finding]:
+    pods = [pod for pod in overdue(facts) if pod.finalizers]
     if not pods:
         return
     holders = {name: pod for pod in reversed(pods) for name in pod.finalizers}
@@ -63,26 +63,28 @@ def finalizer(case: Case) -> Iterator[Finding]:
     yield Finding(
         "terminating-finalizer",
         Severity.ERROR,
-        f"{_headline(case, pods)}, held by {verb([*holders], 'finalizer', 'finalizers')} {some_of([*holders])}",
-        [*pods, *case.pvcs_of(pods)],
+        f"{_headline(facts, pods)}, held by {verb([*holders], 'finalizer', 'finalizers')} {some_of([*holders])}",
+        [*pods, *facts.pvcs_of(pods)],
         "Repair the controller that owns the finalizer, or do its cleanup yourself and then remove that one "
         "finalizer. A forced delete does not help.",
         [
-            *few([text for name, pod in holders.items() if (text := _origin(case, pod, name))]),
-            *_consequences(case, pods),
+            *few([text for name, pod in holders.items() if (text := _origin(facts, pod, name))]),
+            *_consequences(facts, pods),
         ],
         # Last first, so that removing one does not move the others.
         [
             Command(
-                f"Remove {name}, skipping its cleanup", commands.remove_finalizer(first, name), loss_with(case, [first])
+                f"Remove {name}, skipping its cleanup",
+                commands.remove_finalizer(first, name),
+                loss_with(facts, [first]),
             )
             for name in reversed(first.finalizers[:3])
         ],
     )
 
 
-def on_node(case: Case) -> Iterator[Finding]:
-    pods = [pod for pod in overdue(case) if not pod.finalizers and (node := _node(case, pod)) and node.is_ready]
+def on_node(facts: Facts) -> Iterator[Finding]:
+    pods = [pod for pod in overdue(facts) if not pod.finalizers and (node := _node(facts, pod)) and node.is_ready]
     if not pods:
         return
     nodes = [*grouped(pods, lambda pod: pod.node_name)]
@@ -91,53 +93,51 @@ def on_node(case: Case) -> Iterator[Finding]:
     yield Finding(
         "terminating-on-node",
         Severity.ERROR,
-        f"{_headline(case, pods)} on ready {verb(nodes, 'node', 'nodes')} {some_of(nodes)}, with no finalizer",
-        [*pods, *case.pvcs_of(pods)],
+        f"{_headline(facts, pods)} on ready {verb(nodes, 'node', 'nodes')} {some_of(nodes)}, with no finalizer",
+        [*pods, *facts.pvcs_of(pods)],
         "Inspect the kubelet and the container runtime there. Force the deletion only once the processes have stopped.",
-        [last_warning(pods, case.snapshot) or f"inferred: {guess}", *_consequences(case, pods)],
+        [last_warning(pods, facts.snapshot) or f"inferred: {guess}", *_consequences(facts, pods)],
         [
             commands.describe(pods[0]),
-            _force(case, pods[:1], "Only once its processes have stopped: force the deletion"),
+            _force(facts, pods[:1], "Only once its processes have stopped: force the deletion"),
         ],
     )
 
 
-def _node(case: Case, pod: Pod) -> Node | None:
-    return case.snapshot.get(Node, "", pod.node_name)
+def _node(facts: Facts, pod: Pod) -> Node | None:
+    return facts.snapshot.get(Node, "", pod.node_name)
 
 
-def _headline(case: Case, pods: list[Pod]) -> str:
-    return (
-        f"{name_all('pod', pods)} {verb(pods, 'has', 'have')} been Terminating {case.scene.lasting(pods[0].deleted_at)}"
-    )
+def _headline(facts: Facts, pods: list[Pod]) -> str:
+    return f"{name_all('pod', pods)} {verb(pods, 'has', 'have')} been Terminating {facts.cluster.lasting(pods[0].deleted_at)}"
 
 
-def _force(case: Case, pods: list[Pod], purpose: str) -> Command:
-    return Command(purpose, commands.on(pods, "delete", "--force", "--grace-period=0"), loss_with(case, pods))
+def _force(facts: Facts, pods: list[Pod], purpose: str) -> Command:
+    return Command(purpose, commands.on(pods, "delete", "--force", "--grace-period=0"), loss_with(facts, pods))
 
 
-def _origin(case: Case, pod: Pod, name: str) -> str:
-    facts = []
+def _origin(facts: Facts, pod: Pod, name: str) -> str:
+    origins = []
     for entry in pod.metadata.get("managedFields") or ():
         match entry:
             case {"manager": manager, "fieldsV1": {"f:metadata": {"f:finalizers": dict(own)}}} if f'v:"{name}"' in own:
-                facts.append(f"was set by {manager}")
-    if isinstance(case, Rollout):
-        lifecycle = case.workload.lifecycle
+                origins.append(f"was set by {manager}")
+    if isinstance(facts, WorkloadFacts):
+        lifecycle = facts.workload.lifecycle
         hooks = (lifecycle.pre_delete, lifecycle.in_place_update, lifecycle.pre_normal)
         skipped = ": a direct delete skips the PreparingDelete step that its owner may wait for"
         listed = [f"belongs to spec.lifecycle.{hook.name}{skipped}" for hook in hooks if name in hook.finalizers]
-        facts += listed[:1] or ["is not one of spec.lifecycle's hooks"]
-    return f"{name} {' and '.join(facts)}" if facts else ""
+        origins += listed[:1] or ["is not one of spec.lifecycle's hooks"]
+    return f"{name} {' and '.join(origins)}" if origins else ""
 
 
-def _consequences(case: Case, pods: list[Pod]) -> Iterator[str]:
+def _consequences(facts: Facts, pods: list[Pod]) -> Iterator[str]:
     if names := [name for pod in pods for name in pod.pvc_names]:
         yield f"ties up {verb(names, 'PVC', 'PVCs')} {some_of(names)}"
-    held = {item for wait in case.waits(Cause.NAME_HELD) for item in wait.objects}.intersection(pods)
+    held = {item for wait in facts.waits(Cause.NAME_HELD) for item in wait.objects}.intersection(pods)
     if held:
         yield f"blocks {counted(len(held), 'replica')}: a replacement needs the same name"
-    elif isinstance(case, Rollout) and case.waits(Cause.NODE_HELD) and not case.standing.max_surge:
+    elif isinstance(facts, WorkloadFacts) and facts.waits(Cause.NODE_HELD) and not facts.replica_status.max_surge:
         yield "a node gets no new pod until its old one is gone"
-    elif any(wait.cause is Cause.ORDINAL and not set(pods).isdisjoint(wait.objects) for wait in case.plan.waits):
+    elif any(wait.cause is Cause.ORDINAL and not set(pods).isdisjoint(wait.objects) for wait in facts.plan.waits):
         yield "blocks the pods that come after it"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kubectl_kruise.insight import commands
-from kubectl_kruise.insight.case import Rollout
+from kubectl_kruise.insight.case import WorkloadFacts
 from kubectl_kruise.insight.finding import Command, Finding, Severity
 from kubectl_kruise.insight.losses import loss_with
 from kubectl_kruise.insight.phrases import few, verb
@@ -14,11 +14,11 @@ from kubectl_kruise.planner.in_place.qualify import RESIZE_GATE
 from kubectl_kruise.planner.plan import Cause
 
 
-def daemon_report(rollout: Rollout) -> Iterator[Finding]:
-    pods, evidence = _overdue(rollout, Cause.DAEMON_REPORT)
+def daemon_report(facts: WorkloadFacts) -> Iterator[Finding]:
+    pods, evidence = _overdue(facts, Cause.DAEMON_REPORT)
     if not pods:
         return
-    workload, is_absent = rollout.workload, rollout.scene.context.manager.is_daemon_absent
+    workload, is_absent = facts.workload, facts.cluster.context.manager.is_daemon_absent
     look = commands.kubectl("", "get", "daemonsets.apps", "-A", f"--field-selector=metadata.name={KRUISE_DAEMON}")
     yield Finding(
         "inplace-unconfirmed",
@@ -32,19 +32,19 @@ def daemon_report(rollout: Rollout) -> Iterator[Finding]:
         [
             *([] if is_absent else [Command("See whether kruise-daemon is installed and ready", look)]),
             commands.see_change(workload),
-            Command("Replace the pod", commands.on(pods[:1], "delete"), loss_with(rollout, pods[:1])),
+            Command("Replace the pod", commands.on(pods[:1], "delete"), loss_with(facts, pods[:1])),
         ],
     )
 
 
-def resize_gate(rollout: Rollout) -> Iterator[Finding]:
-    pods, evidence = _overdue(rollout, Cause.GATE_UNKNOWN)
+def resize_gate(facts: WorkloadFacts) -> Iterator[Finding]:
+    pods, evidence = _overdue(facts, Cause.GATE_UNKNOWN)
     if not pods:
         return
     forecasts = [
         Command(
             f"See what is due with the gate {word}",
-            commands.kruise(rollout.workload, "reconcile", "--dry-run", f"--feature-gates={RESIZE_GATE}={value}"),
+            commands.kruise(facts.workload, "reconcile", "--dry-run", f"--feature-gates={RESIZE_GATE}={value}"),
         )
         for word, value in (("on", "true"), ("off", "false"))
     ]
@@ -52,14 +52,14 @@ def resize_gate(rollout: Rollout) -> Iterator[Finding]:
         "inplace-not-possible",
         Severity.ERROR,
         f"cannot tell whether {name_all('pod', pods)} can be resized in place",
-        [rollout.workload, *pods],
+        [facts.workload, *pods],
         "Give reconcile the gate as kruise-manager has it, or the right to read the manager's Deployment.",
         evidence,
         forecasts,
     )
 
 
-def _overdue(rollout: Rollout, cause: Cause) -> tuple[list[Pod], list[str]]:
-    waits = rollout.waits(cause) if rollout.is_quiet else []
+def _overdue(facts: WorkloadFacts, cause: Cause) -> tuple[list[Pod], list[str]]:
+    waits = facts.waits(cause) if facts.is_quiet else []
     pods = [item for wait in waits for item in wait.objects if isinstance(item, Pod)]
     return pods, few([wait.reason for wait in waits])

@@ -64,11 +64,11 @@ def with_admission(change: Change, snapshot: Snapshot, manager: Manager) -> Chan
 def _worked_out(change: Change, snapshot: Snapshot, manager: Manager) -> Change:
     live, verdict = change.live, _verdict(change, snapshot, manager)
     edited = _admitted(live, change.edited, manager) if verdict.is_called else change.edited
-    cases = [(each, verdict.is_called) for each in change.alternatives]
+    all_facts = [(each, verdict.is_called) for each in change.alternatives]
     if verdict.unless:
-        cases.append((Alternative(change.edited, verdict.unless, _ASK_THE_SERVER), not verdict.is_called))
+        all_facts.append((Alternative(change.edited, verdict.unless, _ASK_THE_SERVER), not verdict.is_called))
     alternatives = []
-    for each, is_called in cases:
+    for each, is_called in all_facts:
         # What is refused does no harm.
         with suppress(InvalidField):
             alternatives.append(replace(each, edited=_admitted(live, each.edited, manager)) if is_called else each)

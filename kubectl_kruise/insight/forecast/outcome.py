@@ -19,7 +19,7 @@ from kubectl_kruise.model.text import some_of
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
-from kubectl_kruise.planner.plan import Cause, Plan, Standing, Wait, are_all_holds
+from kubectl_kruise.planner.plan import Cause, Plan, ReplicaStatus, Wait, are_all_holds
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class Played:
     # As it was stored, with the change applied.
     workload: Workload
     first: Plan
-    start: Standing
+    start: ReplicaStatus
     last: Plan
     waves: tuple[Wave, ...]
     # The names of the pods that were deleted or updated in place, earliest first.
@@ -46,7 +46,7 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
     pods = {pod.name: pod for pod in start.pods}
     touched = [pods[name] for name in played.disturbed if name in pods]
     gone = [pod for pod in touched if not ((later := store.current(pod)) and later.is_active)]
-    growth = Counter(map(workload.place_of, last.standing.pods if last.standing else ()))
+    growth = Counter(map(workload.place_of, last.replica_status.pods if last.replica_status else ()))
     growth.subtract(map(workload.place_of, start.pods))
     removed, recreated = _removed_and_recreated(workload, gone, -growth)
     pvcs = [each for each in sorted(workload.pvcs(today), key=lambda pvc: pvc.name) if not _is_doomed(each)]
@@ -111,7 +111,7 @@ def _removed_and_recreated(workload: Workload, gone: list[Pod], losses: Counter[
 
 def _due_for_recreation(workload: Workload, last: Plan, manager: Manager) -> list[Pod]:
     """What the update has yet to recreate behind a stall. It stands in where the stall cannot be played past."""
-    end = last.standing
+    end = last.replica_status
     # A pause or OnDelete would still hold the update once the stall is over.
     is_paused = any(wait.cause is Cause.PAUSED for wait in last.waits)
     if end is None or are_all_holds(last.waits) or is_paused or workload.update_policy is UpdatePolicy.IN_PLACE_ONLY:
@@ -121,7 +121,7 @@ def _due_for_recreation(workload: Workload, last: Plan, manager: Manager) -> lis
     return list(Routes(workload, end.history, manager).obstacles(old))[: max(due, 0)]
 
 
-def _recreations(workload: Workload, pods: list[Pod], start: Standing, manager: Manager) -> tuple[Recreation, ...]:
+def _recreations(workload: Workload, pods: list[Pod], start: ReplicaStatus, manager: Manager) -> tuple[Recreation, ...]:
     obstacles = Routes(workload, start.history, manager).obstacles(pod for pod in pods if pod.name not in start.updated)
     groups: dict[Obstacle, list[str]] = defaultdict(list)
     for pod in pods:
@@ -129,7 +129,7 @@ def _recreations(workload: Workload, pods: list[Pod], start: Standing, manager: 
     return tuple(Recreation(tuple(sorted(names)), why.reason, why.paths) for why, names in groups.items())
 
 
-def _other_cause(workload: Workload, pod: Pod, start: Standing) -> Obstacle:
+def _other_cause(workload: Workload, pod: Pod, start: ReplicaStatus) -> Obstacle:
     """Why a pod is replaced although the template does not demand it."""
     if isinstance(workload, CloneSet):
         if pod.name in workload.scale_strategy.pods_to_delete:
@@ -157,7 +157,7 @@ def _assumptions(played: Played, touched: list[Pod]) -> Iterator[str]:
         yield "the BatchRelease that controls it opens no further batch; each one would update more pods"
 
 
-def _failing_already(start: Standing) -> Iterator[str]:
+def _failing_already(start: ReplicaStatus) -> Iterator[str]:
     reasons = {pod.name: waiting_reason(pod) for pod in start.starting}
     if failing := [f"{name} ({reason})" for name, reason in reasons.items() if reason not in ("", *STARTING_REASONS)]:
         yield f"this template is failing already, in {some_of(failing)}; the forecast holds only if that mends"

@@ -35,11 +35,13 @@ def forecast_each_way(changes: Sequence[Change], snapshot: Snapshot, context: Co
     for number, change in enumerate(changes):
         for guess in guesses(change, snapshot, context):
             by_guess[guess][number] = change
-    cases: list[list[_Case]] = [[] for _ in changes]
+    all_facts: list[list[_Case]] = [[] for _ in changes]
     for guess, batch in by_guess.items():
-        for number, case in _cases(batch, guess, snapshot, replace(context, manager=guess.applied_to(context.manager))):
-            cases[number].append(case)
-    return [_weighed(each) for each in cases]
+        for number, facts in _cases(
+            batch, guess, snapshot, replace(context, manager=guess.applied_to(context.manager))
+        ):
+            all_facts[number].append(facts)
+    return [_weighed(each) for each in all_facts]
 
 
 def _cases(
@@ -63,10 +65,10 @@ def _cases(
             yield number, _Case((other.condition.removeprefix("if "), *conditions), (other.remedy, *remedies), result)
 
 
-def _weighed(cases: list[_Case]) -> Forecast | InvalidField:
+def _weighed(all_facts: list[_Case]) -> Forecast | InvalidField:
     # A change that is refused destroys nothing.
-    played = [(each, each.result) for each in cases if isinstance(each.result, Forecast)]
-    likeliest = cases[0].result
+    played = [(each, each.result) for each in all_facts if isinstance(each.result, Forecast)]
+    likeliest = all_facts[0].result
     if isinstance(likeliest, InvalidField):
         # The planner will not choose a start ordinal under an unknown gate.
         if not (played and likeliest.path == "spec.ordinals.start"):

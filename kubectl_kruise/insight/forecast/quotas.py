@@ -10,7 +10,7 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.quota import Quota, Usage, usage_of_pod, usage_of_pvcs
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.planner.plan import Cause, Standing, Wait
+from kubectl_kruise.planner.plan import Cause, ReplicaStatus, Wait
 
 
 class Quotas:
@@ -20,7 +20,7 @@ class Quotas:
         self._today = today
         self._taken: dict[str, Usage] = defaultdict(lambda: defaultdict(Fraction))
 
-    def checked(self, result: Forecast, start: Standing, end: Snapshot) -> Forecast:
+    def checked(self, result: Forecast, start: ReplicaStatus, end: Snapshot) -> Forecast:
         """With a stall for each quota that is too small. The forecast stays whole, since a quota can be raised."""
         workload = result.workload
         quotas = sorted(self._today.all(Quota, workload.namespace), key=lambda quota: quota.name)

@@ -35,8 +35,8 @@ class Rehearsal(Playback):
     def answer(self, workload: Workload, planned: Plan) -> bool:
         """Play the owners of hooks and readiness gates, and kruise-daemon. True if a hook had to let a pod go."""
         has_met_hook = False
-        if planned.standing:
-            for each in planned.standing.starting:
+        if planned.replica_status:
+            for each in planned.replica_status.starting:
                 self._open_gates(each)
         for wait in planned.waits:
             waited_on = (self.store.current(item) for item in wait.objects if isinstance(item, Pod))

@@ -17,7 +17,7 @@ from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, Verb
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.new_pods import MOST_PODS_PER_PASS
-from kubectl_kruise.planner.plan import Plan, Standing, Wait
+from kubectl_kruise.planner.plan import Plan, ReplicaStatus, Wait
 from kubectl_kruise.planner.revisions import NOTE_REVISION
 
 # Every pass looks at every pod, so playing thousands of pods one by one would take hours. Past both of these
@@ -59,9 +59,9 @@ class _Run:
 
     def play(self, quotas: Quotas) -> Forecast:
         first = self._rehearsal.plan(self._workload)
-        if first.invalid or not first.standing:
+        if first.invalid or not first.replica_status:
             raise first.invalid or InvalidField("metadata.deletionTimestamp", "it is being deleted")
-        start = first.standing
+        start = first.replica_status
         if start.desired - len(start.pods) > _MOST_PODS_ADDED:
             problem = f"adds more than {_MOST_PODS_ADDED} pods, which is too many to forecast"
             raise InvalidField("spec.replicas", problem, remedy="check the number")
@@ -73,12 +73,12 @@ class _Run:
                 result = with_sequel(result, self._play_on(first, start))
         return quotas.checked(result, start, self._rehearsal.snapshot)
 
-    def _play_on(self, first: Plan, start: Standing) -> Forecast:
+    def _play_on(self, first: Plan, start: ReplicaStatus) -> Forecast:
         """Go on until nothing more happens, and compare that state with today's."""
         last, fewest, size = first, len(start.available), max(len(start.pods), start.desired, 1)
         for passes, last in enumerate(self._plans(), start=1):
-            if last.standing and not self._is_hurried:
-                fewest = min(fewest, len(last.standing.available))
+            if last.replica_status and not self._is_hurried:
+                fewest = min(fewest, len(last.replica_status.available))
             self._note(last)
             if not (last.first or last.steps):
                 self._has_met_hook |= self._rehearsal.answer(self._workload, last)
@@ -107,8 +107,10 @@ class _Run:
         while True:
             for last in self._rehearsal.play(lambda: [self._workload]):
                 yield last
-            standing = last.standing
-            has_updates_due = standing and any(pod.name not in standing.updated for pod in standing.pods)
+            replica_status = last.replica_status
+            has_updates_due = replica_status and any(
+                pod.name not in replica_status.updated for pod in replica_status.pods
+            )
             if not (has_updates_due and (cleared := self._rehearsal.clear_away(last))):
                 return
             self._cleared += map(str, cleared)
@@ -126,7 +128,7 @@ class _Run:
         metadata = edited.metadata | {"annotations": {**edited.annotations, **noted}}
         return store.replace(stored, edited.raw | {"metadata": metadata})
 
-    def _hurry(self, start: Standing) -> None:
+    def _hurry(self, start: ReplicaStatus) -> None:
         store = self._rehearsal.store
         before = store.current(self._workload) or self._workload
         limit = "maxUnavailable" if start.max_unavailable else "maxSurge"

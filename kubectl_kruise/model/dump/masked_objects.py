@@ -22,7 +22,7 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.batchrelease import BatchRelease
 from kubectl_kruise.model.release.plan import plan_hash
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.revision import HASH_LABEL, VOUCHED_ANNOTATION, Revision, template_digest
+from kubectl_kruise.model.revision import HASH_LABEL, PINNED_REVISION_ANNOTATION, Revision, template_digest
 from kubectl_kruise.model.template import container_hashes
 from kubectl_kruise.model.workload import Workload
 
@@ -32,8 +32,8 @@ def masked(objects: Sequence[Object], release: Release) -> list[Json]:
     masker = _masker(objects, release)
     copies = [masker.rewrite(each) for each in objects]
     for original, copy in zip(objects, copies, strict=True):
-        if isinstance(original, Workload) and VOUCHED_ANNOTATION in original.annotations:
-            _vouch_again(original, type(original)(copy), release)
+        if isinstance(original, Workload) and PINNED_REVISION_ANNOTATION in original.annotations:
+            _pin_again(original, type(original)(copy), release)
         elif isinstance(original, Pod) and RUNTIME_ANNOTATION in original.annotations:
             copy["metadata"]["annotations"][RUNTIME_ANNOTATION] = _report(original, Pod(copy), masker.masks, release)
         elif isinstance(original, BatchRelease):
@@ -74,12 +74,12 @@ def _becomes_a_number(workload: Workload, masker: Masker, release: Release) -> b
     return False
 
 
-def _vouch_again(original: Workload, copy: Workload, release: Release) -> None:
-    name, _, digest = original.annotations[VOUCHED_ANNOTATION].partition(" ")
+def _pin_again(original: Workload, copy: Workload, release: Release) -> None:
+    name, _, digest = original.annotations[PINNED_REVISION_ANNOTATION].partition(" ")
     with suppress(InvalidField):
         before, after = (template_digest(each.revision_data(release)) for each in (original, copy))
         if digest == before:
-            copy.metadata["annotations"][VOUCHED_ANNOTATION] = f"{name} {after}"
+            copy.metadata["annotations"][PINNED_REVISION_ANNOTATION] = f"{name} {after}"
 
 
 def _report(original: Pod, copy: Pod, masks: Masks, release: Release) -> str:

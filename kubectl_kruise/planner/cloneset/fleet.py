@@ -7,7 +7,7 @@ from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.text import counted
 from kubectl_kruise.planner.cloneset.arithmetic import Headcount, Limits, Quota, compute_quota
 from kubectl_kruise.planner.draft import Draft
-from kubectl_kruise.planner.plan import History, Standing
+from kubectl_kruise.planner.plan import History, ReplicaStatus
 
 
 class Fleet:
@@ -31,9 +31,9 @@ class Fleet:
             self.scale_quota = self._quota(self.new_for_scaling)
 
     @property
-    def standing(self) -> Standing:
+    def replica_status(self) -> ReplicaStatus:
         limits = self.limits
-        return Standing(
+        return ReplicaStatus(
             history=self.history,
             desired=limits.replicas,
             expected_updated=limits.replicas - limits.partition,

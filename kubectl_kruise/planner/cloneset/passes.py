@@ -33,7 +33,7 @@ def plan_cloneset(draft: Draft, cloneset: CloneSet) -> None:
     active = (pod for pod in draft.snapshot.owned_by(Pod, cloneset) if pod.is_active)
     pods = sort_out_members(draft, cloneset, active, lambda pod: cloneset.selector.matches(pod.labels))
     fleet = Fleet(draft, cloneset, history, pods)
-    draft.standing = fleet.standing
+    draft.replica_status = fleet.replica_status
     pvcs = PVCs(draft, cloneset)
 
     may_create = _tidy_spec(draft, fleet)

@@ -12,7 +12,7 @@ from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.template import canonical_template
 from kubectl_kruise.planner.draft import Draft
-from kubectl_kruise.planner.plan import History, Standing
+from kubectl_kruise.planner.plan import History, ReplicaStatus
 
 
 class Host:
@@ -102,14 +102,14 @@ class Fleet:
         ]
 
     @property
-    def standing(self) -> Standing:
+    def replica_status(self) -> ReplicaStatus:
         """A pod on a keep-only node is left out, since it is neither wanted nor due to go."""
         doomed = (pod for host in self.hosts if host.fit is Fit.EXCLUDED for pod in host.present if is_live(pod))
         pods = tuple(pod for pod in (*self.watched, *doomed) if pod.is_active)
         names = frozenset(pod.name for pod in pods)
         old = {pod.revision_label for pod in pods if pod.name not in self.new}
         in_use = [each for each in self.history.revisions if self.daemonset.revision_key(each) in old]
-        return Standing(
+        return ReplicaStatus(
             history=replace(self.history, current=in_use[-1]) if in_use else self.history,
             desired=self.desired,
             expected_updated=len(self.window) if self.knows_nodes else self.desired - self.partition,

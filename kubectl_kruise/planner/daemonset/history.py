@@ -9,7 +9,7 @@ from kubectl_kruise.planner.actions import Step, delete, merge_patch, pod_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.membership import sort_out_members
 from kubectl_kruise.planner.plan import History
-from kubectl_kruise.planner.revisions import create_revision, equal_revision, free_name, promote, vouched_revision
+from kubectl_kruise.planner.revisions import create_revision, equal_revision, free_name, pinned_revision, promote
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ def resolve_lineage(draft: Draft, daemonset: DaemonSet) -> Lineage | None:
     """None while a write that this needs is being refused."""
     revisions = _own_revisions(draft, daemonset)
     data = daemonset.revision_data(draft.manager.release)
-    found = vouched_revision(draft, daemonset, revisions, data)
+    found = pinned_revision(draft, daemonset, revisions, data)
     if found is None and not _is_hash_settled(daemonset):
         found = equal_revision(draft, daemonset, revisions, data)
     twins = [each for each in revisions if found and each.raw.get("data") == found.raw.get("data")]

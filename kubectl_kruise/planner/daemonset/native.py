@@ -16,7 +16,7 @@ def observe_daemonset(draft: Draft, daemonset: NativeDaemonSet) -> None:
     history = _history(draft, daemonset)
     members = sorted(draft.snapshot.controlled_by(Pod, daemonset), key=lambda pod: pod.name)
     fleet = Fleet(draft, daemonset, history, {daemonset.revision_key(history.update)}, members)
-    draft.standing = fleet.standing
+    draft.replica_status = fleet.replica_status
     chores = {
         "give a pod to": [
             host for host in fleet.eligible if not any(is_live(pod) or pod.is_deleting for pod in host.pods)

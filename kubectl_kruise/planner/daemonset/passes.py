@@ -31,7 +31,7 @@ def plan_daemonset(draft: Draft, daemonset: AdvancedDaemonSet) -> None:
     candidates = snapshot.controlled_or_orphaned(Pod, daemonset)
     members = sort_out_members(draft, daemonset, candidates, lambda pod: daemonset.selector.matches(pod.labels))
     fleet = Fleet(draft, daemonset, history, lineage.hashes, members)
-    draft.standing = fleet.standing
+    draft.replica_status = fleet.replica_status
 
     writes = Writes(draft, daemonset, fleet)
     place_pods(draft, daemonset, fleet, writes)

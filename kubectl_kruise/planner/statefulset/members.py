@@ -8,7 +8,7 @@ from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.statefulset import StatefulSet
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.qualify import Routes
-from kubectl_kruise.planner.plan import History, Standing
+from kubectl_kruise.planner.plan import History, ReplicaStatus
 from kubectl_kruise.planner.statefulset.start import slots_of
 
 FIRST_RELEASE_TO_COUNT_PARTITION = (1, 8)
@@ -37,8 +37,8 @@ class Members:
         self.routes = Routes(statefulset, history, draft.manager)
 
     @property
-    def standing(self) -> Standing:
-        return Standing(
+    def replica_status(self) -> ReplicaStatus:
+        return ReplicaStatus(
             history=self.history,
             desired=self.slots.count,
             expected_updated=max(self.slots.count - self.partition, 0),

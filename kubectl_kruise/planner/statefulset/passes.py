@@ -51,7 +51,7 @@ def _steer(draft: Draft, statefulset: StatefulSet, history: History) -> Members:
 
     candidates = draft.snapshot.controlled_or_orphaned(Pod, statefulset)
     members = Members(draft, statefulset, history, sort_out_members(draft, statefulset, candidates, belongs))
-    draft.standing = members.standing
+    draft.replica_status = members.replica_status
     warn_of_ignored_start(draft, statefulset, members.slots)
     owners = Owners(draft, members)
     removals = Removals(draft, members, owners)

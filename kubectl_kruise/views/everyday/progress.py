@@ -8,7 +8,7 @@ from kubectl_kruise.model.edits.dotted import value_at
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, CLONESETS
 from kubectl_kruise.model.text import printable
-from kubectl_kruise.planner.plan import Standing
+from kubectl_kruise.planner.plan import ReplicaStatus
 from kubectl_kruise.views.findings import finding_lines
 from kubectl_kruise.views.status.text import joined, remarks, unknown_lines
 from kubectl_kruise.views.style import Style
@@ -20,47 +20,52 @@ class Progress(NamedTuple):
 
 
 def progress_of(report: WorkloadReport, *, detail: bool = False) -> Progress:
-    workload, standing = report.workload, report.standing
+    workload, replica_status = report.workload, report.replica_status
     title = "CloneSet" if workload.resource == CLONESETS else f"Advanced {workload.resource.kind}"
     if detail and workload.resource == CLONESETS:
         title = printable(f"{title} {workload.name}")
     if not workload.is_observed:
         return Progress(f"Waiting for {title} spec update to be observed...")
-    if standing is None:
-        reason = report.case.plan.invalid or "its pods or revisions could not be read"
+    if replica_status is None:
+        reason = report.facts.plan.invalid or "its pods or revisions could not be read"
         return Progress(printable(f"Waiting for {title}, whose progress is unknown: {reason}"))
-    pods = f"\n{_updated_pods(standing)}" if detail else ""
-    if waiting := _waiting_for(workload, standing):
+    pods = f"\n{_updated_pods(replica_status)}" if detail else ""
+    if waiting := _waiting_for(workload, replica_status):
         return Progress(waiting + pods)
     if _is_in_place_cloneset(workload):
-        return Progress(f"partitioned roll out complete: {len(standing.updated)} new pods have been updated...", True)
-    revision = printable(standing.history.update.name)
+        return Progress(
+            f"partitioned roll out complete: {len(replica_status.updated)} new pods have been updated...", True
+        )
+    revision = printable(replica_status.history.update.name)
     return Progress(
-        f"{title} rolling update complete {len(standing.available)} pods at revision {revision}...{pods}", True
+        f"{title} rolling update complete {len(replica_status.available)} pods at revision {revision}...{pods}", True
     )
 
 
 def held_back(report: WorkloadReport) -> str:
     """The line that scripts match says "complete" at a partition too, and counts the old pods in."""
-    standing = report.standing
-    if standing is None or len(standing.updated) >= standing.desired:
+    replica_status = report.replica_status
+    if replica_status is None or len(replica_status.updated) >= replica_status.desired:
         return ""
-    updated, status = f"{len(standing.updated)} of {standing.desired}", kruise(report.workload, "status")
+    updated, status = f"{len(replica_status.updated)} of {replica_status.desired}", kruise(report.workload, "status")
     return printable(f"Note: only {updated} pods are updated; '{status}' says what holds the rest")
 
 
-def _waiting_for(workload: Managed, standing: Standing) -> str:
-    updated, expected = len(standing.updated), standing.expected_updated
+def _waiting_for(workload: Managed, replica_status: ReplicaStatus) -> str:
+    updated, expected = len(replica_status.updated), replica_status.expected_updated
     if updated < expected and workload.resource == ADVANCED_STATEFULSETS:
         # Spelt as the official plugin spells it, for scripts that match the line.
         return f"Waiting for partitioned roll out to finish:{updated} out of {expected} new pods has been updated..."
     if updated < expected:
         return f"Waiting for partitioned roll out to finish: {updated} out of {expected} new pods have been updated..."
-    unready = max(standing.desired - len(standing.available), expected - len(standing.updated & standing.available))
+    unready = max(
+        replica_status.desired - len(replica_status.available),
+        expected - len(replica_status.updated & replica_status.available),
+    )
     if unready > 0:
         return f"Waiting for {unready} pods to be ready..."
-    old = sum(pod.is_active and pod.name not in standing.updated for pod in standing.pods)
-    surplus = old - (standing.desired - expected)
+    old = sum(pod.is_active and pod.name not in replica_status.updated for pod in replica_status.pods)
+    surplus = old - (replica_status.desired - expected)
     return f"Waiting for {surplus} old pods to be removed..." if surplus > 0 else ""
 
 
@@ -69,8 +74,11 @@ def _is_in_place_cloneset(workload: Managed) -> bool:
     return workload.resource == CLONESETS and any(str(policy).startswith("InPlace") for policy in policies)
 
 
-def _updated_pods(standing: Standing) -> str:
-    groups = {"ready": standing.updated & standing.available, "not ready": standing.updated - standing.available}
+def _updated_pods(replica_status: ReplicaStatus) -> str:
+    groups = {
+        "ready": replica_status.updated & replica_status.available,
+        "not ready": replica_status.updated - replica_status.available,
+    }
     return "\n".join(printable(f"Updated {state} pods: [{' '.join(sorted(names))}]") for state, names in groups.items())
 
 

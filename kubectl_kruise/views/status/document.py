@@ -20,8 +20,8 @@ def status_json(report: Report) -> Json:
 
 
 def _workload(report: WorkloadReport) -> Json:
-    workload, standing, inventory = report.workload, report.standing, report.inventory
-    available = standing.available if standing else frozenset()
+    workload, replica_status, inventory = report.workload, report.replica_status, report.inventory
+    available = replica_status.available if replica_status else frozenset()
     pods = [_pod(pod, entry.name, available, is_owned=True) for entry in inventory.revisions for pod in entry.pods]
     pods += [_pod(each, each.pod.revision_label, frozenset(), is_owned=False) for each in inventory.ownerless]
     return {
@@ -30,13 +30,13 @@ def _workload(report: WorkloadReport) -> Json:
         "namespace": workload.namespace,
         "name": workload.name,
         "verdict": report.verdict.value,
-        "replicas": standing
+        "replicas": replica_status
         and {
-            "desired": standing.desired,
-            "current": len(standing.pods),
-            "available": len(standing.available),
-            "updated": len(standing.updated),
-            "expectedUpdated": standing.expected_updated,
+            "desired": replica_status.desired,
+            "current": len(replica_status.pods),
+            "available": len(replica_status.available),
+            "updated": len(replica_status.updated),
+            "expectedUpdated": replica_status.expected_updated,
         },
         "reportedReplicas": report.reported and report.reported._asdict(),
         "findings": [finding_json(finding) for finding in report.findings],
@@ -45,7 +45,7 @@ def _workload(report: WorkloadReport) -> Json:
         "revisions": [_revision(entry) for entry in inventory.revisions if entry.revision or entry.pods],
         "pods": pods,
         "release": release_json(report.release),
-        "claims": [_pvc(pvc, report.case.snapshot) for pvc in inventory.pvcs],
+        "claims": [_pvc(pvc, report.facts.snapshot) for pvc in inventory.pvcs],
     }
 
 

@@ -64,17 +64,21 @@ def _blocks(report: Report, style: Style, *, is_wide: bool, is_brief: bool, is_f
 
 
 def _bars(report: WorkloadReport, style: Style) -> Iterator[str]:
-    standing = report.standing
-    if not (standing and standing.desired):
+    replica_status = report.replica_status
+    if not (replica_status and replica_status.desired):
         return
     length = max(min(style.width - 40, _LONGEST_BAR), 10)
-    target = f"  (target {standing.expected_updated})" if standing.expected_updated < standing.desired else ""
+    target = (
+        f"  (target {replica_status.expected_updated})"
+        if replica_status.expected_updated < replica_status.desired
+        else ""
+    )
     for title, names, tone, note in (
-        ("updated", standing.updated, Tone.CALM, target),
-        ("available", standing.available, Tone.GOOD, ""),
+        ("updated", replica_status.updated, Tone.CALM, target),
+        ("available", replica_status.available, Tone.GOOD, ""),
     ):
-        filled = min(len(names) * length // standing.desired, length)
+        filled = min(len(names) * length // replica_status.desired, length)
         bar = style.paint(style.glyphs("█" * filled), tone) + style.paint(
             style.glyphs("░" * (length - filled)), Tone.FAINT
         )
-        yield f"  {title:<9}  {bar}  {len(names)}/{standing.desired}{note}"
+        yield f"  {title:<9}  {bar}  {len(names)}/{replica_status.desired}{note}"

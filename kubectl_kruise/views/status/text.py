@@ -58,9 +58,9 @@ def counts(report: WorkloadReport) -> str:
     if reported := report.reported:
         available = f"{reported.available} of {counted(reported.desired, 'pod')} available"
         return f"{available}, {reported.updated} updated, as its controller last reported"
-    if (standing := report.standing) is None:
+    if (replica_status := report.replica_status) is None:
         return ""
-    return f"{len(standing.available)} of {counted(standing.desired, 'pod')} available, {len(standing.updated)} updated"
+    return f"{len(replica_status.available)} of {counted(replica_status.desired, 'pod')} available, {len(replica_status.updated)} updated"
 
 
 def headline(report: WorkloadReport, style: Style) -> Block:
@@ -77,9 +77,9 @@ def overview(report: Report, style: Style, workloads: Iterable[WorkloadReport] |
         for item in finding.objects:
             shared.setdefault(item, []).append(finding)
     for each in report.workloads if workloads is None else workloads:
-        standing, workload = each.standing, each.workload
-        sets = (standing.available, standing.updated) if standing else ()
-        figures = [f"{len(names)}/{standing.desired}" for names in sets if standing] or ["-", "-"]
+        replica_status, workload = each.replica_status, each.workload
+        sets = (replica_status.available, replica_status.updated) if replica_status else ()
+        figures = [f"{len(names)}/{replica_status.desired}" for names in sets if replica_status] or ["-", "-"]
         if reported := each.reported:
             figures = [f"{count}/{reported.desired} (reported)" for count in (reported.available, reported.updated)]
         codes = ", ".join(finding.code for finding in (*shared.get(workload, ()), *each.findings))

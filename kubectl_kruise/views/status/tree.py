@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from kubectl_kruise.insight.case import Rollout
+from kubectl_kruise.insight.case import WorkloadFacts
 from kubectl_kruise.insight.inventory import Health, PodEntry, RevisionEntry
 from kubectl_kruise.insight.report import WorkloadReport
 from kubectl_kruise.model.pvc import PVC
@@ -44,9 +44,9 @@ def _rows(node: _Node, lead: str, indent: str, style: Style) -> Iterator[list[st
 
 class _Tree:
     def __init__(self, report: WorkloadReport, style: Style, *, is_wide: bool, is_folded: bool) -> None:
-        self._scene = report.case.scene
+        self._cluster = report.facts.cluster
         self._inventory = report.inventory
-        self._are_retained = isinstance(report.case, Rollout) and report.case.workload.retains_pvcs
+        self._are_retained = isinstance(report.facts, WorkloadFacts) and report.facts.workload.retains_pvcs
         self._style = style
         self._is_wide = is_wide
         size = sum(len(entry.pods) for entry in self._inventory.revisions) + len(self._inventory.ownerless)
@@ -75,7 +75,7 @@ class _Tree:
 
     def _revision(self, entry: RevisionEntry) -> _Node:
         revision = entry.revision
-        number, age = (f"#{revision.number} ", self._scene.age(revision.created_at)) if revision else ("", "")
+        number, age = (f"#{revision.number} ", self._cluster.age(revision.created_at)) if revision else ("", "")
         roles = self._style.paint(", ".join(entry.roles) or ("old" if entry.pods else "unused"), Tone.STRONG)
         return _Node(f"revision {number}{entry.name}", roles, age, some_of(entry.images), self._pods(entry.pods))
 
@@ -100,24 +100,24 @@ class _Tree:
         return self._style.badge(icon, entry.state, tone)
 
     def _pod(self, entry: PodEntry) -> _Node:
-        pod, scene = entry.pod, self._scene
+        pod, cluster = entry.pod, self._cluster
         restarts = sum(each.get("restartCount") or 0 for each in pod.container_statuses.values())
-        is_late = pod.deleted_at is not None and pod.deleted_at <= scene.context.now
+        is_late = pod.deleted_at is not None and pod.deleted_at <= cluster.context.now
         details = (
             pod.node_name,
-            f"overdue {scene.age(pod.deleted_at)}" if is_late and entry.health is Health.BAD else "",
+            f"overdue {cluster.age(pod.deleted_at)}" if is_late and entry.health is Health.BAD else "",
             counted(restarts, "restart") if restarts else "",
             pod.status.get("podIP") if self._is_wide else "",
         )
         pvcs = [self._mounted(pod.namespace, name) for name in pod.pvc_names]
         return _Node(
-            f"pod {pod.name}", self._status(entry), scene.age(pod.created_at), ", ".join(filter(None, details)), pvcs
+            f"pod {pod.name}", self._status(entry), cluster.age(pod.created_at), ", ".join(filter(None, details)), pvcs
         )
 
     def _mounted(self, namespace: str, name: str) -> _Node:
-        if pvc := self._scene.snapshot.get(PVC, namespace, name):
+        if pvc := self._cluster.snapshot.get(PVC, namespace, name):
             return self._pvc(pvc)
-        looks = ("✖", "Missing", Tone.BAD) if self._scene.knows(PVC) else ("?", "Unknown", Tone.WARN)
+        looks = ("✖", "Missing", Tone.BAD) if self._cluster.knows(PVC) else ("?", "Unknown", Tone.WARN)
         return _Node(f"PVC {name}", self._style.badge(*looks))
 
     def _pvc(self, pvc: PVC) -> _Node:
@@ -125,4 +125,4 @@ class _Tree:
         icon, tone = _LOOKS[{"Bound": Health.GOOD, "Lost": Health.BAD}.get(state, Health.BUSY)]
         details = pvc.requested_size, *((pvc.storage_class, pvc.volume_name) if self._is_wide else ())
         status = self._style.badge(icon, state, tone)
-        return _Node(f"PVC {pvc.name}", status, self._scene.age(pvc.created_at), ", ".join(filter(None, details)))
+        return _Node(f"PVC {pvc.name}", status, self._cluster.age(pvc.created_at), ", ".join(filter(None, details)))

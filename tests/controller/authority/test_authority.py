@@ -6,10 +6,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from kubectl_kruise.controller.authority.objection import Objection
+from kubectl_kruise.controller.authority.objection import Blocker
 from kubectl_kruise.controller.authority.official_watch import OfficialWatch
 from kubectl_kruise.controller.authority.own_lease import OwnLease, Pace
-from kubectl_kruise.controller.authority.terms import Authority, NotTheWriter
+from kubectl_kruise.controller.authority.terms import LeaderElection, NotTheWriter
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
@@ -121,66 +121,68 @@ def test_a_manager_that_appears_in_mid_pass_stops_the_very_next_write(cluster, p
 
 
 @pytest.fixture
-def authority(proxied_client):
-    authority = Authority(proxied_client, Manager(), lambda: None, assumes_no_manager=False)
-    yield authority
-    authority.close(release=True)
+def election(proxied_client):
+    election = LeaderElection(proxied_client, Manager(), lambda: None, assumes_no_manager=False)
+    yield election
+    election.close(release=True)
 
 
-def term_of(cluster, authority, *, other_than=None):
+def leadership_of(cluster, election, *, other_than=None):
     def attempt():
-        term = authority.ask_for_term(CloneSet({"metadata": {"name": "web", "namespace": cluster.namespace}}))
-        return not isinstance(term, Objection) and term != other_than and term
+        leadership = election.ask_for_leadership(
+            CloneSet({"metadata": {"name": "web", "namespace": cluster.namespace}})
+        )
+        return not isinstance(leadership, Blocker) and leadership != other_than and leadership
 
     return cluster.eventually(attempt)
 
 
-def test_a_plan_from_an_earlier_term_gets_no_writer(cluster, authority):
+def test_a_plan_from_an_earlier_leadership_gets_no_writer(cluster, election):
     web = CloneSet(cluster.create(cloneset()))
-    earlier = term_of(cluster, authority)
+    earlier = leadership_of(cluster, election)
     cluster.delete(LEASES, OWN_LEASE)
-    later = term_of(cluster, authority, other_than=earlier)
+    later = leadership_of(cluster, election, other_than=earlier)
 
-    authority.writer_for(web, later)
+    election.writer_for(web, later)
     with pytest.raises(NotTheWriter):
-        authority.writer_for(web, earlier)
+        election.writer_for(web, earlier)
 
 
 def test_a_namespace_that_is_left_and_wanted_again_is_not_written_to_while_its_lease_goes_back(
-    cluster, proxy, authority
+    cluster, proxy, election
 ):
-    term_of(cluster, authority)
+    leadership_of(cluster, election)
     proxy.rule = nth(1, Pass(before=lambda: threading.Event().wait(1)), lambda each: b'Identity":""' in each.body)
-    authority.leave(cluster.namespace)
+    election.leave(cluster.namespace)
     cluster.eventually(lambda: any(b'Identity":""' in each.body for each in proxy.writes))
 
-    term_of(cluster, authority)
+    leadership_of(cluster, election)
 
     assert [each.status for each in proxy.writes if not each.json["spec"]["holderIdentity"]] == [200]
     assert own_lease(cluster).holder
 
 
 @pytest.mark.parametrize("refusal", [404, 409])
-def test_a_renewal_that_finds_the_lease_changed_ends_the_term_at_once(cluster, proxy, proxied_client, refusal):
+def test_a_renewal_that_finds_the_lease_changed_ends_the_leadership_at_once(cluster, proxy, proxied_client, refusal):
     proxy.rule = lambda request: Answer(refusal) if request.method == "PUT" else None
     lease = OwnLease(proxied_client, cluster.namespace, "us", {})
     lease.take_turn(Pace())
-    assert (lease.term, lease.allows_writes) == (1, True)
+    assert (lease.leadership, lease.allows_writes) == (1, True)
     lease.take_turn(Pace())
-    assert (lease.term, lease.allows_writes) == (None, False)
+    assert (lease.leadership, lease.allows_writes) == (None, False)
 
 
 def test_a_manager_that_came_during_an_outage_is_known_before_the_outage_is_over(cluster, proxy, proxied_client):
     verdicts = []
     watch = None
     watch = OfficialWatch(
-        proxied_client, KRUISE_MANAGER, lambda: watch and verdicts.append(watch.objection()), is_vouched_for=False
+        proxied_client, KRUISE_MANAGER, lambda: watch and verdicts.append(watch.blocker()), assumes_no_manager=False
     )
     try:
         cluster.eventually(lambda: proxy.watches("leases"))
         proxy.rule = lambda request: Answer(503) if request.path.endswith("/leases") else None
         proxy.watches("leases")[0].cut()
-        cluster.eventually(watch.objection)
+        cluster.eventually(watch.blocker)
         give_lease_to_manager(cluster)
         verdicts.clear()
         proxy.rule = lambda request: None
@@ -194,7 +196,7 @@ def test_a_failed_first_look_for_the_manager_leaves_no_watch_behind(proxy, proxi
     proxy.rule = lambda request: Answer(400) if request.path.endswith("/leases") else None
     before = set(threading.enumerate())
     with pytest.raises(KubeError):
-        OfficialWatch(proxied_client, KRUISE_MANAGER, lambda: None, is_vouched_for=False)
+        OfficialWatch(proxied_client, KRUISE_MANAGER, lambda: None, assumes_no_manager=False)
     assert [each.name for each in set(threading.enumerate()) - before if each.name.startswith("watch")] == []
 
 

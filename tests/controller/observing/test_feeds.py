@@ -1,5 +1,5 @@
 from kubectl_kruise.controller.observing.cache import Cache
-from kubectl_kruise.controller.observing.feeds import Feed, Feeds
+from kubectl_kruise.controller.observing.feeds import Informer, Informers
 from kubectl_kruise.kube.watch import Changed, Listed
 from kubectl_kruise.model.pod import Pod
 
@@ -10,10 +10,10 @@ def pod(version):
 
 def test_a_server_restored_from_a_backup_that_is_newer_than_our_first_list_is_believed():
     cache = Cache(lambda old, new: None)
-    feeds = Feeds(None, "shop", cache, None, None, lambda: None)
-    feeds._feeds[Pod] = Feed(None)
+    informers = Informers(None, "shop", cache, None, None, lambda: None)
+    informers._informers[Pod] = Informer(None)
 
     for event in (Listed([pod(5)], "10"), Changed(pod(90)), Listed([pod(40)], "50")):
-        feeds._apply(Pod, event)
+        informers._apply(Pod, event)
 
     assert [each.resource_version for each in cache.snapshot.all(Pod)] == ["40"]

@@ -12,7 +12,7 @@ from kubectl_kruise.model.hashes import byte_list_hash
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, InPlaceState
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.revision import VOUCHED_ANNOTATION
+from kubectl_kruise.model.revision import PINNED_REVISION_ANNOTATION
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import container_hashes
 from kubectl_kruise.planner.context import Context
@@ -107,7 +107,7 @@ def test_a_vouched_revision_stays_vouched_and_its_digest_is_gone(world, tmp_path
     [revision] = world.revisions
     world.patch(revision, {"data": {"spec": {"template": {"spec": {"hostname": "as-the-manager-wrote-it"}}}}})
     world.settle()
-    world.annotate(revision, {VOUCHED_ANNOTATION: world.workload.annotations[VOUCHED_ANNOTATION]})
+    world.annotate(revision, {PINNED_REVISION_ANNOTATION: world.workload.annotations[PINNED_REVISION_ANNOTATION]})
     world.edit(minReadySeconds=0, revisionHistoryLimit=5)
     assert not world.workload.is_observed
 

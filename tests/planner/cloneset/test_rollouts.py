@@ -30,7 +30,9 @@ def test_a_rollout_uses_its_budget_and_surge_and_no_more(policy, unavailable, su
 
     world = rolling(10, type=policy, maxUnavailable=unavailable, maxSurge=surge)
     seen = []
-    plan = world.settle(check=lambda plan: seen.append((len(plan.standing.available), len(plan.standing.pods))))
+    plan = world.settle(
+        check=lambda plan: seen.append((len(plan.replica_status.available), len(plan.replica_status.pods)))
+    )
     assert all(fewest <= available <= pods <= most for available, pods in seen)
     assert plan.is_settled
     assert world.ready_images() == {"shop:2": 10}

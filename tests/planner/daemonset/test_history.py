@@ -182,7 +182,7 @@ def test_a_native_set_is_judged_by_its_matching_revision_and_never_written_to(na
     native.edit(new_image("shop:2"))
     native.add(builders.node("d"))
     plan = native.plan()
-    assert (plan.actions, plan.standing.history.update.number) == ([], 2)
+    assert (plan.actions, plan.replica_status.history.update.number) == ([], 2)
     assert reasons(plan) == [
         "3 nodes to update, but maxUnavailable 1 is taken up by node d",
         "kube-controller-manager has yet to give a pod to node d",
