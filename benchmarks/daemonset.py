@@ -6,11 +6,11 @@ import time
 from itertools import islice
 
 from benchmarks.figures import Figure
-from kubectl_kruise.insight.playback import Playback
 from kubectl_kruise.model.daemonset import AdvancedDaemonSet
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, Json
 from kubectl_kruise.planner.context import Context
+from kubectl_kruise.simulate.playback import Playback
 
 SMALL, LARGE = 500, 5000
 _REPEATS = 15

@@ -18,19 +18,19 @@ import orjson
 
 from benchmarks.figures import Figure
 from benchmarks.workbench import cloneset, containers
-from kubectl_kruise.insight.forecast import Change, forecast
-from kubectl_kruise.insight.playback import Playback
-from kubectl_kruise.insight.report import examine
+from kubectl_kruise.common.patches import patched
+from kubectl_kruise.diagnose.report import examine
 from kubectl_kruise.model.cloneset import CloneSet
-from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import plan
-from kubectl_kruise.views.status.text import status_text
-from kubectl_kruise.views.style import Style
+from kubectl_kruise.render.status.text import status_text
+from kubectl_kruise.render.style import Style
+from kubectl_kruise.simulate.forecast import Change, forecast
+from kubectl_kruise.simulate.playback import Playback
 
 Result = TypeVar("Result")
 

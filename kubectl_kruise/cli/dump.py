@@ -46,8 +46,8 @@ def command(
     are never read.
     """
     from kubectl_kruise.kube.reading import Reader
-    from kubectl_kruise.survey.context import manager_of
-    from kubectl_kruise.survey.to_dump import take_dump
+    from kubectl_kruise.source.context import manager_of
+    from kubectl_kruise.source.to_dump import take_dump
 
     reader = Reader(session.client)
     selection = selection_of(session, target, all_namespaces, selector)

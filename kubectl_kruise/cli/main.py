@@ -12,8 +12,8 @@ from kubectl_kruise import __version__
 from kubectl_kruise.cli.output import note
 from kubectl_kruise.cli.parsing import KruiseGroup
 from kubectl_kruise.cli.session import session_of
-from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.text import counted
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.text import counted
 
 PROGRAM = "kubectl kruise"
 _EVERYDAY = "kubectl_kruise.cli.everyday"

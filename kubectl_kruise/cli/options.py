@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from kubectl_kruise.model.times import parse_duration
+from kubectl_kruise.common.times import parse_duration
 
 data_option = click.option("-o", "--output", type=click.Choice(["json", "yaml"]), help="Print data, not text.")
 

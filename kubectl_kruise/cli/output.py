@@ -2,14 +2,14 @@
 
 import click
 
-from kubectl_kruise.model.text import printable
+from kubectl_kruise.common.text import printable
 
 
 def echo_document(document: object, output: str) -> None:
     """For `-o json` and `-o yaml`. Always as UTF-8, whatever the locale, since programs read it."""
     import orjson
 
-    from kubectl_kruise.model.manifests import dump_yaml
+    from kubectl_kruise.formats.manifests import dump_yaml
 
     if output == "json":
         click.echo(orjson.dumps(document, option=orjson.OPT_INDENT_2))

@@ -11,7 +11,7 @@ import click
 
 from kubectl_kruise.cli.output import note
 from kubectl_kruise.cli.parsing import KruiseGroup
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 
 if TYPE_CHECKING:
     from kubectl_kruise.sandbox.control_plane import Sandbox

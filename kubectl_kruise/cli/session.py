@@ -85,7 +85,7 @@ class Session:
 
 
 def _request_timeout(text: str) -> float:
-    from kubectl_kruise.model.times import parse_duration
+    from kubectl_kruise.common.times import parse_duration
 
     try:
         return parse_duration(text)

@@ -14,11 +14,11 @@ from kubectl_kruise.cli.output import echo_document, note, warn
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import manager_options, selection_in_dump, selection_of, target_options
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.model.manager import Release
 
 if TYPE_CHECKING:
-    from kubectl_kruise.insight.report import Report
+    from kubectl_kruise.diagnose.report import Report
 
 _FOUND_AN_ERROR = 2
 # Enough for the watches, and for the reads that run beside them.
@@ -69,9 +69,9 @@ def command(
     if not watch:
         pause_collector()
     if filename is not None:
-        from kubectl_kruise.insight.report import examine
+        from kubectl_kruise.diagnose.report import examine
         from kubectl_kruise.model.official import ControllerDeployment
-        from kubectl_kruise.survey.from_dump import open_dump
+        from kubectl_kruise.source.from_dump import open_dump
 
         selection = selection_in_dump(session, target, all_namespaces, selector)
         dump = open_dump(filename, selection, kruise_version, feature_gates)
@@ -81,9 +81,9 @@ def command(
         report = examine(dump.workloads, dump.snapshot, dump.context, stuck_after)
     else:
         from kubectl_kruise.kube.reading import Reader
-        from kubectl_kruise.survey.context import manager_of
-        from kubectl_kruise.survey.own_leases import acting_in
-        from kubectl_kruise.survey.report import report_on
+        from kubectl_kruise.source.context import manager_of
+        from kubectl_kruise.source.own_leases import acting_in
+        from kubectl_kruise.source.report import report_on
 
         reader = Reader(session.connect(pool_size=_CONNECTIONS))
         selection = selection_of(session, target, all_namespaces, selector)
@@ -91,7 +91,7 @@ def command(
         if manager.release_doubt and (doubt := acting_in(reader, manager, [selection.namespace]).release_doubt):
             warn(doubt)
         if watch:
-            from kubectl_kruise.survey.watching import reports
+            from kubectl_kruise.source.watching import reports
 
             with closing(reports(reader, selection, manager, stuck_after)) as stream:
                 return _follow(stream, output)
@@ -111,9 +111,9 @@ def command(
 
 
 def _show(report: "Report", output: str | None) -> None:
-    from kubectl_kruise.views.status.document import status_json
-    from kubectl_kruise.views.status.text import status_text
-    from kubectl_kruise.views.style import Style
+    from kubectl_kruise.render.status.document import status_json
+    from kubectl_kruise.render.status.text import status_text
+    from kubectl_kruise.render.style import Style
 
     if output in ("json", "yaml"):
         echo_document(status_json(report), output)
@@ -123,10 +123,10 @@ def _show(report: "Report", output: str | None) -> None:
 
 
 def _follow(reports: Iterable["Report"], output: str | None) -> None:
-    from kubectl_kruise.views.screen import Screen
-    from kubectl_kruise.views.status.changes import Changes
-    from kubectl_kruise.views.status.live import frame
-    from kubectl_kruise.views.style import Style
+    from kubectl_kruise.render.screen import Screen
+    from kubectl_kruise.render.status.changes import Changes
+    from kubectl_kruise.render.status.live import frame
+    from kubectl_kruise.render.style import Style
 
     is_data, changes = output in ("json", "yaml"), Changes()
     with closing(Screen(sys.stdout)) as screen:

@@ -12,10 +12,10 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 
 import prometheus_client as prometheus
 
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.controller.loop import Loop
 from kubectl_kruise.controller.metrics import Metrics
 from kubectl_kruise.controller.work import Work
-from kubectl_kruise.model.errors import UserError
 
 _STATES = ("settled", "working", "invalid", "standing_by", "blind")
 _PATIENCE_SECONDS = 8

@@ -7,15 +7,15 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from kubectl_kruise.controller.authority.terms import LeaderElection
+from kubectl_kruise.controller.election.leadership import LeaderElection
 from kubectl_kruise.controller.inbox import Inbox
 from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.observing.cache import Cache
-from kubectl_kruise.controller.observing.feeds import Informers
+from kubectl_kruise.controller.observing.informers import Informers
 from kubectl_kruise.controller.passes import Passes
-from kubectl_kruise.controller.roster import WorkList
 from kubectl_kruise.controller.settings import Settings
 from kubectl_kruise.controller.work import Work
+from kubectl_kruise.controller.work_list import WorkList
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.selection import Selection

@@ -2,12 +2,12 @@
 
 import time
 
-from kubectl_kruise.controller.authority.objection import Blocker
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.controller.election.blocker import Blocker
 from kubectl_kruise.controller.loop import Loop
 from kubectl_kruise.controller.work import Work
 from kubectl_kruise.kube.errors import Forbidden, KubeError, WebhookUnreachable
 from kubectl_kruise.kube.stored_versions import ConversionFailed
-from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.planner.plan import Cause
 
 # A single shot looks again after its writes, for what the cluster did in the meantime, at most this often.

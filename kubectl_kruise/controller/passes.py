@@ -6,18 +6,19 @@ from dataclasses import replace
 from functools import partial
 from weakref import WeakValueDictionary
 
-from kubectl_kruise.controller.authority.objection import Blocker
-from kubectl_kruise.controller.authority.terms import LeaderElection, Leadership, NotTheWriter
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.controller.election.blocker import Blocker
+from kubectl_kruise.controller.election.leadership import LeaderElection, Leadership, NotTheWriter
 from kubectl_kruise.controller.inbox import Post
 from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.observing.cache import Cache
-from kubectl_kruise.controller.observing.feeds import Informers
+from kubectl_kruise.controller.observing.informers import Informers
 from kubectl_kruise.controller.observing.rereads import Rereads, Scope
 from kubectl_kruise.controller.reporting import Reporter
-from kubectl_kruise.controller.roster import WorkList
 from kubectl_kruise.controller.schedule import Schedule
 from kubectl_kruise.controller.settings import Settings
 from kubectl_kruise.controller.work import FIRST_AUDIT_SECONDS, Key, Work, new_seed
+from kubectl_kruise.controller.work_list import WorkList
 from kubectl_kruise.controller.workers import Workers
 from kubectl_kruise.controller.writing.events import Recorder
 from kubectl_kruise.controller.writing.execution import Execution, Outcome
@@ -25,7 +26,6 @@ from kubectl_kruise.controller.writing.quota import QuotaRoom
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.kube.retries import backoff
-from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import plan as make_plan
 from kubectl_kruise.planner.plan import Cause, Plan, Wait, are_all_holds

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kubectl_kruise.controller.authority.objection import Blocker
+from kubectl_kruise.controller.election.blocker import Blocker
 from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.work import Work
 from kubectl_kruise.controller.writing.events import Recorder

@@ -4,9 +4,9 @@ import secrets
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kubectl_kruise.controller.authority.objection import Blocker
-from kubectl_kruise.controller.authority.terms import Leadership
 from kubectl_kruise.controller.backoffs import Backoffs
+from kubectl_kruise.controller.election.blocker import Blocker
+from kubectl_kruise.controller.election.leadership import Leadership
 from kubectl_kruise.controller.writing.execution import Execution
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 import orjson
 from urllib3 import BaseHTTPResponse
 
+from kubectl_kruise.common.decoding import decode_json
 from kubectl_kruise.kube.addressing import Query, describe_request, is_segment, joined_path, object_path, with_query
 from kubectl_kruise.kube.errors import ApiError, KubeError, NotFound, UnknownOutcome, Unreachable
 from kubectl_kruise.kube.paging import walk
@@ -17,7 +18,6 @@ from kubectl_kruise.kube.refusals import CHECK_SERVER, LOOK_IT_UP
 from kubectl_kruise.kube.retries import Policy, perform
 from kubectl_kruise.kube.stored_versions import through_stored_version, walk_mixed
 from kubectl_kruise.kube.transport import Request, Transport
-from kubectl_kruise.model.decoding import decode_json
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.selectors import Selector
 

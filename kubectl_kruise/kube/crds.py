@@ -3,10 +3,10 @@
 import time
 from collections.abc import Iterator
 
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import AlreadyExists
 from kubectl_kruise.model.crds import definitions
-from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Release
 from kubectl_kruise.model.resources import CRDS, Json
 

@@ -1,6 +1,6 @@
 """What can go wrong with a request. The class tells the caller whether anything may have been written."""
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.model.resources import Json
 
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import orjson
 
+from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.kube.connection import Endpoint
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.kubeconfig_files import Entry
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.times import parse_time
 
 _V1, _V1BETA1 = "client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"
 # Long enough for a login in a browser.

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from kubectl_kruise.common.text import some_of
 from kubectl_kruise.kube.connection import Connection, ConnectionFlags, Endpoint, Identity, Impersonation, OidcUser
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.kubeconfig_files import Entry, load_kubeconfig, read_file, search_path
-from kubectl_kruise.model.text import some_of
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _URL_CHARACTERS = re.compile(r"[!-~]+")

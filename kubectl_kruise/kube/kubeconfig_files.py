@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.formats.manifests import dump_yaml, load_documents
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.manifests import dump_yaml, load_documents
 from kubectl_kruise.model.resources import Json
 
 T = TypeVar("T")

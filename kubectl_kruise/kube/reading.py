@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable
 
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.discovery import Served, locate
 from kubectl_kruise.kube.errors import ApiError, KubeError, Unauthorized
 from kubectl_kruise.kube.watch import Watch, WatchEvent
-from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Resource

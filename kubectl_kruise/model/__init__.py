@@ -1,1 +1,1 @@
-"""Typed, read-only views of API objects, and the formats that they are written in. API versions end here."""
+"""Typed, read-only views of the API objects that every kind deals with."""

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.common.errors import InvalidField
 
 _PERCENTAGE = re.compile(r"\+?(\d{1,10}(\.\d*)?|\.\d+)%", re.ASCII)
 

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from kubectl_kruise.model.errors import InvalidField
-from kubectl_kruise.model.go_json import go_json
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.go_json import go_json
+from kubectl_kruise.common.times import format_time
 from kubectl_kruise.model.in_place_record import InPlaceState, annotation_fields
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.times import format_time
 
 RESTARTS_ANNOTATION = "kubectl-kruise.io/inplace-restarts"
 

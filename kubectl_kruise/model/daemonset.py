@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.eligibility import node_of
-from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.node import Node

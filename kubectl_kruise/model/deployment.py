@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import cached_property
 from hashlib import sha256
 
-from kubectl_kruise.model.go_json import go_json
+from kubectl_kruise.common.go_json import go_json
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod

@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from kubectl_kruise.model.names import is_label_key, is_label_value
+from kubectl_kruise.common.names import is_label_key, is_label_value
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json

@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable, Iterator
 
+from kubectl_kruise.common.times import format_time, parse_time
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import EVENTS, Json
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.times import format_time, parse_time
 
 _ABOUT = "about"
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.amount import Amount
-from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.resources import Json
 
 _Value = TypeVar("_Value")

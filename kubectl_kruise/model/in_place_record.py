@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 import orjson
 
-from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.go_json import go_json
+from kubectl_kruise.common.times import format_time, parse_time
 from kubectl_kruise.model.fields import Fields
-from kubectl_kruise.model.go_json import go_json
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.times import format_time, parse_time
 
 STATE_ANNOTATION = "apps.kruise.io/inplace-update-state"
 GRACE_ANNOTATION = "apps.kruise.io/inplace-update-grace"

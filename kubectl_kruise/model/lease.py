@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
+from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.model.manager import Manager, Release, parse_gates, parse_release
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import LEASES
-from kubectl_kruise.model.times import parse_time
 
 # Our instances keep each other out with a Lease of this name in each namespace that they write to.
 OWN_LEASE = "kubectl-kruise"

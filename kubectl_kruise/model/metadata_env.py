@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from kubectl_kruise.model.go_json import go_json
-from kubectl_kruise.model.hashes import byte_list_hash
+from kubectl_kruise.common.go_json import go_json
+from kubectl_kruise.common.hashes import byte_list_hash
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 

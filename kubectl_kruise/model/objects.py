@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Iterator, Mapping
 from typing import ClassVar
 
+from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.model.resources import Json, Resource
-from kubectl_kruise.model.times import parse_time
 
 LAST_APPLIED_ANNOTATION = "kubectl.kubernetes.io/last-applied-configuration"
 CHANGE_CAUSE_ANNOTATION = "kubernetes.io/change-cause"

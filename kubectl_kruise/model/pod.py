@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Iterator
 
+from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.model.in_place_record import InPlaceRecord
 from kubectl_kruise.model.lifecycle import STATE_LABEL, STATE_TIME_ANNOTATION, State
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import PODS, Json
-from kubectl_kruise.model.times import parse_time
 
 REVISION_LABEL = "controller-revision-hash"
 SPECIFIED_DELETE_LABEL = "apps.kruise.io/specified-delete"

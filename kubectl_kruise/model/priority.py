@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.selectors import Selector
 

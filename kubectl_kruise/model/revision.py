@@ -3,8 +3,8 @@
 import hashlib
 from functools import cached_property
 
-from kubectl_kruise.model.errors import InvalidField
-from kubectl_kruise.model.go_json import go_json
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.go_json import go_json
 from kubectl_kruise.model.manager import OLDEST_RELEASE, Release
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import REVISIONS, Json

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.snapshot import Snapshot

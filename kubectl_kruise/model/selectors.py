@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from kubectl_kruise.model.errors import InvalidField, UserError
-from kubectl_kruise.model.names import LABEL_KEY_RULE, LABEL_VALUE_RULE, is_label_key, is_label_value
+from kubectl_kruise.common.errors import InvalidField, UserError
+from kubectl_kruise.common.names import LABEL_KEY_RULE, LABEL_VALUE_RULE, is_label_key, is_label_value
 
 _API_OPERATORS = {"In": "in", "NotIn": "notin", "Exists": "exists", "DoesNotExist": "!"}
 _TYPE_NAMES: dict[type, str] = {dict: "a map", list: "a list", str: "a string"}

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.amount import Amount
-from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pvc import PVC

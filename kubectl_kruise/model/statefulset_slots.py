@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, chain
 
-from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 
 _HIGHEST_ORDINAL = 2**31 - 1

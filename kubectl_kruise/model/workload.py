@@ -3,12 +3,12 @@
 from functools import cached_property
 from typing import ClassVar
 
-from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.names import DNS_LABEL_RULE, is_dns_label
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.lifecycle import Lifecycle
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager, Release
-from kubectl_kruise.model.names import DNS_LABEL_RULE, is_dns_label
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.pvc import PVC

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from kubectl_kruise.common.text import name_all, some_of
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import name_all, some_of
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.completion import unsettled

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from kubectl_kruise.common.times import format_time
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.times import format_time
 from kubectl_kruise.planner.draft import Draft
 
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
+from kubectl_kruise.common.text import some_of
+from kubectl_kruise.common.times import format_time
 from kubectl_kruise.model.budget import UnavailableBudget, budget_name
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.text import some_of
-from kubectl_kruise.model.times import format_time
 from kubectl_kruise.planner.actions import Step, merge_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.completion import is_complete

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable
 from random import Random
 
+from kubectl_kruise.common.patches import merge_diff
+from kubectl_kruise.common.text import some_of
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.patches import merge_diff
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.text import some_of
 from kubectl_kruise.planner.actions import Step, merge_patch
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.plan import Cause, Notice, Plan, ReplicaStatus, Wait

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.text import some_of
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.daemonset import AdvancedDaemonSet, NativeDaemonSet
-from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.namespace import terminating_namespace
 from kubectl_kruise.model.release.batchrelease import BatchRelease
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.statefulset import AdvancedStatefulSet, NativeStatefulSet
-from kubectl_kruise.model.text import some_of
 from kubectl_kruise.planner.cloneset import plan_cloneset
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.daemonset import observe_daemonset, plan_daemonset

@@ -1,10 +1,10 @@
 """Moves pods through their lifecycle states, as their hooks allow."""
 
+from kubectl_kruise.common.text import some_of
+from kubectl_kruise.common.times import format_time
 from kubectl_kruise.model.lifecycle import STATE_LABEL, STATE_TIME_ANNOTATION, Hook, Lifecycle, State
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.text import some_of
-from kubectl_kruise.model.times import format_time
 from kubectl_kruise.planner.actions import Action, delete, pod_patch
 from kubectl_kruise.planner.readiness import DELETE_HOLDER, UPDATE_HOLDER, close_gate, with_holder
 

@@ -2,9 +2,9 @@
 
 import orjson
 
+from kubectl_kruise.common.times import format_time
 from kubectl_kruise.model.pod import KRUISE_GATE, Pod
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.times import format_time
 from kubectl_kruise.planner.actions import Action, pod_patch
 
 UPDATE_HOLDER = "preUpdateHook"

@@ -5,8 +5,8 @@ import re
 
 import orjson
 
-from kubectl_kruise.model.errors import InvalidField
-from kubectl_kruise.model.hashes import revision_hash
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.hashes import revision_hash
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import HASH_LABEL, PINNED_REVISION_ANNOTATION, Revision, short_hash, template_digest
 from kubectl_kruise.model.snapshot import Snapshot

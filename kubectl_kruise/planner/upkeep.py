@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import IN_PLACE_GATE, KRUISE_GATE, Pod
 from kubectl_kruise.model.resources import Json

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
+from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause
 

@@ -13,11 +13,11 @@ from contextlib import ExitStack, closing, suppress
 from http.client import HTTPException, HTTPSConnection
 from pathlib import Path
 
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.connecting import connect
 from kubectl_kruise.kube.connection import ConnectionFlags
 from kubectl_kruise.kube.crds import install_crds
-from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.resources import NODES, Json
 from kubectl_kruise.sandbox import commands, credentials, processes
 from kubectl_kruise.sandbox.credentials import LOOPBACK

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.model.resources import PODS
 from kubectl_kruise.sandbox.control_plane import Sandbox
 

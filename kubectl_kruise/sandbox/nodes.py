@@ -1,9 +1,9 @@
 """Node objects: making one, losing one and bringing it back."""
 
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.times import format_time
 from kubectl_kruise.kube.client import Client
-from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.resources import NODES, Json
-from kubectl_kruise.model.times import format_time
 
 
 def new_node(name: str, zone: str, now: float) -> Json:

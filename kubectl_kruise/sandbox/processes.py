@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 
 _EXIT_SECONDS = 30
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 
 KUBERNETES_VERSION = "1.34"
 PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")

@@ -19,13 +19,13 @@ from kubectl_kruise.kube.connecting import connect
 from kubectl_kruise.kube.connection import ConnectionFlags
 from kubectl_kruise.kube.errors import Conflict, KubeError, NotFound
 from kubectl_kruise.kube.watch import Changed, Deleted, Listed, Watch, WatchEvent
-from kubectl_kruise.model import kubelet
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import NODES, PODS, PVCS, Json, Resource
-from kubectl_kruise.model.simulated_node import SimulatedNodes
 from kubectl_kruise.sandbox import scheduling
 from kubectl_kruise.sandbox.nodes import is_lost, readiness, ready_condition
 from kubectl_kruise.sandbox.placement import Placement
+from kubectl_kruise.simulate import kubelet
+from kubectl_kruise.simulate.node import SimulatedNodes
 
 _WORKERS = 4
 _RETRY_SECONDS = 0.5

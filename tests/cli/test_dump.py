@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from kubectl_kruise.model.dump.header import HEADER_ANNOTATION
+from kubectl_kruise.formats.dump.header import HEADER_ANNOTATION
 from kubectl_kruise.model.resources import CLONESETS, PODS
 from tests.support import bare_objects
 from tests.support.manifests import cloneset

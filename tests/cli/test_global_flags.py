@@ -14,8 +14,8 @@ from kubectl_kruise.cli.main import run
 from kubectl_kruise.cli.options import DURATION
 from kubectl_kruise.cli.parsing import KruiseGroup
 from kubectl_kruise.cli.session import pass_session
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kube.connection import ConnectionFlags
-from kubectl_kruise.model.errors import UserError
 
 SEEN = {}
 

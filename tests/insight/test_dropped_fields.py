@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from kubectl_kruise.insight.dropped_fields import dropped_field_notes
-from kubectl_kruise.insight.forecast import applied, as_manifest, forecast_each_way
+from kubectl_kruise.common.patches import patched
+from kubectl_kruise.diagnose.dropped_fields import dropped_field_notes
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
-from kubectl_kruise.model.patches import patched
+from kubectl_kruise.simulate.forecast import applied, as_manifest, forecast_each_way
 from tests.support.daemonsets import NodeWorld, daemonset
 from tests.support.evidence import report_of
 from tests.support.manifests import cloneset

@@ -2,13 +2,13 @@
 
 import pytest
 
-from kubectl_kruise.insight.report import Verdict
+from kubectl_kruise.common.times import format_time
+from kubectl_kruise.diagnose.report import Verdict
 from kubectl_kruise.model.lease import HEARTBEAT_ANNOTATION, HOLDER_ANNOTATION, Lease, manager_annotations
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.namespace import Namespace
 from kubectl_kruise.model.own_controller import acting_manager, common_manager, held_lease
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.times import format_time
 from tests.support.evidence import LONG, codes, report_of, running
 
 NOW = 1_800_000_000

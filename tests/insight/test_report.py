@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from kubectl_kruise.insight.finding import DOCS, Severity
-from kubectl_kruise.insight.report import Verdict
+from kubectl_kruise.common.times import format_time
+from kubectl_kruise.diagnose.finding import DOCS, Severity
+from kubectl_kruise.diagnose.report import Verdict
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.times import format_time
 from kubectl_kruise.model.volume import Volume
 from tests.insight.stories import (
     STORIES,

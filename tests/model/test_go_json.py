@@ -1,6 +1,6 @@
 import pytest
 
-from kubectl_kruise.model.go_json import go_json
+from kubectl_kruise.common.go_json import go_json
 
 
 @pytest.mark.parametrize(

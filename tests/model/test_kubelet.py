@@ -2,8 +2,8 @@ from copy import deepcopy
 
 import pytest
 
-from kubectl_kruise.model.kubelet import lost_status, next_status, stopped_status, with_condition
-from kubectl_kruise.model.simulated_containers import image_id
+from kubectl_kruise.simulate.containers import image_id
+from kubectl_kruise.simulate.kubelet import lost_status, next_status, stopped_status, with_condition
 from tests.support.bare_objects import condition, is_ready, pod
 
 NOW = 1_800_000_000

@@ -1,6 +1,6 @@
 import pytest
 
-from kubectl_kruise.model.dump.header import HEADER_ANNOTATION, Header
+from kubectl_kruise.formats.dump.header import HEADER_ANNOTATION, Header
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager, parse_gates, parse_release
 from kubectl_kruise.model.official import ControllerDeployment
 from kubectl_kruise.model.template import with_webhook_defaults

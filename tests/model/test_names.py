@@ -1,6 +1,6 @@
 import pytest
 
-from kubectl_kruise.model.names import is_dns_label, is_dns_subdomain, is_label_key, is_label_value
+from kubectl_kruise.common.names import is_dns_label, is_dns_subdomain, is_label_key, is_label_value
 
 
 @pytest.mark.parametrize(

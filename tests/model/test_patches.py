@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kubectl_kruise.model.patches import merge_diff, patched, strategically_patched, three_way_merge
+from kubectl_kruise.common.patches import merge_diff, patched, strategically_patched, three_way_merge
 
 KEYS = st.sampled_from("abc")
 VALUES = st.recursive(

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kubectl_kruise.model.errors import InvalidField, UserError
+from kubectl_kruise.common.errors import InvalidField, UserError
 from kubectl_kruise.model.selectors import Selector
 
 LABELS = {"app": "web", "shard": "7", "blank": ""}

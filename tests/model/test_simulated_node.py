@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION
-from kubectl_kruise.model.simulated_node import DAEMON_ANNOTATION, EVICT_ANNOTATION
+from kubectl_kruise.simulate.node import DAEMON_ANNOTATION, EVICT_ANNOTATION
 from tests.support import builders
 from tests.support.world import World
 

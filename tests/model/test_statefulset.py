@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.selection import kind_spelt, select
 from kubectl_kruise.model.statefulset import AdvancedStatefulSet, NativeStatefulSet

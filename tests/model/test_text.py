@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kubectl_kruise.model.text import counted, printable, some_of
+from kubectl_kruise.common.text import counted, printable, some_of
 
 
 @pytest.mark.parametrize(

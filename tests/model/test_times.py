@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kubectl_kruise.model.times import format_duration, format_time, parse_duration, parse_time
+from kubectl_kruise.common.times import format_duration, format_time, parse_duration, parse_time
 
 
 @pytest.mark.parametrize(

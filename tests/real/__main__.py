@@ -8,7 +8,7 @@ python -m tests.real enter [COMMAND]           run a command, or a shell, in the
 import os
 import sys
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 from tests.real.harness import isolation, manual, packages
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 from tests.real.harness.cluster import RealCluster
 from tests.real.harness.control_plane import RealSandbox
 

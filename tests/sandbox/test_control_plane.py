@@ -14,7 +14,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.model.resources import CRDS, NODES
 from kubectl_kruise.sandbox import control_plane
 from kubectl_kruise.sandbox.control_plane import Sandbox

@@ -3,7 +3,7 @@ from contextlib import nullcontext
 import pytest
 
 from kubectl_kruise.model.resources import PODS
-from kubectl_kruise.model.simulated_node import EVICT_ANNOTATION
+from kubectl_kruise.simulate.node import EVICT_ANNOTATION
 from tests.support.cluster import Cluster
 from tests.support.kubelet_conformance import CHECKS, running_checks
 

@@ -6,7 +6,7 @@ import rattler
 from rattler.exceptions import SolverError
 
 from kubectl_kruise.cli.main import run
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.sandbox.programs import PROGRAMS, find_programs
 
 

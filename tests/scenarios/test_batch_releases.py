@@ -8,6 +8,7 @@ from threading import Timer
 
 import pytest
 
+from kubectl_kruise.common.patches import merge_diff
 from kubectl_kruise.controller import modes
 from kubectl_kruise.controller.loop import Loop
 from kubectl_kruise.controller.passes import Passes
@@ -15,7 +16,6 @@ from kubectl_kruise.controller.settings import Settings
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.deployment import Autoscaler
 from kubectl_kruise.model.official import KRUISE_ROLLOUT
-from kubectl_kruise.model.patches import merge_diff
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.batchrelease import BATCH_LABEL, BatchRelease
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
@@ -23,7 +23,7 @@ from kubectl_kruise.model.resources import BATCH_RELEASES, CLONESETS, DEPLOYMENT
 from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.planner.context import Context
-from kubectl_kruise.views.reconcile_log import ReconcileLog
+from kubectl_kruise.render.reconcile_log import ReconcileLog
 from tests.support.builders import pod
 from tests.support.manifests import cloneset
 from tests.support.official import give_lease_to_manager

@@ -3,8 +3,8 @@ import time
 
 import pytest
 
+from kubectl_kruise.common.times import format_time
 from kubectl_kruise.model.resources import DEPLOYMENTS, LEASES
-from kubectl_kruise.model.times import format_time
 from tests.support.manifests import cloneset, template
 from tests.support.official import give_lease_to_manager
 from tests.support.proxy import FaultProxy

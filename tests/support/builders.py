@@ -2,7 +2,7 @@
 
 import json
 
-from kubectl_kruise.model import patches
+from kubectl_kruise.common import patches
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.model.node import Node

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import selection_in_dump
-from kubectl_kruise.model.manifests import read_documents
+from kubectl_kruise.formats.manifests import read_documents
 from kubectl_kruise.planner.kinds import plan
-from kubectl_kruise.survey.from_dump import open_dump
+from kubectl_kruise.source.from_dump import open_dump
 
 SAMPLE = Path(__file__).resolve().parent.parent / "data" / "dump-format-1.yaml"
 

@@ -1,10 +1,10 @@
 """Worlds that have evidence in them, and what status makes of them."""
 
-from kubectl_kruise.insight.report import examine
+from kubectl_kruise.common.times import format_time
+from kubectl_kruise.diagnose.report import examine
 from kubectl_kruise.model.definition import Definition
 from kubectl_kruise.model.event import Event
 from kubectl_kruise.model.lease import Lease
-from kubectl_kruise.model.times import format_time
 from kubectl_kruise.model.webhooks import SERVICE_LABEL, EndpointSlice, MutatingConfiguration
 from kubectl_kruise.planner.context import Context
 from tests.support.builders import NAMESPACE, node

@@ -8,7 +8,7 @@ from itertools import count
 import yaml
 
 from kubectl_kruise.model.resources import PODS, PVCS
-from kubectl_kruise.survey.forecast import workload_view
+from kubectl_kruise.source.forecast import workload_view
 from tests.support.random_edits import KINDS, Edited
 from tests.support.watching import is_staying
 

@@ -2,8 +2,8 @@
 
 import time
 
+from kubectl_kruise.common.times import format_time
 from kubectl_kruise.model.official import KRUISE_MANAGER
-from kubectl_kruise.model.times import format_time
 
 
 def give_lease_to_manager(cluster, *, renewed_ago=0, duration=3600, official=KRUISE_MANAGER):

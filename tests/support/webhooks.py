@@ -1,10 +1,10 @@
 """Webhook configurations shaped like kruise-manager's, with nobody serving them."""
 
+from kubectl_kruise.common.patches import patched
 from kubectl_kruise.kube.errors import WebhookUnreachable
-from kubectl_kruise.model.patches import patched
-from kubectl_kruise.model.rescue.patches import Scope, opening
 from kubectl_kruise.model.resources import PODS
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, MutatingConfiguration, ValidatingConfiguration
+from kubectl_kruise.planner.rescue.patches import Scope, opening
 from tests.support import builders
 
 _NOT_THE_MANAGER = {"matchExpressions": [{"key": "control-plane", "operator": "NotIn", "values": ["openkruise"]}]}

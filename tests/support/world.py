@@ -8,7 +8,6 @@ from itertools import islice
 
 import orjson
 
-from kubectl_kruise.insight.playback import Playback, Rejected
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager
 from kubectl_kruise.model.pod import Pod
@@ -16,6 +15,7 @@ from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import PLANNERS
+from kubectl_kruise.simulate.playback import Playback, Rejected
 from tests.support.builders import view_of
 
 START = 1_800_000_000.0

@@ -10,16 +10,16 @@ import pytest
 import yaml
 
 from kubectl_kruise.cli.main import run
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.times import format_time, parse_time
+from kubectl_kruise.formats.dump.header import HEADER_ANNOTATION, Header
 from kubectl_kruise.model.cloneset import CloneSet
-from kubectl_kruise.model.dump.header import HEADER_ANNOTATION, Header
-from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.times import format_time, parse_time
 from tests.support.dumps import SAMPLE, decisions, first, opened, plain_list, sample, saved
 from tests.support.manifests import cloneset
 from tests.support.world import START, World

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from kubectl_kruise.cli.completion.line import Line
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 
 if TYPE_CHECKING:
     from kubectl_kruise.model.managed import Managed

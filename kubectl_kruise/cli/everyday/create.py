@@ -9,9 +9,9 @@ from kubectl_kruise.cli.everyday import kubectl
 from kubectl_kruise.cli.everyday.line import EverydayGroup, Lenient, Line
 from kubectl_kruise.cli.everyday.options import dry_run_option, file_options, options, output_options, shared
 from kubectl_kruise.cli.everyday.runner import Run
-from kubectl_kruise.model.edits import manifests
-from kubectl_kruise.model.edits.kinds import ADVANCED_CRONJOBS, BROADCAST_JOBS, RECREATE_REQUESTS, resource_spelt
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.edits import manifests
+from kubectl_kruise.edits.kinds import ADVANCED_CRONJOBS, BROADCAST_JOBS, RECREATE_REQUESTS, resource_spelt
 from kubectl_kruise.model.resources import PODS, Json, Resource
 
 _OWN_FLAGS = ("--image", "--from", "--pod", "--containers", "--unreadyGracePeriodSeconds", "--minStartedSeconds")

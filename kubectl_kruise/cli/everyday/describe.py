@@ -8,9 +8,9 @@ import click
 from kubectl_kruise.cli.everyday.line import Everyday, Line
 from kubectl_kruise.cli.everyday.options import shared
 from kubectl_kruise.cli.everyday.runner import Run
-from kubectl_kruise.model.edits.kinds import TEMPLATED, resource_of, resource_spelt
-from kubectl_kruise.model.edits.progress import workload_stub
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.edits.kinds import TEMPLATED, resource_of, resource_spelt
+from kubectl_kruise.edits.progress import workload_stub
 from kubectl_kruise.model.resources import NATIVE_DAEMONSETS, PODS, ROLLOUTS, Json
 
 _KINDS = (*TEMPLATED, NATIVE_DAEMONSETS)
@@ -46,7 +46,7 @@ def command(line: Line, operands: Sequence[str], watch: bool, timeout: int) -> N
 
 
 def _description(run: Run, name: str, now: float) -> str:
-    from kubectl_kruise.views.everyday.rollout import described_rollout
+    from kubectl_kruise.render.everyday.rollout import described_rollout
 
     rollout = run.objects.get(ROLLOUTS, name)
     workload: Json = {}

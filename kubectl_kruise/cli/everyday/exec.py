@@ -12,9 +12,9 @@ from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import Targets, resolve
 from kubectl_kruise.cli.options import DURATION
 from kubectl_kruise.cli.output import note
-from kubectl_kruise.model.edits.kinds import WORKLOADS, qualified_name
-from kubectl_kruise.model.edits.pods import best_pod, container_to_enter
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.edits.kinds import WORKLOADS, qualified_name
+from kubectl_kruise.edits.pods import best_pod, container_to_enter
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import PODS, Json
 

@@ -8,8 +8,8 @@ from kubectl_kruise.cli.everyday.line import Everyday, Line
 from kubectl_kruise.cli.everyday.options import dry_run_option, file_options, hidden, output_options, shared
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import Targets, resolve
-from kubectl_kruise.model.edits.kinds import WORKLOADS
-from kubectl_kruise.model.edits.manifests import as_replica_set
+from kubectl_kruise.edits.kinds import WORKLOADS
+from kubectl_kruise.edits.manifests import as_replica_set
 
 _RARE_FLAGS = (
     *("--cluster-ip", "--external-ip", "--load-balancer-ip", "--session-affinity"),

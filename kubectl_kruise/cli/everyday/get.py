@@ -6,10 +6,10 @@ from kubectl_kruise.cli.everyday import kubectl
 from kubectl_kruise.cli.everyday.line import Lenient, Line
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import Target, resolve
-from kubectl_kruise.model.edits.kinds import resource_spelt
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.edits.kinds import resource_spelt
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.views.everyday.tables import TABLES, table
+from kubectl_kruise.render.everyday.tables import TABLES, table
 
 
 @click.command(

@@ -18,10 +18,10 @@ from kubectl_kruise.cli.everyday.objects import Absent, Objects
 from kubectl_kruise.cli.everyday.pipes import is_named_pipe, read_twice
 from kubectl_kruise.cli.everyday.targets import Target, manifests_in, resolve, sources_of
 from kubectl_kruise.cli.output import warn
-from kubectl_kruise.model.edits.kinds import UNITED_DEPLOYMENTS, qualified_name, resource_of
-from kubectl_kruise.model.edits.scaling import replicas_of, with_replicas
-from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.patches import patched
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.patches import patched
+from kubectl_kruise.edits.kinds import UNITED_DEPLOYMENTS, qualified_name, resource_of
+from kubectl_kruise.edits.scaling import replicas_of, with_replicas
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, CLONESETS, Json, Resource
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def _targets(line: Line) -> Iterator[Target]:
 
 
 def _patch_of(line: Line) -> Any:
-    from kubectl_kruise.model.manifests import load_documents, read_documents
+    from kubectl_kruise.formats.manifests import load_documents, read_documents
 
     path = line.value("--patch-file")
     typed = line.value("--patch").encode(errors="replace")
@@ -140,10 +140,10 @@ class _Check:
         self._objects.warn_of_loss(live, reply)
 
     def apply(self, target: Target, live: Json) -> None:
-        from kubectl_kruise.insight.forecast import as_manifest
-        from kubectl_kruise.model.applying.applier import KUBECTL, How, Method
-        from kubectl_kruise.survey.dry_run import change_for
-        from kubectl_kruise.survey.forecast import workload_view
+        from kubectl_kruise.applying.applier import KUBECTL, How, Method
+        from kubectl_kruise.simulate.forecast import as_manifest
+        from kubectl_kruise.source.dry_run import change_for
+        from kubectl_kruise.source.forecast import workload_view
 
         line, view = self._line, workload_view(live)
         if not target.manifest:
@@ -179,7 +179,7 @@ class _Check:
         return place, found
 
     def _warn_of_deletion(self, live: Json) -> None:
-        from kubectl_kruise.survey.loss_warning import deletion_warning
+        from kubectl_kruise.source.loss_warning import deletion_warning
 
         if self._line.value("--cascade") in ("orphan", "false"):
             return

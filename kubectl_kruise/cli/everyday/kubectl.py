@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 
 _DEPTH_VARIABLE = "KUBECTL_KRUISE_DEPTH"
 # Not 1, since an editor or a diff program that kubectl starts may well run this plugin again.

@@ -8,9 +8,9 @@ from kubectl_kruise.cli.everyday.line import Everyday, Line
 from kubectl_kruise.cli.everyday.options import dry_run_option, output_options
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.output import note
-from kubectl_kruise.model.edits.kinds import qualified_name, resource_spelt
-from kubectl_kruise.model.edits.scaling import Migration, cloneset_from, replicas_of, with_replicas
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.edits.kinds import qualified_name, resource_spelt
+from kubectl_kruise.edits.scaling import Migration, cloneset_from, replicas_of, with_replicas
 from kubectl_kruise.model.resources import CLONESETS, DEPLOYMENTS, Json
 
 _LONGEST_SILENCE = 30

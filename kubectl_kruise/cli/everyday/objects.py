@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 from kubectl_kruise.cli.everyday.targets import Target
 from kubectl_kruise.cli.output import warn
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.model.edits.kinds import UNITED_DEPLOYMENTS, qualified_name, resource_of
-from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.patches import merge_diff, patched
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.patches import merge_diff, patched
+from kubectl_kruise.edits.kinds import UNITED_DEPLOYMENTS, qualified_name, resource_of
 from kubectl_kruise.model.release.hold import with_hold_kept
 from kubectl_kruise.model.resources import Json, Resource
 
 if TYPE_CHECKING:
-    from kubectl_kruise.insight.forecast import Change
     from kubectl_kruise.kube.reading import Reader
+    from kubectl_kruise.simulate.forecast import Change
 
 _ATTEMPTS = 12
 
@@ -129,8 +129,8 @@ class Objects:
         return held
 
     def warn_of_loss(self, live: Json, edited: Json) -> None:
-        from kubectl_kruise.insight.forecast import Change
-        from kubectl_kruise.survey.forecast import workload_view
+        from kubectl_kruise.simulate.forecast import Change
+        from kubectl_kruise.source.forecast import workload_view
 
         if live.get("spec") == edited.get("spec"):
             return
@@ -140,13 +140,13 @@ class Objects:
             self.warn_unchecked(f"this change to {qualified_name(live)}", "a UnitedDeployment cannot be forecast")
 
     def warn_of(self, change: "Change") -> None:
-        from kubectl_kruise.survey.loss_warning import loss_warning
+        from kubectl_kruise.source.loss_warning import loss_warning
 
         if warning := loss_warning(self.reader, change):
             warn(warning)
 
     def warn_unchecked(self, subject: str, cause: object) -> None:
-        from kubectl_kruise.survey.loss_warning import unchecked
+        from kubectl_kruise.source.loss_warning import unchecked
 
         warn(unchecked(subject, cause))
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 
 
 def _descriptor(source: str) -> int | None:

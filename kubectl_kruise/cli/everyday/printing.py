@@ -7,11 +7,11 @@ import click
 from kubectl_kruise.cli.everyday import kubectl
 from kubectl_kruise.cli.everyday.line import Line
 from kubectl_kruise.cli.output import say
-from kubectl_kruise.model.edits.dotted import with_value
-from kubectl_kruise.model.edits.kinds import qualified_name
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.text import printable
+from kubectl_kruise.edits.dotted import with_value
+from kubectl_kruise.edits.kinds import qualified_name
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.text import printable
 
 _OWN_FORMS = ("", "name", "json", "yaml")
 _KUBECTL_FORMS = (
@@ -62,7 +62,7 @@ class Printer:
         elif self.form == "json":
             click.echo(json.dumps(item, indent=4, sort_keys=True, ensure_ascii=False).encode())
         elif self.form == "yaml":
-            from kubectl_kruise.model.manifests import dump_yaml
+            from kubectl_kruise.formats.manifests import dump_yaml
 
             self.separate()
             click.echo(dump_yaml(item).encode(), nl=False)

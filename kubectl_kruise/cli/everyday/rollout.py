@@ -10,10 +10,10 @@ from kubectl_kruise.cli.everyday.line import EverydayGroup, Line
 from kubectl_kruise.cli.everyday.options import edit_options, file_options, output_options, selector_option
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import resolve
-from kubectl_kruise.model.edits import progress
-from kubectl_kruise.model.edits.containers import restarted
-from kubectl_kruise.model.edits.kinds import TEMPLATED, WORKLOADS
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.edits import progress
+from kubectl_kruise.edits.containers import restarted
+from kubectl_kruise.edits.kinds import TEMPLATED, WORKLOADS
 from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
 from kubectl_kruise.model.resources import CLONESETS, REVISIONS, ROLLOUTS, Json, Resource
 
@@ -100,7 +100,7 @@ def history(line: Line, targets: Sequence[str], revision: int) -> None:
     """List revisions with their change causes. `kubectl kruise history` tells more."""
     from kubectl_kruise.model.revision import Revision
     from kubectl_kruise.planner.revisions import template_in
-    from kubectl_kruise.views.everyday.revisions import cause_table, described_template
+    from kubectl_kruise.render.everyday.revisions import cause_table, described_template
 
     with Run(line) as run:
         found = resolve(line, targets)

@@ -13,13 +13,13 @@ from kubectl_kruise.cli.everyday.options import file_options, selector_option, s
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import resolve
 from kubectl_kruise.cli.options import DURATION
-from kubectl_kruise.model.edits.kinds import WORKLOADS, resource_of
-from kubectl_kruise.model.edits.refusal import Refusal
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.edits.kinds import WORKLOADS, resource_of
+from kubectl_kruise.edits.refusal import Refusal
 from kubectl_kruise.model.resources import Json
 
 if TYPE_CHECKING:
-    from kubectl_kruise.insight.report import Report
+    from kubectl_kruise.diagnose.report import Report
 
 # Enough for the watches, and for the reads that run beside them.
 _CONNECTIONS = 16
@@ -55,12 +55,12 @@ def command(line: Line, targets: Sequence[str], watch: bool, timeout: float, det
 
 
 def _follow(run: Run, item: Json, *, watch: bool, detail: bool, deadline: float, timeout: float) -> None:
-    from kubectl_kruise.insight.scene import DEFAULT_STUCK_AFTER
+    from kubectl_kruise.diagnose.cluster_facts import DEFAULT_STUCK_AFTER
     from kubectl_kruise.model.selection import Selection
     from kubectl_kruise.planner.kinds import PLANNERS
-    from kubectl_kruise.survey.context import manager_of
-    from kubectl_kruise.survey.watching import reports
-    from kubectl_kruise.views.everyday.progress import held_back, progress_of
+    from kubectl_kruise.render.everyday.progress import held_back, progress_of
+    from kubectl_kruise.source.context import manager_of
+    from kubectl_kruise.source.watching import reports
 
     kinds = tuple(kind for kind in PLANNERS if kind.resource == resource_of(item))
     if not kinds:
@@ -87,7 +87,7 @@ def _follow(run: Run, item: Json, *, watch: bool, detail: bool, deadline: float,
 
 
 def _explain(report: "Report") -> None:
-    from kubectl_kruise.views.everyday.progress import explanation
-    from kubectl_kruise.views.style import Style
+    from kubectl_kruise.render.everyday.progress import explanation
+    from kubectl_kruise.render.style import Style
 
     click.echo(explanation(report, Style.of(sys.stderr)), err=True)

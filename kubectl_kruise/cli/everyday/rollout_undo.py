@@ -10,10 +10,10 @@ from kubectl_kruise.cli.everyday.line import Everyday, Line
 from kubectl_kruise.cli.everyday.options import edit_options
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.output import warn
-from kubectl_kruise.model.edits import progress, rollback
-from kubectl_kruise.model.edits.kinds import TEMPLATED, WORKLOADS, qualified_name, resource_of, resource_spelt
-from kubectl_kruise.model.errors import InvalidField, UserError
-from kubectl_kruise.model.patches import merge_diff, patched
+from kubectl_kruise.common.errors import InvalidField, UserError
+from kubectl_kruise.common.patches import merge_diff, patched
+from kubectl_kruise.edits import progress, rollback
+from kubectl_kruise.edits.kinds import TEMPLATED, WORKLOADS, qualified_name, resource_of, resource_spelt
 from kubectl_kruise.model.resources import DEPLOYMENTS, REPLICASETS, REVISIONS, ROLLOUTS, Json
 
 
@@ -76,7 +76,7 @@ def _undo(run: Run, item: Json, wanted: int, done: set[str]) -> None:
 
 
 def _restore(run: Run, item: Json, wanted: int) -> None:
-    from kubectl_kruise.views.everyday.revisions import described_template
+    from kubectl_kruise.render.everyday.revisions import described_template
 
     is_deployment = resource_of(item) == DEPLOYMENTS
     edited = (_from_replica_sets if is_deployment else _from_revisions)(run, item, wanted)

@@ -12,12 +12,12 @@ from kubectl_kruise.cli.everyday.objects import Absent, Objects
 from kubectl_kruise.cli.everyday.printing import Printer
 from kubectl_kruise.cli.everyday.targets import Target, Targets, as_operands, resolve
 from kubectl_kruise.cli.output import note, warn
-from kubectl_kruise.model.edits.kinds import NATIVE_RELEASABLE, qualified_name, resource_of, resource_spelt
-from kubectl_kruise.model.edits.refusal import Refusal
-from kubectl_kruise.model.edits.rollback import is_under_release
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.patches import patched
+from kubectl_kruise.edits.kinds import NATIVE_RELEASABLE, qualified_name, resource_of, resource_spelt
+from kubectl_kruise.edits.refusal import Refusal
+from kubectl_kruise.edits.rollback import is_under_release
 from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
-from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.resources import Json, Resource
 
 

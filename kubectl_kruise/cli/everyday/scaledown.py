@@ -8,11 +8,11 @@ from kubectl_kruise.cli.everyday.line import Everyday, Line
 from kubectl_kruise.cli.everyday.options import edit_options
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import resolve
-from kubectl_kruise.model.edits.scaling import without_pods
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.text import printable
+from kubectl_kruise.edits.scaling import without_pods
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.resources import CLONESETS, PODS, Json
-from kubectl_kruise.model.text import printable
 
 _ONLY_CLONESETS = "currently only supported CloneSet selective pods deletion"
 

@@ -10,10 +10,10 @@ import click
 from kubectl_kruise.cli.everyday.line import EverydayGroup, Line, kubectls_own
 from kubectl_kruise.cli.everyday.options import record_option, set_options, shared
 from kubectl_kruise.cli.everyday.runner import Run
-from kubectl_kruise.model.edits import containers as edits
-from kubectl_kruise.model.edits.kinds import TEMPLATED
-from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.names import is_dns_subdomain
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.names import is_dns_subdomain
+from kubectl_kruise.edits import containers as edits
+from kubectl_kruise.edits.kinds import TEMPLATED
 from kubectl_kruise.model.resources import SIDECARSETS, Json
 
 _containers_option = click.option("-c", "--containers", default="*", help="The containers to change; * is a wildcard.")

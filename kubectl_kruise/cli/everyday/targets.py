@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from kubectl_kruise.cli.everyday import kubectl
 from kubectl_kruise.cli.everyday.line import Line
-from kubectl_kruise.model.edits.kinds import KRUISE_KINDS, is_type, resource_of, resource_spelt
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.edits.kinds import KRUISE_KINDS, is_type, resource_of, resource_spelt
 from kubectl_kruise.model.resources import CLONESETS, Json, Resource
 
 _FORMS = "write TYPE NAME..., TYPE/NAME... or -f FILE"
@@ -109,7 +109,7 @@ def sources_of(line: Line) -> list[str]:
 
 def manifests_in(line: Line, *, quietly: bool = False) -> Iterator[Json]:
     """`quietly` is for a line that kubectl will read again, and itself complain of."""
-    from kubectl_kruise.model.manifests import load_documents, objects_in, read_objects
+    from kubectl_kruise.formats.manifests import load_documents, objects_in, read_objects
 
     def printed_by_kubectl(args: Sequence[str]) -> list[Json]:
         output = kubectl.output_of(args, quietly=quietly)

@@ -4,11 +4,11 @@ import base64
 from collections.abc import Iterator
 
 from kubectl_kruise.cli.everyday.runner import Run
-from kubectl_kruise.model.edits.containers import matching, variables_from, variables_of
-from kubectl_kruise.model.edits.dotted import value_at
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.text import printable
+from kubectl_kruise.edits.containers import matching, variables_from, variables_of
+from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.model.resources import Json, Resource
-from kubectl_kruise.model.text import printable
 
 _CONFIG_MAPS = Resource("", "v1", "configmaps", "ConfigMap")
 _SECRETS = Resource("", "v1", "secrets", "Secret")

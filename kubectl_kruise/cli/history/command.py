@@ -13,7 +13,7 @@ from kubectl_kruise.cli.output import echo_document, note
 from kubectl_kruise.cli.parsing import KruiseGroup
 from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import target_options
-from kubectl_kruise.model.text import printable
+from kubectl_kruise.common.text import printable
 
 if TYPE_CHECKING:
     pass
@@ -51,7 +51,7 @@ def list_revisions(
     session: Session, target: Sequence[str], all_namespaces: bool, selector: str, filename: str | None, output: str
 ) -> None:
     """List revisions, who uses them, and what each changed."""
-    from kubectl_kruise.views.history import entry_json, identity, table
+    from kubectl_kruise.render.history import entry_json, identity, table
 
     timelines, now, where = read_timelines(session, filename, target, all_namespaces, selector)
     if output:
@@ -76,9 +76,9 @@ def show(
     session: Session, operands: Sequence[str], revisions: Sequence[str], filename: str | None, output: str
 ) -> None:
     """Print the pod template of a revision; by default, of the newest."""
-    from kubectl_kruise.insight.history import stored_template
+    from kubectl_kruise.diagnose.history import stored_template
     from kubectl_kruise.planner.revisions import template_in
-    from kubectl_kruise.views.history import entry_json, heading, identity, template_lines
+    from kubectl_kruise.render.history import entry_json, heading, identity, template_lines
 
     timeline, now, words = read_one_timeline(session, filename, operands, revisions, most=1)
     entry = timeline.find(words[0]) if words else timeline.newest()
@@ -100,9 +100,9 @@ def diff(
     session: Session, operands: Sequence[str], revisions: Sequence[str], filename: str | None, output: str
 ) -> None:
     """Compare two revisions. TO is the newest unless given, and FROM the one before it."""
-    from kubectl_kruise.insight.history import changes
+    from kubectl_kruise.diagnose.history import changes
     from kubectl_kruise.planner.revisions import template_in
-    from kubectl_kruise.views.history import identity, unified_diff
+    from kubectl_kruise.render.history import identity, unified_diff
 
     timeline, _, words = read_one_timeline(session, filename, operands, revisions, most=2)
     old, new = timeline.pair(words)

@@ -9,12 +9,12 @@ import click
 from kubectl_kruise.cli.output import warn
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import selection_in_dump, selection_of
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.text import some_of
 from kubectl_kruise.model.manager import NEWEST_RELEASE
-from kubectl_kruise.model.text import some_of
 
 if TYPE_CHECKING:
-    from kubectl_kruise.insight.history import Timeline
+    from kubectl_kruise.diagnose.history import Timeline
     from kubectl_kruise.model.managed import Managed
     from kubectl_kruise.model.selection import Selection
     from kubectl_kruise.model.workload import Workload
@@ -29,13 +29,13 @@ class Found(NamedTuple):
 def read_timelines(
     session: Session, filename: str | None, target: Sequence[str], all_namespaces: bool = False, selector: str = ""
 ) -> Found:
-    from kubectl_kruise.insight.history import Timeline
+    from kubectl_kruise.diagnose.history import Timeline
     from kubectl_kruise.model.pod import Pod
     from kubectl_kruise.model.revision import Revision
     from kubectl_kruise.model.snapshot import Snapshot
 
     if filename is not None:
-        from kubectl_kruise.survey.from_dump import open_dump
+        from kubectl_kruise.source.from_dump import open_dump
 
         selection = selection_in_dump(session, target, all_namespaces, selector)
         opened = open_dump(filename, selection)

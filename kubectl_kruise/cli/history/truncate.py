@@ -11,9 +11,9 @@ from kubectl_kruise.cli.output import note
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import manager_options, selection_in_dump, selection_of, target_options
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.text import printable
 from kubectl_kruise.model.manager import Release
-from kubectl_kruise.model.text import printable
 
 if TYPE_CHECKING:
     from kubectl_kruise.model.workload import Workload
@@ -55,8 +55,8 @@ def truncate(
     from kubectl_kruise.controller.writing.truncation import Truncation
     from kubectl_kruise.kube.reading import Reader
     from kubectl_kruise.model.snapshot import Snapshot
-    from kubectl_kruise.survey.context import manager_of
-    from kubectl_kruise.survey.from_dump import open_dump
+    from kubectl_kruise.source.context import manager_of
+    from kubectl_kruise.source.from_dump import open_dump
 
     log = _TruncationLog(dry_run, output)
     with log.record.closed_by(lambda: {"dryRun": dry_run, "errors": log.errors}):
@@ -84,7 +84,7 @@ def truncate(
 
 class _TruncationLog:
     def __init__(self, dry_run: bool, output: str | None) -> None:
-        from kubectl_kruise.views.record import Record
+        from kubectl_kruise.render.record import Record
 
         self.record = Record(output)
         self.errors: list[str] = []

@@ -7,27 +7,27 @@ from pathlib import Path
 
 import click
 
+from kubectl_kruise.applying.applier import How, Method
 from kubectl_kruise.cli.output import echo_document, note, warn
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import selection_in_dump
-from kubectl_kruise.insight.forecast import Harm
-from kubectl_kruise.insight.forecast.other_kinds import is_kruise
-from kubectl_kruise.insight.forecast.review import Review
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.formats.manifests import read_objects, source_name
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.reading import Reader
-from kubectl_kruise.model.applying.applier import How, Method
-from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Release, format_release
-from kubectl_kruise.model.manifests import read_objects, source_name
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.survey.forecast import workload_view
-from kubectl_kruise.survey.from_dump import open_dump
-from kubectl_kruise.survey.plan.review import review_of
-from kubectl_kruise.survey.plan.sources import ClusterSource, DumpSource, Source
-from kubectl_kruise.views.plan.document import review_json
-from kubectl_kruise.views.plan.markdown import review_markdown
-from kubectl_kruise.views.plan.text import gate_failures, review_text
-from kubectl_kruise.views.style import Style
+from kubectl_kruise.render.plan.document import review_json
+from kubectl_kruise.render.plan.markdown import review_markdown
+from kubectl_kruise.render.plan.text import gate_failures, review_text
+from kubectl_kruise.render.style import Style
+from kubectl_kruise.simulate.forecast import Harm
+from kubectl_kruise.simulate.forecast.other_kinds import is_kruise
+from kubectl_kruise.simulate.forecast.review import Review
+from kubectl_kruise.source.forecast import workload_view
+from kubectl_kruise.source.from_dump import open_dump
+from kubectl_kruise.source.plan.review import review_of
+from kubectl_kruise.source.plan.sources import ClusterSource, DumpSource, Source
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,28 +11,28 @@ import click
 from kubectl_kruise.cli.collector import pause_collector
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import selection_in_dump, selection_of
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.times import format_duration
 from kubectl_kruise.controller import modes
 from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.loop import Loop
 from kubectl_kruise.controller.passes import PASSES_AT_ONCE
 from kubectl_kruise.controller.settings import Settings
 from kubectl_kruise.controller.work import Work
-from kubectl_kruise.insight.checks import conversion
+from kubectl_kruise.diagnose.checks import conversion
 from kubectl_kruise.kube.reading import Reader
-from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.times import format_duration
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.kinds import plan
 from kubectl_kruise.planner.plan import Cause, Wait
-from kubectl_kruise.survey.context import context_of, manager_of
-from kubectl_kruise.survey.evidence import terminating_namespaces
-from kubectl_kruise.survey.own_leases import acting_in
-from kubectl_kruise.survey.partners import with_partner
-from kubectl_kruise.views.reconcile_log import ReconcileLog
+from kubectl_kruise.render.reconcile_log import ReconcileLog
+from kubectl_kruise.source.context import context_of, manager_of
+from kubectl_kruise.source.evidence import terminating_namespaces
+from kubectl_kruise.source.own_leases import acting_in
+from kubectl_kruise.source.partners import with_partner
 
 _MOST_PASSES_IN_ONE_SHOT = 25
 # Watches, Lease renewals, fresh reads and Events each need a connection beside the writers'.
@@ -101,7 +101,7 @@ def _observed(
     session: Session, options: Options, log: ReconcileLog
 ) -> tuple[Snapshot, Selection, list[Managed], Context]:
     if options.filename:
-        from kubectl_kruise.survey.from_dump import open_dump
+        from kubectl_kruise.source.from_dump import open_dump
 
         selection = selection_in_dump(session, options.target, options.all_namespaces, options.selector)
         opened = open_dump(options.filename, selection, options.kruise_version, options.feature_gates)
@@ -183,7 +183,7 @@ def _observable(new_loop: Callable[[Journal], Loop], address: tuple[str, int] | 
 
 def _explain(loop: Loop, reader: Reader, manager: Manager, options: Options, log: ReconcileLog) -> None:
     """Call it while we still hold our Leases: without them, it would find that no controller is running."""
-    from kubectl_kruise.survey.report import report_on
+    from kubectl_kruise.source.report import report_on
 
     ours = {work.workload.uid for work in loop.work_list if loop.election.is_writer(work.workload)}
     loop.stop_writing()

@@ -8,17 +8,16 @@ from contextlib import suppress
 from kubectl_kruise.cli.output import note, say, warn
 from kubectl_kruise.cli.release.templates import template_from, with_images
 from kubectl_kruise.cli.session import Session
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.patches import patched
 from kubectl_kruise.controller.writing.writes import send
-from kubectl_kruise.insight.commands import kruise
-from kubectl_kruise.insight.forecast import Change
+from kubectl_kruise.diagnose.commands import kruise
+from kubectl_kruise.formats.manifests import read_documents
 from kubectl_kruise.kube.errors import AlreadyExists, Conflict, UnknownOutcome
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.deployment import Deployment
-from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.manifests import read_documents
-from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.batchrelease import RELEASABLE, BatchRelease
 from kubectl_kruise.model.release.hold import rolling_patch
@@ -35,9 +34,10 @@ from kubectl_kruise.planner.release.orders import Order, with_template
 from kubectl_kruise.planner.release.origins import keeper_of
 from kubectl_kruise.planner.release.promote import intended_batch, order_promotion
 from kubectl_kruise.planner.release.start import Request, order_start
-from kubectl_kruise.survey.context import manager_of
-from kubectl_kruise.survey.loss_warning import loss_warning
-from kubectl_kruise.survey.own_leases import acting_in
+from kubectl_kruise.simulate.forecast import Change
+from kubectl_kruise.source.context import manager_of
+from kubectl_kruise.source.loss_warning import loss_warning
+from kubectl_kruise.source.own_leases import acting_in
 
 _ATTEMPTS = 8
 _PAST = {Verb.CREATE: "created", Verb.PATCH: "patched", Verb.DELETE: "deleted"}

@@ -10,25 +10,25 @@ from functools import partial
 import click
 
 from kubectl_kruise.cli.output import say
-from kubectl_kruise.controller.authority.rescue_guard import refuse_if_serving
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.names import is_dns_label
+from kubectl_kruise.common.text import printable
+from kubectl_kruise.common.times import format_time
+from kubectl_kruise.controller.election.rescue_guard import refuse_if_serving
 from kubectl_kruise.controller.writing.rescue import change_configurations
-from kubectl_kruise.insight.rescue import LOSS_VIEWS, Rescue, configurations_in, open_rescues, scope_of
+from kubectl_kruise.diagnose.rescue import LOSS_VIEWS, Rescue, configurations_in, open_rescues, scope_of
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.kube.official import find_deployment
 from kubectl_kruise.kube.reading import Reader
-from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.names import is_dns_label
 from kubectl_kruise.model.namespace import Namespace
 from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.rescue.losses import SidecarSet
-from kubectl_kruise.model.rescue.patches import Change, closing, leftovers, opening
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.text import printable
-from kubectl_kruise.model.times import format_time
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, WebhookConfiguration, kruise_webhooks
-from kubectl_kruise.views.rescue import aftermath, outcome, proposal
+from kubectl_kruise.planner.rescue.losses import SidecarSet
+from kubectl_kruise.planner.rescue.patches import Change, closing, leftovers, opening
+from kubectl_kruise.render.rescue import aftermath, outcome, proposal
 
 # Creations open first and close last, so that a run cut short never lets a pod be deleted and not replaced.
 _OPENING_ORDER = CONFIGURATIONS

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.controller.observing.release_routing import releases_woken
-from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.managed import UID, Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.release.batchrelease import BatchRelease

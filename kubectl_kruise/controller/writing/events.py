@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 
-from kubectl_kruise.controller.authority.terms import NotTheWriter
+from kubectl_kruise.common.times import format_time
+from kubectl_kruise.controller.election.leadership import NotTheWriter
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.resources import EVENTS, Json
-from kubectl_kruise.model.times import format_time
 
 _FLUSH_SECONDS = 2.0
 _MOST_SINGLE_EVENTS = 5

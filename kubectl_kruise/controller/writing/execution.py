@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 
-from kubectl_kruise.controller.authority.terms import NotTheWriter
+from kubectl_kruise.controller.election.leadership import NotTheWriter
 from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.workers import Workers
 from kubectl_kruise.controller.writing.quota import QuotaRoom

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Protocol
 
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kube.errors import Conflict, NotFound, UnknownOutcome
 from kubectl_kruise.kube.reading import Reader
-from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision

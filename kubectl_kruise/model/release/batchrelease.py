@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.daemonset import AdvancedDaemonSet
 from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
-from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager

@@ -1,6 +1,6 @@
 """The hold: the one field that keeps a workload's pods on their old template until a release opens a batch."""
 
-from kubectl_kruise.model.patches import patched
+from kubectl_kruise.common.patches import patched
 from kubectl_kruise.model.resources import Json
 
 CONTROL_ANNOTATION = "batchrelease.rollouts.kruise.io/control-info"

@@ -6,11 +6,11 @@ from enum import Enum
 from hashlib import sha256
 from itertools import combinations
 
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.go_json import go_json
+from kubectl_kruise.common.names import LABEL_VALUE_RULE, is_label_value
 from kubectl_kruise.model.amount import Amount
-from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
-from kubectl_kruise.model.go_json import go_json
-from kubectl_kruise.model.names import LABEL_VALUE_RULE, is_label_value
 from kubectl_kruise.model.resources import Json
 
 PLAN_PATH = "spec.releasePlan"

@@ -6,14 +6,14 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
-from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.quantity import canonical_quantity
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template.paths import FieldPath, format_path
 from kubectl_kruise.model.template.schema import Field, fields_of
 from kubectl_kruise.model.template.table import SHAPES
-from kubectl_kruise.model.times import parse_time
 
 _TYPE_NAMES = {str: "a string", bool: "a boolean", int: "a number", float: "a number", list: "a list", dict: "a map"}
 

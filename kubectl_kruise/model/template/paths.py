@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
+from kubectl_kruise.common.text import printable
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.text import printable
 
 FieldPath = tuple[str | int, ...]
 

@@ -1,7 +1,7 @@
 """What is recorded about a template: a revision's bytes, and the hashes in annotations."""
 
-from kubectl_kruise.model.go_json import go_json
-from kubectl_kruise.model.hashes import byte_list_hash
+from kubectl_kruise.common.go_json import go_json
+from kubectl_kruise.common.hashes import byte_list_hash
 from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template.canonical import canonical, canonical_template

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from kubectl_kruise.model.errors import InvalidField
-from kubectl_kruise.model.manager import OLDEST_RELEASE
-from kubectl_kruise.model.names import (
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.names import (
     DNS_LABEL_RULE,
     LABEL_KEY_RULE,
     LABEL_VALUE_RULE,
@@ -12,6 +11,7 @@ from kubectl_kruise.model.names import (
     is_label_key,
     is_label_value,
 )
+from kubectl_kruise.model.manager import OLDEST_RELEASE
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template.canonical import canonical_template
 from kubectl_kruise.model.template.paths import format_path

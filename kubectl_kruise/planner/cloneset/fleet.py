@@ -1,10 +1,10 @@
 """A CloneSet's pods as one pass sees them."""
 
+from kubectl_kruise.common.text import counted
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.text import counted
 from kubectl_kruise.planner.cloneset.arithmetic import Headcount, Limits, Quota, compute_quota
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import History, ReplicaStatus

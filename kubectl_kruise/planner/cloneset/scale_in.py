@@ -1,8 +1,8 @@
 """Retires a CloneSet's surplus and marked pods, as far as the budget allows."""
 
+from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.planner.actions import Step, Verb
 from kubectl_kruise.planner.cloneset.fleet import Fleet
 from kubectl_kruise.planner.cloneset.ordering import removal_order

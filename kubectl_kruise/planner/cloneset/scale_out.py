@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.model.cloneset import INSTANCE_LABEL, CloneSet, instance_of
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import KRUISE_GATES, Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.text import counted, some_of
 from kubectl_kruise.planner.actions import Step, create
 from kubectl_kruise.planner.cloneset.fleet import Fleet
 from kubectl_kruise.planner.cloneset.pvcs import PVCs

@@ -1,7 +1,7 @@
 """A CloneSet's status. It describes the pods as they were observed, before this pass's writes."""
 
+from kubectl_kruise.common.times import format_time, parse_time
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.times import format_time, parse_time
 from kubectl_kruise.planner.cloneset.fleet import Fleet
 from kubectl_kruise.planner.conditions import find_condition, with_condition, with_failures
 from kubectl_kruise.planner.draft import Draft

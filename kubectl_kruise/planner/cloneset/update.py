@@ -1,10 +1,10 @@
 """Chooses the pods of a CloneSet that move to another revision now."""
 
+from kubectl_kruise.common.text import counted
 from kubectl_kruise.model.in_place_record import InPlaceChange
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.text import counted
 from kubectl_kruise.planner.actions import Step, pod_patch
 from kubectl_kruise.planner.cloneset.fleet import Fleet
 from kubectl_kruise.planner.cloneset.ordering import update_order

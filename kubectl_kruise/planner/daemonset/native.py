@@ -1,10 +1,10 @@
 """How a native DaemonSet stands and what it waits for. Kubernetes runs it, so nothing is written."""
 
+from kubectl_kruise.common.text import name_all
 from kubectl_kruise.model.daemonset import NativeDaemonSet
 from kubectl_kruise.model.eligibility import Fit
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.text import name_all
 from kubectl_kruise.planner.daemonset.fleet import Fleet, is_live
 from kubectl_kruise.planner.daemonset.update import admitted
 from kubectl_kruise.planner.daemonset.waits import report_holds, report_pods

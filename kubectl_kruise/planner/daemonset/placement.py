@@ -1,9 +1,9 @@
 """Gives each eligible node a pod, and removes the pods that have failed or have no place."""
 
+from kubectl_kruise.common.text import name_all
 from kubectl_kruise.model.daemonset import AdvancedDaemonSet
 from kubectl_kruise.model.eligibility import Fit, node_of
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import name_all
 from kubectl_kruise.planner.daemonset.fleet import Fleet, Host, is_leaving, is_live
 from kubectl_kruise.planner.daemonset.writes import Writes
 from kubectl_kruise.planner.draft import Draft

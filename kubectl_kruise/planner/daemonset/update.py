@@ -1,6 +1,6 @@
 """The rolling update: which nodes of the window get a new pod now."""
 
-from kubectl_kruise.model.text import counted, name_all
+from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.planner.daemonset.fleet import Fleet, Host, is_leaving, is_live
 from kubectl_kruise.planner.daemonset.writes import Writes
 from kubectl_kruise.planner.draft import Draft

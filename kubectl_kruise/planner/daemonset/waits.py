@@ -1,8 +1,8 @@
 """What a DaemonSet of either kind waits for, apart from its budget."""
 
+from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.planner.availability import wait_for_pods
 from kubectl_kruise.planner.daemonset.fleet import Fleet, Host, is_live
 from kubectl_kruise.planner.draft import Draft

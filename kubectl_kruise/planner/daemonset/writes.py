@@ -2,10 +2,10 @@
 
 from collections import Counter
 
+from kubectl_kruise.common.text import counted
 from kubectl_kruise.model.daemonset import GENERATION_LABEL, AdvancedDaemonSet
 from kubectl_kruise.model.eligibility import pinned_to
 from kubectl_kruise.model.pod import IN_PLACE_GATE, KRUISE_GATE, Pod
-from kubectl_kruise.model.text import counted
 from kubectl_kruise.planner.actions import Step, Verb, create
 from kubectl_kruise.planner.daemonset.fleet import Fleet, Host
 from kubectl_kruise.planner.draft import Draft

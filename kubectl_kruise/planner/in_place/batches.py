@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from kubectl_kruise.common.times import format_time
 from kubectl_kruise.model.container_restarts import RESTARTS_ANNOTATION, encode_restarts, read_restarts
 from kubectl_kruise.model.in_place_record import (
     GRACE_ANNOTATION,
@@ -15,7 +16,6 @@ from kubectl_kruise.model.in_place_record import (
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.quantity import parse_quantity
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.times import format_time
 from kubectl_kruise.planner.actions import Action, pod_patch
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.in_place.completion import image_progress

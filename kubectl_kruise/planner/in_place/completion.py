@@ -1,6 +1,6 @@
 """Whether the node has carried out what an in-place update asked of it."""
 
-from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, InPlaceState, annotation_fields
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.metadata_env import env_hash

@@ -1,7 +1,7 @@
 """What becomes of a pod that cannot be updated in place. No PVC goes because something was not seen."""
 
+from kubectl_kruise.common.text import name_all
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import name_all
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.draft import Draft

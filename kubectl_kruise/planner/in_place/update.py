@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from kubectl_kruise.common.patches import patched
 from kubectl_kruise.model.in_place_record import ContainerChanges, InPlaceChange, InPlaceState
-from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import short_hash

@@ -1,6 +1,6 @@
 """What `release abort` writes: the old template first, and only then the end of the hold."""
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.release.batchrelease import (

@@ -1,7 +1,7 @@
 """Which releases we run, and in which way. Every refusal is an InvalidField, and nothing is written for one."""
 
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.deployment import Deployment
-from kubectl_kruise.model.errors import InvalidField
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.release.batchrelease import COMPLETED, BatchRelease, controlling_release, releases_of

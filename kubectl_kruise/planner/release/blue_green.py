@@ -5,17 +5,17 @@ from abc import abstractmethod
 from functools import cached_property
 from itertools import pairwise
 
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.patches import patched
+from kubectl_kruise.common.text import counted
 from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.cloneset import NO_DEADLINE, CloneSet
 from kubectl_kruise.model.deployment import Autoscaler, ReplicaSet
-from kubectl_kruise.model.errors import InvalidField
-from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.hold import NEVER_AVAILABLE, rolling_patch
 from kubectl_kruise.model.release.plan import Style
 from kubectl_kruise.model.release.references import Reference, control_patch
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.text import counted
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause

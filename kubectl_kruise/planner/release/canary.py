@@ -3,11 +3,11 @@
 from functools import cached_property
 from hashlib import sha256
 
+from kubectl_kruise.common.names import is_label_value
+from kubectl_kruise.common.patches import patched
 from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.deployment import Deployment, without_metadata
-from kubectl_kruise.model.names import is_label_value
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.release.batchrelease import CLEANS_UP_ANNOTATION, BatchRelease
 from kubectl_kruise.model.release.plan import Style

@@ -5,9 +5,9 @@ An order's writes are made one after another, and any prefix of them leaves a st
 
 from dataclasses import dataclass
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.patches import merge_diff, patched
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.patches import merge_diff, patched
 from kubectl_kruise.model.release.batchrelease import (
     COMPLETED,
     BatchRelease,

@@ -1,6 +1,7 @@
 """One pass over a release. The workload is changed only on the strength of a status that is already stored."""
 
-from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.times import format_time
 from kubectl_kruise.model.release.batchrelease import (
     COMPLETED,
     FINALIZER,
@@ -17,7 +18,6 @@ from kubectl_kruise.model.release.batchrelease import (
 from kubectl_kruise.model.release.hold import hold_patch
 from kubectl_kruise.model.release.plan import Style, plan_hash
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.times import format_time
 from kubectl_kruise.planner.actions import Step, merge_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause

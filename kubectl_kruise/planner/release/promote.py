@@ -1,6 +1,7 @@
 """What `release promote` writes: the next batch opened, or the end of the release."""
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.text import counted
 from kubectl_kruise.model.release.batchrelease import (
     PROGRESSING,
     UNREPORTED_ANNOTATION,
@@ -8,7 +9,6 @@ from kubectl_kruise.model.release.batchrelease import (
 )
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.text import counted
 from kubectl_kruise.planner.actions import merge_patch
 from kubectl_kruise.planner.release.admission import admit
 from kubectl_kruise.planner.release.driver import Driver, batch_name

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from hashlib import sha256
 from itertools import count
 
+from kubectl_kruise.common.errors import InvalidField, UserError
+from kubectl_kruise.common.go_json import go_json
+from kubectl_kruise.common.text import counted
 from kubectl_kruise.model.amount import Amount
-from kubectl_kruise.model.errors import InvalidField, UserError
-from kubectl_kruise.model.go_json import go_json
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.release.batchrelease import (
@@ -22,7 +23,6 @@ from kubectl_kruise.model.release.references import Reference, aimed_at
 from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.resources import BATCH_RELEASES, Json
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.text import counted
 from kubectl_kruise.planner.actions import Action, create, delete, merge_patch
 from kubectl_kruise.planner.release.admission import DRIVERS, driver_type, release_of
 from kubectl_kruise.planner.release.driver import Driver

@@ -1,11 +1,11 @@
 """Gives an ordinal its pod and its PVCs."""
 
+from kubectl_kruise.common.text import some_of
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import KRUISE_GATE, Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.statefulset import POD_INDEX_LABEL, POD_NAME_LABEL, StatefulSet
-from kubectl_kruise.model.text import some_of
 from kubectl_kruise.planner.actions import Action, Step, create
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.lifecycle import state_metadata

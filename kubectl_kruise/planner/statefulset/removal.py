@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from kubectl_kruise.common.text import some_of
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import some_of
 from kubectl_kruise.planner.actions import Step, Verb
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.lifecycle import removal

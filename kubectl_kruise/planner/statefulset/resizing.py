@@ -1,10 +1,10 @@
 """Grows PVCs to the size in their template, as part of a rolling update."""
 
+from kubectl_kruise.common.text import some_of
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.statefulset import RESIZE_GATE, StatefulSet
 from kubectl_kruise.model.statefulset_pvcs import PVCShape, StorageClass, awaits_file_system
-from kubectl_kruise.model.text import some_of
 from kubectl_kruise.planner.actions import Step, merge_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause

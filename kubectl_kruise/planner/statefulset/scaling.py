@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from kubectl_kruise.common.text import counted
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import counted
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.new_pods import MOST_PODS_PER_PASS
 from kubectl_kruise.planner.plan import Cause

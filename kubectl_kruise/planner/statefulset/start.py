@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.statefulset import START_GATE, StatefulSet
 from kubectl_kruise.model.statefulset_slots import Slots

@@ -1,9 +1,9 @@
 """Chooses the pods of a StatefulSet that are deleted on request or updated now."""
 
+from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.model.in_place_record import InPlaceChange
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.text import counted, name_all
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.planner.actions import Step
 from kubectl_kruise.planner.draft import Draft

@@ -1,8 +1,8 @@
 """Says which pod the rest of a StatefulSet is waiting for, and what the user should know."""
 
+from kubectl_kruise.common.text import counted, name_all, some_of
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.statefulset import RESIZE_GATE
-from kubectl_kruise.model.text import counted, name_all, some_of
 from kubectl_kruise.planner.availability import wait_for_pods
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.lifecycle import hook_wait

@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from kubectl_kruise.model.edits.dotted import value_at
+from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, EVERY_ORDINAL
 from kubectl_kruise.model.resources import (
     ADVANCED_DAEMONSETS,

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 import yaml
 
-from kubectl_kruise.model.patches import patched
+from kubectl_kruise.common.patches import patched
 from kubectl_kruise.model.resources import CLONESETS
 from tests.cli.everyday.test_handing_on import PLUGIN
 from tests.support.manifests import cloneset, new_image

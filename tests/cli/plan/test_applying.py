@@ -6,7 +6,7 @@ import socket
 import pytest
 import yaml
 
-from kubectl_kruise.model.patches import patched
+from kubectl_kruise.common.patches import patched
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, CLONESETS, Resource
 from kubectl_kruise.model.template import with_webhook_defaults
 from tests.support.conversion import upgrade_crd

@@ -4,7 +4,7 @@ import random
 import pytest
 import yaml
 
-from kubectl_kruise.model.patches import patched
+from kubectl_kruise.common.patches import patched
 from tests.support.manifests import cloneset, new_image
 from tests.support.proxy import FaultProxy
 from tests.support.watching import Running, uids

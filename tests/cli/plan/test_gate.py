@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from kubectl_kruise.cli.main import run
-from kubectl_kruise.model.edits.kinds import UNITED_DEPLOYMENTS
-from kubectl_kruise.model.patches import patched
+from kubectl_kruise.common.patches import patched
+from kubectl_kruise.edits.kinds import UNITED_DEPLOYMENTS
 from kubectl_kruise.model.resources import PVCS
 from tests.support.manifests import DATA_PVC, cloneset, new_image
 from tests.support.statefulsets import retention, statefulset

@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
-from kubectl_kruise.model.rescue.record import RECORD_ANNOTATION
 from kubectl_kruise.model.resources import CLONESETS, PODS
 from kubectl_kruise.model.webhooks import MutatingConfiguration, ValidatingConfiguration
+from kubectl_kruise.planner.rescue.record import RECORD_ANNOTATION
 from tests.support import builders
 from tests.support.manifests import cloneset, new_image
 from tests.support.official import give_lease_to_manager

@@ -6,10 +6,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from kubectl_kruise.controller.authority.objection import Blocker
-from kubectl_kruise.controller.authority.official_watch import OfficialWatch
-from kubectl_kruise.controller.authority.own_lease import OwnLease, Pace
-from kubectl_kruise.controller.authority.terms import LeaderElection, NotTheWriter
+from kubectl_kruise.controller.election.blocker import Blocker
+from kubectl_kruise.controller.election.leadership import LeaderElection, NotTheWriter
+from kubectl_kruise.controller.election.official_watch import OfficialWatch
+from kubectl_kruise.controller.election.own_lease import OwnLease, Pace
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.lease import OWN_LEASE, Lease

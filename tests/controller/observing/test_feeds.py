@@ -1,5 +1,5 @@
 from kubectl_kruise.controller.observing.cache import Cache
-from kubectl_kruise.controller.observing.feeds import Informer, Informers
+from kubectl_kruise.controller.observing.informers import Informer, Informers
 from kubectl_kruise.kube.watch import Changed, Listed
 from kubectl_kruise.model.pod import Pod
 

@@ -1,7 +1,7 @@
 import pytest
 
-from kubectl_kruise.insight.inventory import Health
-from kubectl_kruise.insight.report import Verdict
+from kubectl_kruise.diagnose.inventory import Health
+from kubectl_kruise.diagnose.report import Verdict
 from kubectl_kruise.model.daemonset import GENERATION_ANNOTATION
 from tests.support.builders import node, patched
 from tests.support.daemonsets import IN_PLACE, NATIVE, NodeWorld, daemonset, rolling_update, taint, with_pre_delete_hook

@@ -1,6 +1,6 @@
 import pytest
 
-from kubectl_kruise.insight.report import examine
+from kubectl_kruise.diagnose.report import examine
 from kubectl_kruise.planner.context import Context
 from tests.insight.stories.release_stories import a_batch_that_crashes, a_rollout_whose_batch_crashes
 from tests.insight.stories.setups import led

@@ -1,11 +1,11 @@
 import pytest
 
-from kubectl_kruise.insight.rescue import Rescue
+from kubectl_kruise.diagnose.rescue import Rescue
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.rescue.losses import SidecarSet
-from kubectl_kruise.model.rescue.record import RECORD_ANNOTATION
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.webhooks import MutatingConfiguration, ValidatingConfiguration
+from kubectl_kruise.planner.rescue.losses import SidecarSet
+from kubectl_kruise.planner.rescue.record import RECORD_ANNOTATION
 from tests.insight.stories.control_stories import ready_manager
 from tests.support.evidence import pod_webhook, report_of, running, webhook_endpoints
 from tests.support.webhooks import rescued, small_configurations

@@ -1,4 +1,4 @@
-from kubectl_kruise.insight.finding import Severity
+from kubectl_kruise.diagnose.finding import Severity
 from tests.insight.stories import statefulset_stories as stories
 from tests.support.evidence import LONG, report_of
 

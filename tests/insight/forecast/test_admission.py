@@ -1,14 +1,14 @@
 import pytest
 
-from kubectl_kruise.insight.forecast import Harm, applied, as_manifest, forecast_each_way
-from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.patches import patched
 from kubectl_kruise.model.namespace import Namespace
-from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.quota import Quota
-from kubectl_kruise.model.rescue.patches import exclusion
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import with_pvc_defaults, with_webhook_defaults
 from kubectl_kruise.model.webhooks import MutatingConfiguration
+from kubectl_kruise.planner.rescue.patches import exclusion
+from kubectl_kruise.simulate.forecast import Harm, applied, as_manifest, forecast_each_way
 from tests.support.builders import NAMESPACE
 from tests.support.manifests import cloneset, new_image
 from tests.support.statefulsets import statefulset

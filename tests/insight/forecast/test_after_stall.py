@@ -5,8 +5,8 @@ import json
 import pytest
 
 from kubectl_kruise.cli.main import run
+from kubectl_kruise.common.patches import patched
 from kubectl_kruise.model.in_place_record import STATE_ANNOTATION
-from kubectl_kruise.model.patches import patched
 from tests.support import builders
 from tests.support.dumps import plain_list, saved
 from tests.support.manifests import cloneset, new_image

@@ -4,16 +4,16 @@ import json
 import pytest
 
 from kubectl_kruise.cli.main import run
-from kubectl_kruise.insight.forecast import applied, as_manifest, forecast, with_admission
-from kubectl_kruise.insight.forecast.review import Review
-from kubectl_kruise.insight.report import examine
-from kubectl_kruise.model.errors import InvalidField
-from kubectl_kruise.model.patches import patched
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.patches import patched
+from kubectl_kruise.diagnose.report import examine
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import with_webhook_defaults
 from kubectl_kruise.model.webhooks import MutatingConfiguration
-from kubectl_kruise.views.plan.text import review_text
-from kubectl_kruise.views.style import Style
+from kubectl_kruise.render.plan.text import review_text
+from kubectl_kruise.render.style import Style
+from kubectl_kruise.simulate.forecast import applied, as_manifest, forecast, with_admission
+from kubectl_kruise.simulate.forecast.review import Review
 from tests.support import builders
 from tests.support.daemonsets import NodeWorld, daemonset
 from tests.support.dumps import plain_list, saved
@@ -239,7 +239,7 @@ def test_a_masked_value_invents_no_rollout_and_is_owned_up_to():
 
 
 def test_a_long_rollout_is_cut_short_without_losing_a_pod_or_a_pvc(monkeypatch):
-    monkeypatch.setattr("kubectl_kruise.insight.forecast.run._POD_VISITS_IN_FULL", 0)
+    monkeypatch.setattr("kubectl_kruise.simulate.forecast.run._POD_VISITS_IN_FULL", 0)
     _, result = foresee_patch(cloneset(replicas=60, pvcs=True, updateStrategy={"maxUnavailable": 1}), new_env())
     assert (len(result.recreated), len(result.pvcs_deleted), result.min_available) == (60, 60, 59)
     assert 0 < result.pods_in_later_waves == 60 - len(result.waves)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from kubectl_kruise.model.simulated_containers import image_id
-from kubectl_kruise.model.simulated_node import DAEMON_ANNOTATION
 from kubectl_kruise.planner.plan import Cause
+from kubectl_kruise.simulate.containers import image_id
+from kubectl_kruise.simulate.node import DAEMON_ANNOTATION
 from tests.insight.forecast.test_forecast import foresee
 from tests.support.builders import patched
 from tests.support.in_place import MANIFESTS, READS_LABEL, each_kind, running_in_place

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kubectl_kruise.model.patches import patched
+from kubectl_kruise.common.patches import patched
 from tests.support import builders
 from tests.support.manifests import cloneset
 from tests.support.statefulsets import retention, statefulset

@@ -1,6 +1,6 @@
 """Several objects on one screen, and as a comment."""
 
-from kubectl_kruise.model.patches import patched
+from kubectl_kruise.common.patches import patched
 from tests.support.manifests import cloneset, new_image
 from tests.support.world import World
 

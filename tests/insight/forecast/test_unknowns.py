@@ -2,17 +2,17 @@
 
 import pytest
 
-from kubectl_kruise.insight.forecast import Harm
-from kubectl_kruise.insight.forecast.other_kinds import unmodelled
+from kubectl_kruise.common.patches import patched
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.manager import RELEASES
 from kubectl_kruise.model.node import Node
-from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.release.batchrelease import IN_PROGRESS_ANNOTATION
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.template import with_webhook_defaults
+from kubectl_kruise.simulate.forecast import Harm
+from kubectl_kruise.simulate.forecast.other_kinds import unmodelled
 from tests.support.daemonsets import NodeWorld, daemonset
 from tests.support.manifests import DATA_PVC, cloneset, new_image, template
 from tests.support.statefulsets import retention, statefulset

@@ -2,10 +2,10 @@
 
 import pytest
 
-from kubectl_kruise.insight.forecast import Change, forecast
-from kubectl_kruise.insight.forecast import run as playing
+from kubectl_kruise.common.patches import patched
 from kubectl_kruise.model.daemonset import GENERATION_ANNOTATION
-from kubectl_kruise.model.patches import patched
+from kubectl_kruise.simulate.forecast import Change, forecast
+from kubectl_kruise.simulate.forecast import run as playing
 from tests.support.daemonsets import NodeWorld, daemonset
 from tests.support.manifests import cloneset, new_image
 from tests.support.statefulsets import statefulset

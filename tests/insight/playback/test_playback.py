@@ -4,9 +4,9 @@ import copy
 
 import pytest
 
-from kubectl_kruise.insight.playback import Conflict
 from kubectl_kruise.planner.actions import Step, create, delete, merge_patch
 from kubectl_kruise.planner.plan import Plan
+from kubectl_kruise.simulate.playback import Conflict
 from tests.support import builders
 from tests.support.manifests import cloneset, new_image
 from tests.support.world import World, names, written

@@ -3,9 +3,9 @@
 import pytest
 
 from kubectl_kruise.controller.writing.writes import send
-from kubectl_kruise.insight.playback import Rejected, Store
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.planner.actions import create, delete, merge_patch, pod_patch
+from kubectl_kruise.simulate.playback import Rejected, Store
 from tests.support import builders
 from tests.support.manifests import DATA_PVC, cloneset
 

@@ -1,6 +1,6 @@
 """Pods without an owner, and owners that are going."""
 
-from kubectl_kruise.model.times import format_time
+from kubectl_kruise.common.times import format_time
 from tests.insight.stories.setups import gives, with_evidence
 from tests.support import builders
 from tests.support.evidence import (

@@ -6,10 +6,10 @@ import random
 
 import pytest
 
-from kubectl_kruise.insight.forecast import applied, as_manifest
-from kubectl_kruise.model.applying.applier import How, Method
-from kubectl_kruise.model.applying.places import leaves
-from kubectl_kruise.survey.forecast import workload_view
+from kubectl_kruise.applying.applier import How, Method
+from kubectl_kruise.applying.places import leaves
+from kubectl_kruise.simulate.forecast import applied, as_manifest
+from kubectl_kruise.source.forecast import workload_view
 from tests.support.random_edits import KINDS, Edited
 
 ROUNDS = int(os.environ.get("PLAN_ROUNDS", "2"))

@@ -2,14 +2,14 @@ import json
 
 import pytest
 
-from kubectl_kruise.insight.forecast import applied, as_manifest
-from kubectl_kruise.model.applying.applier import How, Method
-from kubectl_kruise.model.applying.conversion import converted
-from kubectl_kruise.model.applying.places import value_at
-from kubectl_kruise.model.errors import InvalidField
+from kubectl_kruise.applying.applier import How, Method
+from kubectl_kruise.applying.conversion import converted
+from kubectl_kruise.applying.places import value_at
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.patches import patched
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
-from kubectl_kruise.model.patches import patched
 from kubectl_kruise.model.template import with_webhook_defaults
+from kubectl_kruise.simulate.forecast import applied, as_manifest
 from tests.support.builders import view_of
 from tests.support.daemonsets import ALPHA, BETA, daemonset
 from tests.support.manifests import cloneset

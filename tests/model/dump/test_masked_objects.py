@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from kubectl_kruise.insight.report import examine
-from kubectl_kruise.model.dump.masked_objects import masked
-from kubectl_kruise.model.go_json import go_json
-from kubectl_kruise.model.hashes import byte_list_hash
+from kubectl_kruise.common.go_json import go_json
+from kubectl_kruise.common.hashes import byte_list_hash
+from kubectl_kruise.diagnose.report import examine
+from kubectl_kruise.formats.dump.masked_objects import masked
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, InPlaceState
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager
 from kubectl_kruise.model.pod import Pod
@@ -17,7 +17,7 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import container_hashes
 from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.in_place.completion import ENV_PENDING, IMAGE_PENDING, UNREADABLE_REPORT, unsettled
-from kubectl_kruise.views.status.document import status_json
+from kubectl_kruise.render.status.document import status_json
 from tests.insight.stories import STORIES
 from tests.support.dumps import decisions, opened, plain_list, saved
 from tests.support.evidence import report_of

@@ -2,10 +2,10 @@ from copy import deepcopy
 
 import pytest
 
-from kubectl_kruise.model.edits import containers, kinds, manifests, pods, progress, rollback, scaling
-from kubectl_kruise.model.edits.dotted import value_at
-from kubectl_kruise.model.edits.refusal import Refusal
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.edits import containers, kinds, manifests, pods, progress, rollback, scaling
+from kubectl_kruise.edits.dotted import value_at
+from kubectl_kruise.edits.refusal import Refusal
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS
 from tests.support.builders import patched, pod

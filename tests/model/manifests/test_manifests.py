@@ -8,8 +8,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.manifests import dump_yaml, limits, load_documents, read_documents, read_objects
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.formats.manifests import dump_yaml, limits, load_documents, read_documents, read_objects
 
 POD = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a", "annotations": {"note": "café\nau lait\n"}}}
 POD_YAML = """\

@@ -1,6 +1,6 @@
 import pytest
 
-from kubectl_kruise.model.patches import merge_diff, patched
+from kubectl_kruise.common.patches import merge_diff, patched
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, with_hold_kept
 from tests.support.manifests import cloneset, new_image
 

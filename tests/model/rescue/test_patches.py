@@ -4,11 +4,11 @@ from itertools import permutations
 
 import pytest
 
-from kubectl_kruise.model.errors import UserError
-from kubectl_kruise.model.patches import patched
-from kubectl_kruise.model.rescue.patches import Scope, closing, exclusion, leftovers, opening, reverted
-from kubectl_kruise.model.rescue.record import RECORD_ANNOTATION, Opening, Record, record_of
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.patches import patched
 from kubectl_kruise.model.webhooks import MutatingConfiguration
+from kubectl_kruise.planner.rescue.patches import Scope, closing, exclusion, leftovers, opening, reverted
+from kubectl_kruise.planner.rescue.record import RECORD_ANNOTATION, Opening, Record, record_of
 from tests.support.webhooks import configuration, entry
 
 NOW = 1767225600

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kubectl_kruise.model.errors import InvalidField
-from kubectl_kruise.model.go_json import go_json
-from kubectl_kruise.model.hashes import byte_list_hash, revision_hash
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.go_json import go_json
+from kubectl_kruise.common.hashes import byte_list_hash, revision_hash
 from kubectl_kruise.model.template import (
     canonical_template,
     container_hashes,

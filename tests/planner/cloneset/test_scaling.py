@@ -2,9 +2,9 @@
 
 import pytest
 
+from kubectl_kruise.common.times import format_time
 from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
-from kubectl_kruise.model.times import format_time
 from kubectl_kruise.planner.plan import Cause
 from tests.support import builders
 from tests.support.manifests import cloneset, new_image

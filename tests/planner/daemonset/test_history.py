@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.revision import Revision, short_hash
-from kubectl_kruise.model.times import parse_time
 from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.truncation import excess_revisions
 from tests.support import builders

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.simulated_node import DAEMON_ANNOTATION
 from kubectl_kruise.planner.plan import Cause
+from kubectl_kruise.simulate.node import DAEMON_ANNOTATION
 from tests.support.builders import node, patched
 from tests.support.in_place import MANIFESTS, READS_LABEL, each_kind, running_in_place
 from tests.support.manifests import DATA_PVC, cloneset

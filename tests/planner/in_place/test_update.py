@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from kubectl_kruise.model.hashes import byte_list_hash
+from kubectl_kruise.common.hashes import byte_list_hash
 from kubectl_kruise.model.in_place_record import GRACE_ANNOTATION, RUNTIME_ANNOTATION, STATE_ANNOTATION
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.planner.plan import Cause

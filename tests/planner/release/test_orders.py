@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 
 from kubectl_kruise.cli.release.runs import request_of
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.model.release.batchrelease import BatchRelease
 from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.planner.release.abort import order_abort

@@ -4,8 +4,8 @@ import os
 
 import trustme
 
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kube.crds import install_crds
-from kubectl_kruise.model.errors import UserError
 from kubectl_kruise.model.resources import NODES
 from kubectl_kruise.sandbox import commands, processes
 from kubectl_kruise.sandbox.control_plane import Sandbox

@@ -6,7 +6,7 @@ from functools import cache
 from hashlib import sha256
 from typing import NamedTuple
 
-from kubectl_kruise.model.simulated_containers import ALIAS_SUFFIX, CRASHING, CRASHING_LATER, NEVER_READY, UNPULLABLE
+from kubectl_kruise.simulate.containers import ALIAS_SUFFIX, CRASHING, CRASHING_LATER, NEVER_READY, UNPULLABLE
 from tests.real.harness import packages
 from tests.real.harness.shell import call
 

@@ -12,7 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 from tests.real.harness import packages
 from tests.real.harness.shell import call
 

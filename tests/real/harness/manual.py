@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 from tests.real.harness import isolation, packages
 from tests.real.harness.control_plane import RealSandbox
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import rattler
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.sandbox.programs import cache_directory, find_programs, locked
 from tests.real.harness.shell import call
 

@@ -1,7 +1,7 @@
 import shlex
 import subprocess
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 
 
 def call(*command, **options):

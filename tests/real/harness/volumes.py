@@ -5,7 +5,7 @@ import threading
 import time
 from contextlib import suppress
 
-from kubectl_kruise.model.errors import UserError
+from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.model.resources import PVCS, STORAGE_CLASSES, VOLUMES
 
 _PROVISIONER = "example.com/folder"

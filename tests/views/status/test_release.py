@@ -1,10 +1,10 @@
 import pytest
 
-from kubectl_kruise.insight.report import Verdict, examine
+from kubectl_kruise.diagnose.report import Verdict, examine
 from kubectl_kruise.planner.context import Context
-from kubectl_kruise.views.status.document import status_json
-from kubectl_kruise.views.status.text import status_text
-from kubectl_kruise.views.style import Style
+from kubectl_kruise.render.status.document import status_json
+from kubectl_kruise.render.status.text import status_text
+from kubectl_kruise.render.style import Style
 from tests.insight.stories import release_stories
 from tests.support.evidence import LONG
 from tests.support.manifests import cloneset, new_image

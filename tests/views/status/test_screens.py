@@ -2,13 +2,13 @@ import io
 
 import pytest
 
-from kubectl_kruise.insight.report import examine
+from kubectl_kruise.diagnose.report import examine
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.views.status.changes import Changes
-from kubectl_kruise.views.status.document import status_json
-from kubectl_kruise.views.status.live import frame
-from kubectl_kruise.views.status.text import status_text
-from kubectl_kruise.views.style import Style, visible_length
+from kubectl_kruise.render.status.changes import Changes
+from kubectl_kruise.render.status.document import status_json
+from kubectl_kruise.render.status.live import frame
+from kubectl_kruise.render.status.text import status_text
+from kubectl_kruise.render.style import Style, visible_length
 from tests.insight.stories import STORIES, hold_stories, ownership_stories, pvc_stories, setups, terminating_stories
 from tests.support.evidence import LONG, event, report_of, running
 from tests.support.manifests import cloneset, new_image

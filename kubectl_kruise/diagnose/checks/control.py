@@ -1,0 +1,185 @@
+"""Whether a controller is there, acts, and reports the truth."""
+
+from collections.abc import Iterator, Sequence
+
+from kubectl_kruise.common.text import counted, some_of
+from kubectl_kruise.common.times import format_time, parse_time
+from kubectl_kruise.diagnose import commands
+from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
+from kubectl_kruise.diagnose.finding import Command, Finding, Severity
+from kubectl_kruise.diagnose.leaders import deployment_of, is_unattended, leader_of, lease_of, official_lease
+from kubectl_kruise.diagnose.phrases import few
+from kubectl_kruise.model.hung_controller import DEAD_AFTER, is_hung
+from kubectl_kruise.model.lease import OWN_LEASE
+from kubectl_kruise.model.official import Official
+from kubectl_kruise.planner.plan import are_all_holds
+
+_COUNTS = (
+    *("replicas", "readyReplicas", "availableReplicas", "updatedReplicas", "updatedReadyReplicas"),
+    *("desiredNumberScheduled", "currentNumberScheduled", "updatedNumberScheduled", "numberReady", "numberAvailable"),
+)
+
+
+def spec_invalid(facts: Facts) -> Iterator[Finding]:
+    if error := facts.plan.invalid:
+        advice = error.remedy[:1].upper() + error.remedy[1:] if error.remedy else "Correct that field"
+        yield Finding(
+            "spec-invalid",
+            Severity.ERROR,
+            error.message,
+            [facts.workload],
+            f"{advice}. Until then nothing can be planned for this workload.",
+            commands=[Command("See the spec", commands.on([facts.workload], "get", "-o", "yaml"))],
+        )
+
+
+def manager_down(all_facts: Sequence[Facts]) -> Iterator[Finding]:
+    yield from _hung(all_facts)
+    waiting: dict[Official, list[Facts]] = {}
+    for facts in all_facts:
+        if is_unattended(facts) and _has_waited(facts):
+            waiting.setdefault(facts.workload.official_controller, []).append(facts)
+    for official, group in waiting.items():
+        facts = group[0]
+        lease, deployment = official_lease(facts), deployment_of(official, facts.snapshot)
+        namespace, name = lease_of(official, facts.snapshot)
+        state = f"has not been renewed {facts.cluster.lasting(lease.renewed_at)}" if lease else "does not exist"
+        pods = counted(deployment.status.get("readyReplicas") or 0, "ready pod") if deployment else ""
+        yield Finding(
+            "manager-down",
+            Severity.ERROR,
+            f"no controller is running: {official.name}'s Lease {namespace}/{name} {state}",
+            [*filter(None, (lease, deployment)), *(each.workload for each in group)],
+            f"Repair {official.name}; one malformed object can crash it. "
+            "You can stand in for it while it holds no Lease.",
+            [
+                f"Deployment {official.deployment} has {pods}" if pods else "",
+                *few([f"{each.workload}: {_owed(each)}" for each in group]),
+            ],
+            [
+                Command("See its pods", commands.kubectl(namespace, "get", "pods")),
+                Command("See what standing in would do", commands.kruise(facts.workload, "reconcile", "--dry-run")),
+                Command(
+                    "Stand in", commands.kruise(facts.workload, "reconcile"), "the pods and PVCs that the spec retires"
+                ),
+            ],
+        )
+
+
+def _hung(all_facts: Sequence[Facts]) -> Iterator[Finding]:
+    """Even with no work waiting: its webhooks hang with it, and the next pod write fails."""
+    cluster, controlled = all_facts[0].cluster, [facts for facts in all_facts if not facts.workload.is_read_only]
+    for official, facts in {facts.workload.official_controller: facts for facts in controlled}.items():
+        lease, deployment = official_lease(facts), deployment_of(official, facts.snapshot)
+        patience = min(DEAD_AFTER, cluster.stuck_after)
+        if not (lease and deployment and is_hung(deployment, lease, cluster.context.now, patience)):
+            continue
+        waiting = [each for each in controlled if each.workload.official_controller == official and each.is_owed_work]
+        namespace, target = deployment.namespace, f"deployment/{deployment.name}"
+        # Tied to what was seen, so that it cannot stop a manager that has been repaired since.
+        guard = [f"--resource-version={deployment.resource_version}"] if deployment.resource_version else []
+        yield Finding(
+            "manager-down",
+            Severity.ERROR,
+            f"{official.name} looks hung: it has {counted(deployment.status['readyReplicas'], 'ready pod')}, "
+            f"but its Lease {lease.namespace}/{lease.name} has not been renewed {cluster.lasting(lease.renewed_at)}",
+            [lease, deployment, *(each.workload for each in waiting)],
+            "Restart it. Nobody can stand in while it has a ready pod, which may wake up and write. If it hangs again, "
+            "stop it, and run status once more for the way to stand in.",
+            [
+                "inferred: its webhooks may hang too, and then pods cannot be created, changed or deleted",
+                f"if a pod of it has only just started, it takes the Lease within about {lease.duration}s",
+                *few([f"{each.workload}: {_owed(each)}" for each in waiting]),
+            ],
+            [
+                Command("See its log", commands.kubectl(namespace, "logs", target, "--tail=50")),
+                Command(
+                    "Restart it",
+                    commands.kubectl(namespace, "rollout", "restart", target),
+                    f"the pods of {official.name}",
+                ),
+                Command(
+                    f"Or stop it, and later scale it back to {deployment.spec.get('replicas', 1)}",
+                    commands.kubectl(namespace, "scale", target, "--replicas=0", *guard),
+                    f"the pods of {official.name}; its webhooks refuse writes until it is back",
+                ),
+            ],
+        )
+
+
+def stalled(facts: Facts) -> Iterator[Finding]:
+    leader = leader_of(facts) if facts.is_owed_work and not facts.workload.is_read_only else None
+    if leader is None:
+        return
+    since = max(_owed_since(facts), parse_time(leader.spec.get("acquireTime")) or 0)
+    if not facts.cluster.is_overdue(since):
+        return
+    workload, official = facts.workload, facts.workload.official_controller
+    nudge = f"kubectl-kruise.io/nudged-at={format_time(facts.cluster.context.now)}"
+    ways = [Command("Make it look again", commands.on([workload], "annotate", "--overwrite", nudge))]
+    if leader.name != OWN_LEASE:
+        restart = commands.kubectl(leader.namespace, "rollout", "restart", f"deployment/{official.deployment}")
+        ways.append(Command("Failing that, restart it", restart, f"the pods of {official.name}, one at a time"))
+    yield Finding(
+        "controller-stalled",
+        Severity.ERROR,
+        f"the controller holds Lease {leader.namespace}/{leader.name}, yet has not acted {facts.cluster.lasting(since)}",
+        [workload, leader],
+        "Touch the workload, which cures a dropped event; failing that, restart the leader.",
+        [_owed(facts), "inferred: it dropped an event, or waits for one that never comes"],
+        ways,
+    )
+
+
+def status_misleading(facts: WorkloadFacts) -> Iterator[Finding]:
+    status, step = facts.workload.status, facts.plan.status
+    # A file may have been saved without the status.
+    if step is None or facts.is_owed_work or status.keys().isdisjoint(_COUNTS):
+        return
+    due = (step.actions[0].patch or {}).get("status") or {}
+    wrong = [
+        f"status.{key} is {status.get(key) or 0}, and the pods say {due[key] or 0}"
+        for key in _COUNTS
+        if key in due and (due[key] or 0) != (status.get(key) or 0)
+    ]
+    ready_at = max((pod.condition_since("Ready") or 0 for pod in facts.owned), default=0)
+    if not facts.cluster.is_overdue(max(facts.moved_at, ready_at + facts.workload.min_ready_seconds)):
+        wrong = []
+    if are_all_holds(facts.plan.waits) and facts.is_quiet:
+        failures = (each for each in status.get("conditions") or () if str(each.get("type")).startswith("Failed"))
+        wrong += [
+            f"condition {each['type']} is still True, though nothing is failing"
+            for each in failures
+            if each.get("status") == "True"
+        ]
+    if wrong:
+        yield Finding(
+            "status-misleading",
+            Severity.WARNING,
+            "the workload's status disagrees with its pods",
+            [facts.workload],
+            "Call a rollout done only when its generation is observed and the updated pods are available.",
+            wrong,
+            [Command("Judge it by its pods, in a pipeline", commands.kruise(facts.workload, "status", "--check"))],
+        )
+
+
+def _owed_since(facts: Facts) -> float:
+    is_dated = bool(facts.workload.metadata.get("managedFields"))
+    return facts.spec_changed_at if is_dated and not facts.workload.is_observed else facts.moved_at
+
+
+def _has_waited(facts: Facts) -> bool:
+    lease, cluster = official_lease(facts), facts.cluster
+    if lease and lease.holder:
+        return cluster.context.now - lease.expires_at >= min(DEAD_AFTER, cluster.stuck_after)
+    # No controller acts on an invalid spec, so its lag tells nothing.
+    return not facts.plan.invalid and cluster.is_overdue(_owed_since(facts))
+
+
+def _owed(facts: Facts) -> str:
+    workload = facts.workload
+    if not workload.is_observed:
+        return f"generation {workload.generation} has not been acted on"
+    verbs = sorted({action.verb.value for action in facts.pod_actions})
+    return f"{counted(len({action.target.name for action in facts.pod_actions}), 'pod')} to {some_of(verbs)}"

@@ -1,0 +1,48 @@
+"""Objects that the API server cannot convert, because the conversion webhook does not answer."""
+
+from collections.abc import Iterator
+
+from kubectl_kruise.common.text import some_of
+from kubectl_kruise.diagnose import commands
+from kubectl_kruise.diagnose.finding import Command, Finding, Severity
+from kubectl_kruise.diagnose.leaders import deployment_of
+from kubectl_kruise.model.official import KRUISE_MANAGER, KRUISE_ROLLOUT
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.planner.context import Context
+
+
+def webhook_down(snapshot: Snapshot, context: Context) -> Iterator[Finding]:
+    """An object comes in another version than its CRD stores only when it could not be converted."""
+    stranded = [
+        item
+        for view, version in context.storage_versions.items()
+        for item in sorted(snapshot.all(view), key=lambda each: (each.namespace, each.name))
+        if item.served.version != version
+    ]
+    unread = {view.resource: why for view, why in snapshot.unknown.items() if "conversion webhook" in why}
+    resources = [*dict.fromkeys([*(item.resource for item in stranded), *unread])]
+    if not resources:
+        return
+    is_rollouts = resources[0].group.startswith("rollouts.")
+    official = KRUISE_ROLLOUT if is_rollouts else KRUISE_MANAGER
+    namespace = deployment.namespace if (deployment := deployment_of(official, snapshot)) else official.namespace
+    ways = [Command(f"See the pods of {official.name}", commands.kubectl(namespace, "get", "pods"))]
+    evidence = [f"no {resource.full_name} could be read, so none was checked" for resource in unread]
+    if stranded:
+        first = stranded[0]
+        versioned = f"{first.resource.plural}.{context.storage_versions[type(first)]}.{first.resource.group}"
+        ways.append(
+            Command("See the API server's error", commands.kubectl(first.namespace, "get", versioned, first.name))
+        )
+        names = some_of([f"{item} (stored as {item.served.version})" for item in stranded])
+        evidence.insert(0, f"readable, but nobody can change the spec or the status of {names}")
+    yield Finding(
+        "conversion-webhook-down",
+        Severity.ERROR,
+        f"the conversion webhook of {' and '.join(each.full_name for each in resources)} does not work",
+        stranded,
+        f"Repair {official.name}, which serves that webhook. Do not delete the CRD: that deletes its workloads and "
+        "their PVCs. Do not turn its conversion off: that drops fields.",
+        evidence,
+        ways,
+    )

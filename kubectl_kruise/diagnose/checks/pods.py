@@ -1,0 +1,154 @@
+"""Pods that do not become available, and replicas whose name is taken."""
+
+from collections.abc import Iterator
+
+from kubectl_kruise.common.text import counted, name_all, some_of
+from kubectl_kruise.diagnose import commands
+from kubectl_kruise.diagnose.diagnosis import Trouble, overdue_with
+from kubectl_kruise.diagnose.facts import WorkloadFacts
+from kubectl_kruise.diagnose.finding import Command, Finding, Severity
+from kubectl_kruise.diagnose.losses import loss_with
+from kubectl_kruise.diagnose.phrases import by_reason, last_warning, verb
+from kubectl_kruise.diagnose.pod_state import is_crash_looping, unset_gates, why_unready
+from kubectl_kruise.model.official import KRUISE_MANAGER
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.planner.in_place.completion import containers_on_old_image, unsettled
+from kubectl_kruise.planner.plan import Cause
+
+
+def new_pods_unhealthy(facts: WorkloadFacts) -> Iterator[Finding]:
+    replica_status, workload = facts.replica_status, facts.workload
+    found = {
+        pod: since
+        for pod, since in overdue_with(facts, Trouble.UNHEALTHY).items()
+        if pod.name in replica_status.updated
+    }
+    if not found:
+        return
+    pods = [*found]
+    stops_rollout = bool(facts.old) or len(pods) >= replica_status.max_unavailable
+    ways = [commands.describe(pods[0])]
+    if is_crash_looping(pods[0]):
+        logs = commands.kubectl(workload.namespace, "logs", pods[0].name, "--all-containers", "--previous")
+        ways.append(Command("See why it last exited", logs))
+    if facts.old:
+        undo = commands.go_back(workload, facts.snapshot)
+        lost = "the new pods that cannot be reverted in place" + (
+            ", with any PVCs that go with them" if facts.has_pvcs_at_stake else ""
+        )
+        ways += [commands.see_change(workload), Command("Go back to the previous template", undo, lost)]
+    yield Finding(
+        "new-pods-unhealthy",
+        Severity.ERROR if stops_rollout else Severity.WARNING,
+        f"{_subject(facts, found, 'not been ready')}, at revision {facts.history.update.name}",
+        pods,
+        "Fix or revert the template. Deleting the pods only recreates them, and a larger budget spreads the fault.",
+        [
+            *by_reason("pod", pods, lambda pod: why_unready(pod, facts.snapshot)),
+            last_warning(pods, facts.snapshot),
+            *(wait.reason for wait in facts.waits(Cause.UPDATE_BUDGET)),
+        ],
+        ways,
+    )
+
+
+def image_unchanged(facts: WorkloadFacts) -> Iterator[Finding]:
+    def reason(pod: Pod) -> str:
+        names = containers_on_old_image(pod, pod.in_place.state) if pod.in_place.state else []
+        wanted = next((each.get("image") for each in pod.containers if each.get("name") in names[:1]), "")
+        status = pod.container_statuses.get(names[0], {}) if names else {}
+        return f"container {some_of(names)} should run {wanted}, and still reports {status.get('image')}"
+
+    if found := overdue_with(facts, Trouble.IMAGE_UNCHANGED):
+        yield Finding(
+            "inplace-image-unchanged",
+            Severity.ERROR,
+            _subject(facts, found, "been updating in place") + ", and the node has not started the new image",
+            found,
+            "The node may still be stopping the old container, or pulling. If the container has restarted, both "
+            "tags name one digest, and kruise-manager needs kruise-daemon to see that. Otherwise replace the pod.",
+            by_reason("pod", [*found], reason),
+            [commands.describe(next(iter(found))), *_daemon_or_replace(facts, next(iter(found)))],
+        )
+
+
+def in_place_unconfirmed(facts: WorkloadFacts) -> Iterator[Finding]:
+    def reason(pod: Pod) -> str:
+        text = unsettled(pod, pod.in_place.state, facts.cluster.context.manager) if pod.in_place.state else ""
+        said = pod.conditions.get("PodResizePending", {}).get("message")
+        return f"{text}: {said}" if said else text
+
+    if found := overdue_with(facts, Trouble.UNCONFIRMED):
+        yield Finding(
+            "inplace-unconfirmed",
+            Severity.ERROR,
+            _subject(facts, found, "been updating in place") + ", with no confirmation from the node",
+            found,
+            "Restore kruise-daemon on the node, or free room there for the resize; otherwise replace the pod.",
+            by_reason("pod", [*found], reason),
+            _daemon_or_replace(facts, next(iter(found))),
+        )
+
+
+def gate_unset(facts: WorkloadFacts) -> Iterator[Finding]:
+    if found := overdue_with(facts, Trouble.GATE_UNSET):
+        yield Finding(
+            "readiness-gate-unset",
+            Severity.ERROR,
+            _subject(facts, found, "had ready containers") + ", but no traffic",
+            found,
+            "Only the controller sets these gates: get it running. A release that skips them while paused or "
+            "OnDelete needs an upgrade.",
+            by_reason("pod", [*found], lambda pod: f"readiness gate {some_of(unset_gates(pod))} has no condition"),
+            [Command("See what a controller would do now", commands.kruise(facts.workload, "reconcile", "--dry-run"))],
+        )
+
+
+def name_held(facts: WorkloadFacts) -> Iterator[Finding]:
+    holders = (item for wait in facts.waits(Cause.NAME_HELD) for item in wait.objects if isinstance(item, Pod))
+    pods = [pod for pod in holders if not pod.is_deleting or facts.cluster.is_overdue(pod.deleted_at)]
+    if not pods:
+        return
+    pvcs, ways = facts.pvcs_of(pods), []
+    if idle := [pod for pod in pods if not pod.is_deleting]:
+        ways.append(Command("Free the name", commands.on(idle, "delete"), loss_with(facts, idle)))
+    advice = "Clear that pod safely, and its replacement starts with the same PVCs."
+    if switch := facts.workload.reuse_off_switch:
+        advice += " Turning PVC reuse off starts one at once, with empty volumes."
+        unmounted = [pvc for pvc in facts.pvcs if not any(pod.is_active for pod in facts.snapshot.pods_mounting(pvc))]
+        lost = f"the data in {name_all('PVC', unmounted or pvcs)}, and later that of any deleted or evicted pod"
+        ways.append(Command("Turn PVC reuse off", commands.set_field(facts.workload, *switch), lost))
+    yield Finding(
+        "pod-name-held",
+        Severity.ERROR,
+        f"{counted(len(pods), 'replica')} cannot be created while {name_all('pod', pods)} "
+        f"{verb(pods, 'holds its name', 'hold their names')}",
+        [*pods, *pvcs],
+        advice,
+        [
+            f"the replacement must reuse {name_all('PVC', pvcs)}" if pvcs else "",
+            *by_reason("pod", pods, _lingering),
+        ],
+        ways or [commands.describe(pods[0], "See what holds it")],
+    )
+
+
+def _lingering(pod: Pod) -> str:
+    if pod.is_deleting:
+        return "the holder is Terminating"
+    return f"the holder has phase {pod.phase}" if pod.is_finished else "the holder no longer belongs to the workload"
+
+
+def _subject(facts: WorkloadFacts, found: dict[Pod, float], predicate: str) -> str:
+    pods = [*found]
+    return (
+        f"{name_all('pod', pods)} {verb(pods, 'has', 'have')} {predicate} {facts.cluster.lasting(min(found.values()))}"
+    )
+
+
+def _daemon_or_replace(facts: WorkloadFacts, pod: Pod) -> list[Command]:
+    on_node = f"--field-selector=spec.nodeName={pod.node_name}"
+    return [
+        Command("Check kruise-daemon on its node", commands.kubectl(KRUISE_MANAGER.namespace, "get", "pods", on_node)),
+        Command("Replace the pod", commands.on([pod], "delete"), loss_with(facts, [pod])),
+    ]

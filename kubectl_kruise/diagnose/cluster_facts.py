@@ -1,0 +1,82 @@
+"""What the workloads of one report share: the snapshot, the time, and how long a wait may last."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kubectl_kruise.common.times import format_duration, format_time
+from kubectl_kruise.diagnose.finding import Finding
+from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.own_controller import acting_manager
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.planner.context import Context
+
+if TYPE_CHECKING:
+    from kubectl_kruise.diagnose.facts import Facts
+
+DEFAULT_STUCK_AFTER = 300.0
+
+
+@dataclass
+class ClusterFacts:
+    snapshot: Snapshot
+    context: Context
+    stuck_after: float
+    # The case of another workload and the errors that it has of its own, for a finding that they are the cause of.
+    explain: "Callable[[Managed], tuple[Facts, list[Finding]]]" = field(init=False)
+    _variants: "list[ClusterFacts]" = field(init=False, default_factory=list)
+
+    def in_namespace(self, namespace: str) -> "ClusterFacts":
+        """The same, under the release and the gates of whoever acts there."""
+        manager = acting_manager(self.context.manager, self.snapshot, namespace, self.context.now)
+        if manager == self.context.manager:
+            return self
+        variant = next((each for each in self._variants if each.context.manager == manager), None)
+        if variant is None:
+            variant = ClusterFacts(self.snapshot, replace(self.context, manager=manager), self.stuck_after)
+            variant.explain = self.explain
+            self._variants.append(variant)
+        return variant
+
+    def is_overdue(self, since: float | None) -> bool:
+        return since is not None and self.context.now - since >= self.stuck_after
+
+    def age(self, since: float | None) -> str:
+        return format_duration(self.context.now - (since or self.context.now))
+
+    def lasting(self, since: float | None) -> str:
+        """Such as `for 2h5m (since 2026-01-05T03:00:00Z)`."""
+        return f"for {self.age(since)} (since {format_time(since)})" if since else "for an unknown time"
+
+    def knows(self, *views: type[Object]) -> bool:
+        return not any(view in self.snapshot.unknown for view in views)
+
+    def ownerless(self, namespace: str, label: tuple[str, str] | None = None) -> list[Pod]:
+        """Pods that have no controller or a dead one, and this label."""
+        return self._ownerless.get((namespace, label), [])
+
+    @cached_property
+    def _ownerless(self) -> dict[tuple[str, tuple[str, str] | None], list[Pod]]:
+        # An owner is known to be dead only when another object has taken its name.
+        successors = {
+            (each.namespace, each.resource.group, each.resource.kind, each.name): each
+            for each in self.snapshot
+            if isinstance(each, Managed)
+        }
+        uids = {each.uid for each in successors.values()}
+        index: dict[tuple[str, tuple[str, str] | None], list[Pod]] = defaultdict(list)
+        for pod in self.snapshot.all(Pod):
+            if pod.is_deleting or pod.controller_uid in uids:
+                continue
+            if owner := next((ref for ref in pod.owners if ref.get("controller")), None):
+                group = owner.get("apiVersion", "").rpartition("/")[0]
+                successor = successors.get((pod.namespace, group, owner.get("kind", ""), owner.get("name", "")))
+                if not (successor and self.is_overdue(successor.created_at)):
+                    continue
+            for label in (None, *pod.labels.items()):
+                index[pod.namespace, label].append(pod)
+        return index

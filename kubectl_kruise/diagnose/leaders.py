@@ -1,0 +1,44 @@
+"""Which controller, if any, is in charge of a workload."""
+
+from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
+from kubectl_kruise.diagnose.facts import Facts
+from kubectl_kruise.model.hung_controller import has_ready_pods
+from kubectl_kruise.model.lease import Lease
+from kubectl_kruise.model.official import ControllerDeployment, Official
+from kubectl_kruise.model.own_controller import held_lease
+from kubectl_kruise.model.snapshot import Snapshot
+
+
+def leader_of(facts: Facts) -> Lease | None:
+    """The live Lease of whoever controls the workload: the official controller, or one of ours."""
+    official, now = official_lease(facts), facts.cluster.context.now
+    return official if official and official.is_live(now) else held_lease(facts.snapshot, facts.workload.namespace, now)
+
+
+def is_unattended(facts: Facts) -> bool:
+    """Whether it is known that no controller is there to do what the workload needs."""
+    if facts.workload.is_read_only or not facts.is_owed_work or not facts.cluster.knows(Lease) or leader_of(facts):
+        return False
+    # A ready replica that holds no Lease is about to take it, has leader election turned off, or is hung.
+    return not has_ready_pods(deployment_of(facts.workload.official_controller, facts.snapshot))
+
+
+def shows_life(official: Official, cluster: ClusterFacts) -> bool:
+    """Whether `reconcile` and `rescue start` would refuse to work beside it."""
+    lease = cluster.snapshot.get(Lease, *lease_of(official, cluster.snapshot))
+    return has_ready_pods(deployment_of(official, cluster.snapshot)) or bool(
+        lease and lease.is_live(cluster.context.now)
+    )
+
+
+def official_lease(facts: Facts) -> Lease | None:
+    return facts.snapshot.get(Lease, *lease_of(facts.workload.official_controller, facts.snapshot))
+
+
+def deployment_of(official: Official, snapshot: Snapshot) -> ControllerDeployment | None:
+    return next((each for each in snapshot.all(ControllerDeployment) if each.name == official.deployment), None)
+
+
+def lease_of(official: Official, snapshot: Snapshot) -> tuple[str, str]:
+    """The namespace and name of the Lease that this controller's leader holds."""
+    return official.lease_under(deployment_of(official, snapshot))

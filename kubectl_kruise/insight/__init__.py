@@ -1,1 +1,0 @@
-"""Findings and forecasts, as data."""

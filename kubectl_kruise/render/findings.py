@@ -1,0 +1,48 @@
+"""Findings as text and as JSON."""
+
+from collections.abc import Iterable
+
+from kubectl_kruise.common.text import printable
+from kubectl_kruise.diagnose.finding import Finding, Severity
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.render.style import Style, Tone
+
+_LOOKS = {Severity.ERROR: ("✖", Tone.BAD), Severity.WARNING: ("▲", Tone.WARN), Severity.INFO: ("●", Tone.CALM)}
+_PLAIN = Style()
+
+
+def findings_text(findings: Iterable[Finding], style: Style = _PLAIN) -> str:
+    """Each finding with its evidence and its ways out, a blank line apart."""
+    return "\n\n".join("\n".join(finding_lines(finding, style)) for finding in findings)
+
+
+def finding_lines(finding: Finding, style: Style, *, is_brief: bool = False) -> list[str]:
+    icon, tone = _LOOKS[finding.severity]
+    lines = [f"{style.badge(icon, finding.severity.value, tone)} {style.paint(finding.code, Tone.STRONG)}"]
+    lines += style.prose(finding.summary, "  ")
+    for fact in finding.evidence:
+        lines += style.prose(fact, "  - ")
+    if is_brief:
+        return lines
+    lines += style.prose(finding.advice, "  Next: ")
+    for command in finding.commands:
+        caption = style.prose(command.caption, "    # ", "    # ")
+        lines += [style.paint(line, Tone.WARN if command.destroys else Tone.FAINT) for line in caption]
+        # Never wrapped, so that it can be pasted.
+        lines.append(f"    {printable(command.line)}")
+    return [*lines, style.paint(f"  More: {finding.docs}", Tone.FAINT)]
+
+
+def finding_json(finding: Finding) -> Json:
+    return {
+        "code": finding.code,
+        "severity": finding.severity.value,
+        "message": finding.message,
+        "objects": [repr(item) for item in finding.objects],
+        "remedy": finding.remedy,
+        "commands": [
+            {"purpose": each.purpose, "command": each.line, "destroys": each.destroys or None}
+            for each in finding.commands
+        ],
+        "docs": finding.docs,
+    }

@@ -1,0 +1,117 @@
+"""The status screen: the verdict first, then the findings, then the tree."""
+
+from collections.abc import Iterable, Iterator
+
+from kubectl_kruise.common.text import counted, printable
+from kubectl_kruise.diagnose.finding import Finding
+from kubectl_kruise.diagnose.report import Report, Verdict, WorkloadReport
+from kubectl_kruise.render.findings import finding_lines
+from kubectl_kruise.render.status.release import release_lines
+from kubectl_kruise.render.status.tree import tree_lines
+from kubectl_kruise.render.style import Style, Tone, columns
+
+_LOOKS = {
+    Verdict.HEALTHY: ("✔", Tone.GOOD),
+    Verdict.PROGRESSING: ("◌", Tone.CALM),
+    Verdict.HELD: ("‖", Tone.CALM),
+    Verdict.DEGRADED: ("▲", Tone.WARN),
+    Verdict.STUCK: ("✖", Tone.BAD),
+    Verdict.INVALID: ("✖", Tone.BAD),
+    Verdict.DELETING: ("✖", Tone.BAD),
+    Verdict.UNKNOWN: ("?", Tone.WARN),
+}
+# Among more workloads than this, a healthy one gets only its line in the overview.
+_FEW_WORKLOADS = 3
+_MOST_WAITS = 5
+
+Block = list[str]
+
+
+def status_text(report: Report, style: Style, *, is_wide: bool = False) -> str:
+    blocks: list[Block] = []
+    shared = _finding_blocks(report.findings, style)
+    if len(report.workloads) != 1:
+        blocks += [overview(report, style) if report.workloads else [], *shared]
+        shared = []
+    for each in report.workloads:
+        if is_wide or len(report.workloads) <= _FEW_WORKLOADS or needs_attention(each):
+            blocks += [headline(each, style), *shared, *_finding_blocks(each.findings, style)]
+            blocks += [remarks(each, style), release_lines(each.release, style, is_wide=is_wide)]
+            blocks.append(tree_lines(each, style, is_wide=is_wide))
+    return "\n".join(joined([*blocks, unknown_lines(report, style)]))
+
+
+def joined(blocks: Iterable[Block]) -> list[str]:
+    return [line for block in blocks if block for line in ("", *block)][1:]
+
+
+def needs_attention(report: WorkloadReport) -> bool:
+    return bool(report.findings or report.notices) or report.verdict is not Verdict.HEALTHY
+
+
+def verdict_badge(report: WorkloadReport, style: Style) -> str:
+    icon, tone = _LOOKS[report.verdict]
+    return style.badge(icon, report.verdict.value, tone)
+
+
+def counts(report: WorkloadReport) -> str:
+    if reported := report.reported:
+        available = f"{reported.available} of {counted(reported.desired, 'pod')} available"
+        return f"{available}, {reported.updated} updated, as its controller last reported"
+    if (replica_status := report.replica_status) is None:
+        return ""
+    return f"{len(replica_status.available)} of {counted(replica_status.desired, 'pod')} available, {len(replica_status.updated)} updated"
+
+
+def headline(report: WorkloadReport, style: Style) -> Block:
+    workload = report.workload
+    title = f"{verdict_badge(report, style)}  {style.paint(printable(repr(workload)), Tone.STRONG)}"
+    return [f"{title} in {printable(workload.namespace)}" + (f": {figures}" if (figures := counts(report)) else "")]
+
+
+def overview(report: Report, style: Style, workloads: Iterable[WorkloadReport] | None = None) -> Block:
+    titles = ("VERDICT", "NAMESPACE", "WORKLOAD", "AVAILABLE", "UPDATED", "FINDINGS")
+    rows = [[style.paint(title, Tone.FAINT) for title in titles]]
+    shared: dict[object, list[Finding]] = {}
+    for finding in report.findings:
+        for item in finding.objects:
+            shared.setdefault(item, []).append(finding)
+    for each in report.workloads if workloads is None else workloads:
+        replica_status, workload = each.replica_status, each.workload
+        sets = (replica_status.available, replica_status.updated) if replica_status else ()
+        figures = [f"{len(names)}/{replica_status.desired}" for names in sets if replica_status] or ["-", "-"]
+        if reported := each.reported:
+            figures = [f"{count}/{reported.desired} (reported)" for count in (reported.available, reported.updated)]
+        codes = ", ".join(finding.code for finding in (*shared.get(workload, ()), *each.findings))
+        rows.append(
+            [verdict_badge(each, style), printable(workload.namespace), printable(repr(workload)), *figures, codes]
+        )
+    if len({each.workload.namespace for each in report.workloads}) == 1:
+        rows = [[row[0], *row[2:]] for row in rows]
+    return [style.clip(line) for line in columns(rows)]
+
+
+def remarks(report: WorkloadReport, style: Style) -> Block:
+    lines = [line for wait in report.waits[:_MOST_WAITS] for line in style.prose(wait, "Waiting: ")]
+    return lines + [line for notice in report.notices for line in style.prose(notice, "Note: ")]
+
+
+def unknown_lines(report: Report, style: Style) -> Block:
+    if not report.unknown:
+        return []
+    lines = [style.badge("?", "unknown", Tone.WARN) + " could not be read, so not checked"]
+    return lines + [line for text in _reasons(report) for line in style.prose(text, "  - ")]
+
+
+def _reasons(report: Report) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, why in report.unknown.items():
+        # A refusal ends by naming the missing right, which says it all.
+        _, asks, right = why.partition("; ask an administrator for ")
+        by_reason.setdefault(f"you lack {right}" if asks else why, []).append(name)
+    for why, names in by_reason.items():
+        yield why if len(names) == 1 and names[0] in why else f"{', '.join(names)}: {why}"
+
+
+def _finding_blocks(findings: Iterable[Finding], style: Style) -> list[Block]:
+    return [finding_lines(finding, style) for finding in findings]

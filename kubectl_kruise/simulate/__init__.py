@@ -1,0 +1,1 @@
+"""The cluster in memory, its kubelet, and the forecasts that are played on it."""

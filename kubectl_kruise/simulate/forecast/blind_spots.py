@@ -1,0 +1,143 @@
+"""What a forecast cannot see: objects that were not read, and what lies behind a stall or a release's hold."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from kubectl_kruise.common.patches import patched
+from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.manager import Manager, format_release
+from kubectl_kruise.model.node import Node
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
+from kubectl_kruise.model.release.batchrelease import IN_PROGRESS_ANNOTATION
+from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, rolling_patch
+from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS
+from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.statefulset import StatefulSet
+from kubectl_kruise.model.statefulset_slots import Slots
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.simulate.forecast.change import Alternative, Change
+from kubectl_kruise.simulate.forecast.result import Forecast
+from kubectl_kruise.simulate.forecast.unknown import ANY_HARM, Harm, Unknown
+
+_DATA_LOSS = frozenset([Harm.DATA_LOSS])
+_RECREATE = frozenset([Harm.RECREATE])
+
+
+def unread(view: type[Object], snapshot: Snapshot, harms: frozenset[Harm]) -> Unknown:
+    plural = view.resource.plural
+    reason = f"its {plural} were not read: {snapshot.unknown[view]}"
+    return Unknown(reason, f"run plan as a user who may list {plural}, or on a dump that has them", harms)
+
+
+def why_unplayable(change: Change, snapshot: Snapshot) -> Unknown | None:
+    """For an admitted change. Without a workload's pods and revisions there is nothing to play."""
+    view = next((each for each in (Pod, Revision) if each in snapshot.unknown), None)
+    if view is None:
+        return None
+    live = change.live
+    readings = [change.edited, *(each.edited for each in change.alternatives)]
+    harms = {harm for edited in readings if live for harm in _harms_within_reach(live, edited, snapshot)}
+    return unread(view, snapshot, frozenset(harms))
+
+
+def _harms_within_reach(live: Workload, edited: Workload, snapshot: Snapshot) -> frozenset[Harm]:
+    if edited.spec == live.spec and _has_no_update_due(live):
+        return frozenset()
+    if PVC in snapshot.unknown:
+        has_pvcs = bool(live.pvc_templates)
+    else:
+        has_pvcs = bool(live.pvc_templates or live.pvcs(snapshot))
+    return ANY_HARM if has_pvcs and _deletes_pvcs(edited) else _RECREATE
+
+
+def _has_no_update_due(live: Workload) -> bool:
+    status = live.status
+    keys = (("replicas", "updatedReplicas"), ("currentNumberScheduled", "updatedNumberScheduled"))
+    is_scaled = status.get("replicas") == live.spec.get("replicas", status.get("replicas"))
+    return live.is_observed and is_scaled and all(status.get(a, 0) == status.get(b, 0) for a, b in keys)
+
+
+def _deletes_pvcs(workload: Workload) -> bool:
+    """Whether a pod that its controller removes for good takes its PVCs along."""
+    return workload.loses_pvcs_by_recreation or (isinstance(workload, StatefulSet) and not workload.retains_pvcs)
+
+
+def with_release_finished(change: Change) -> Change:
+    """A release holds a new template back only for a while, and no later manifest asks for its batches."""
+    live, edited = change.live, change.edited
+    is_in_release = {CONTROL_ANNOTATION, IN_PROGRESS_ANNOTATION} & edited.annotations.keys()
+    if not (live and is_in_release) or live.template == edited.template:
+        return change
+    finished = type(edited)(patched(edited.raw, rolling_patch(edited.raw, partition=0)))
+    remedy = "run plan with its partition at 0, or make a change that can be done in place"
+    alternative = Alternative(finished, "if its release goes on to the last batch", remedy)
+    return replace(change, alternatives=(*change.alternatives, alternative))
+
+
+def lacks_nodes(workload: Workload, snapshot: Snapshot) -> bool:
+    return workload.resource == ADVANCED_DAEMONSETS and Node in snapshot.unknown and not snapshot.all(Node)
+
+
+def with_blind_spots(result: Forecast, change: Change, snapshot: Snapshot, manager: Manager) -> Forecast:
+    if change.live is None:
+        return result
+    found = _blind_spots(result, change.live, change.alternatives, snapshot, manager)
+    return replace(result, unknowns=(*result.unknowns, *found))
+
+
+def _blind_spots(
+    result: Forecast, live: Workload, alternatives: Sequence[Alternative], snapshot: Snapshot, manager: Manager
+) -> Iterator[Unknown]:
+    edited = result.workload
+    pods = [pod for pod in snapshot.controlled_by(Pod, live) if pod.is_active]
+    leaving = _leaving(edited, pods) if _deletes_pvcs(edited) else []
+    if len(manager.possible_releases) == 1 and manager.unknown_release and edited.spec != live.spec:
+        remedy = f"upgrade kruise-manager, or pass --kruise-version {format_release(manager.release)} to go by that one"
+        yield Unknown(manager.unknown_release.why, remedy, _harms_within_reach(live, edited, snapshot))
+    if PVC in snapshot.unknown:
+        may_recreate = result.recreates_pods or any(Harm.RECREATE in each.harms for each in result.unknowns)
+        readings = edited, *(each.edited for each in alternatives)
+        may_delete = (edited.loses_pvcs_by_recreation and may_recreate) or any(
+            _may_give_up_pvcs(live, each, pods) for each in readings
+        )
+        has_pvcs = live.pvc_templates or any(pod.pvc_names for pod in pods)
+        yield unread(PVC, snapshot, _DATA_LOSS if has_pvcs and may_delete else frozenset())
+    elif result.ends_in_stall and not result.loses_data:
+        # The forecast goes on past a stall that a node can end. This is for one that stays.
+        replaced = _replaced_by_surge(result, live, pods, manager)
+        owned = {pvc.name for pvc in live.pvcs(snapshot) if not pvc.is_deleting}
+        has_pvcs = any(owned.intersection(pod.pvc_names) for pod in (*leaving, *replaced))
+        harms = (_DATA_LOSS if has_pvcs else frozenset()) | (_RECREATE if replaced else frozenset())
+        if harms - result.harms:
+            reason = "it stalls while pods are still due to be deleted, and the forecast cannot go on from there"
+            yield Unknown(reason, "end the stall, which 'kubectl kruise status' explains", harms - result.harms)
+
+
+def _may_give_up_pvcs(live: Workload, edited: Workload, pods: list[Pod]) -> bool:
+    # Turning reuse off deletes the PVCs that have no pod, which only a list of PVCs shows.
+    if edited.loses_pvcs_with_pod and not live.loses_pvcs_with_pod:
+        return True
+    moves_ordinals = edited.spec.get("ordinals") != live.spec.get("ordinals")
+    return _deletes_pvcs(edited) and (moves_ordinals or bool(_leaving(edited, pods)))
+
+
+def _leaving(workload: Workload, pods: list[Pod]) -> list[Pod]:
+    """The pods that its spec asks to have deleted, or all if any may be chosen."""
+    if isinstance(workload, CloneSet):
+        return pods if len(pods) > workload.replicas else list(filter(workload.is_marked_for_deletion, pods))
+    if not isinstance(workload, StatefulSet):
+        return []
+    readings = (Slots(start, workload.replicas, workload.reservations) for start in {0, workload.start_ordinal})
+    ordinals = {pod: ordinal for pod in pods if (ordinal := workload.ordinal_of(pod)) is not None}
+    return min(([pod for pod, ordinal in ordinals.items() if ordinal not in slots] for slots in readings), key=len)
+
+
+def _replaced_by_surge(result: Forecast, live: Workload, pods: list[Pod], manager: Manager) -> list[Pod]:
+    edited = result.workload
+    if not (isinstance(edited, CloneSet) and edited.update_strategy.max_surge.number):
+        return []
+    is_new_template = edited.revision_data(manager.release) != live.revision_data(manager.release)
+    return [pod for pod in pods if is_new_template and pod.name not in result.in_place]

@@ -1,0 +1,119 @@
+"""The releases and gates that an unread kruise-manager may have, as far as they could change what is destroyed."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import product
+
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.manager import Manager, Release
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.revision import PVCS_HASH_ANNOTATION
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.statefulset import RETENTION_GATE, START_GATE, StatefulSet
+from kubectl_kruise.model.template import canonical_template, with_webhook_defaults
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.planner.actions import Verb
+from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.kinds import plan
+from kubectl_kruise.simulate.forecast.change import Change
+
+
+@dataclass(frozen=True, slots=True)
+class Guess:
+    """How a manager differs from the one that we assume."""
+
+    release: Release | None = None
+    gates: tuple[tuple[str, bool], ...] = ()
+
+    def applied_to(self, manager: Manager) -> Manager:
+        return manager.overridden(self.release or manager.release, dict(self.gates))
+
+    @property
+    def conditions(self) -> Iterator[str]:
+        if self.release:
+            yield f"kruise-manager is release {self.release[0]}.{self.release[1]}"
+        yield from (f"gate {gate} is {'on' if is_on else 'off'}" for gate, is_on in self.gates)
+
+    @property
+    def remedies(self) -> Iterator[str]:
+        flags = ["--kruise-version"] if self.release else []
+        flags += [f"--feature-gates {gate}=true or =false" for gate, _ in self.gates]
+        if flags:
+            yield f"pass {' and '.join(flags)}, as kruise-manager has it"
+
+
+def guesses(change: Change, snapshot: Snapshot, context: Context) -> list[Guess]:
+    """The assumed manager, then each other that could have left the workload as it is today."""
+    manager, live, found = context.manager, change.live, [Guess()]
+    if live is None or not (manager.unknown_release or manager.are_gates_guessed):
+        return found
+    # What is wrong with the workload is reported by its forecast.
+    with suppress(InvalidField):
+        others = [each for each in reversed(manager.possible_releases) if each != manager.release]
+        explained = _traces_explained(live, snapshot, replace(context, manager=Guess().applied_to(manager)))
+        for release in (None, *others):
+            settings = _gate_settings(change, snapshot, Guess(release).applied_to(manager))
+            for gates in product(*settings):
+                guess = Guess(release, tuple(filter(None, gates)))
+                guessed = replace(context, manager=guess.applied_to(manager))
+                if guess not in found and _traces_explained(live, snapshot, guessed) >= explained:
+                    found.append(guess)
+    return found
+
+
+def _gate_settings(change: Change, snapshot: Snapshot, manager: Manager) -> Iterator[list[tuple[str, bool] | None]]:
+    """For each gate in doubt: None for leaving it as assumed, and its other settings."""
+    readings = change, *(other for _, other in change.other_changes())
+    for gate in dict.fromkeys(gate for each in readings for gate in _deciding_gates(each, snapshot, manager)):
+        if manager.are_gates_guessed and not manager.is_sure_of(gate):
+            # Of this gate the planner assumes nothing, and goes by the pods.
+            values = (False, True) if gate == START_GATE else (not manager.has(gate),)
+            yield [None, *((gate, value) for value in values)]
+
+
+def _deciding_gates(change: Change, snapshot: Snapshot, manager: Manager) -> Iterator[str]:
+    edited = change.edited
+    versions = [each for each in (change.live, edited) if each]
+    revisions = change.live.revisions(snapshot) if change.live else []
+    templates = [edited.template, *filter(None, (each.template for each in revisions))]
+    containers = [canonical_template(each, manager.release)["spec"].get("containers") or () for each in templates]
+    resources = [[container.get("resources") for container in each] for each in containers]
+    if any(each != resources[0] for each in resources):
+        yield "InPlaceWorkloadVerticalScaling"
+    if isinstance(edited, CloneSet):
+        hashes = [*(each.annotations for each in revisions), edited.revision_annotations(manager)]
+        if len({each.get(PVCS_HASH_ANNOTATION) for each in hashes}) > 1:
+            yield "RecreatePodWhenChangeVCTInCloneSetGate"
+        if edited.update_strategy.partition.number:
+            yield "CloneSetPartitionRollback"
+    if any(each.gives_up_pvcs for each in versions):
+        yield RETENTION_GATE
+    if any(isinstance(each, StatefulSet) and each.start_ordinal for each in versions):
+        yield START_GATE
+
+
+def _traces_explained(live: Workload, snapshot: Snapshot, context: Context) -> set[str]:
+    """The manager that runs a workload leaves traces. One that would have left others is not that manager."""
+    manager, release = context.manager, context.manager.release
+    stated = [each for each in live.revisions(snapshot) if live.is_named(each, live.stated_update_revision)]
+    try:
+        planned = plan(live, snapshot, context)
+        is_still = planned.invalid is None and not any(
+            isinstance(action.target, Pod) and action.verb in (Verb.CREATE, Verb.DELETE) for action in planned.actions
+        )
+        defaulted = with_webhook_defaults(live.template, release, host_ports=manager.defaults_host_ports)
+        traces = {
+            "defaults": defaulted == canonical_template(live.template, release),
+            "revision": any(each.holds(live.revision_data(release), release) for each in stated),
+            "PVC templates": any(
+                each.annotations.get(PVCS_HASH_ANNOTATION)
+                == live.revision_annotations(manager).get(PVCS_HASH_ANNOTATION)
+                for each in stated
+            ),
+            "pods": is_still and live.is_observed,
+        }
+    except InvalidField:
+        return set()
+    return {trace for trace, is_explained in traces.items() if is_explained}

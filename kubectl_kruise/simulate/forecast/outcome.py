@@ -1,0 +1,168 @@
+"""Compares the pods and PVCs at the end of a played change with those of today."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from kubectl_kruise.common.text import some_of
+from kubectl_kruise.diagnose.pod_state import STARTING_REASONS, waiting_reason
+from kubectl_kruise.model.budget import budget_name
+from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
+from kubectl_kruise.model.pvc import PVC
+from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.update_policy import UpdatePolicy
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
+from kubectl_kruise.planner.plan import Cause, Plan, ReplicaStatus, Wait, are_all_holds
+from kubectl_kruise.simulate.forecast.change import Change
+from kubectl_kruise.simulate.forecast.rehearsal import Rehearsal
+from kubectl_kruise.simulate.forecast.result import Forecast, Recreation, Wave
+
+
+@dataclass(frozen=True, slots=True)
+class Played:
+    change: Change
+    # As it was stored, with the change applied.
+    workload: Workload
+    first: Plan
+    start: ReplicaStatus
+    last: Plan
+    waves: tuple[Wave, ...]
+    # The names of the pods that were deleted or updated in place, earliest first.
+    disturbed: tuple[str, ...]
+    min_available: int
+    stalls_passed: tuple[Wait, ...]
+    # What held a name, and was removed so that the rollout could go on.
+    cleared: tuple[str, ...]
+    has_met_hook: bool
+
+
+def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecast:
+    workload, start, last = played.workload, played.start, played.last
+    store, manager = rehearsal.store, rehearsal.context.manager
+    pods = {pod.name: pod for pod in start.pods}
+    touched = [pods[name] for name in played.disturbed if name in pods]
+    gone = [pod for pod in touched if not ((later := store.current(pod)) and later.is_active)]
+    growth = Counter(map(workload.place_of, last.replica_status.pods if last.replica_status else ()))
+    growth.subtract(map(workload.place_of, start.pods))
+    removed, recreated = _removed_and_recreated(workload, gone, -growth)
+    pvcs = [each for each in sorted(workload.pvcs(today), key=lambda pvc: pvc.name) if not _is_doomed(each)]
+    deleted = [each for each in pvcs if _is_doomed(store.current(each))]
+    overdue = _due_for_recreation(workload, last, manager)
+    at_stake = {name for pod in overdue for name in pod.pvc_names if workload.loses_pvcs_by_recreation}
+    at_stake -= {each.name for each in deleted}
+    in_waves = {name for wave in played.waves for name in (*wave.in_place, *wave.deleted)}
+    return Forecast(
+        workload=workload,
+        is_new=played.change.live is None,
+        desired=start.desired,
+        in_place=tuple(sorted({pod.name for pod in touched} - {pod.name for pod in gone})),
+        recreations=_recreations(workload, recreated, start, manager),
+        removed=tuple(sorted(pod.name for pod in removed)),
+        added=(+growth).total(),
+        pvcs_deleted=tuple(deleted),
+        waves=played.waves,
+        pods_in_later_waves=len(set(played.disturbed) - in_waves),
+        min_available=played.min_available,
+        stalls_passed=played.stalls_passed,
+        waits=last.waits,
+        recreated_after_stall=len(overdue),
+        pvcs_deleted_after_stall=tuple(each for each in pvcs if each.name in at_stake),
+        assumptions=(*played.change.assumptions, *_assumptions(played, touched)),
+        warnings=(
+            *played.change.warnings,
+            *(notice.message for notice in played.first.notices if not notice.event),
+            *_failing_already(start),
+        ),
+        unknowns=played.change.unknowns,
+        applier=played.change.applier,
+    )
+
+
+def with_sequel(stalled: Forecast, sequel: Forecast) -> Forecast:
+    """`sequel` is the same change, played on past the stall."""
+    recreated = set(sequel.recreated).difference(stalled.recreated)
+    counted = {pvc.name for pvc in stalled.pvcs_deleted}
+    return replace(
+        stalled,
+        # At the stall, a pod that has yet to be replaced looks as if it had been scaled in.
+        removed=tuple(name for name in stalled.removed if name not in recreated),
+        recreated_after_stall=len(recreated) + sequel.recreated_after_stall,
+        pvcs_deleted_after_stall=tuple(pvc for pvc in sequel.pvcs_lost if pvc.name not in counted),
+    )
+
+
+def _removed_and_recreated(workload: Workload, gone: list[Pod], losses: Counter[str]) -> tuple[list[Pod], list[Pod]]:
+    """`losses` says how many pods fewer each place ends with."""
+    removed, recreated = [], []
+    # Scaling comes before updating, so the pods that are not replaced are the first to go.
+    for pod in gone:
+        place = workload.place_of(pod)
+        if losses[place] > 0:
+            removed.append(pod)
+        else:
+            recreated.append(pod)
+        losses[place] -= 1
+    return removed, recreated
+
+
+def _due_for_recreation(workload: Workload, last: Plan, manager: Manager) -> list[Pod]:
+    """What the update has yet to recreate behind a stall. It stands in where the stall cannot be played past."""
+    end = last.replica_status
+    # A pause or OnDelete would still hold the update once the stall is over.
+    is_paused = any(wait.cause is Cause.PAUSED for wait in last.waits)
+    if end is None or are_all_holds(last.waits) or is_paused or workload.update_policy is UpdatePolicy.IN_PLACE_ONLY:
+        return []
+    old = (pod for pod in end.pods if pod.name not in end.updated)
+    due = end.expected_updated - len(end.updated)
+    return list(Routes(workload, end.history, manager).obstacles(old))[: max(due, 0)]
+
+
+def _recreations(workload: Workload, pods: list[Pod], start: ReplicaStatus, manager: Manager) -> tuple[Recreation, ...]:
+    obstacles = Routes(workload, start.history, manager).obstacles(pod for pod in pods if pod.name not in start.updated)
+    groups: dict[Obstacle, list[str]] = defaultdict(list)
+    for pod in pods:
+        groups[obstacles.get(pod) or _other_cause(workload, pod, start)].append(pod.name)
+    return tuple(Recreation(tuple(sorted(names)), why.reason, why.paths) for why, names in groups.items())
+
+
+def _other_cause(workload: Workload, pod: Pod, start: ReplicaStatus) -> Obstacle:
+    """Why a pod is replaced although the template does not demand it."""
+    if isinstance(workload, CloneSet):
+        if pod.name in workload.scale_strategy.pods_to_delete:
+            return Obstacle("it is listed for deletion", ("spec.scaleStrategy.podsToDelete",))
+        if workload.is_marked_for_deletion(pod):
+            return Obstacle(f"it has the label {SPECIFIED_DELETE_LABEL}")
+        if start.max_surge and pod.name not in start.updated:
+            reason = "a surge pod takes its place, even where an update in place is possible"
+            return Obstacle(reason, (f"{workload.update_strategy.path}.maxSurge",))
+    return Obstacle("it is due to be replaced")
+
+
+def _assumptions(played: Played, touched: list[Pod]) -> Iterator[str]:
+    if played.waves:
+        yield "new and updated pods become ready"
+    if played.cleared:
+        yield f"what holds a name is cleared away in the end: {some_of(played.cleared)}"
+    if any(wait.cause is Cause.DAEMON_REPORT for wait in played.last.waits):
+        yield "'reconcile' runs it; kruise-manager would take the pod out of service until kruise-daemon reports"
+    if played.has_met_hook:
+        yield "the owners of its lifecycle hooks let each pod go on; the rollout waits for them"
+    if any(map(budget_name, touched)):
+        yield "its PodUnavailableBudget allows each step, though it may slow them"
+    if CONTROL_ANNOTATION in played.workload.annotations:
+        yield "the BatchRelease that controls it opens no further batch; each one would update more pods"
+
+
+def _failing_already(start: ReplicaStatus) -> Iterator[str]:
+    reasons = {pod.name: waiting_reason(pod) for pod in start.starting}
+    if failing := [f"{name} ({reason})" for name, reason in reasons.items() if reason not in ("", *STARTING_REASONS)]:
+        yield f"this template is failing already, in {some_of(failing)}; the forecast holds only if that mends"
+
+
+def _is_doomed(pvc: PVC | None) -> bool:
+    """Gone, going, or left to a pod that will take it along."""
+    return pvc is None or pvc.is_deleting or (bool(pvc.owners) and all(ref["kind"] == "Pod" for ref in pvc.owners))

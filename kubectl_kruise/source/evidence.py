@@ -1,0 +1,172 @@
+"""Reads what could explain a workload. A healthy one costs a few requests; only trouble is looked into further."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+
+from kubectl_kruise.diagnose.evidence import ailing_pods, worth_a_closer_look
+from kubectl_kruise.diagnose.leaders import lease_of
+from kubectl_kruise.kube.errors import KubeError
+from kubectl_kruise.kube.official import find_deployment
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.budget import UnavailableBudget
+from kubectl_kruise.model.definition import Definition
+from kubectl_kruise.model.event import Event
+from kubectl_kruise.model.hung_controller import has_ready_pods
+from kubectl_kruise.model.lease import Lease
+from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.namespace import Namespace
+from kubectl_kruise.model.node import Node
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.official import ControllerDeployment, Official
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.resources import CRDS, EVENTS, NAMESPACES, PODS
+from kubectl_kruise.model.volume import Volume
+from kubectl_kruise.model.webhooks import CONFIGURATIONS, SERVICE_LABEL, EndpointSlice, kruise_webhooks
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.plan import Plan
+from kubectl_kruise.source.own_leases import own_leases
+from kubectl_kruise.source.probe import next_creation, probe
+from kubectl_kruise.source.reads import MOST_LOOKUPS, Reads
+from kubectl_kruise.source.releases import read_released, read_releases
+
+_METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
+# Pods with one cause have the same events, so a few of them tell the story.
+_PODS_WITH_EVENTS = 6
+
+
+def start_reading_installation(reads: Reads, workloads: Sequence[Managed]) -> None:
+    for view in CONFIGURATIONS:
+        reads.one(view, "", view.kruise_name)
+    reads.start(Namespace, partial(terminating_namespaces, reads.quick, workloads))
+    for resource in {workload.resource for workload in workloads if not workload.is_read_only}:
+        reads.start(Definition, partial(_definition, reads, resource.full_name))
+
+
+def terminating_namespaces(reader: Reader, workloads: Sequence[Managed]) -> list[Namespace]:
+    """A user who may not read namespaces still sees each workload's own deletion, moments later."""
+    names = {workload.namespace for workload in workloads}
+    with suppress(KubeError):
+        if len(names) == 1:
+            found = [reader.get(Namespace, "", *names)]
+        else:
+            listing = reader.client.list(NAMESPACES, None, field_selector="status.phase=Terminating")
+            found = [Namespace(raw) for raw in listing.items]
+        return [each for each in found if each and each.is_deleting and each.name in names]
+    return []
+
+
+def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *, complete: bool = False) -> None:
+    """Given the workloads' pods, PVCs and revisions, read whatever could explain those that are not at rest."""
+    snapshot, client = reads.snapshot, reads.quick.client
+    workloads = [*workloads, *read_released(reads, workloads, manager)]
+    _start_webhook_backends(reads, workloads)
+    context = Context(client.now(), manager, unconverted_versions=reads.reader.unconverted_versions)
+    restless = worth_a_closer_look(workloads, snapshot, context, complete=complete)
+    troubled = [each.workload for each in restless]
+    read_releases(reads, troubled)
+    ailing = {each: ailing_pods(each, snapshot) for each in troubled}
+    pods = [pod for group in ailing.values() for pod in group]
+
+    if Pod not in snapshot.unknown:
+        for lacking in [each for each in restless if next_creation(each)][:MOST_LOOKUPS]:
+            reads.start(Event, partial(_probed, reads, lacking, context.now))
+    hosted = [pod for each in troubled for pod in snapshot.owned_by(Pod, each)] if complete else pods
+    reads.named(Node, {pod.node_name for pod in hosted} - {""})
+    pvcs = (pvc for each in troubled if isinstance(each, Workload) for pvc in each.pvcs(snapshot))
+    reads.named(Volume, {pvc.volume_name for pvc in pvcs} - {""})
+    _start_events(reads, [*troubled, *(pod for group in ailing.values() for pod in group[:_PODS_WITH_EVENTS])])
+    for pod in [pod for pod in pods if pod.is_deleting and pod.finalizers][:_PODS_WITH_EVENTS]:
+        reads.start(Pod, partial(_with_field_managers, reads, pod))
+    for namespace in _scopes(troubled):
+        reads.every(UnavailableBudget, namespace, optional=True)
+    at_rest = {each.official_controller for each in workloads if not each.is_read_only}
+    for official in at_rest - {each.official_controller for each in troubled if not each.is_read_only}:
+        reads.start(Lease, partial(_signs_of_hang, reads, official))
+    _read_controllers(reads, troubled)
+
+
+def _scopes(items: Iterable[Object]) -> Sequence[str | None]:
+    """Their namespaces, or all namespaces at once if they are many."""
+    namespaces = sorted({item.namespace for item in items})
+    return namespaces if len(namespaces) <= MOST_LOOKUPS else [None]
+
+
+def _start_webhook_backends(reads: Reads, workloads: Sequence[Managed]) -> None:
+    webhooks = [webhook for webhook in kruise_webhooks(reads.snapshot) if webhook.operations_on(PODS)]
+    if webhooks:
+        reads.named(Namespace, {workload.namespace for workload in workloads})
+    for namespace, name in {webhook.service for webhook in webhooks if webhook.service}:
+        reads.every(EndpointSlice, namespace, f"{SERVICE_LABEL}={name}", optional=True)
+
+
+def _start_events(reads: Reads, subjects: Sequence[Object]) -> None:
+    def listed(namespace: str | None, field_selector: str) -> list[Event]:
+        listing = reads.quick.client.list(EVENTS, namespace, field_selector=field_selector, trim=Event.trim)
+        return [Event(raw) for raw in listing.items]
+
+    if len(subjects) > MOST_LOOKUPS:
+        for namespace in _scopes(subjects):
+            reads.start(Event, partial(listed, namespace, "type=Warning"))
+        return
+    for subject in subjects:
+        # A workload has an event for every pod that it ever made, and only its failures matter here.
+        failures = "" if isinstance(subject, Pod) else ",type=Warning"
+        reads.start(Event, partial(listed, subject.namespace, f"involvedObject.uid={subject.uid}{failures}"))
+
+
+def _read_controllers(reads: Reads, workloads: Sequence[Managed]) -> None:
+    controlled = [workload for workload in workloads if not workload.is_read_only]
+    officials = {workload.official_controller for workload in controlled}
+    for official in officials:
+        reads.start(ControllerDeployment, partial(_deployment, reads, official))
+    for namespace in {workload.namespace for workload in controlled}:
+        reads.start(Lease, partial(own_leases, reads.quick, namespace))
+    reads.wait()
+    for official in officials:
+        reads.one(Lease, *lease_of(official, reads.snapshot))
+    reads.wait()
+
+
+def _signs_of_hang(reads: Reads, official: Official) -> list[Object | None]:
+    """A workload at rest needs nothing of its controller, so a user who may not see it misses nothing."""
+    with suppress(KubeError):
+        deployment = find_deployment(reads.quick.client, official)
+        if has_ready_pods(deployment):
+            return [deployment, reads.quick.get(Lease, *official.lease_under(deployment))]
+    return []
+
+
+def _deployment(reads: Reads, official: Official) -> list[Object | None]:
+    return [find_deployment(reads.quick.client, official)]
+
+
+def _probed(reads: Reads, lacking: Plan, now: float) -> list[Object | None]:
+    return [probe(reads.quick.client, lacking, now)]
+
+
+def _definition(reads: Reads, name: str) -> list[Definition]:
+    # The schema is by far the most of a CRD.
+    path, action = CRDS.path(None, name), f"get customresourcedefinition/{name}"
+    metadata = reads.quick.client.request("GET", path, accept=_METADATA_ONLY, action=action)["metadata"]
+    kept = {key: metadata[key] for key in ("name", "uid", "creationTimestamp", "deletionTimestamp") if key in metadata}
+    return [Definition({"apiVersion": CRDS.api_version, "kind": CRDS.kind, "metadata": kept})]
+
+
+def _with_field_managers(reads: Reads, pod: Pod) -> list[Pod]:
+    """The pod again, with the record of who set its finalizers. Lists drop that record to save memory."""
+    try:
+        raw = reads.quick.client.get(PODS, pod.namespace, pod.name)
+    except KubeError:
+        return []
+    if raw is None or raw["metadata"].get("resourceVersion") != pod.resource_version:
+        return []
+    entries = raw["metadata"].get("managedFields") or ()
+    raw["metadata"]["managedFields"] = [
+        entry | {"fieldsV1": {"f:metadata": {"f:finalizers": finalizers}}}
+        for entry in entries
+        if (finalizers := (entry.get("fieldsV1") or {}).get("f:metadata", {}).get("f:finalizers"))
+    ]
+    return [Pod(raw)]

@@ -1,0 +1,81 @@
+"""The warning of a command that is about to change a workload. Silence means that no PVC goes."""
+
+from collections.abc import Sequence
+
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.common.text import counted, some_of
+from kubectl_kruise.diagnose.losses import describe_pvc
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.pvc import PVC
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.simulate.forecast import Change, Forecast, Harm, Unknown, forecast_each_way, with_admission
+from kubectl_kruise.simulate.forecast.blind_spots import why_unplayable, with_blind_spots, with_release_finished
+from kubectl_kruise.simulate.forecast.pruning import Ownership, pruned
+from kubectl_kruise.source.context import context_of, manager_of
+from kubectl_kruise.source.forecast import read_surroundings, read_volumes, workload_view
+from kubectl_kruise.source.own_leases import acting_in
+
+
+def unchecked(subject: str, cause: object) -> str:
+    return f"could not check whether {subject} deletes PVCs: {cause}"
+
+
+def loss_warning(reader: Reader, change: Change, subject: str = "") -> str:
+    """Never fails, since the command goes on in any case."""
+    subject = subject or f"this change to {change.edited}"
+    try:
+        return _forecast_loss(reader, change, subject) if change.live and _may_have_pvcs(reader, change.live) else ""
+    except UserError as error:
+        return unchecked(subject, error)
+
+
+def deletion_warning(reader: Reader, live: Json, subject: str) -> str:
+    """For a workload that is deleted together with what it owns."""
+    view, snapshot = workload_view(live), Snapshot()
+    if view is None:
+        return unchecked(subject, f"a {live['kind']} cannot be forecast")
+    workload = view(live)
+    try:
+        if not _may_have_pvcs(reader, workload):
+            return ""
+        reader.fill(snapshot, [PVC], workload.namespace)
+    except UserError as error:
+        return unchecked(subject, error)
+    pvcs = pruned(workload, Ownership(snapshot).deleted_with(workload, ()), "", snapshot).pvcs_lost
+    return _loss_of(pvcs, reader, snapshot, subject) if pvcs else ""
+
+
+def _may_have_pvcs(reader: Reader, live: Workload) -> bool:
+    if live.spec.get("volumeClaimTemplates") or not isinstance(live, CloneSet):
+        return bool(live.spec.get("volumeClaimTemplates"))
+    # Its pods keep their PVCs after the templates are taken out of the spec.
+    snapshot = Snapshot()
+    reader.fill(snapshot, [PVC], live.namespace, tolerant=True)
+    return bool(live.pvcs(snapshot))
+
+
+def _forecast_loss(reader: Reader, change: Change, subject: str) -> str:
+    snapshot, manager = Snapshot(), acting_in(reader, manager_of(reader, None, {}), [change.edited.namespace])
+    read_surroundings(reader, snapshot, [change], manager, tolerant=True)
+    if unplayable := why_unplayable(with_admission(change, snapshot, manager), snapshot):
+        return _doubts_of([unplayable], subject)
+    [result] = forecast_each_way([with_release_finished(change)], snapshot, context_of(reader, manager))
+    if not isinstance(result, Forecast):
+        raise result
+    if result.pvcs_lost:
+        return _loss_of(result.pvcs_lost, reader, snapshot, subject)
+    return _doubts_of(with_blind_spots(result, change, snapshot, manager).unknowns, subject)
+
+
+def _doubts_of(unknowns: Sequence[Unknown], subject: str) -> str:
+    doubts = [each.reason for each in unknowns if Harm.DATA_LOSS in each.harms]
+    return unchecked(subject, "; ".join(doubts)) if doubts else ""
+
+
+def _loss_of(pvcs: Sequence[PVC], reader: Reader, snapshot: Snapshot, subject: str) -> str:
+    read_volumes(reader, snapshot, pvcs)
+    described = some_of([f"{each.name} ({describe_pvc(each, snapshot)})" for each in pvcs])
+    return f"{subject} deletes {counted(len(pvcs), 'PVC')}: {described}"

@@ -1,0 +1,105 @@
+"""Finds what a Helm release has in the cluster and no longer holds. Helm's own record is a Secret, never read."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from kubectl_kruise.applying.helm_release import HelmRelease, Rendered, kept_by
+from kubectl_kruise.common.text import some_of
+from kubectl_kruise.model.identity import Identity
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
+from kubectl_kruise.model.resources import NAMESPACES
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.statefulset import NativeStatefulSet
+from kubectl_kruise.simulate.forecast.pruning import Ownership, is_data, pruned
+from kubectl_kruise.simulate.forecast.review import NotForecast, Review
+from kubectl_kruise.simulate.forecast.unknown import Harm, Unknown
+from kubectl_kruise.source.plan.owners import KRUISE_WORKLOADS, Owners, kruise_workloads
+from kubectl_kruise.source.plan.sources import Source, Unread, readable_in, wherever_allowed
+
+_DATA_LOSS = frozenset([Harm.DATA_LOSS])
+
+
+def forecast_pruning(source: Source, rendered: Rendered, release: HelmRelease, review: Review) -> None:
+    workloads = kruise_workloads(source, rendered.namespaces)
+    live = [*workloads]
+    for view in (NativeStatefulSet, PVC):
+        live += wherever_allowed(source, view, rendered.namespaces)
+    owners = Owners(source, live)
+    owners.read_above(workloads)
+    # The owners of every other team's PVCs are none of this release's business.
+    namespaces = {*rendered.namespaces, *(each.namespace for each in release.members([*live, *owners.found]))} - {""}
+    owners.read_above(each for each in live if each.namespace in namespaces)
+    live += [*owners.found, *_namespace_objects(source, namespaces)]
+    snapshots = {namespace: _snapshot_of(source, namespace) for namespace in sorted(namespaces)}
+
+    dropped = rendered.lacks(release.members(live))
+    deleted = [each for each in dropped if not kept_by(each)]
+    pods = readable_in(source, Pod, snapshots) if deleted else []
+    ownership = Ownership([*live, *pods])
+    for item in deleted:
+        snapshot = snapshots.get(item.namespace or item.name) or Snapshot(live)
+        review.pruned.append(pruned(item, ownership.deleted_with(item, deleted), release.name, snapshot))
+
+    for uid, (owner, why) in owners.unread.items():
+        if owner.namespace in namespaces and not rendered.holds(owner) and any(map(is_data, ownership.under(uid))):
+            reason = f"it owns PVCs, is not in the input, and was not read to see if it is the release's: {why}"
+            unknown = Unknown(reason, "run plan on the cluster, as a user who may read it", _DATA_LOSS)
+            review.not_forecast.append(NotForecast(owner, unknown))
+    review.not_forecast += [*_unlisted(release, snapshots), *_of_other_releases(live, rendered, release)]
+    review.warnings += [
+        f"{Identity.of(each)} is no longer in the release, but stays: it has {kept_by(each)}"
+        for each in dropped
+        if kept_by(each)
+    ]
+    review.warnings += _limits(source, release, live, rendered.namespaces)
+
+
+def _namespace_objects(source: Source, names: Iterable[str]) -> Iterator[Object]:
+    """A chart may hold its own namespace. A user who may not read it could hardly delete it."""
+    for name in names:
+        with suppress(Unread):
+            if found := source.find(Identity("", NAMESPACES.kind, "", name), NAMESPACES.api_version):
+                yield found
+
+
+def _snapshot_of(source: Source, namespace: str) -> Snapshot:
+    snapshot = Snapshot()
+    for view in (*KRUISE_WORKLOADS, PVC):
+        try:
+            for item in source.every(view, namespace):
+                snapshot.put(item)
+        except Unread as error:
+            snapshot.unknown[view] = error.message
+    return snapshot
+
+
+def _unlisted(release: HelmRelease, snapshots: dict[str, Snapshot]) -> Iterator[NotForecast]:
+    subject = Identity("helm.sh", "Release", release.namespace, release.name)
+    for snapshot in (each for each in snapshots.values() if each.unknown):
+        # With the PVCs in sight, so is every owner that could take one along.
+        harms = _DATA_LOSS if PVC in snapshot.unknown else frozenset()
+        why = snapshot.unknown.get(PVC) or next(iter(snapshot.unknown.values()))
+        kinds = ", ".join(view.resource.plural for view in snapshot.unknown)
+        remedy = "run plan as a user who may list them, or on a dump of the whole namespace"
+        yield NotForecast(subject, Unknown(f"it may drop {kinds} that were not read: {why}", remedy, harms))
+
+
+def _of_other_releases(live: Sequence[Object], rendered: Rendered, release: HelmRelease) -> Iterator[NotForecast]:
+    """With a mistyped name nothing would ever look dropped."""
+    for item in live:
+        if (actual := HelmRelease.of(item)) and actual != release and rendered.holds(Identity.of(item)):
+            reason = f"it belongs to Helm release {actual}, not to {release}, so what its release drops is unknown"
+            remedy = f"pass --helm-release {actual.name} -n {actual.namespace}"
+            yield NotForecast(Identity.of(item), Unknown(reason, remedy, _DATA_LOSS))
+
+
+def _limits(source: Source, release: HelmRelease, live: Sequence[Object], namespaces: Sequence[str]) -> Iterator[str]:
+    if not release.members(live):
+        releases = set(filter(None, map(HelmRelease.of, live)))
+        elsewhere = sorted(each.namespace for each in releases if each.name == release.name)
+        hint = f", but one of that name has some in {some_of(elsewhere)}; check -n" if elsewhere else ""
+        yield f"Helm release {release} has no workload yet{hint}"
+    if limit := source.limit_of_search(namespaces):
+        yield f"what Helm release {release.name} drops was looked for only {limit}"

@@ -1,0 +1,50 @@
+"""Reads workloads and PVCs, and whatever owns them: all that could take a PVC along when it is deleted."""
+
+from collections.abc import Iterable, Sequence
+
+from kubectl_kruise.edits.kinds import UNITED_DEPLOYMENTS
+from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.model.daemonset import AdvancedDaemonSet
+from kubectl_kruise.model.identity import Identity
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.statefulset import AdvancedStatefulSet
+from kubectl_kruise.source.plan.sources import Source, Unread, wherever_allowed
+
+
+class _UnitedDeployment(Object):
+    resource = UNITED_DEPLOYMENTS
+
+
+KRUISE_WORKLOADS = (CloneSet, AdvancedStatefulSet, AdvancedDaemonSet, _UnitedDeployment)
+
+
+def kruise_workloads(source: Source, namespaces: Sequence[str]) -> list[Object]:
+    return [each for view in KRUISE_WORKLOADS for each in wherever_allowed(source, view, namespaces)]
+
+
+class Owners:
+    """Any kind may own a workload or a PVC, such as an operator's, so each is read by its reference."""
+
+    def __init__(self, source: Source, known: Iterable[Object]) -> None:
+        self._source = source
+        self._seen = {each.uid for each in known}
+        self.found: list[Object] = []
+        # By UID: which one, and why.
+        self.unread: dict[str, tuple[Identity, str]] = {}
+
+    def read_above(self, dependents: Iterable[Object]) -> None:
+        for item in (queue := list(dependents)):
+            for reference in item.owners:
+                owner, uid = Identity.of_owner(reference, item.namespace), reference.get("uid", "")
+                if uid in self._seen or owner.is_of(Pod.resource):
+                    continue
+                self._seen.add(uid)
+                try:
+                    found = self._source.find(owner, reference.get("apiVersion", ""))
+                except Unread as error:
+                    self.unread[uid] = owner, error.message
+                    continue
+                if found and found.uid == uid:
+                    self.found.append(found)
+                    queue.append(found)

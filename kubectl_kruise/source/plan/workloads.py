@@ -1,0 +1,106 @@
+"""Forecasts the workloads in the input."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.text import some_of
+from kubectl_kruise.formats.spelling import check_spelling
+from kubectl_kruise.model.fields import Fields
+from kubectl_kruise.model.identity import Identity
+from kubectl_kruise.model.node import Node
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.simulate.forecast import Change, Forecast, Unknown, as_manifest, forecast_each_way, with_admission
+from kubectl_kruise.simulate.forecast.blind_spots import (
+    lacks_nodes,
+    unread,
+    why_unplayable,
+    with_blind_spots,
+    with_release_finished,
+)
+from kubectl_kruise.simulate.forecast.review import NotForecast, Review
+from kubectl_kruise.source.forecast import workload_view
+from kubectl_kruise.source.plan.sources import Source, Unread, wherever_allowed
+
+
+def read_changes(source: Source, objects: Sequence[Json], only_namespace: str, review: Review) -> list[Change]:
+    """Of two manifests for one workload the later counts, as it would once both were applied."""
+    manifests: dict[Identity, tuple[type[Workload], Json]] = {}
+    for raw, view in ((raw, view) for raw in objects if (view := workload_view(raw))):
+        subject = Identity.in_manifest(raw, source.namespace)._replace(
+            group=view.resource.group, kind=view.resource.kind
+        )
+        with _about(subject, review):
+            check_spelling(raw, view.resource)
+            own = Fields(raw["metadata"], "metadata").text("namespace")
+            if own and only_namespace and own != only_namespace:
+                problem = f"is {own}, but -n says {only_namespace}"
+                raise InvalidField("metadata.namespace", problem, remedy="drop one of them")
+            manifests[subject] = view, as_manifest(raw, subject.namespace)
+    changes = []
+    for subject, (view, manifest) in manifests.items():
+        with _about(subject, review):
+            changes.append(source.change(view, manifest))
+    return changes
+
+
+def forecast_changes(source: Source, changes: Sequence[Change], review: Review) -> None:
+    # One namespace at a time, so that what is hidden in one casts no doubt on another.
+    by_namespace: dict[str, list[Change]] = defaultdict(list)
+    for change in changes:
+        by_namespace[change.edited.namespace].append(change)
+    for together in by_namespace.values():
+        snapshot, context = source.surroundings(together)
+        needed = dict.fromkeys(view for change in together for view in change.edited.needs(context.manager))
+        lacking = (view for view in needed if view in snapshot.unknown)
+        review.read_errors += [source.complaint(view, snapshot.unknown[view]) for view in lacking]
+        playable = []
+        for change in together:
+            subject = Identity.of(change.edited)
+            with _about(subject, review):
+                if unknown := why_unplayable(with_admission(change, snapshot, context.manager), snapshot):
+                    review.not_forecast.append(NotForecast(subject, unknown))
+                else:
+                    playable.append(with_release_finished(change))
+        for change, result in zip(playable, forecast_each_way(playable, snapshot, context), strict=True):
+            with _about(Identity.of(change.edited), review):
+                if isinstance(result, InvalidField):
+                    raise result
+                _record(with_blind_spots(result, change, snapshot, context.manager), snapshot, review)
+    review.warnings += [f"{each.workload}: {warning}" for each in review.forecasts for warning in each.warnings]
+    review.warnings += _namesakes(source, changes)
+
+
+def _record(result: Forecast, snapshot: Snapshot, review: Review) -> None:
+    if lacks_nodes(result.workload, snapshot):
+        # Its template still tells whether pods would be recreated, wherever they run.
+        harms = result.harms.union(*(each.harms for each in result.unknowns))
+        review.not_forecast.append(NotForecast(Identity.of(result.workload), unread(Node, snapshot, harms)))
+    else:
+        review.forecasts.append(result)
+
+
+def _namesakes(source: Source, changes: Sequence[Change]) -> Iterator[str]:
+    """A wrong namespace makes any change look like a harmless first install."""
+    in_input = {Identity.of(change.edited) for change in changes}
+    for new in (change.edited for change in changes if change.live is None):
+        found = wherever_allowed(source, type(new), [source.namespace])
+        others = sorted(each.namespace for each in found if each.name == new.name and Identity.of(each) not in in_input)
+        if others:
+            yield f"{new} is new in {new.namespace}, but one of that name exists in {some_of(others)}; check -n"
+
+
+@contextmanager
+def _about(subject: Identity, review: Review) -> Iterator[None]:
+    """One bad manifest does not hide the forecasts of the others."""
+    try:
+        yield
+    except InvalidField as error:
+        review.invalid.append(NotForecast(subject, Unknown(error.message, error.remedy)))
+    except Unread as error:
+        review.read_errors.append(str(error))
+        remedy = error.remedy or "run plan where it can be read"
+        review.not_forecast.append(NotForecast(subject, Unknown(error.message, remedy)))

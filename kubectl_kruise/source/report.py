@@ -1,0 +1,47 @@
+"""From a cluster to a report: read the workloads, then their members, then the evidence, and examine them."""
+
+import time
+
+from kubectl_kruise.diagnose.cluster_facts import DEFAULT_STUCK_AFTER
+from kubectl_kruise.diagnose.report import Doubts, Report, examine
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.selection import Selection
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.source.context import context_of
+from kubectl_kruise.source.evidence import look_closer, start_reading_installation
+from kubectl_kruise.source.members import read_members
+from kubectl_kruise.source.reads import Reads
+
+_BETWEEN_READS = 1.0
+
+
+def report_on(
+    reader: Reader, selection: Selection, manager: Manager, stuck_after: float = DEFAULT_STUCK_AFTER
+) -> Report:
+    """Read and examine. A finding that may only be a controller's lag of a moment must show in two reads."""
+
+    def look(confirmed: Doubts) -> Report:
+        snapshot, workloads = gather(reader, selection, manager)
+        return examine(workloads, snapshot, context_of(reader, manager), stuck_after, confirmed=confirmed)
+
+    report = look(frozenset())
+    if not report.doubts:
+        return report
+    time.sleep(_BETWEEN_READS)
+    return look(report.doubts)
+
+
+def gather(
+    reader: Reader, selection: Selection, manager: Manager, *, complete: bool = False
+) -> tuple[Snapshot, list[Managed]]:
+    """The selected workloads and their evidence. `complete` reads all of it even for those that look healthy."""
+    snapshot = Snapshot()
+    workloads = reader.workloads(selection, snapshot)
+    if workloads:
+        with Reads(reader, snapshot) as reads:
+            start_reading_installation(reads, workloads)
+            read_members(reads, selection, workloads, manager)
+            look_closer(reads, workloads, manager, complete=complete)
+    return snapshot, workloads

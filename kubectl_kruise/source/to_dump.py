@@ -1,0 +1,45 @@
+"""Reads all that explains some workloads, and makes a dump of it."""
+
+from typing import NamedTuple
+
+from kubectl_kruise.formats.dump.header import Coverage, Header
+from kubectl_kruise.formats.dump.masked_objects import masked
+from kubectl_kruise.formats.dump.scope import in_scope
+from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.selection import Selection
+from kubectl_kruise.source.context import context_of
+from kubectl_kruise.source.from_dump import stored_views
+from kubectl_kruise.source.own_leases import acting_in
+from kubectl_kruise.source.report import gather
+
+
+class Taken(NamedTuple):
+    document: Json
+    header: Header
+    has_workloads: bool
+
+
+def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_env: bool) -> Taken:
+    manager = acting_in(reader, manager, [selection.namespace])
+    snapshot, workloads = gather(reader, selection, manager, complete=True)
+    context = context_of(reader, manager)
+    whole_kinds = () if selection.name or selection.selector else selection.kinds
+    header = Header(
+        context.now,
+        manager,
+        context.server_version,
+        is_masked=not show_env,
+        coverage=Coverage(selection.namespace or "", tuple(kind.resource.full_name for kind in whole_kinds)),
+        read=tuple({view.resource.full_name for view in stored_views() if view not in snapshot.unknown}),
+        unknown={view.resource.full_name: reason for view, reason in snapshot.unknown.items()},
+        unconverted_versions={view.resource.full_name: each for view, each in context.unconverted_versions.items()},
+        storage_versions={view.resource.full_name: each for view, each in context.storage_versions.items()},
+    )
+    objects = in_scope(snapshot, workloads)
+    bodies = [each.raw for each in objects] if show_env else masked(objects, manager.release)
+    # The server leaves the type out of the items of a list.
+    types = ({"apiVersion": each.served.api_version, "kind": each.resource.kind} for each in objects)
+    items = [typed | body for typed, body in zip(types, bodies, strict=True)]
+    return Taken(header.around(items), header, bool(workloads))
