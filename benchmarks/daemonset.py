@@ -6,7 +6,7 @@ import time
 from itertools import islice
 
 from benchmarks.figures import Figure
-from kubectl_kruise.model.daemonset import AdvancedDaemonSet
+from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, Json
 from kubectl_kruise.planner.context import Context

@@ -20,7 +20,7 @@ from benchmarks.figures import Figure
 from benchmarks.workbench import cloneset, containers
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.diagnose.report import examine
-from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from kubectl_kruise.applying.places import Place, is_within, value_at, with_value
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.model.cloneset import EXCLUDE_PREPARING_DELETE_LABEL
-from kubectl_kruise.model.daemonset import PROGRESSIVE_ANNOTATION
+from kubectl_kruise.kinds.cloneset.view import EXCLUDE_PREPARING_DELETE_LABEL
+from kubectl_kruise.kinds.daemonset.view import PROGRESSIVE_ANNOTATION
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.resources import Json, Resource
 

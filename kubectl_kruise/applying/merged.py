@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any
 
 from kubectl_kruise.applying.places import Place, with_value
-from kubectl_kruise.model.daemonset import GENERATION_ANNOTATION
+from kubectl_kruise.kinds.daemonset.view import GENERATION_ANNOTATION
 from kubectl_kruise.model.resources import Json
 
 SAVE_MANAGED_FIELDS = "save the state with 'kubectl kruise dump', which keeps managedFields"

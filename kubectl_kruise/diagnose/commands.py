@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Sequence
 
 from kubectl_kruise.diagnose.finding import Command
+from kubectl_kruise.kinds.batchrelease.view import controlling_release
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import MADE_UP_UID, Object
-from kubectl_kruise.model.release.batchrelease import controlling_release
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot, View
 

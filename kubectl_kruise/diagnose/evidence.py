@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from kubectl_kruise.kinds.batchrelease.references import control_info_of
+from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.definition import Definition
 from kubectl_kruise.model.event import Event
@@ -13,8 +15,6 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.release.references import control_info_of
-from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.volume import Volume

@@ -21,8 +21,8 @@ from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.diagnose.finding import Finding, Severity
 from kubectl_kruise.diagnose.inventory import Inventory, take_inventory
 from kubectl_kruise.diagnose.leaders import is_unattended
-from kubectl_kruise.diagnose.release import Progress, progress_of
 from kubectl_kruise.diagnose.reported import Reported, reported_counts
+from kubectl_kruise.kinds.batchrelease.progress import Progress, progress_of
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod

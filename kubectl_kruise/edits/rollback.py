@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.edits.dotted import value_at, with_value
+from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
-from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.resources import Json
 
 _NUMBER = "deployment.kubernetes.io/revision"

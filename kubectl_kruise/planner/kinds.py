@@ -5,20 +5,20 @@ from typing import Any
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.text import some_of
-from kubectl_kruise.model.cloneset import CloneSet
-from kubectl_kruise.model.daemonset import AdvancedDaemonSet, NativeDaemonSet
+from kubectl_kruise.kinds.batchrelease.planner import plan_release
+from kubectl_kruise.kinds.batchrelease.view import BatchRelease
+from kubectl_kruise.kinds.cloneset.planner import plan_cloneset
+from kubectl_kruise.kinds.cloneset.view import CloneSet
+from kubectl_kruise.kinds.daemonset.planner import observe_daemonset, plan_daemonset
+from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet, NativeDaemonSet
+from kubectl_kruise.kinds.statefulset.planner import observe_statefulset, plan_statefulset
+from kubectl_kruise.kinds.statefulset.view import AdvancedStatefulSet, NativeStatefulSet
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.namespace import terminating_namespace
-from kubectl_kruise.model.release.batchrelease import BatchRelease
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.statefulset import AdvancedStatefulSet, NativeStatefulSet
-from kubectl_kruise.planner.cloneset import plan_cloneset
 from kubectl_kruise.planner.context import Context
-from kubectl_kruise.planner.daemonset import observe_daemonset, plan_daemonset
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause, Plan, Wait
-from kubectl_kruise.planner.release import plan_release
-from kubectl_kruise.planner.statefulset import observe_statefulset, plan_statefulset
 
 PLANNERS: dict[type[Managed], Callable[[Draft, Any], None]] = {
     CloneSet: plan_cloneset,

@@ -6,6 +6,7 @@ from functools import partial
 
 from kubectl_kruise.diagnose.evidence import ailing_pods, worth_a_closer_look
 from kubectl_kruise.diagnose.leaders import lease_of
+from kubectl_kruise.kinds.batchrelease.reading import read_released, read_releases
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.official import find_deployment
 from kubectl_kruise.kube.reading import Reader
@@ -30,7 +31,6 @@ from kubectl_kruise.planner.plan import Plan
 from kubectl_kruise.source.own_leases import own_leases
 from kubectl_kruise.source.probe import next_creation, probe
 from kubectl_kruise.source.reads import MOST_LOOKUPS, Reads
-from kubectl_kruise.source.releases import read_released, read_releases
 
 _METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 # Pods with one cause have the same events, so a few of them tell the story.

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.diagnose.losses import describe_pvc
+from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kube.reading import Reader
-from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot

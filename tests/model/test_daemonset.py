@@ -2,7 +2,7 @@ import pytest
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.controller.observing.routing import woken
-from kubectl_kruise.model.daemonset import AdvancedDaemonSet, NativeDaemonSet
+from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet, NativeDaemonSet
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.selection import Selection, kind_spelt
 from kubectl_kruise.model.snapshot import Snapshot

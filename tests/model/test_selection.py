@@ -1,7 +1,7 @@
 import pytest
 
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.selection import select
 
 

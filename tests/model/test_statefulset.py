@@ -3,10 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.kinds.statefulset.slots import Slots, ordinal_in
+from kubectl_kruise.kinds.statefulset.view import AdvancedStatefulSet, NativeStatefulSet
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.selection import kind_spelt, select
-from kubectl_kruise.model.statefulset import AdvancedStatefulSet, NativeStatefulSet
-from kubectl_kruise.model.statefulset_slots import Slots, ordinal_in
 from kubectl_kruise.planner.kinds import PLANNERS
 from tests.support.builders import patched, view_of
 from tests.support.statefulsets import rolling_update, statefulset

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from kubectl_kruise.kinds.statefulset.view import NativeStatefulSet
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, PVCS, REVISIONS
-from kubectl_kruise.model.statefulset import NativeStatefulSet
 from tests.support.manifests import new_image
 from tests.support.statefulsets import native_statefulset, retention, rolling_update, statefulset
 from tests.support.watching import Running, names, uids

@@ -3,14 +3,14 @@
 import json
 
 from kubectl_kruise.common import patches
+from kubectl_kruise.kinds.deployment.view import Autoscaler, Deployment, ReplicaSet
+from kubectl_kruise.kinds.rollout.view import KruiseRollout
+from kubectl_kruise.kinds.statefulset.pvc_shape import StorageClass
 from kubectl_kruise.model.budget import UnavailableBudget
-from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.statefulset_pvcs import StorageClass
 from kubectl_kruise.planner.kinds import PLANNERS
 
 NAMESPACE = "default"

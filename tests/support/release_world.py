@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from kubectl_kruise.model.deployment import Deployment
-from kubectl_kruise.model.release.batchrelease import BATCH_LABEL, BatchRelease
-from kubectl_kruise.model.release.hold import hold_patch
+from kubectl_kruise.kinds.batchrelease.hold import hold_patch
+from kubectl_kruise.kinds.batchrelease.view import BATCH_LABEL, BatchRelease
+from kubectl_kruise.kinds.deployment.view import Deployment
 from tests.support.builders import node
 from tests.support.manifests import cloneset, new_image
 from tests.support.releases import batch_release, deployment, plan_patch

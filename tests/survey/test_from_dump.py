@@ -13,7 +13,7 @@ from kubectl_kruise.cli.main import run
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.times import format_time, parse_time
 from kubectl_kruise.formats.dump.header import HEADER_ANNOTATION, Header
-from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.node import Node

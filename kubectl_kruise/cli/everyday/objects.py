@@ -13,7 +13,7 @@ from kubectl_kruise.cli.session import Session
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import merge_diff, patched
 from kubectl_kruise.edits.kinds import UNITED_DEPLOYMENTS, qualified_name, resource_of
-from kubectl_kruise.model.release.hold import with_hold_kept
+from kubectl_kruise.kinds.batchrelease.hold import with_hold_kept
 from kubectl_kruise.model.resources import Json, Resource
 
 if TYPE_CHECKING:

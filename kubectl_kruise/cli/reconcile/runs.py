@@ -20,6 +20,7 @@ from kubectl_kruise.controller.passes import PASSES_AT_ONCE
 from kubectl_kruise.controller.settings import Settings
 from kubectl_kruise.controller.work import Work
 from kubectl_kruise.diagnose.checks import conversion
+from kubectl_kruise.kinds.batchrelease.partners import with_partner
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager, Release
@@ -32,7 +33,6 @@ from kubectl_kruise.render.reconcile_log import ReconcileLog
 from kubectl_kruise.source.context import context_of, manager_of
 from kubectl_kruise.source.evidence import terminating_namespaces
 from kubectl_kruise.source.own_leases import acting_in
-from kubectl_kruise.source.partners import with_partner
 
 _MOST_PASSES_IN_ONE_SHOT = 25
 # Watches, Lease renewals, fresh reads and Events each need a connection beside the writers'.

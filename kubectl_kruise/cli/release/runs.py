@@ -13,27 +13,27 @@ from kubectl_kruise.common.patches import patched
 from kubectl_kruise.controller.writing.writes import send
 from kubectl_kruise.diagnose.commands import kruise
 from kubectl_kruise.formats.manifests import read_documents
+from kubectl_kruise.kinds.batchrelease.hold import rolling_patch
+from kubectl_kruise.kinds.batchrelease.plan import Style, read_batch, refuse_decrease
+from kubectl_kruise.kinds.batchrelease.planner.abort import order_abort
+from kubectl_kruise.kinds.batchrelease.planner.admission import release_of
+from kubectl_kruise.kinds.batchrelease.planner.orders import Order, with_template
+from kubectl_kruise.kinds.batchrelease.planner.origins import keeper_of
+from kubectl_kruise.kinds.batchrelease.planner.promote import intended_batch, order_promotion
+from kubectl_kruise.kinds.batchrelease.planner.start import Request, order_start
+from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease
+from kubectl_kruise.kinds.deployment.view import Deployment
+from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.kube.errors import AlreadyExists, Conflict, UnknownOutcome
 from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.amount import Amount
-from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release.batchrelease import RELEASABLE, BatchRelease
-from kubectl_kruise.model.release.hold import rolling_patch
-from kubectl_kruise.model.release.plan import Style, read_batch, refuse_decrease
-from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.selection import Selection, select
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, Verb
-from kubectl_kruise.planner.release.abort import order_abort
-from kubectl_kruise.planner.release.admission import release_of
-from kubectl_kruise.planner.release.orders import Order, with_template
-from kubectl_kruise.planner.release.origins import keeper_of
-from kubectl_kruise.planner.release.promote import intended_batch, order_promotion
-from kubectl_kruise.planner.release.start import Request, order_start
 from kubectl_kruise.simulate.forecast import Change
 from kubectl_kruise.source.context import manager_of
 from kubectl_kruise.source.loss_warning import loss_warning

@@ -9,13 +9,13 @@ from kubectl_kruise.common.patches import merge_diff
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.formats.dump.masks import holds_masks
 from kubectl_kruise.formats.manifests import objects_in, source_name
+from kubectl_kruise.kinds.batchrelease.planner.driver import would_change
+from kubectl_kruise.kinds.batchrelease.planner.orders import with_template
+from kubectl_kruise.kinds.batchrelease.references import Reference
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.release.references import Reference
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.planner.release.driver import would_change
-from kubectl_kruise.planner.release.orders import with_template
 
 
 def with_images(workload: Managed, assignments: Sequence[str]) -> Json:

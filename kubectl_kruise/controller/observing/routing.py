@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.controller.observing.release_routing import releases_woken
+from kubectl_kruise.kinds.batchrelease.routing import releases_woken
+from kubectl_kruise.kinds.batchrelease.view import BatchRelease
 from kubectl_kruise.model.managed import UID, Managed
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.release.batchrelease import BatchRelease
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 

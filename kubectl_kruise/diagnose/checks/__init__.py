@@ -7,30 +7,30 @@ from typing import Any
 from kubectl_kruise.diagnose.checks import (
     admission,
     budgets,
-    cloneset,
     control,
-    daemonset,
     holds,
     ownership,
     pods,
     pvcs,
-    release,
     rescue,
     revisions,
-    statefulset,
     terminating,
     unseen,
 )
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.diagnose.finding import Finding
-from kubectl_kruise.model.cloneset import CloneSet
-from kubectl_kruise.model.daemonset import AdvancedDaemonSet, DaemonSet
+from kubectl_kruise.kinds.batchrelease import checks as release
+from kubectl_kruise.kinds.cloneset import checks as cloneset
+from kubectl_kruise.kinds.cloneset.view import CloneSet
+from kubectl_kruise.kinds.daemonset import checks as daemonset
+from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet, DaemonSet
+from kubectl_kruise.kinds.statefulset import checks as statefulset
+from kubectl_kruise.kinds.statefulset.view import StatefulSet
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.statefulset import StatefulSet
 
 
 @dataclass(frozen=True, slots=True, eq=False)

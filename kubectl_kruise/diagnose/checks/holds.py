@@ -9,10 +9,10 @@ from kubectl_kruise.diagnose.diagnosis import Trouble, overdue_with
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.phrases import by_reason, verb
-from kubectl_kruise.diagnose.release import progress_of
+from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
+from kubectl_kruise.kinds.batchrelease.progress import progress_of
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.planner.lifecycle import hook_wait
 from kubectl_kruise.planner.plan import Cause
 

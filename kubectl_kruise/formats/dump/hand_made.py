@@ -6,12 +6,12 @@ from contextlib import suppress
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.hashes import revision_hash
 from kubectl_kruise.formats.spelling import type_key
+from kubectl_kruise.kinds.batchrelease.references import control_info_of
+from kubectl_kruise.kinds.batchrelease.view import BatchRelease
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import MADE_UP_UID, Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.release.batchrelease import BatchRelease
-from kubectl_kruise.model.release.references import control_info_of
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision, short_hash
 from kubectl_kruise.model.snapshot import Snapshot

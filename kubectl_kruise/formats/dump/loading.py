@@ -12,7 +12,9 @@ from kubectl_kruise.formats.dump.header import Header
 from kubectl_kruise.formats.dump.shapes import check_shape
 from kubectl_kruise.formats.manifests import objects_in
 from kubectl_kruise.formats.spelling import check_spelling, type_key
-from kubectl_kruise.model.deployment import Autoscaler, Deployment, ReplicaSet
+from kubectl_kruise.kinds.batchrelease.view import BatchRelease
+from kubectl_kruise.kinds.deployment.view import Autoscaler, Deployment, ReplicaSet
+from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.node import Node
@@ -20,8 +22,6 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_MANAGER, KRUISE_ROLLOUT, ControllerDeployment
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.release.batchrelease import BatchRelease
-from kubectl_kruise.model.release.rollout import KruiseRollout
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot

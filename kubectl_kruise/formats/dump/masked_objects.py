@@ -13,14 +13,14 @@ from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.hashes import revision_hash
 from kubectl_kruise.formats.dump.masker import Masker
 from kubectl_kruise.formats.dump.masks import Masks
-from kubectl_kruise.model.deployment import DIGEST_PREFIX, Deployment
+from kubectl_kruise.kinds.batchrelease.plan import plan_hash
+from kubectl_kruise.kinds.batchrelease.view import BatchRelease
+from kubectl_kruise.kinds.deployment.view import DIGEST_PREFIX, Deployment
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, annotation_fields
 from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.metadata_env import env_hash
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release.batchrelease import BatchRelease
-from kubectl_kruise.model.release.plan import plan_hash
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import HASH_LABEL, PINNED_REVISION_ANNOTATION, Revision, template_digest
 from kubectl_kruise.model.template import container_hashes

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.kinds.deployment.view import Deployment
 from kubectl_kruise.model.budget import UnavailableBudget, budget_name
-from kubectl_kruise.model.deployment import Deployment
 from kubectl_kruise.model.event import Event, events_about
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object

@@ -7,8 +7,8 @@ from kubectl_kruise.common.text import printable
 from kubectl_kruise.common.times import format_duration
 from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.edits.progress import step_status, steps_of, traffic_of
+from kubectl_kruise.kinds.batchrelease.view import BATCH_LABEL
 from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod
-from kubectl_kruise.model.release.batchrelease import BATCH_LABEL
 from kubectl_kruise.model.resources import Json
 
 # Each figure has one name in a DaemonSet, and another in the other kinds.

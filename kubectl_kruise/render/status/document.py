@@ -3,11 +3,11 @@
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.diagnose.inventory import PodEntry, RevisionEntry
 from kubectl_kruise.diagnose.report import Report, WorkloadReport
+from kubectl_kruise.kinds.batchrelease.section import release_json
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.render.findings import finding_json
-from kubectl_kruise.render.status.release import release_json
 
 
 def status_json(report: Report) -> Json:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from kubectl_kruise.common.text import counted, printable
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.diagnose.report import Report, WorkloadReport
+from kubectl_kruise.kinds.batchrelease.section import release_lines
 from kubectl_kruise.render.findings import finding_lines
-from kubectl_kruise.render.status.release import release_lines
 from kubectl_kruise.render.status.text import (
     Block,
     headline,

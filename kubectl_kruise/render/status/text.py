@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from kubectl_kruise.common.text import counted, printable
 from kubectl_kruise.diagnose.finding import Finding
 from kubectl_kruise.diagnose.report import Report, Verdict, WorkloadReport
+from kubectl_kruise.kinds.batchrelease.section import release_lines
 from kubectl_kruise.render.findings import finding_lines
-from kubectl_kruise.render.status.release import release_lines
 from kubectl_kruise.render.status.tree import tree_lines
 from kubectl_kruise.render.style import Style, Tone, columns
 

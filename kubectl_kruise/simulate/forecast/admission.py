@@ -10,13 +10,13 @@ from kubectl_kruise.common.text import counted
 from kubectl_kruise.diagnose.dropped_fields import dropped_field_notes
 from kubectl_kruise.formats.dump.comparing import with_masks_of
 from kubectl_kruise.formats.dump.masks import holds_masks
-from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.kinds.cloneset.view import CloneSet
+from kubectl_kruise.kinds.statefulset.view import StatefulSet
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.namespace import NAME_LABEL, Namespace, namespace_labels
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.statefulset import StatefulSet
 from kubectl_kruise.model.template import (
     canonical_template,
     differences,

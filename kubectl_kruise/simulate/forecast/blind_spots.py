@@ -4,19 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kubectl_kruise.common.patches import patched
-from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION, rolling_patch
+from kubectl_kruise.kinds.batchrelease.view import IN_PROGRESS_ANNOTATION
+from kubectl_kruise.kinds.cloneset.view import CloneSet
+from kubectl_kruise.kinds.statefulset.slots import Slots
+from kubectl_kruise.kinds.statefulset.view import StatefulSet
 from kubectl_kruise.model.manager import Manager, format_release
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.release.batchrelease import IN_PROGRESS_ANNOTATION
-from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, rolling_patch
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.statefulset import StatefulSet
-from kubectl_kruise.model.statefulset_slots import Slots
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.simulate.forecast.change import Alternative, Change
 from kubectl_kruise.simulate.forecast.result import Forecast

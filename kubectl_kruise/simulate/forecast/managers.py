@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.kinds.cloneset.view import CloneSet
+from kubectl_kruise.kinds.statefulset.view import RETENTION_GATE, START_GATE, StatefulSet
 from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import PVCS_HASH_ANNOTATION
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.statefulset import RETENTION_GATE, START_GATE, StatefulSet
 from kubectl_kruise.model.template import canonical_template, with_webhook_defaults
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Verb

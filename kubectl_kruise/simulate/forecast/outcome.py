@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.diagnose.pod_state import STARTING_REASONS, waiting_reason
+from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
+from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.budget import budget_name
-from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.model.workload import Workload

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.kinds.statefulset.view import StatefulSet
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, NAMESPACES
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.statefulset import StatefulSet
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.simulate.forecast.blind_spots import unread
 from kubectl_kruise.simulate.forecast.review import Pruned

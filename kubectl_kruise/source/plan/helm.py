@@ -5,13 +5,13 @@ from contextlib import suppress
 
 from kubectl_kruise.applying.helm_release import HelmRelease, Rendered, kept_by
 from kubectl_kruise.common.text import some_of
+from kubectl_kruise.kinds.statefulset.view import NativeStatefulSet
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import NAMESPACES
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.statefulset import NativeStatefulSet
 from kubectl_kruise.simulate.forecast.pruning import Ownership, is_data, pruned
 from kubectl_kruise.simulate.forecast.review import NotForecast, Review
 from kubectl_kruise.simulate.forecast.unknown import Harm, Unknown

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.kinds.cloneset.view import CloneSet
+from kubectl_kruise.kinds.statefulset.view import AdvancedStatefulSet, NativeStatefulSet
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.statefulset import AdvancedStatefulSet, NativeStatefulSet
 from kubectl_kruise.simulate.forecast.other_kinds import (
     CLUSTER_SCOPED,
     by_kind_alone,

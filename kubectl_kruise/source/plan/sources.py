@@ -12,10 +12,10 @@ from kubectl_kruise.applying.conversion import not_converted
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.edits.kinds import WORKLOADS
+from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kube.discovery import resource_of_kind
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.kube.reading import Reader
-from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.objects import Object

@@ -6,7 +6,7 @@ import pytest
 
 from kubectl_kruise.cli.main import run
 from kubectl_kruise.controller.writing.truncation import Truncation
-from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.manager import NEWEST_RELEASE
 from kubectl_kruise.model.resources import CLONESETS, PODS, REVISIONS
 from tests.support import bare_objects

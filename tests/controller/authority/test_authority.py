@@ -10,8 +10,8 @@ from kubectl_kruise.controller.election.blocker import Blocker
 from kubectl_kruise.controller.election.leadership import LeaderElection, NotTheWriter
 from kubectl_kruise.controller.election.official_watch import OfficialWatch
 from kubectl_kruise.controller.election.own_lease import OwnLease, Pace
+from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.model.cloneset import CloneSet
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.official import KRUISE_MANAGER

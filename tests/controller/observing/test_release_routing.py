@@ -4,12 +4,12 @@ import pytest
 
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.controller.observing.routing import woken
-from kubectl_kruise.model.cloneset import CloneSet
-from kubectl_kruise.model.deployment import Deployment, ReplicaSet
+from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
+from kubectl_kruise.kinds.batchrelease.view import IN_PROGRESS_ANNOTATION, BatchRelease
+from kubectl_kruise.kinds.cloneset.view import CloneSet
+from kubectl_kruise.kinds.deployment.view import Deployment, ReplicaSet
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.release.batchrelease import IN_PROGRESS_ANNOTATION, BatchRelease
-from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.resources import Resource
 from kubectl_kruise.model.snapshot import Snapshot
 

@@ -2,7 +2,7 @@ import pytest
 
 from kubectl_kruise.diagnose.inventory import Health
 from kubectl_kruise.diagnose.report import Verdict
-from kubectl_kruise.model.daemonset import GENERATION_ANNOTATION
+from kubectl_kruise.kinds.daemonset.view import GENERATION_ANNOTATION
 from tests.support.builders import node, patched
 from tests.support.daemonsets import IN_PLACE, NATIVE, NodeWorld, daemonset, rolling_update, taint, with_pre_delete_hook
 from tests.support.evidence import LONG, codes, event, lease, own_lease, report_of

@@ -3,12 +3,12 @@
 import pytest
 
 from kubectl_kruise.common.patches import patched
+from kubectl_kruise.kinds.batchrelease.view import IN_PROGRESS_ANNOTATION
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.manager import RELEASES
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.release.batchrelease import IN_PROGRESS_ANNOTATION
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.template import with_webhook_defaults
 from kubectl_kruise.simulate.forecast import Harm

@@ -3,7 +3,7 @@
 import pytest
 
 from kubectl_kruise.common.patches import patched
-from kubectl_kruise.model.daemonset import GENERATION_ANNOTATION
+from kubectl_kruise.kinds.daemonset.view import GENERATION_ANNOTATION
 from kubectl_kruise.simulate.forecast import Change, forecast
 from kubectl_kruise.simulate.forecast import run as playing
 from tests.support.daemonsets import NodeWorld, daemonset

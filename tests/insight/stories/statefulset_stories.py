@@ -1,6 +1,6 @@
 """Situations of StatefulSets, which join the others."""
 
-from kubectl_kruise.model.statefulset import RESIZE_GATE
+from kubectl_kruise.kinds.statefulset.view import RESIZE_GATE
 from tests.insight.stories.setups import gives, led
 from tests.support.builders import node, patched
 from tests.support.manifests import DATA_PVC, new_image

@@ -4,7 +4,7 @@ import pytest
 
 from kubectl_kruise.formats.dump.comparing import masked_paths, with_masks_of
 from kubectl_kruise.formats.dump.masked_objects import masked
-from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.manager import NEWEST_RELEASE
 from kubectl_kruise.model.template import differences
 from tests.support.manifests import cloneset

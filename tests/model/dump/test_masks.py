@@ -13,7 +13,7 @@ from kubectl_kruise.formats.dump.clear_fields import ANNOTATIONS, KINDS, SHAPES
 from kubectl_kruise.formats.dump.masked_objects import masked
 from kubectl_kruise.formats.dump.masks import holds_masks, is_masked
 from kubectl_kruise.formats.manifests import read_objects
-from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.in_place_record import GRACE_ANNOTATION, ContainerChanges, InPlaceChange
 from kubectl_kruise.model.manager import NEWEST_RELEASE
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION, Object

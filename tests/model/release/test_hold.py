@@ -1,7 +1,7 @@
 import pytest
 
 from kubectl_kruise.common.patches import merge_diff, patched
-from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, with_hold_kept
+from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION, with_hold_kept
 from tests.support.manifests import cloneset, new_image
 
 CONTROLLED = {"metadata": {"annotations": {CONTROL_ANNOTATION: '{"name":"web"}'}}}

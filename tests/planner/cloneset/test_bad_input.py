@@ -7,7 +7,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.in_place_record import GRACE_ANNOTATION, RUNTIME_ANNOTATION, STATE_ANNOTATION
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.plan import Cause

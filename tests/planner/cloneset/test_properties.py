@@ -5,7 +5,7 @@ import math
 from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
-from kubectl_kruise.model.cloneset import instance_of
+from kubectl_kruise.kinds.cloneset.view import instance_of
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.planner.actions import Verb

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kubectl_kruise.model.cloneset import INSTANCE_LABEL
+from kubectl_kruise.kinds.cloneset.view import INSTANCE_LABEL
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.planner.plan import Cause

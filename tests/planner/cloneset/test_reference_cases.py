@@ -6,12 +6,12 @@ from dataclasses import asdict
 import pytest
 
 from kubectl_kruise.common.times import parse_time
+from kubectl_kruise.kinds.cloneset.planner.fleet import Fleet
 from kubectl_kruise.model.in_place_record import GRACE_ANNOTATION, STATE_ANNOTATION
 from kubectl_kruise.model.lifecycle import STATE_LABEL
 from kubectl_kruise.model.pod import REVISION_LABEL, SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.planner.cloneset.fleet import Fleet
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause, History
 from tests.support import builders

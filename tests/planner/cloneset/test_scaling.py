@@ -3,7 +3,7 @@
 import pytest
 
 from kubectl_kruise.common.times import format_time
-from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.planner.plan import Cause
 from tests.support import builders

@@ -1,6 +1,6 @@
 import pytest
 
-from kubectl_kruise.model.daemonset import GENERATION_ANNOTATION, GENERATION_LABEL
+from kubectl_kruise.kinds.daemonset.view import GENERATION_ANNOTATION, GENERATION_LABEL
 from kubectl_kruise.model.eligibility import node_of
 from kubectl_kruise.model.lifecycle import STATE_LABEL, State
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod

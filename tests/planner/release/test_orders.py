@@ -7,11 +7,11 @@ import pytest
 
 from kubectl_kruise.cli.release.runs import request_of
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.model.release.batchrelease import BatchRelease
-from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
-from kubectl_kruise.planner.release.abort import order_abort
-from kubectl_kruise.planner.release.promote import intended_batch, order_promotion
-from kubectl_kruise.planner.release.start import order_start
+from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
+from kubectl_kruise.kinds.batchrelease.planner.abort import order_abort
+from kubectl_kruise.kinds.batchrelease.planner.promote import intended_batch, order_promotion
+from kubectl_kruise.kinds.batchrelease.planner.start import order_start
+from kubectl_kruise.kinds.batchrelease.view import BatchRelease
 from tests.support.builders import node
 from tests.support.daemonsets import ALPHA, daemonset
 from tests.support.manifests import cloneset, new_image

@@ -3,11 +3,11 @@ from hashlib import sha256
 
 import pytest
 
-from kubectl_kruise.model.cloneset import CloneSet
+from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
+from kubectl_kruise.kinds.batchrelease.plan import plan_hash
+from kubectl_kruise.kinds.batchrelease.view import FINALIZER, NO_NEED_LABEL, ROLLBACK_ANNOTATION, BatchRelease
+from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.fields import Fields
-from kubectl_kruise.model.release.batchrelease import FINALIZER, NO_NEED_LABEL, ROLLBACK_ANNOTATION, BatchRelease
-from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION
-from kubectl_kruise.model.release.plan import plan_hash
 from kubectl_kruise.planner.plan import Cause
 from tests.support.manifests import cloneset, new_image
 from tests.support.release_world import ReleaseWorld

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from kubectl_kruise.model.deployment import Autoscaler, Deployment
-from kubectl_kruise.model.release.batchrelease import CLEANS_UP_ANNOTATION
-from kubectl_kruise.model.release.hold import CONTROL_ANNOTATION, NEVER_AVAILABLE
-from kubectl_kruise.planner.release.blue_green import SAVED_STRATEGY_ANNOTATION
-from kubectl_kruise.planner.release.canary import CANARY_FINALIZER, CANARY_LABEL
+from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION, NEVER_AVAILABLE
+from kubectl_kruise.kinds.batchrelease.planner.blue_green import SAVED_STRATEGY_ANNOTATION
+from kubectl_kruise.kinds.batchrelease.planner.canary import CANARY_FINALIZER, CANARY_LABEL
+from kubectl_kruise.kinds.batchrelease.view import CLEANS_UP_ANNOTATION
+from kubectl_kruise.kinds.deployment.view import Autoscaler, Deployment
 from tests.support.manifests import cloneset, new_image
 from tests.support.release_world import ReleaseWorld
 from tests.support.releases import CLONESET, autoscaler, deployment

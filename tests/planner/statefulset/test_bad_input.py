@@ -3,7 +3,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kubectl_kruise.model.statefulset import RESIZE_GATE, START_GATE
+from kubectl_kruise.kinds.statefulset.view import RESIZE_GATE, START_GATE
 from tests.support.bad_input import JUNK, assert_answers, one_field_each, places, spoilt
 from tests.support.builders import patched
 from tests.support.evidence import LONG, report_of

@@ -1,8 +1,8 @@
 import pytest
 
+from kubectl_kruise.kinds.statefulset.view import RESIZE_GATE, RETENTION_GATE
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.statefulset import RESIZE_GATE, RETENTION_GATE
 from kubectl_kruise.planner.plan import Cause
 from tests.support import builders
 from tests.support.manifests import DATA_PVC, new_image

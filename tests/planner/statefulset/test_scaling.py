@@ -1,9 +1,9 @@
 import pytest
 
+from kubectl_kruise.kinds.statefulset.view import POD_NAME_LABEL, START_GATE
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import KRUISE_GATE, Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.statefulset import POD_NAME_LABEL, START_GATE
 from kubectl_kruise.planner.actions import Verb
 from kubectl_kruise.planner.plan import Cause
 from tests.support import builders

@@ -1,0 +1,1 @@
+"""The BatchRelease, and the marks that it leaves on a workload."""

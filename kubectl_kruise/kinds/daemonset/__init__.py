@@ -1,0 +1,1 @@
+"""The Advanced DaemonSet, and the native one that it descends from."""

@@ -1,0 +1,1 @@
+"""The Deployment, as far as a release acts on it."""

@@ -1,0 +1,1 @@
+"""The Rollout of Kruise Rollouts."""

@@ -1,0 +1,1 @@
+"""The Advanced StatefulSet, and the native one that it descends from."""

@@ -1,0 +1,257 @@
+"""Advanced StatefulSets, with the official webhook's defaults and rules applied in memory, and native ones."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.kinds.statefulset.pvc_shape import PVCShape, StorageClass
+from kubectl_kruise.kinds.statefulset.slots import ordinal_in, read_reservations
+from kubectl_kruise.model.amount import Amount
+from kubectl_kruise.model.fields import Fields
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import IN_PLACE_GATE, SPECIFIED_DELETE_LABEL, Pod
+from kubectl_kruise.model.priority import Priority
+from kubectl_kruise.model.pvc import PVC, STEM
+from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, NATIVE_STATEFULSETS, Json
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.update_policy import POLICIES, UpdatePolicy, read_grace_seconds
+from kubectl_kruise.model.workload import Workload
+
+POD_NAME_LABEL = "statefulset.kubernetes.io/pod-name"
+POD_INDEX_LABEL = "apps.kubernetes.io/pod-index"
+START_GATE = "StatefulSetStartOrdinal"
+RETENTION_GATE = "StatefulSetAutoDeletePVC"
+RESIZE_GATE = "StatefulSetAutoResizePVCGate"
+
+_SPEC_FIELDS = (
+    *("replicas", "selector", "template", "serviceName", "podManagementPolicy", "revisionHistoryLimit"),
+    *("ordinals", "reserveOrdinals", "scaleStrategy", "updateStrategy", "lifecycle"),
+    *("volumeClaimTemplates", "persistentVolumeClaimRetentionPolicy", "volumeClaimUpdateStrategy"),
+)
+_ROLLING_FIELDS = (
+    *("partition", "maxUnavailable", "podUpdatePolicy", "inPlaceUpdateStrategy"),
+    *("minReadySeconds", "paused", "unorderedUpdate"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class UpdateStrategy:
+    path: str
+    policy: UpdatePolicy
+    on_delete: bool
+    paused: bool
+    partition: int
+    max_unavailable: Amount
+    grace_seconds: int
+    # None when pods are updated from the highest ordinal down.
+    priority: Priority | None
+
+
+@dataclass(frozen=True, slots=True)
+class Retention:
+    deletes_with_set: bool
+    deletes_when_scaled: bool
+
+
+class StatefulSet(Workload):
+    """What both kinds share. A native spec lacks the fields that OpenKruise adds, which then have no effect."""
+
+    event_source = "statefulset-controller"
+    create_failure_condition: ClassVar[str] = "FailedCreatePod"
+    update_failure_condition = "FailedUpdatePod"
+    checks_containers = False
+
+    @cached_property
+    def replicas(self) -> int:
+        return self.fields.count("replicas", 1)
+
+    @cached_property
+    def is_ordered(self) -> bool:
+        return self.fields.choice("podManagementPolicy", "OrderedReady", "Parallel") == "OrderedReady"
+
+    @property
+    def service_name(self) -> str:
+        return self.fields.text("serviceName")
+
+    @property
+    def start_ordinal(self) -> int:
+        return self.fields.section("ordinals", known=("start",)).count("start")
+
+    @cached_property
+    def reservations(self) -> tuple[range, ...]:
+        return read_reservations(self.fields)
+
+    @cached_property
+    def scale_limit(self) -> Amount | None:
+        fields = self.fields.section("scaleStrategy", known=("maxUnavailable",))
+        return fields.amount("maxUnavailable") if fields.has("maxUnavailable") else None
+
+    @cached_property
+    def update_strategy(self) -> UpdateStrategy:
+        rolling = self._rolling
+        unordered = rolling.section("unorderedUpdate", known=("priorityStrategy",))
+        return UpdateStrategy(
+            path=rolling.path,
+            policy=UpdatePolicy(rolling.choice("podUpdatePolicy", *POLICIES)),
+            on_delete=self._strategy.choice("type", "RollingUpdate", "OnDelete") == "OnDelete",
+            paused=rolling.flag("paused"),
+            partition=rolling.count("partition"),
+            max_unavailable=rolling.amount("maxUnavailable", 1),
+            grace_seconds=read_grace_seconds(rolling),
+            priority=Priority.read(unordered) if rolling.has("unorderedUpdate") else None,
+        )
+
+    @property
+    def update_policy(self) -> UpdatePolicy:
+        return self.update_strategy.policy
+
+    @cached_property
+    def retention(self) -> Retention:
+        names = ("whenDeleted", "whenScaled")
+        fields = self.fields.section("persistentVolumeClaimRetentionPolicy", known=names)
+        return Retention(*(fields.choice(name, "Retain", "Delete") == "Delete" for name in names))
+
+    @property
+    def retains_pvcs(self) -> bool:
+        return not self.retention.deletes_when_scaled
+
+    @property
+    def gives_up_pvcs(self) -> bool:
+        return self.retention.deletes_when_scaled or self.retention.deletes_with_set
+
+    @cached_property
+    def pvc_shapes(self) -> tuple[PVCShape, ...]:
+        return tuple(map(PVCShape.read, self.fields.sections("volumeClaimTemplates")))
+
+    @property
+    def asks_for_resizing(self) -> bool:
+        fields = self.fields.section("volumeClaimUpdateStrategy", known=("type",))
+        return fields.choice("type", "OnDelete", "OnPodRollingUpdate") == "OnPodRollingUpdate"
+
+    @property
+    def _strategy(self) -> Fields:
+        return self.fields.section("updateStrategy", known=("type", "rollingUpdate"))
+
+    @property
+    def _rolling(self) -> Fields:
+        return self._strategy.section("rollingUpdate", known=_ROLLING_FIELDS)
+
+    def pods_allowed_by(self, limit: Amount) -> int:
+        return max(limit.rounded_down(self.replicas), 1)
+
+    def gate_setting(self, gate: str, manager: Manager) -> bool | None:
+        """Whether a gate that decides on deletions is on. None if we cannot tell."""
+        return True
+
+    def obeys_retention(self, manager: Manager) -> bool:
+        return True
+
+    def is_marked_for_deletion(self, pod: Pod) -> bool:
+        return False
+
+    def pod_name(self, ordinal: int) -> str:
+        return f"{self.name}-{ordinal}"
+
+    def place_of(self, pod: Pod) -> str:
+        return pod.name
+
+    def ordinal_of(self, pod: Pod) -> int | None:
+        return ordinal_in(pod.name, self.name)
+
+    def ordinal_of_pvc(self, pvc: PVC) -> int | None:
+        stem = pvc.name.rpartition("-")[0]
+        return ordinal_in(pvc.name, stem) if stem.endswith(f"-{self.name}") else None
+
+    def pvcs(self, snapshot: Snapshot) -> list[PVC]:
+        # Under Retain a PVC has no owner, so only its name ties it to the set.
+        try:
+            stems = [f"{template['metadata']['name']}-{self.name}" for template in self.pvc_templates]
+        except InvalidField:
+            # This is asked of invalid sets too, and their pods still tell.
+            mounted = (name for pod in snapshot.controlled_by(Pod, self) for name in pod.pvc_names)
+            stems = [*{name.rpartition("-")[0] for name in mounted}]
+        named = [pvc for stem in stems for pvc in snapshot.filed_under(PVC, (STEM, self.namespace, stem))]
+        owners = (self, *snapshot.controlled_by(Pod, self))
+        # These may be of a PVC template that has since been removed.
+        owned = [pvc for owner in owners for pvc in snapshot.owned_by(PVC, owner) if _is_plainly_owned(pvc)]
+        return [pvc for pvc in dict.fromkeys(named + owned) if self.ordinal_of_pvc(pvc) is not None]
+
+
+class AdvancedStatefulSet(StatefulSet):
+    resource = ADVANCED_STATEFULSETS
+    spellings = ("asts",)
+
+    @classmethod
+    def consults(cls, manager: Manager) -> tuple[type[Object], ...]:
+        return (StorageClass,) if manager.has(RESIZE_GATE) else ()
+
+    @classmethod
+    def is_affected_by(cls, old: Object | None, new: Object | None) -> bool:
+        return isinstance(new, StorageClass)
+
+    @property
+    def min_ready_seconds(self) -> int:
+        return self._rolling.count("minReadySeconds", maximum=300)
+
+    @property
+    def missing_defaults(self) -> Json:
+        """Those without which kruise-manager panics or its webhook refuses every edit, as a patch for the spec."""
+        wanted = {"replicas": 1, "revisionHistoryLimit": 10, "podManagementPolicy": "OrderedReady"}
+        missing: Json = {key: value for key, value in wanted.items() if not self.fields.has(key)}
+        strategy: Json = {} if self._strategy.has("type") else {"type": "RollingUpdate"}
+        if self._strategy.has("rollingUpdate") and not self._rolling.has("partition"):
+            strategy["rollingUpdate"] = {"partition": 0}
+        return missing | ({"updateStrategy": strategy} if strategy else {})
+
+    def gate_setting(self, gate: str, manager: Manager) -> bool | None:
+        return manager.has(gate) if manager.is_sure_of(gate) else None
+
+    def obeys_retention(self, manager: Manager) -> bool:
+        return manager.has(RETENTION_GATE)
+
+    def is_marked_for_deletion(self, pod: Pod) -> bool:
+        return SPECIFIED_DELETE_LABEL in pod.labels and not self.update_strategy.on_delete
+
+    def validate(self, manager: Manager) -> None:
+        self.fields.refuse_other_than(_SPEC_FIELDS)
+        super().validate(manager)
+        _ = self.replicas, self.service_name, self.start_ordinal, self.reservations
+        _ = self.retention, self.pvc_shapes, self.asks_for_resizing
+        strategy = self.update_strategy
+        if strategy.on_delete and self._strategy.has("rollingUpdate"):
+            raise InvalidField(strategy.path, "is not allowed under OnDelete", remedy="remove it")
+        self._check_limit(strategy.max_unavailable, f"{strategy.path}.maxUnavailable")
+        if self.scale_limit:
+            self._check_limit(self.scale_limit, "spec.scaleStrategy.maxUnavailable")
+        if strategy.priority and self.is_ordered:
+            raise InvalidField(f"{strategy.path}.unorderedUpdate", "needs podManagementPolicy Parallel")
+        gates = self.fields.section("template").section("spec").items("readinessGates")
+        if strategy.policy is not UpdatePolicy.RECREATE and {"conditionType": IN_PLACE_GATE} not in gates:
+            raise InvalidField(
+                "spec.template.spec.readinessGates",
+                f"{strategy.policy.value} needs the gate {IN_PLACE_GATE}",
+                remedy=f"add '- conditionType: {IN_PLACE_GATE}', which recreates the pods once",
+            )
+
+    def _check_limit(self, limit: Amount, path: str) -> None:
+        if not limit.number:
+            raise InvalidField(path, "must not be 0")
+        if self.is_ordered and limit.written != 1:
+            raise InvalidField(path, "must be 1 unless podManagementPolicy is Parallel")
+
+
+class NativeStatefulSet(StatefulSet):
+    resource = NATIVE_STATEFULSETS
+    spellings = ("statefulset", "statefulsets", "sts")
+    namesake = AdvancedStatefulSet.spellings[0]
+    is_read_only = True
+
+    def validate(self, manager: Manager) -> None:
+        """The API server has done so, by rules that may be newer than ours."""
+
+
+def _is_plainly_owned(pvc: PVC) -> bool:
+    """A pod also owns the PVCs of its ephemeral volumes, but those it controls, and they bear its name first."""
+    return not any(ref.get("controller") and pvc.name.startswith(f"{ref.get('name')}-") for ref in pvc.owners)

@@ -1,1 +1,0 @@
-"""BatchReleases, and the marks that they leave on a workload."""

@@ -1,5 +1,0 @@
-"""The planner for StatefulSets, Advanced and native."""
-
-from kubectl_kruise.planner.statefulset.passes import observe_statefulset, plan_statefulset
-
-__all__ = ["observe_statefulset", "plan_statefulset"]
