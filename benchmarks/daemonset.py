@@ -6,10 +6,11 @@ import time
 from itertools import islice
 
 from benchmarks.figures import Figure
+from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, Json
-from kubectl_kruise.planner.context import Context
 from kubectl_kruise.simulate.playback import Playback
 
 SMALL, LARGE = 500, 5000
@@ -34,7 +35,7 @@ def figures() -> list[Figure]:
 
 def _mid_rollout(nodes: int) -> tuple[Playback, AdvancedDaemonSet]:
     """A fifth of the nodes are updated, and the next pass replaces the pods of another tenth."""
-    cluster = Playback(map(_node, range(nodes)), Context(now=0))
+    cluster = Playback(map(_node, range(nodes)), Context(now=0, kinds=KINDS))
     daemonset = cluster.store.create(AdvancedDaemonSet(_manifest("agent:1")))
     list(cluster.play(lambda: [daemonset]))
     daemonset = cluster.store.patch(cluster.store.current(daemonset) or daemonset, _manifest("agent:2"))

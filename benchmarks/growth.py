@@ -20,13 +20,14 @@ from benchmarks.figures import Figure
 from benchmarks.workbench import cloneset, containers
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.diagnose.report import examine
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.planning import plan
 from kubectl_kruise.kinds.cloneset.view import CloneSet
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.planner.context import Context
-from kubectl_kruise.planner.kinds import plan
 from kubectl_kruise.render.status.text import status_text
 from kubectl_kruise.render.style import Style
 from kubectl_kruise.simulate.forecast import Change, forecast
@@ -46,7 +47,7 @@ class Job(NamedTuple):
     rounds: int
 
 
-_CONTEXT = Context(now=1_800_000_000)
+_CONTEXT = Context(now=1_800_000_000, kinds=KINDS)
 _NEW_IMAGE = {"spec": {"template": {"spec": {"containers": containers(2)}}}}
 _VIEWS = (CloneSet, Revision, Pod)
 _SIZES = {"50,000 pods": (Size(1, 5_000), Size(1, 50_000)), "1,000 workloads": (Size(100, 5), Size(1_000, 5))}

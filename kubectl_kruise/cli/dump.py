@@ -8,6 +8,7 @@ from kubectl_kruise.cli.output import echo_document, note, warn
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import manager_options, selection_of, target_options
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.manager import Release
 
 _STILL_IN_CLEAR = (
@@ -45,11 +46,11 @@ def command(
     Text that no finding reads, such as env values, arguments and annotations, is masked. Secrets and ConfigMaps
     are never read.
     """
-    from kubectl_kruise.kube.reading import Reader
     from kubectl_kruise.source.context import manager_of
+    from kubectl_kruise.source.reader import Reader
     from kubectl_kruise.source.to_dump import take_dump
 
-    reader = Reader(session.client)
+    reader = Reader(session.client, KINDS)
     selection = selection_of(session, target, all_namespaces, selector)
     manager = manager_of(reader, kruise_version, feature_gates, tolerant=True)
     dump = take_dump(reader, selection, manager, show_env=show_env)

@@ -15,6 +15,7 @@ from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import manager_options, selection_in_dump, selection_of, target_options
 from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.manager import Release
 
 if TYPE_CHECKING:
@@ -74,18 +75,18 @@ def command(
         from kubectl_kruise.source.from_dump import open_dump
 
         selection = selection_in_dump(session, target, all_namespaces, selector)
-        dump = open_dump(filename, selection, kruise_version, feature_gates)
+        dump = open_dump(KINDS, filename, selection, kruise_version, feature_gates)
         # Of a file that has no Deployments, the report says so itself.
         if dump.context.manager.release_doubt and ControllerDeployment not in dump.snapshot.unknown:
             warn(dump.context.manager.release_doubt)
         report = examine(dump.workloads, dump.snapshot, dump.context, stuck_after)
     else:
-        from kubectl_kruise.kube.reading import Reader
         from kubectl_kruise.source.context import manager_of
         from kubectl_kruise.source.own_leases import acting_in
+        from kubectl_kruise.source.reader import Reader
         from kubectl_kruise.source.report import report_on
 
-        reader = Reader(session.connect(pool_size=_CONNECTIONS))
+        reader = Reader(session.connect(pool_size=_CONNECTIONS), KINDS)
         selection = selection_of(session, target, all_namespaces, selector)
         manager = manager_of(reader, kruise_version, feature_gates, tolerant=True)
         if manager.release_doubt and (doubt := acting_in(reader, manager, [selection.namespace]).release_doubt):

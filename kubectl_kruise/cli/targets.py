@@ -11,7 +11,7 @@ from kubectl_kruise.cli.session import Session
 from kubectl_kruise.model.manager import GATES, parse_gates, parse_release
 
 if TYPE_CHECKING:
-    from kubectl_kruise.model.selection import Selection
+    from kubectl_kruise.kind_api.selection import Selection
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -64,18 +64,18 @@ def _gates(texts: Sequence[str]) -> dict[str, bool]:
 def selection_of(
     session: Session, target: Sequence[str], all_namespaces: bool = False, selector: str = ""
 ) -> "Selection":
-    from kubectl_kruise.model.selection import select
-    from kubectl_kruise.planner.kinds import PLANNERS
+    from kubectl_kruise.kind_api.selection import select
+    from kubectl_kruise.kinds.registry import KINDS
 
-    return select(target, list(PLANNERS), None if all_namespaces else session.namespace, selector)
+    return select(target, KINDS.planned, KINDS, None if all_namespaces else session.namespace, selector)
 
 
 def selection_in_dump(
     session: Session, target: Sequence[str], all_namespaces: bool = False, selector: str = ""
 ) -> "Selection":
     """A dump has no context to give a namespace, so without -n every one in the file is meant."""
-    from kubectl_kruise.model.selection import select
-    from kubectl_kruise.planner.kinds import PLANNERS
+    from kubectl_kruise.kind_api.selection import select
+    from kubectl_kruise.kinds.registry import KINDS
 
-    selection = select(target, list(PLANNERS), None if all_namespaces else session.flags.namespace, selector)
+    selection = select(target, KINDS.planned, KINDS, None if all_namespaces else session.flags.namespace, selector)
     return replace(selection, namespace=selection.namespace or None)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from kubectl_kruise.model.resources import Json
+Json = dict[str, Any]
 
 # The lists of a pod that we patch, by the field that identifies an item; None for a set of strings.
 _POD_LISTS: Mapping[tuple[str, ...], str | None] = {

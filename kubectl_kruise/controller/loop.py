@@ -16,10 +16,10 @@ from kubectl_kruise.controller.passes import Passes
 from kubectl_kruise.controller.settings import Settings
 from kubectl_kruise.controller.work import Work
 from kubectl_kruise.controller.work_list import WorkList
-from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.selection import Selection
-from kubectl_kruise.planner.context import Context
+from kubectl_kruise.source.reader import Reader
 
 _SHUTDOWN_SECONDS = 5.0
 
@@ -35,10 +35,12 @@ class Loop:
         self.post = self._inbox.post
         self.cache = Cache(self._wake_concerned)
         self.informers = Informers(reader, selection.namespace, self.cache, self.post, journal, self._wake_all)
-        self.work_list = WorkList(selection, self.cache.snapshot, self._let_go, retries=not settings.is_single_shot)
+        self.work_list = WorkList(
+            selection, context.kinds, self.cache.snapshot, self._let_go, retries=not settings.is_single_shot
+        )
         on_turn = partial(self.post, self._wake_blocked)
         self.election = LeaderElection(
-            reader.client, context.manager, on_turn, assumes_no_manager=settings.assumes_no_manager
+            reader.client, context.kinds, context.manager, on_turn, assumes_no_manager=settings.assumes_no_manager
         )
         self._stop_by: float | None = None
         self._passes = Passes(

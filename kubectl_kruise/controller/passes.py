@@ -23,12 +23,12 @@ from kubectl_kruise.controller.workers import Workers
 from kubectl_kruise.controller.writing.events import Recorder
 from kubectl_kruise.controller.writing.execution import Execution, Outcome
 from kubectl_kruise.controller.writing.quota import QuotaRoom
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.planning import plan as make_plan
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.kube.retries import backoff
-from kubectl_kruise.planner.context import Context
-from kubectl_kruise.planner.kinds import plan as make_plan
 from kubectl_kruise.planner.plan import Cause, Plan, Wait, are_all_holds
+from kubectl_kruise.source.reader import Reader
 
 PASSES_AT_ONCE = 6
 _RETRY_SECONDS = 1.0
@@ -129,8 +129,8 @@ class Passes:
             leadership = self._election.ask_for_leadership(workload)
             if isinstance(leadership, Blocker) and leadership.message:
                 return leadership
-            needed = [self._informers.of(view) for view in (kind, *kind.needs(manager))]
-            consulted = [self._informers.of(view) for view in kind.consults(manager)]
+            needed = [self._informers.of(view) for view in (kind, *self._context.kinds.of(kind).needs(manager))]
+            consulted = [self._informers.of(view) for view in self._context.kinds.of(kind).consults(manager)]
         except KubeError as error:
             return Blocker.to(error)
         if error_in_informer := next((informer.error for informer in needed if informer.error), None):
@@ -176,7 +176,7 @@ class Passes:
     def _read(self, work: Work, leadership: Leadership) -> None:
         kind, manager = type(work.workload), self._context.manager
         # The workload comes last, so that its spec is as new as anything that is judged by it.
-        views = (*kind.needs(manager), *kind.consults(manager), kind)
+        views = (*self._context.kinds.of(kind).needs(manager), *self._context.kinds.of(kind).consults(manager), kind)
         followed = tuple(view for view in views if view.resource.namespaced and self._informers.is_followed(view))
         work.is_reading = True
         self._rereads.request(Scope(work.workload.namespace, followed), partial(self._after_read, work, leadership))

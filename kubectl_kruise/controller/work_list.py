@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from kubectl_kruise.controller.backoffs import Backoffs
 from kubectl_kruise.controller.observing.routing import woken
 from kubectl_kruise.controller.work import Key, Work
+from kubectl_kruise.kind_api.registry import Registry
+from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.plan import Plan
 
@@ -17,9 +18,16 @@ class WorkList:
     """`on_dropped` is told of each record that is given up."""
 
     def __init__(
-        self, selection: Selection, snapshot: Snapshot, on_dropped: Callable[[Work], None], *, retries: bool
+        self,
+        selection: Selection,
+        kinds: Registry,
+        snapshot: Snapshot,
+        on_dropped: Callable[[Work], None],
+        *,
+        retries: bool,
     ) -> None:
         self._selection = selection
+        self._kinds = [kinds.of(view) for view in selection.kinds]
         self._snapshot = snapshot
         self._on_dropped = on_dropped
         self._retries = retries
@@ -38,7 +46,7 @@ class WorkList:
         return namespace in self._population
 
     def concerned(self, old: Object | None, new: Object | None) -> list[Work]:
-        keys = {Key.of(workload) for workload in woken(self._selection.kinds, old, new, self._snapshot)}
+        keys = {Key.of(workload) for workload in woken(self._kinds, old, new, self._snapshot)}
         for item in filter(None, (old, new)):
             keys.update(self._awaiting.get(Key.of(item), ()))
         # A release is not woken by its labels, yet they decide whether it is selected.

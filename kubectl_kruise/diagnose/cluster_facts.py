@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kubectl_kruise.common.times import format_duration, format_time
-from kubectl_kruise.diagnose.finding import Finding
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.finding import Finding
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.own_controller import acting_manager
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.planner.context import Context
 
 if TYPE_CHECKING:
     from kubectl_kruise.diagnose.facts import Facts

@@ -4,7 +4,7 @@ import json
 import shlex
 from collections.abc import Sequence
 
-from kubectl_kruise.diagnose.finding import Command
+from kubectl_kruise.kind_api.finding import Command
 from kubectl_kruise.kinds.batchrelease.view import controlling_release
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import MADE_UP_UID, Object

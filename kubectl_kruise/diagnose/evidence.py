@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.planning import plan
 from kubectl_kruise.kinds.batchrelease.references import control_info_of
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.model.budget import UnavailableBudget
@@ -20,8 +22,6 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, EndpointSlice
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.planner.context import Context
-from kubectl_kruise.planner.kinds import plan
 from kubectl_kruise.planner.plan import Plan
 
 EVIDENCE_VIEWS: tuple[type[Object], ...] = (

@@ -21,6 +21,7 @@ class Facts:
         self.snapshot = cluster.snapshot
         self.plan = plan
         self.workload = plan.workload
+        self.kind = cluster.context.kinds.of(plan.workload)
 
     def waits(self, *causes: Cause) -> list[Wait]:
         return [wait for wait in self.plan.waits if wait.cause in causes]
@@ -42,7 +43,7 @@ class Facts:
     @property
     def has_pvcs_at_stake(self) -> bool:
         """Whether recreating its pods would delete PVCs."""
-        return bool(self.pvcs) and self.workload.loses_pvcs_by_recreation
+        return bool(self.pvcs) and isinstance(self.workload, Workload) and self.workload.loses_pvcs_by_recreation
 
     def pvcs_of(self, pods: Iterable[Pod]) -> list[PVC]:
         """Those of its own PVCs that these pods mount."""
@@ -62,7 +63,7 @@ class Facts:
     @cached_property
     def missing_pods(self) -> int:
         """How many are due to be created. A read-only kind's plan has no writes, so its pods are counted instead."""
-        if self.workload.is_read_only and self.plan.replica_status and self.cluster.knows(Pod):
+        if self.workload.is_native and self.plan.replica_status and self.cluster.knows(Pod):
             return max(self.plan.replica_status.desired - len(self.plan.replica_status.pods), 0)
         return sum(action.verb is Verb.CREATE for action in self.pod_actions)
 

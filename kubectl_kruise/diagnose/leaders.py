@@ -17,10 +17,10 @@ def leader_of(facts: Facts) -> Lease | None:
 
 def is_unattended(facts: Facts) -> bool:
     """Whether it is known that no controller is there to do what the workload needs."""
-    if facts.workload.is_read_only or not facts.is_owed_work or not facts.cluster.knows(Lease) or leader_of(facts):
+    if not facts.kind.controller or not facts.is_owed_work or not facts.cluster.knows(Lease) or leader_of(facts):
         return False
     # A ready replica that holds no Lease is about to take it, has leader election turned off, or is hung.
-    return not has_ready_pods(deployment_of(facts.workload.official_controller, facts.snapshot))
+    return not has_ready_pods(deployment_of(facts.kind.controller, facts.snapshot))
 
 
 def shows_life(official: Official, cluster: ClusterFacts) -> bool:
@@ -32,7 +32,7 @@ def shows_life(official: Official, cluster: ClusterFacts) -> bool:
 
 
 def official_lease(facts: Facts) -> Lease | None:
-    return facts.snapshot.get(Lease, *lease_of(facts.workload.official_controller, facts.snapshot))
+    return facts.kind.controller and facts.snapshot.get(Lease, *lease_of(facts.kind.controller, facts.snapshot))
 
 
 def deployment_of(official: Official, snapshot: Snapshot) -> ControllerDeployment | None:

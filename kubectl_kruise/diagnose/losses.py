@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from kubectl_kruise.common.text import name_all
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.facts import Facts
-from kubectl_kruise.diagnose.finding import Command
+from kubectl_kruise.kind_api.finding import Command
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.volume import Volume
+from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, Verb
 
 
@@ -41,7 +42,8 @@ def loss_with(facts: Facts, pods: Sequence[Pod]) -> str:
     pods = commands.named_by(pods)
     uids = {pod.uid for pod in pods}
     going = {action.target for action in facts.plan.actions if action.verb is Verb.DELETE}
-    going.update(facts.pvcs_of(pods) if facts.workload.loses_pvcs_with_pod else ())
+    if isinstance(facts.workload, Workload) and facts.workload.loses_pvcs_with_pod:
+        going.update(facts.pvcs_of(pods))
     going.update(action.target for action in facts.plan.actions if uids & _new_owners(action))
     owned = {pvc for pod in pods for pvc in facts.snapshot.owned_by(PVC, pod)}
     mounted = (facts.snapshot.get(PVC, pod.namespace, name) for pod in pods for name in pod.pvc_names)

@@ -7,10 +7,9 @@ from functools import cache, cached_property, partial
 
 from kubectl_kruise.common.text import name_all
 from kubectl_kruise.diagnose.checks import (
-    CHECKS,
     CLUSTER_CHECKS,
-    DELETION_CHECKS,
     NEED_A_SECOND_READ,
+    checks_for,
     conversion,
     terminating,
 )
@@ -18,10 +17,12 @@ from kubectl_kruise.diagnose.cluster_facts import DEFAULT_STUCK_AFTER, ClusterFa
 from kubectl_kruise.diagnose.diagnosis import is_late, is_stranded
 from kubectl_kruise.diagnose.dropped_fields import dropped_from
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
-from kubectl_kruise.diagnose.finding import Finding, Severity
 from kubectl_kruise.diagnose.inventory import Inventory, take_inventory
 from kubectl_kruise.diagnose.leaders import is_unattended
 from kubectl_kruise.diagnose.reported import Reported, reported_counts
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.finding import Finding, Severity
+from kubectl_kruise.kind_api.planning import plan
 from kubectl_kruise.kinds.batchrelease.progress import Progress, progress_of
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
@@ -30,9 +31,7 @@ from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.planner.context import Context
-from kubectl_kruise.planner.kinds import PLANNERS, plan
-from kubectl_kruise.planner.plan import Cause, Plan, ReplicaStatus, are_all_holds
+from kubectl_kruise.planner.plan import Cause, ReplicaStatus, are_all_holds
 
 # Findings that one read cannot prove, each as a workload's UID and a code.
 Doubts = frozenset[tuple[str, str]]
@@ -138,7 +137,7 @@ def examine(
 
 def _facts_of(cluster: ClusterFacts, workload: Managed) -> Facts:
     cluster = cluster.in_namespace(workload.namespace)
-    planned = plan(workload, cluster.snapshot, cluster.context) if type(workload) in PLANNERS else Plan(workload)
+    planned = plan(workload, cluster.snapshot, cluster.context)
     if planned.replica_status and isinstance(workload, Workload):
         return WorkloadFacts(cluster, planned, planned.replica_status)
     return Facts(cluster, planned)
@@ -146,14 +145,13 @@ def _facts_of(cluster: ClusterFacts, workload: Managed) -> Facts:
 
 def _explain(cluster: ClusterFacts, workload: Managed) -> tuple[Facts, list[Finding]]:
     facts = _facts_of(cluster, workload)
-    checks = (check for check in CHECKS if not (check.is_consequence or check.is_fallback) and check.applies_to(facts))
+    checks = (check for check in checks_for(facts) if not (check.is_consequence or check.is_fallback))
     return facts, [finding for check in checks for finding in check.run(facts) if finding.is_error]
 
 
 def _report_on(facts: Facts, blocked: Collection[Object], confirmed: Doubts | None) -> WorkloadReport:
     is_blocked = facts.workload in blocked and facts.is_owed_work
-    table = DELETION_CHECKS if facts.waits(Cause.BEING_DELETED) else CHECKS
-    checks = [check for check in table if check.applies_to(facts)]
+    checks = checks_for(facts, is_being_deleted=bool(facts.waits(Cause.BEING_DELETED)))
     found = {check: [*check.run(facts)] for check in checks if not check.is_fallback}
     if not (is_blocked or any(finding.is_error for each in found.values() for finding in each)):
         found |= {check: [*check.run(facts)] for check in checks if check.is_fallback}
@@ -213,7 +211,7 @@ def _notices(facts: Facts, *, is_stuck: bool) -> Iterator[str]:
     yield from (notice.message for notice in facts.plan.notices if notice.message not in reasons)
     if _is_revision_a_guess(facts):
         yield "without its revisions or its status, it is unknown how many pods are updated"
-    if isinstance(facts, WorkloadFacts) and not facts.workload.is_read_only:
+    if isinstance(facts, WorkloadFacts) and not facts.workload.is_native:
         yield from dropped_from(facts.workload, facts.cluster.context.manager)
     if pods := terminating.unexplained(facts):
         lasting = facts.cluster.lasting(pods[0].deleted_at)

@@ -7,11 +7,18 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
+from kubectl_kruise.applying.daemonset_downgrade import (
+    ALPHA,
+    BETA,
+    check_downgrade,
+    downgraded,
+    owner_patch,
+    status_patch,
+)
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import NotFound
 from kubectl_kruise.model.crds import daemonset_definition, is_ours
-from kubectl_kruise.model.daemonset_downgrade import ALPHA, BETA, check_downgrade, downgraded, owner_patch, status_patch
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
 from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.resources import CRDS, LEASES, PODS, REVISIONS, Json

@@ -18,6 +18,8 @@ ORPHAN = "orphan"
 
 class Object:
     resource: ClassVar[Resource]
+    # What we print for the kind, where a native kind has the same name.
+    short_name: ClassVar[str] = ""
 
     def __init__(self, raw: Json) -> None:
         self.raw = raw
@@ -30,7 +32,16 @@ class Object:
         self.controller_uid: str | None = next((ref.get("uid") for ref in self.owners if ref.get("controller")), None)
 
     def __repr__(self) -> str:
-        return f"{self.resource.kind.lower()}/{self.name}"
+        return f"{self.kind_name()}/{self.name}"
+
+    @classmethod
+    def kind_name(cls) -> str:
+        return cls.short_name or cls.resource.kind.lower()
+
+    @property
+    def is_native(self) -> bool:
+        """Whether Kubernetes itself runs it. We then show it only when it is named, and never reconcile it."""
+        return self.resource.is_built_in
 
     @property
     def served(self) -> Resource:

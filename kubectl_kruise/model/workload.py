@@ -9,7 +9,6 @@ from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.lifecycle import Lifecycle
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager, Release
-from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
@@ -36,11 +35,8 @@ class Workload(Managed):
     recreation_reason: ClassVar[str] = "the update strategy is ReCreate"
     # Whether a pod that lacks the InPlaceUpdateReady gate must be recreated.
     in_place_needs_gate: ClassVar[bool] = False
-
-    @classmethod
-    def needs(cls, manager: Manager) -> tuple[type[Object], ...]:
-        # PVCs are read before pods, so that a PVC never looks unused just because its pod is newer than the list.
-        return Revision, PVC, Pod
+    # Whether an update that recreates a pod deletes its PVCs.
+    loses_pvcs_by_recreation: ClassVar[bool] = False
 
     @cached_property
     def fields(self) -> Fields:
@@ -152,6 +148,16 @@ class Workload(Managed):
     def pvcs(self, snapshot: Snapshot) -> list[PVC]:
         """The PVCs that were made from its PVC templates, whoever owns them now."""
         return []
+
+    @property
+    def loses_pvcs_with_pod(self) -> bool:
+        """Whether a pod's PVCs go when somebody other than the controller deletes it."""
+        return False
+
+    @property
+    def risks_pvcs(self) -> bool:
+        """Whether it has PVCs that a recreated pod would take with it."""
+        return self.loses_pvcs_by_recreation and bool(self.spec.get("volumeClaimTemplates"))
 
     @property
     def reuse_off_switch(self) -> tuple[str, bool] | None:

@@ -23,7 +23,7 @@ class Memory:
 
 
 @dataclass(frozen=True, slots=True)
-class Context:
+class PlanContext:
     now: float
     manager: Manager = field(default_factory=Manager)
     memory: Memory = field(default_factory=Memory)

@@ -10,7 +10,7 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.actions import Step, merge_patch
-from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.context import PlanContext
 from kubectl_kruise.planner.plan import Cause, Notice, Plan, ReplicaStatus, Wait
 
 # No vowels, so that no name spells a word.
@@ -18,7 +18,7 @@ _NAME_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
 
 
 class Draft:
-    def __init__(self, workload: Managed, snapshot: Snapshot, context: Context) -> None:
+    def __init__(self, workload: Managed, snapshot: Snapshot, context: PlanContext) -> None:
         self.snapshot = snapshot
         self.context = context
         self.now = context.now

@@ -30,7 +30,7 @@ def reasons_to_keep(workload: Workload, snapshot: Snapshot, release: Release) ->
         # A released pod no longer has an owner, but it still runs its revision.
         if key in running or any(snapshot.pods_labelled(workload.namespace, label) for label in (key, revision.name)):
             return _USED_BY_PODS
-        if workload.is_read_only and revision is revisions[-1]:
+        if workload.is_native and revision is revisions[-1]:
             # Its own controller reads templates by newer rules than ours, and numbers the next revision from this one.
             return "highest numbered"
         return "has another owner" if revision.owners_without(workload.uid) else ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from kubectl_kruise.common.text import printable
-from kubectl_kruise.diagnose.finding import Finding, Severity
+from kubectl_kruise.kind_api.finding import Finding, Severity
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.render.style import Style, Tone
 

@@ -18,7 +18,7 @@ from kubectl_kruise.planner.plan import Cause, Wait
 from kubectl_kruise.render.record import Record
 
 if TYPE_CHECKING:
-    from kubectl_kruise.diagnose.finding import Finding
+    from kubectl_kruise.kind_api.finding import Finding
 
 
 def action_json(workload: Managed, action: Action) -> Json:

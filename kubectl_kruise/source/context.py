@@ -3,10 +3,10 @@
 import secrets
 from collections.abc import Mapping
 
-from kubectl_kruise.kube.official import find_manager
-from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.model.manager import Manager, Release
-from kubectl_kruise.planner.context import Context
+from kubectl_kruise.source.manager import find_manager
+from kubectl_kruise.source.reader import Reader
 
 
 def manager_of(
@@ -20,6 +20,7 @@ def manager_of(
 def context_of(reader: Reader, manager: Manager) -> Context:
     """Call it once the workloads have been located, so that it knows how their CRDs convert."""
     return Context(
+        kinds=reader.kinds,
         server_version=reader.client.server_version(),
         now=reader.client.now(),
         manager=manager,

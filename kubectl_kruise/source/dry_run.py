@@ -13,10 +13,10 @@ from kubectl_kruise.common.patches import merge_diff
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.discovery import serves
 from kubectl_kruise.kube.errors import ApiError, Forbidden, Invalid, KubeError, NotFound, WebhookUnreachable
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.simulate.forecast.change import Change, applied, as_stored
+from kubectl_kruise.source.reader import Reader
 
 # How a webhook, an admission policy and a quota say no. A gateway's 403 or 405 says nothing about the change.
 _ADMISSION_REFUSALS = ("denied the request", "denied request", "exceeded quota")

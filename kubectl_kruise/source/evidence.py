@@ -6,10 +6,9 @@ from functools import partial
 
 from kubectl_kruise.diagnose.evidence import ailing_pods, worth_a_closer_look
 from kubectl_kruise.diagnose.leaders import lease_of
+from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kinds.batchrelease.reading import read_released, read_releases
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.kube.official import find_deployment
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.definition import Definition
 from kubectl_kruise.model.event import Event
@@ -26,10 +25,11 @@ from kubectl_kruise.model.resources import CRDS, EVENTS, NAMESPACES, PODS
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, SERVICE_LABEL, EndpointSlice, kruise_webhooks
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.plan import Plan
+from kubectl_kruise.source.manager import find_deployment
 from kubectl_kruise.source.own_leases import own_leases
 from kubectl_kruise.source.probe import next_creation, probe
+from kubectl_kruise.source.reader import Reader
 from kubectl_kruise.source.reads import MOST_LOOKUPS, Reads
 
 _METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
@@ -41,7 +41,7 @@ def start_reading_installation(reads: Reads, workloads: Sequence[Managed]) -> No
     for view in CONFIGURATIONS:
         reads.one(view, "", view.kruise_name)
     reads.start(Namespace, partial(terminating_namespaces, reads.quick, workloads))
-    for resource in {workload.resource for workload in workloads if not workload.is_read_only}:
+    for resource in {workload.resource for workload in workloads if not workload.is_native}:
         reads.start(Definition, partial(_definition, reads, resource.full_name))
 
 
@@ -63,7 +63,9 @@ def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *,
     snapshot, client = reads.snapshot, reads.quick.client
     workloads = [*workloads, *read_released(reads, workloads, manager)]
     _start_webhook_backends(reads, workloads)
-    context = Context(client.now(), manager, unconverted_versions=reads.reader.unconverted_versions)
+    context = Context(
+        client.now(), manager, kinds=reads.reader.kinds, unconverted_versions=reads.reader.unconverted_versions
+    )
     restless = worth_a_closer_look(workloads, snapshot, context, complete=complete)
     troubled = [each.workload for each in restless]
     read_releases(reads, troubled)
@@ -82,8 +84,7 @@ def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *,
         reads.start(Pod, partial(_with_field_managers, reads, pod))
     for namespace in _scopes(troubled):
         reads.every(UnavailableBudget, namespace, optional=True)
-    at_rest = {each.official_controller for each in workloads if not each.is_read_only}
-    for official in at_rest - {each.official_controller for each in troubled if not each.is_read_only}:
+    for official in _controllers_of(reads, workloads) - _controllers_of(reads, troubled):
         reads.start(Lease, partial(_signs_of_hang, reads, official))
     _read_controllers(reads, troubled)
 
@@ -117,9 +118,13 @@ def _start_events(reads: Reads, subjects: Sequence[Object]) -> None:
         reads.start(Event, partial(listed, subject.namespace, f"involvedObject.uid={subject.uid}{failures}"))
 
 
+def _controllers_of(reads: Reads, workloads: Sequence[Managed]) -> set[Official]:
+    return {controller for each in workloads if (controller := reads.reader.kinds.of(each).controller)}
+
+
 def _read_controllers(reads: Reads, workloads: Sequence[Managed]) -> None:
-    controlled = [workload for workload in workloads if not workload.is_read_only]
-    officials = {workload.official_controller for workload in controlled}
+    controlled = [workload for workload in workloads if not workload.is_native]
+    officials = _controllers_of(reads, workloads)
     for official in officials:
         reads.start(ControllerDeployment, partial(_deployment, reads, official))
     for namespace in {workload.namespace for workload in controlled}:

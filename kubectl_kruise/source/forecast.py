@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from kubectl_kruise.formats.spelling import type_key
-from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.namespace import Namespace
 from kubectl_kruise.model.pvc import PVC
@@ -13,15 +13,15 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import SERVICE_LABEL, EndpointSlice, MutatingConfiguration, kruise_webhooks
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.planner.kinds import PLANNERS
 from kubectl_kruise.simulate.forecast import Change
+from kubectl_kruise.source.reader import Reader
 from kubectl_kruise.source.reads import Reads
 
 
-def workload_view(raw: Json) -> type[Workload] | None:
+def workload_view(raw: Json, kinds: Registry) -> type[Workload] | None:
     """The view for an object of a kind whose rollout we can forecast."""
     key = type_key(raw["apiVersion"], raw["kind"])
-    views = (view for view in PLANNERS if issubclass(view, Workload) and not view.is_read_only)
+    views = (kind.view for kind in kinds.planned if issubclass(kind.view, Workload) and kind.controller)
     return next((view for view in views if type_key(view.resource.api_version, view.resource.kind) == key), None)
 
 
@@ -36,9 +36,17 @@ def read_surroundings(
             snapshot.put(change.live)
     for namespace, workloads in scopes.items():
         reader.fill(
-            snapshot, (view for each in workloads for view in each.needs(manager)), namespace, tolerant=tolerant
+            snapshot,
+            (view for each in workloads for view in reader.kinds.of(each).needs(manager)),
+            namespace,
+            tolerant=tolerant,
         )
-        reader.fill(snapshot, (view for each in workloads for view in each.consults(manager)), namespace, tolerant=True)
+        reader.fill(
+            snapshot,
+            (view for each in workloads for view in reader.kinds.of(each).consults(manager)),
+            namespace,
+            tolerant=True,
+        )
     with Reads(reader, snapshot) as reads:
         for namespace in scopes:
             reads.every(Quota, namespace, optional=True)

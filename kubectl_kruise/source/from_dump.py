@@ -9,14 +9,14 @@ from kubectl_kruise.diagnose.evidence import EVIDENCE_VIEWS
 from kubectl_kruise.formats.dump.header import Coverage
 from kubectl_kruise.formats.dump.loading import load_dump
 from kubectl_kruise.formats.manifests import read_documents, source_name
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.registry import Registry
+from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.manager import GATES, NEWEST_RELEASE, Manager, Release
+from kubectl_kruise.model.manager import NEWEST_RELEASE, Release
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment
-from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.planner.context import Context
-from kubectl_kruise.planner.kinds import PLANNERS
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +31,14 @@ class Opened:
 
 
 def open_dump(
+    kinds: Registry,
     path: str,
     selection: Selection,
     kruise_version: Release | None = None,
     feature_gates: Mapping[str, bool] | None = None,
 ) -> Opened:
-    views = stored_views()
-    dump = load_dump(read_documents(path), source_name(path), views, selection.namespace)
+    views = stored_views(kinds)
+    dump = load_dump(read_documents(path), source_name(path), kinds, views, selection.namespace)
     workloads = _selected(dump.snapshot, selection, source_name(path), may_be_empty=dump.header is not None)
     manager = dump.manager
     if not (manager.is_inspected or manager.are_gates_guessed) and dump.unknown([ControllerDeployment], manager):
@@ -46,7 +47,7 @@ def open_dump(
     manager = manager.overridden(kruise_version, feature_gates or {})
     dump.snapshot.unknown.update(dump.unknown(views, manager))
     workloads = dump.restore(workloads, manager)
-    context = Context(now=dump.now, manager=manager)
+    context = Context(now=dump.now, manager=manager, kinds=kinds)
     if header := dump.header:
         versions = {view: header.unconverted_versions.get(view.resource.full_name, ()) for view in views}
         stored = {view: version for view in views if (version := header.storage_versions.get(view.resource.full_name))}
@@ -56,11 +57,10 @@ def open_dump(
     return Opened(dump.snapshot, workloads, context, header.coverage if header else None, dump.unplaced)
 
 
-def stored_views() -> list[type[Object]]:
+def stored_views(kinds: Registry) -> list[type[Object]]:
     """Every kind that a dump may hold, whichever gates the manager has."""
-    manager = Manager(gates=dict.fromkeys(GATES, True))
-    related = [view for kind in PLANNERS for view in (*kind.needs(manager), *kind.consults(manager))]
-    return list(dict.fromkeys([*PLANNERS, *related, *EVIDENCE_VIEWS]))
+    related = [each.view for kind in kinds for each in kind.related]
+    return list(dict.fromkeys([*(kind.view for kind in kinds.planned), *related, *EVIDENCE_VIEWS]))
 
 
 def _selected(snapshot: Snapshot, selection: Selection, source: str, *, may_be_empty: bool) -> list[Managed]:
@@ -69,7 +69,7 @@ def _selected(snapshot: Snapshot, selection: Selection, source: str, *, may_be_e
     found = [each for each in present if selection.includes(each)]
     if not present and (selection.name or not may_be_empty):
         remedy = f"save one with 'kubectl kruise dump', or add {kinds[0].resource.full_name} to your 'kubectl get'"
-        raise UserError(f"{source} holds no {' or '.join(kind.spellings[0] for kind in kinds)}", remedy=remedy)
+        raise UserError(f"{source} holds no {' or '.join(kind.kind_name() for kind in kinds)}", remedy=remedy)
     if selection.name and not found:
         held = some_of([f"{each.name} in {each.namespace}" for each in present])
         raise UserError(f"{source}: {selection.not_found().message}", remedy=f"it holds {held}")

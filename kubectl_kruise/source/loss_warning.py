@@ -6,7 +6,6 @@ from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.diagnose.losses import describe_pvc
 from kubectl_kruise.kinds.cloneset.view import CloneSet
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -17,6 +16,7 @@ from kubectl_kruise.simulate.forecast.pruning import Ownership, pruned
 from kubectl_kruise.source.context import context_of, manager_of
 from kubectl_kruise.source.forecast import read_surroundings, read_volumes, workload_view
 from kubectl_kruise.source.own_leases import acting_in
+from kubectl_kruise.source.reader import Reader
 
 
 def unchecked(subject: str, cause: object) -> str:
@@ -34,7 +34,7 @@ def loss_warning(reader: Reader, change: Change, subject: str = "") -> str:
 
 def deletion_warning(reader: Reader, live: Json, subject: str) -> str:
     """For a workload that is deleted together with what it owns."""
-    view, snapshot = workload_view(live), Snapshot()
+    view, snapshot = workload_view(live, reader.kinds), Snapshot()
     if view is None:
         return unchecked(subject, f"a {live['kind']} cannot be forecast")
     workload = view(live)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.kube.client import PAGE_SIZE
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.selectors import Requirement, Selector
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.source.reads import MOST_LOOKUPS, Reads
@@ -20,7 +20,8 @@ def read_members(reads: Reads, selection: Selection, workloads: Sequence[Managed
     only = workloads[0] if len(workloads) == 1 else None
     namespace = only.namespace if only else selection.namespace
     selector = None if only and _is_large(only) else _selector_of(only)
-    for view in dict.fromkeys(view for kind in {type(each) for each in workloads} for view in kind.needs(manager)):
+    kinds = {reads.reader.kinds.of(each) for each in workloads}
+    for view in dict.fromkeys(view for kind in kinds for view in kind.needs(manager)):
         reads.every(view, namespace, str(selector) if selector and view in (Pod, Revision) else "")
     reads.wait()
     if selector and isinstance(only, Workload) and Pod not in reads.snapshot.unknown:

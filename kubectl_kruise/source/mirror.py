@@ -7,17 +7,17 @@ from queue import Empty, SimpleQueue
 
 from kubectl_kruise.diagnose.evidence import ailing_pods
 from kubectl_kruise.diagnose.report import Report
+from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.kube import watch
 from kubectl_kruise.kube.errors import Forbidden, Unauthorized
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.source.evidence import look_closer, start_reading_installation
+from kubectl_kruise.source.reader import Reader
 from kubectl_kruise.source.reads import Reads
 
 # Leases, nodes and events are not watched: that would take rights and traffic that most runs never need.
@@ -32,7 +32,7 @@ class Mirror:
         self._selection = selection
         self._manager = manager
         self._kinds = reader.installed(selection)
-        wanted = (*self._kinds, *(view for kind in self._kinds for view in kind.needs(manager)))
+        wanted = (*self._kinds, *(view for kind in self._kinds for view in reader.kinds.of(kind).needs(manager)))
         self._views = [view for view in dict.fromkeys(wanted) if reader.may_serve(view)]
         self._events: SimpleQueue[tuple[type[Object], watch.WatchEvent]] = SimpleQueue()
         self._unheard = set(self._views)

@@ -5,10 +5,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from types import TracebackType
 
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.source.reader import Reader
 
 # Beyond this many objects, one list costs less than a request for each.
 MOST_LOOKUPS = 24

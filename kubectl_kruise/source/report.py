@@ -4,14 +4,14 @@ import time
 
 from kubectl_kruise.diagnose.cluster_facts import DEFAULT_STUCK_AFTER
 from kubectl_kruise.diagnose.report import Doubts, Report, examine
-from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.source.context import context_of
 from kubectl_kruise.source.evidence import look_closer, start_reading_installation
 from kubectl_kruise.source.members import read_members
+from kubectl_kruise.source.reader import Reader
 from kubectl_kruise.source.reads import Reads
 
 _BETWEEN_READS = 1.0

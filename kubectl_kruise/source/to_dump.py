@@ -5,13 +5,13 @@ from typing import NamedTuple
 from kubectl_kruise.formats.dump.header import Coverage, Header
 from kubectl_kruise.formats.dump.masked_objects import masked
 from kubectl_kruise.formats.dump.scope import in_scope
-from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.source.context import context_of
 from kubectl_kruise.source.from_dump import stored_views
 from kubectl_kruise.source.own_leases import acting_in
+from kubectl_kruise.source.reader import Reader
 from kubectl_kruise.source.report import gather
 
 
@@ -32,7 +32,7 @@ def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_en
         context.server_version,
         is_masked=not show_env,
         coverage=Coverage(selection.namespace or "", tuple(kind.resource.full_name for kind in whole_kinds)),
-        read=tuple({view.resource.full_name for view in stored_views() if view not in snapshot.unknown}),
+        read=tuple({view.resource.full_name for view in stored_views(reader.kinds) if view not in snapshot.unknown}),
         unknown={view.resource.full_name: reason for view, reason in snapshot.unknown.items()},
         unconverted_versions={view.resource.full_name: each for view, each in context.unconverted_versions.items()},
         storage_versions={view.resource.full_name: each for view, each in context.storage_versions.items()},

@@ -6,12 +6,12 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from kubectl_kruise.diagnose.report import Doubts, Report, examine
-from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.source.context import context_of
 from kubectl_kruise.source.mirror import Mirror
+from kubectl_kruise.source.reader import Reader
 
 _BETWEEN_FRAMES = 0.2
 # Ages move on, and things become overdue, with no event to say so.

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from kubectl_kruise.common.times import format_time
-from kubectl_kruise.diagnose.finding import DOCS, Severity
 from kubectl_kruise.diagnose.report import Verdict
+from kubectl_kruise.kind_api.finding import DOCS, Severity
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC

@@ -13,17 +13,18 @@ from kubectl_kruise.controller import modes
 from kubectl_kruise.controller.loop import Loop
 from kubectl_kruise.controller.passes import Passes
 from kubectl_kruise.controller.settings import Settings
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
 from kubectl_kruise.kinds.batchrelease.view import BATCH_LABEL, BatchRelease
 from kubectl_kruise.kinds.deployment.view import Autoscaler
-from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.official import KRUISE_ROLLOUT
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import BATCH_RELEASES, CLONESETS, DEPLOYMENTS, PODS
-from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.selectors import Selector
-from kubectl_kruise.planner.context import Context
 from kubectl_kruise.render.reconcile_log import ReconcileLog
+from kubectl_kruise.source.reader import Reader
 from tests.support.builders import pod
 from tests.support.manifests import cloneset
 from tests.support.official import give_lease_to_manager
@@ -86,7 +87,7 @@ def release_loop(cluster, selector=None):
     """A loop in this process that runs only releases. It is interrupted if a test waits on it for too long."""
     log = ReconcileLog(is_live=False, shows_namespace=False, output="json", log_format="text")
     selection = Selection((BatchRelease,), cluster.namespace, selector=selector)
-    loop = Loop(Reader(cluster.client), selection, Context(0), Settings(), log)
+    loop = Loop(Reader(cluster.client, KINDS), selection, Context(0, kinds=KINDS), Settings(), log)
     patience = Timer(120, loop.interrupt)
     patience.start()
     try:

@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from kubectl_kruise.kube.official import find_manager
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.resources import (
     ADVANCED_DAEMONSETS,
     ADVANCED_STATEFULSETS,
@@ -18,6 +16,8 @@ from kubectl_kruise.model.resources import (
     PVCS,
     REVISIONS,
 )
+from kubectl_kruise.source.manager import find_manager
+from kubectl_kruise.source.reader import Reader
 from tests.support.conversion import official_crd
 from tests.support.daemonsets import daemonset
 from tests.support.manifests import cloneset

@@ -2,10 +2,10 @@
 
 from kubectl_kruise.kube.connecting import connect
 from kubectl_kruise.kube.connection import ConnectionFlags
-from kubectl_kruise.kube.official import find_manager
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.resources import CLONESETS, PODS, PVCS
 from kubectl_kruise.simulate.node import DAEMON_ANNOTATION
+from kubectl_kruise.source.manager import find_manager
+from kubectl_kruise.source.reader import Reader
 from tests.support.builders import patched
 from tests.support.daemonsets import NATIVE, daemonset
 from tests.support.in_place import MANIFESTS, READS_LABEL

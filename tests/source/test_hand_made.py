@@ -69,7 +69,7 @@ def test_a_workload_finds_its_pods_whatever_it_lacks(status, kinds, lacks):
     _, whole = status(document)
     cut(first(document, "CloneSet"), *lacks)
     _, found = status(document)
-    for key in ("namespace", "verdict", "replicas", "reportedReplicas", "findings", "pods", "pvcs", "notices"):
+    for key in ("namespace", "verdict", "replicas", "reportedReplicas", "findings", "pods", "claims", "notices"):
         assert found[key] == whole[key], key
 
 

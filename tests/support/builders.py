@@ -4,6 +4,7 @@ import json
 
 from kubectl_kruise.common import patches
 from kubectl_kruise.kinds.deployment.view import Autoscaler, Deployment, ReplicaSet
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.kinds.statefulset.pvc_shape import StorageClass
 from kubectl_kruise.model.budget import UnavailableBudget
@@ -11,7 +12,6 @@ from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.planner.kinds import PLANNERS
 
 NAMESPACE = "default"
 
@@ -20,7 +20,16 @@ def view_of(manifest):
     """The view for a manifest, in the default namespace unless it names one. None for a kind that has no view."""
     group = manifest["apiVersion"].rpartition("/")[0]
     for_releases = Deployment, ReplicaSet, Autoscaler, KruiseRollout
-    for view in (*PLANNERS, Pod, PVC, Revision, Node, StorageClass, UnavailableBudget, *for_releases):
+    for view in (
+        *(kind.view for kind in KINDS.planned),
+        Pod,
+        PVC,
+        Revision,
+        Node,
+        StorageClass,
+        UnavailableBudget,
+        *for_releases,
+    ):
         if (view.resource.group, view.resource.kind) == (group, manifest["kind"]):
             scope = {"namespace": NAMESPACE} if view.resource.namespaced else {}
             return view(manifest | {"metadata": scope | manifest["metadata"]})

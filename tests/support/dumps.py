@@ -6,7 +6,8 @@ from pathlib import Path
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import selection_in_dump
 from kubectl_kruise.formats.manifests import read_documents
-from kubectl_kruise.planner.kinds import plan
+from kubectl_kruise.kind_api.planning import plan
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.source.from_dump import open_dump
 
 SAMPLE = Path(__file__).resolve().parent.parent / "data" / "dump-format-1.yaml"
@@ -32,7 +33,7 @@ def opened(path, *target, namespace=None, all_namespaces=False, selector="", **o
     session = Session()
     if namespace:
         session.record("--namespace", namespace)
-    return open_dump(str(path), selection_in_dump(session, target, all_namespaces, selector), **options)
+    return open_dump(KINDS, str(path), selection_in_dump(session, target, all_namespaces, selector), **options)
 
 
 def first(document, kind):

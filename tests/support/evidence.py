@@ -2,11 +2,12 @@
 
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.diagnose.report import examine
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.definition import Definition
 from kubectl_kruise.model.event import Event
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.webhooks import SERVICE_LABEL, EndpointSlice, MutatingConfiguration
-from kubectl_kruise.planner.context import Context
 from tests.support.builders import NAMESPACE, node
 from tests.support.manifests import cloneset
 from tests.support.world import World
@@ -20,7 +21,9 @@ def running(*, gates=(), **spec):
 
 
 def report_of(world, *, after=0, **options):
-    context = Context(world.now + after, world.context.manager, storage_versions=world.context.storage_versions)
+    context = Context(
+        world.now + after, world.context.manager, storage_versions=world.context.storage_versions, kinds=KINDS
+    )
     return examine([world.workload], world.snapshot, context, **options)
 
 

@@ -16,7 +16,7 @@ _WARM = (
     "cli.reconcile.runs",
     "cli.history.command",
     "controller.writing.truncation",
-    "views.history",
+    "render.history",
 )
 # The fork server passes over a name that it cannot import, and every launch would then be slow.
 assert all(find_spec(f"kubectl_kruise.{name}") for name in _WARM)

@@ -8,13 +8,13 @@ from itertools import islice
 
 import orjson
 
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.planner.context import Context
-from kubectl_kruise.planner.kinds import PLANNERS
 from kubectl_kruise.simulate.playback import Playback, Rejected
 from tests.support.builders import view_of
 
@@ -46,7 +46,7 @@ class World(Playback):
     def __init__(self, *manifests, objects=(), gates=(), release=NEWEST_RELEASE, now=START, **context):
         """`gates` are the names of those to turn on, or a map from name to setting."""
         settings = gates if isinstance(gates, dict) else dict.fromkeys(gates, True)
-        super().__init__(objects, Context(now, **{"manager": Manager(release, settings), **context}))
+        super().__init__(objects, Context(now, kinds=KINDS, **{"manager": Manager(release, settings), **context}))
         # Every write that was made, oldest first.
         self.log = []
         self._refusals = []
@@ -202,7 +202,12 @@ class World(Playback):
         return self.workload and self.plan()
 
     def _workloads(self):
-        return [item for kind in PLANNERS if not kind.is_read_only for item in self._by_name(kind)]
+        return [
+            item
+            for kind in (kind.view for kind in KINDS.planned)
+            if not kind.resource.is_built_in
+            for item in self._by_name(kind)
+        ]
 
     def _by_name(self, view):
         return sorted(self.snapshot.all(view), key=lambda item: item.name)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NoReturn
 from kubectl_kruise.cli.completion.line import Line
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.kinds.registry import KINDS
 
 if TYPE_CHECKING:
     from kubectl_kruise.model.managed import Managed
@@ -45,8 +46,8 @@ def targets(line: Line, word: str, *, several: bool) -> list[str]:
     if slash:
         return names_of(kind, f"{spelling}/") if (kind := _kind(spelling)) else []
     kinds = _kinds()
-    spellings = [kind.spellings[0] for kind in kinds if kind.spellings[0].startswith(word)]
-    spellings = spellings or [alias for kind in kinds for alias in kind.spellings]
+    spellings = [kind.kind_name() for kind in kinds if kind.kind_name().startswith(word)]
+    spellings = spellings or [alias for kind in kinds for alias in KINDS.entry_of(kind).names]
     return [*names_of(kinds[0]), *(f"{spelling}/" for spelling in spellings)]
 
 
@@ -87,24 +88,22 @@ def workloads_in(operands: Sequence[str]) -> "list[tuple[type[Managed], str]]":
 
 
 def _kinds() -> "list[type[Managed]]":
-    from kubectl_kruise.planner.kinds import PLANNERS
-
-    return list(PLANNERS)
+    return [kind.view for kind in KINDS.planned]
 
 
 def _kind(spelling: str) -> "type[Managed] | None":
-    from kubectl_kruise.model.selection import kind_spelt
+    from kubectl_kruise.kind_api.selection import kind_spelt
 
     try:
-        return kind_spelt(spelling, _kinds())
+        return kind_spelt(spelling, KINDS.planned, KINDS)
     except UserError:
         return None
 
 
 def _workloads(line: Line) -> "list[Managed]":
-    from kubectl_kruise.kube.reading import Reader
+    from kubectl_kruise.source.reader import Reader
 
-    reader = Reader(line.session.client)
+    reader = Reader(line.session.client, KINDS)
     found = (reader.get(kind, line.session.namespace, name) for kind, name in workloads_in(line.operands))
     return [workload for workload in found if workload]
 

@@ -22,6 +22,7 @@ from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.edits.kinds import UNITED_DEPLOYMENTS, qualified_name, resource_of
 from kubectl_kruise.edits.scaling import replicas_of, with_replicas
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, CLONESETS, Json, Resource
 
 if TYPE_CHECKING:
@@ -145,7 +146,7 @@ class _Check:
         from kubectl_kruise.source.dry_run import change_for
         from kubectl_kruise.source.forecast import workload_view
 
-        line, view = self._line, workload_view(live)
+        line, view = self._line, workload_view(live, KINDS)
         if not target.manifest:
             return
         manifest = as_manifest(target.manifest, live["metadata"]["namespace"])

@@ -14,11 +14,12 @@ from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import merge_diff, patched
 from kubectl_kruise.edits.kinds import UNITED_DEPLOYMENTS, qualified_name, resource_of
 from kubectl_kruise.kinds.batchrelease.hold import with_hold_kept
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.resources import Json, Resource
 
 if TYPE_CHECKING:
-    from kubectl_kruise.kube.reading import Reader
     from kubectl_kruise.simulate.forecast import Change
+    from kubectl_kruise.source.reader import Reader
 
 _ATTEMPTS = 12
 
@@ -36,9 +37,9 @@ class Objects:
 
     @cached_property
     def reader(self) -> "Reader":
-        from kubectl_kruise.kube.reading import Reader
+        from kubectl_kruise.source.reader import Reader
 
-        return Reader(self._session.client)
+        return Reader(self._session.client, KINDS)
 
     def installed(self, resource: Resource) -> Resource | None:
         from kubectl_kruise.kube.discovery import locate
@@ -134,7 +135,7 @@ class Objects:
 
         if live.get("spec") == edited.get("spec"):
             return
-        if view := workload_view(live):
+        if view := workload_view(live, KINDS):
             self.warn_of(Change(view(live), view(edited)))
         elif resource_of(live) == UNITED_DEPLOYMENTS and _has_pvcs(live):
             self.warn_unchecked(f"this change to {qualified_name(live)}", "a UnitedDeployment cannot be forecast")

@@ -56,13 +56,13 @@ def command(line: Line, targets: Sequence[str], watch: bool, timeout: float, det
 
 def _follow(run: Run, item: Json, *, watch: bool, detail: bool, deadline: float, timeout: float) -> None:
     from kubectl_kruise.diagnose.cluster_facts import DEFAULT_STUCK_AFTER
-    from kubectl_kruise.model.selection import Selection
-    from kubectl_kruise.planner.kinds import PLANNERS
+    from kubectl_kruise.kind_api.selection import Selection
+    from kubectl_kruise.kinds.registry import KINDS
     from kubectl_kruise.render.everyday.progress import held_back, progress_of
     from kubectl_kruise.source.context import manager_of
     from kubectl_kruise.source.watching import reports
 
-    kinds = tuple(kind for kind in PLANNERS if kind.resource == resource_of(item))
+    kinds = tuple(kind.view for kind in KINDS.planned if kind.view.resource == resource_of(item))
     if not kinds:
         raise Refusal("viewing the status is not supported")
     reader, metadata = run.objects.reader, item["metadata"]

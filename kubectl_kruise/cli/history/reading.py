@@ -11,12 +11,13 @@ from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import selection_in_dump, selection_of
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import some_of
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.manager import NEWEST_RELEASE
 
 if TYPE_CHECKING:
     from kubectl_kruise.diagnose.history import Timeline
+    from kubectl_kruise.kind_api.selection import Selection
     from kubectl_kruise.model.managed import Managed
-    from kubectl_kruise.model.selection import Selection
     from kubectl_kruise.model.workload import Workload
 
 
@@ -38,16 +39,16 @@ def read_timelines(
         from kubectl_kruise.source.from_dump import open_dump
 
         selection = selection_in_dump(session, target, all_namespaces, selector)
-        opened = open_dump(filename, selection)
+        opened = open_dump(KINDS, filename, selection)
         snapshot, now = opened.snapshot, opened.context.now
         workloads = with_history(opened.workloads, selection)
         if workloads and Revision in snapshot.unknown:
             message = f"the revisions in {filename} are unknown: {snapshot.unknown[Revision]}"
             raise UserError(message, remedy="save it again, with controllerrevisions")
     else:
-        from kubectl_kruise.kube.reading import Reader
+        from kubectl_kruise.source.reader import Reader
 
-        reader, snapshot = Reader(session.client), Snapshot()
+        reader, snapshot = Reader(session.client, KINDS), Snapshot()
         selection = selection_of(session, target, all_namespaces, selector)
         workloads = with_history(reader.workloads(selection, snapshot), selection)
         reader.fill(snapshot, [Revision] if workloads else [], selection.namespace)
@@ -80,11 +81,11 @@ def read_one_timeline(
 
 
 def _is_kind(word: str) -> bool:
-    from kubectl_kruise.model.selection import kind_spelt
-    from kubectl_kruise.planner.kinds import PLANNERS
+    from kubectl_kruise.kind_api.selection import kind_spelt
+    from kubectl_kruise.kinds.registry import KINDS
 
     with suppress(UserError):
-        return bool(kind_spelt(word, PLANNERS))
+        return bool(kind_spelt(word, KINDS.planned, KINDS))
     return False
 
 

@@ -13,6 +13,7 @@ from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import manager_options, selection_in_dump, selection_of, target_options
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import printable
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.manager import Release
 
 if TYPE_CHECKING:
@@ -53,10 +54,10 @@ def truncate(
     A revision stays if the status names it, a pod uses it, the present template matches it, or another object owns it.
     """
     from kubectl_kruise.controller.writing.truncation import Truncation
-    from kubectl_kruise.kube.reading import Reader
     from kubectl_kruise.model.snapshot import Snapshot
     from kubectl_kruise.source.context import manager_of
     from kubectl_kruise.source.from_dump import open_dump
+    from kubectl_kruise.source.reader import Reader
 
     log = _TruncationLog(dry_run, output)
     with log.record.closed_by(lambda: {"dryRun": dry_run, "errors": log.errors}):
@@ -64,11 +65,11 @@ def truncate(
             if not dry_run:
                 raise UserError("a dump cannot be truncated", remedy="add --dry-run, or drop -f to work on the cluster")
             selection = selection_in_dump(session, target, all_namespaces, selector)
-            opened = open_dump(filename, selection, kruise_version, feature_gates)
+            opened = open_dump(KINDS, filename, selection, kruise_version, feature_gates)
             snapshot, workloads = opened.snapshot, with_history(opened.workloads, selection)
             Truncation(opened.context.manager.release, keep, log).rehearse(workloads, snapshot)
         else:
-            reader, snapshot = Reader(session.client), Snapshot()
+            reader, snapshot = Reader(session.client, KINDS), Snapshot()
             selection = selection_of(session, target, all_namespaces, selector)
             workloads = with_history(reader.workloads(selection, snapshot), selection)
             release = manager_of(reader, kruise_version, feature_gates).release

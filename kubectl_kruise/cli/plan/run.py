@@ -13,8 +13,8 @@ from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import selection_in_dump
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.formats.manifests import read_objects, source_name
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Release, format_release
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.render.plan.document import review_json
@@ -28,6 +28,7 @@ from kubectl_kruise.source.forecast import workload_view
 from kubectl_kruise.source.from_dump import open_dump
 from kubectl_kruise.source.plan.review import review_of
 from kubectl_kruise.source.plan.sources import ClusterSource, DumpSource, Source
+from kubectl_kruise.source.reader import Reader
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +79,7 @@ def _objects_in(filenames: Sequence[str]) -> list[Json]:
 
 
 def _review(session: Session, options: Options, objects: list[Json]) -> Review:
-    needs_state = options.helm_release or any(is_kruise(raw) or workload_view(raw) for raw in objects)
+    needs_state = options.helm_release or any(is_kruise(raw) or workload_view(raw, KINDS) for raw in objects)
     try:
         source = _source(session, options, is_patient=bool(needs_state))
     except KubeError:
@@ -92,9 +93,9 @@ def _review(session: Session, options: Options, objects: list[Json]) -> Review:
 def _source(session: Session, options: Options, *, is_patient: bool) -> Source:
     manager, how = (options.kruise_version, options.feature_gates), _how(options)
     if options.state:
-        opened = open_dump(options.state, selection_in_dump(session, (), all_namespaces=True), *manager)
+        opened = open_dump(KINDS, options.state, selection_in_dump(session, (), all_namespaces=True), *manager)
         return DumpSource(opened, source_name(options.state), session.flags.namespace, how)
-    reader = Reader(session.client)
+    reader = Reader(session.client, KINDS)
     if not is_patient:
         reader = reader.impatient()
         reader.client.server_version()
@@ -106,7 +107,7 @@ def _how(options: Options) -> How:
     if options.applied_by != "auto":
         method = Method(options.applied_by)
     installed = read_objects(options.helm_manifest) if options.helm_manifest else []
-    return How(method, options.field_manager, [raw for raw in installed if workload_view(raw)])
+    return How(method, options.field_manager, [raw for raw in installed if workload_view(raw, KINDS)])
 
 
 def _print(review: Review, output: str | None) -> None:

@@ -20,19 +20,20 @@ from kubectl_kruise.controller.passes import PASSES_AT_ONCE
 from kubectl_kruise.controller.settings import Settings
 from kubectl_kruise.controller.work import Work
 from kubectl_kruise.diagnose.checks import conversion
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.planning import plan
+from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.kinds.batchrelease.partners import with_partner
-from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager, Release
-from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.planner.context import Context
-from kubectl_kruise.planner.kinds import plan
 from kubectl_kruise.planner.plan import Cause, Wait
 from kubectl_kruise.render.reconcile_log import ReconcileLog
 from kubectl_kruise.source.context import context_of, manager_of
 from kubectl_kruise.source.evidence import terminating_namespaces
 from kubectl_kruise.source.own_leases import acting_in
+from kubectl_kruise.source.reader import Reader
 
 _MOST_PASSES_IN_ONE_SHOT = 25
 # Watches, Lease renewals, fresh reads and Events each need a connection beside the writers'.
@@ -78,7 +79,9 @@ def preview(session: Session, options: Options) -> bool:
             log.error(f"{_LEFT_OUT}: {reason}")
         log.findings([*conversion.webhook_down(snapshot, context)])
         for workload in workloads:
-            unread = [snapshot.unknown[view] for view in workload.needs(context.manager) if view in snapshot.unknown]
+            unread = [
+                snapshot.unknown[view] for view in KINDS.of(workload).needs(context.manager) if view in snapshot.unknown
+            ]
             if unread and not options.filename:
                 log.error(unread[0], workload)
                 is_success = False
@@ -104,9 +107,9 @@ def _observed(
         from kubectl_kruise.source.from_dump import open_dump
 
         selection = selection_in_dump(session, options.target, options.all_namespaces, options.selector)
-        opened = open_dump(options.filename, selection, options.kruise_version, options.feature_gates)
+        opened = open_dump(KINDS, options.filename, selection, options.kruise_version, options.feature_gates)
         return opened.snapshot, selection, _controllable(opened.workloads), opened.context
-    reader, snapshot, selection = Reader(session.client), Snapshot(), _selection(session, options)
+    reader, snapshot, selection = Reader(session.client, KINDS), Snapshot(), _selection(session, options)
     selection = with_partner(reader, selection)
     workloads = reader.workloads(selection, snapshot)
     manager = manager_of(reader, options.kruise_version, options.feature_gates, tolerant=True)
@@ -117,18 +120,18 @@ def _observed(
         log.warning(manager.release_doubt)
     if not (workloads or snapshot.unknown):
         log.note(f"No workloads found in {selection.where}.")
-    related = (view for each in workloads for view in (*each.needs(manager), *each.consults(manager)))
+    related = (each.view for kind in map(KINDS.of, workloads) for each in kind.related if each.applies(manager))
     reader.fill(snapshot, related, selection.namespace, tolerant=True)
     return snapshot, selection, workloads, context_of(reader, manager)
 
 
 def _controllable(workloads: list[Managed]) -> list[Managed]:
-    return [workload for workload in workloads if not workload.is_read_only]
+    return [workload for workload in workloads if not workload.is_native]
 
 
 def _selection(session: Session, options: Options) -> Selection:
     selection = selection_of(session, options.target, options.all_namespaces, options.selector)
-    if selection.kinds[0].is_read_only:
+    if selection.kinds[0].resource.is_built_in:
         kind = selection.kinds[0].resource.full_name
         raise UserError(f"{kind} are run by Kubernetes itself", remedy="'status' and 'history' work on them")
     return selection
@@ -136,7 +139,7 @@ def _selection(session: Session, options: Options) -> Selection:
 
 def reconcile(session: Session, options: Options) -> bool:
     client = session.connect(pool_size=options.concurrency + PASSES_AT_ONCE + _OTHER_CONNECTIONS, qps=options.qps)
-    reader, selection, log = Reader(client), _selection(session, options), options.new_log()
+    reader, selection, log = Reader(client, KINDS), _selection(session, options), options.new_log()
     reader.installed(selection)
     selection = with_partner(reader, selection)
     context = context_of(reader, manager_of(reader, options.kruise_version, options.feature_gates))

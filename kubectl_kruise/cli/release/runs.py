@@ -13,6 +13,7 @@ from kubectl_kruise.common.patches import patched
 from kubectl_kruise.controller.writing.writes import send
 from kubectl_kruise.diagnose.commands import kruise
 from kubectl_kruise.formats.manifests import read_documents
+from kubectl_kruise.kind_api.selection import Selection, select
 from kubectl_kruise.kinds.batchrelease.hold import rolling_patch
 from kubectl_kruise.kinds.batchrelease.plan import Style, read_batch, refuse_decrease
 from kubectl_kruise.kinds.batchrelease.planner.abort import order_abort
@@ -23,14 +24,13 @@ from kubectl_kruise.kinds.batchrelease.planner.promote import intended_batch, or
 from kubectl_kruise.kinds.batchrelease.planner.start import Request, order_start
 from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease
 from kubectl_kruise.kinds.deployment.view import Deployment
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.kube.errors import AlreadyExists, Conflict, UnknownOutcome
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.selection import Selection, select
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, Verb
@@ -38,6 +38,7 @@ from kubectl_kruise.simulate.forecast import Change
 from kubectl_kruise.source.context import manager_of
 from kubectl_kruise.source.loss_warning import loss_warning
 from kubectl_kruise.source.own_leases import acting_in
+from kubectl_kruise.source.reader import Reader
 
 _ATTEMPTS = 8
 _PAST = {Verb.CREATE: "created", Verb.PATCH: "patched", Verb.DELETE: "deleted"}
@@ -68,7 +69,10 @@ def start(
     dry_run: bool,
 ) -> None:
     documents = None if filename is None else read_documents(filename)
-    reader, selection = Reader(session.client), select(target, RELEASABLE, session.namespace)
+    reader, selection = (
+        Reader(session.client, KINDS),
+        select(target, [*map(KINDS.of, RELEASABLE)], KINDS, session.namespace),
+    )
     manager = acting_in(reader, manager_of(reader, None, {}), [selection.namespace])
     has_checked_loss = False
 
@@ -125,7 +129,9 @@ def abort(session: Session, target: Sequence[str], *, dry_run: bool) -> None:
 
 
 def _aim(session: Session, target: Sequence[str]) -> tuple[Reader, Selection]:
-    return Reader(session.client), select(target, [*RELEASABLE, BatchRelease], session.namespace)
+    return Reader(session.client, KINDS), select(
+        target, [*map(KINDS.of, (*RELEASABLE, BatchRelease))], KINDS, session.namespace
+    )
 
 
 def _read_release(reader: Reader, selection: Selection) -> tuple[BatchRelease, Snapshot]:

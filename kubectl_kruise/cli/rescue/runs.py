@@ -19,8 +19,6 @@ from kubectl_kruise.controller.writing.rescue import change_configurations
 from kubectl_kruise.diagnose.rescue import LOSS_VIEWS, Rescue, configurations_in, open_rescues, scope_of
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Forbidden, KubeError
-from kubectl_kruise.kube.official import find_deployment
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.namespace import Namespace
 from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.pod import Pod
@@ -29,6 +27,8 @@ from kubectl_kruise.model.webhooks import CONFIGURATIONS, WebhookConfiguration, 
 from kubectl_kruise.planner.rescue.losses import SidecarSet
 from kubectl_kruise.planner.rescue.patches import Change, closing, leftovers, opening
 from kubectl_kruise.render.rescue import aftermath, outcome, proposal
+from kubectl_kruise.source.manager import find_deployment
+from kubectl_kruise.source.reader import Reader
 
 # Creations open first and close last, so that a run cut short never lets a pod be deleted and not replaced.
 _OPENING_ORDER = CONFIGURATIONS

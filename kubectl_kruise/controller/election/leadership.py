@@ -6,6 +6,7 @@ from kubectl_kruise.controller.election.blocker import Blocker
 from kubectl_kruise.controller.election.official_watch import OfficialWatch
 from kubectl_kruise.controller.election.own_lease import OwnLease
 from kubectl_kruise.controller.election.renewals import Renewals
+from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.model.lease import DEFAULT_LEASE_SECONDS, OWN_LEASE, manager_annotations
 from kubectl_kruise.model.managed import Managed
@@ -27,9 +28,16 @@ class LeaderElection:
     """`on_turn` is called, from any thread, when an answer may have changed."""
 
     def __init__(
-        self, client: Client, manager: Manager, on_turn: Callable[[], None], *, assumes_no_manager: bool
+        self,
+        client: Client,
+        kinds: Registry,
+        manager: Manager,
+        on_turn: Callable[[], None],
+        *,
+        assumes_no_manager: bool,
     ) -> None:
         self._client = client
+        self._controllers = {kind.view: kind.controller for kind in kinds.planned if kind.controller}
         self._on_turn = on_turn
         self._assumes_no_manager = assumes_no_manager
         self._officials: dict[Official, OfficialWatch] = {}
@@ -37,7 +45,7 @@ class LeaderElection:
         self._leases = Renewals(client, manager_annotations(manager), self._wanted, on_turn)
 
     def official_blocker(self, kind: type[Managed]) -> Blocker | None:
-        official = kind.official_controller
+        official = self._controllers[kind]
         if official not in self._officials:
             self._officials[official] = OfficialWatch(
                 self._client, official, self._official_changed, assumes_no_manager=self._assumes_no_manager
@@ -48,7 +56,7 @@ class LeaderElection:
         """Our Lease is taken in the background, and only while no official controller objects."""
         if blocker := self.official_blocker(kind):
             return blocker
-        self._wanted_for[namespace] = self._wanted_for.get(namespace, frozenset()) | {kind.official_controller}
+        self._wanted_for[namespace] = self._wanted_for.get(namespace, frozenset()) | {self._controllers[kind]}
         return self._leases.enter(namespace)
 
     def ask_for_leadership(self, workload: Managed) -> Leadership | Blocker:
@@ -111,7 +119,7 @@ class LeaderElection:
             watch.stop()
 
     def _leadership(self, workload: Managed) -> Leadership | None:
-        official, lease = self._officials.get(workload.official_controller), self._leases.get(workload.namespace)
+        official, lease = self._officials.get(self._controllers[type(workload)]), self._leases.get(workload.namespace)
         if official is None or lease is None or official.blocker():
             return None
         if workload.uid in lease.shut_out:

@@ -7,12 +7,12 @@ from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.controller.election.official_watch import ONE_WRITER, OfficialWatch
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.resources import PODS
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.webhooks import EndpointSlice, Webhook, is_served, kruise_webhooks
 from kubectl_kruise.planner.rescue.patches import Scope
+from kubectl_kruise.source.reader import Reader
 
 # Long enough to see a Lease that has only just lapsed stand still.
 _PATIENCE = 40.0

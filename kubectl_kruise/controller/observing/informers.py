@@ -8,9 +8,9 @@ from kubectl_kruise.controller.inbox import Post
 from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.observing.cache import Cache
 from kubectl_kruise.kube.errors import Forbidden, KubeError
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.kube.watch import Broken, Changed, Deleted, Listed, Resumed, Watch, WatchEvent
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.source.reader import Reader
 
 
 @dataclass

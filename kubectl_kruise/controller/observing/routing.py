@@ -1,30 +1,26 @@
 """Which workloads a change wakes. Pure, so that it can be tested by table."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.kinds.batchrelease.routing import releases_woken
-from kubectl_kruise.kinds.batchrelease.view import BatchRelease
+from kubectl_kruise.kind_api.kind import Kind
 from kubectl_kruise.model.managed import UID, Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 
-# The kinds that are not reached through owner references and selectors.
-_OWN_ROUTES: dict[type[Managed], Callable[..., Iterable[Managed]]] = {BatchRelease: releases_woken}
 
-
-def woken(kinds: Iterable[type[Managed]], old: Object | None, new: Object | None, snapshot: Snapshot) -> list[Managed]:
+def woken(kinds: Iterable[Kind], old: Object | None, new: Object | None, snapshot: Snapshot) -> list[Managed]:
     """`snapshot` already holds the change. Both sides are routed, so that a former owner hears of its loss."""
     sides = [item for item in (old, new) if item]
     found: list[Managed] = []
-    for kind in kinds:
-        if kind in _OWN_ROUTES:
-            found += _OWN_ROUTES[kind](old, new, snapshot)
+    for view, planner in ((kind.view, kind.planner) for kind in kinds if kind.planner):
+        if planner.route:
+            found += planner.route(old, new, snapshot)
         elif not sides[0].resource.namespaced:
-            found += snapshot.all(kind) if kind.is_affected_by(old, new) else ()
+            found += snapshot.all(view) if planner.is_affected_by(old, new) else ()
         else:
-            found += (workload for item in sides for workload in _concerned(kind, item, snapshot))
+            found += (workload for item in sides for workload in _concerned(view, item, snapshot))
     return found
 
 

@@ -62,7 +62,7 @@ def _event(workload: Managed, kind: str, reason: str, message: str, now: float) 
         "type": kind,
         "reason": reason,
         "message": message[:_LONGEST_MESSAGE],
-        "source": {"component": workload.event_source},
+        "source": {"component": f"{workload.resource.kind.lower()}-controller"},
         "reportingComponent": "kubectl-kruise",
         "firstTimestamp": format_time(now),
         "lastTimestamp": format_time(now),

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Conflict, UnknownOutcome
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.webhooks import WebhookConfiguration
 from kubectl_kruise.planner.rescue.patches import Change
+from kubectl_kruise.source.reader import Reader
 
 Decide = Callable[[WebhookConfiguration], Change | None]
 _MOST_ATTEMPTS = 8

@@ -7,7 +7,6 @@ from typing import Protocol
 
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kube.errors import Conflict, NotFound, UnknownOutcome
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
@@ -15,6 +14,7 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action
 from kubectl_kruise.planner.truncation import excess_revisions
+from kubectl_kruise.source.reader import Reader
 
 _AGAIN = "run the command again"
 
@@ -88,7 +88,7 @@ class Truncation:
         if workload.is_deleting:
             # The garbage collector may be orphaning its revisions, for a successor to adopt.
             raise UserError("it is being deleted", remedy="leave its revisions to the garbage collector")
-        if workload.is_read_only and not workload.is_observed:
+        if workload.is_native and not workload.is_observed:
             raise UserError("its controller has not seen the latest change", remedy=f"wait, and {_AGAIN}")
         keep = workload.history_limit if self.keep is None else self.keep
         return excess_revisions(workload, snapshot, self.release, keep)

@@ -8,9 +8,9 @@ from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.common.times import format_time, parse_time
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
-from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.leaders import deployment_of, shows_life
 from kubectl_kruise.diagnose.phrases import quoted, verb
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.event import DRY_RUN_ACCEPTED, DRY_RUN_REFUSED, DRY_RUN_TIMED_OUT, Event, events_about
 from kubectl_kruise.model.namespace import namespace_labels
 from kubectl_kruise.model.official import KRUISE_MANAGER

@@ -6,10 +6,10 @@ from kubectl_kruise.common.text import name_all
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.diagnosis import Trouble, are_all_overdue, describe_node, diagnose, is_late
 from kubectl_kruise.diagnose.facts import WorkloadFacts
-from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.losses import loss_with
 from kubectl_kruise.diagnose.phrases import by_reason, verb
 from kubectl_kruise.diagnose.pod_state import why_unready
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.budget import UnavailableBudget, budget_name
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod

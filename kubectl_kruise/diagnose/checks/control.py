@@ -6,9 +6,9 @@ from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.common.times import format_time, parse_time
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
-from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.leaders import deployment_of, is_unattended, leader_of, lease_of, official_lease
 from kubectl_kruise.diagnose.phrases import few
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.hung_controller import DEAD_AFTER, is_hung
 from kubectl_kruise.model.lease import OWN_LEASE
 from kubectl_kruise.model.official import Official
@@ -37,8 +37,8 @@ def manager_down(all_facts: Sequence[Facts]) -> Iterator[Finding]:
     yield from _hung(all_facts)
     waiting: dict[Official, list[Facts]] = {}
     for facts in all_facts:
-        if is_unattended(facts) and _has_waited(facts):
-            waiting.setdefault(facts.workload.official_controller, []).append(facts)
+        if facts.kind.controller and is_unattended(facts) and _has_waited(facts):
+            waiting.setdefault(facts.kind.controller, []).append(facts)
     for official, group in waiting.items():
         facts = group[0]
         lease, deployment = official_lease(facts), deployment_of(official, facts.snapshot)
@@ -68,13 +68,13 @@ def manager_down(all_facts: Sequence[Facts]) -> Iterator[Finding]:
 
 def _hung(all_facts: Sequence[Facts]) -> Iterator[Finding]:
     """Even with no work waiting: its webhooks hang with it, and the next pod write fails."""
-    cluster, controlled = all_facts[0].cluster, [facts for facts in all_facts if not facts.workload.is_read_only]
-    for official, facts in {facts.workload.official_controller: facts for facts in controlled}.items():
+    cluster, controlled = all_facts[0].cluster, [facts for facts in all_facts if not facts.workload.is_native]
+    for official, facts in {each.kind.controller: each for each in all_facts if each.kind.controller}.items():
         lease, deployment = official_lease(facts), deployment_of(official, facts.snapshot)
         patience = min(DEAD_AFTER, cluster.stuck_after)
         if not (lease and deployment and is_hung(deployment, lease, cluster.context.now, patience)):
             continue
-        waiting = [each for each in controlled if each.workload.official_controller == official and each.is_owed_work]
+        waiting = [each for each in controlled if each.kind.controller == official and each.is_owed_work]
         namespace, target = deployment.namespace, f"deployment/{deployment.name}"
         # Tied to what was seen, so that it cannot stop a manager that has been repaired since.
         guard = [f"--resource-version={deployment.resource_version}"] if deployment.resource_version else []
@@ -108,13 +108,12 @@ def _hung(all_facts: Sequence[Facts]) -> Iterator[Finding]:
 
 
 def stalled(facts: Facts) -> Iterator[Finding]:
-    leader = leader_of(facts) if facts.is_owed_work and not facts.workload.is_read_only else None
-    if leader is None:
+    workload, official = facts.workload, facts.kind.controller
+    if not (official and facts.is_owed_work and (leader := leader_of(facts))):
         return
     since = max(_owed_since(facts), parse_time(leader.spec.get("acquireTime")) or 0)
     if not facts.cluster.is_overdue(since):
         return
-    workload, official = facts.workload, facts.workload.official_controller
     nudge = f"kubectl-kruise.io/nudged-at={format_time(facts.cluster.context.now)}"
     ways = [Command("Make it look again", commands.on([workload], "annotate", "--overwrite", nudge))]
     if leader.name != OWN_LEASE:
@@ -123,7 +122,8 @@ def stalled(facts: Facts) -> Iterator[Finding]:
     yield Finding(
         "controller-stalled",
         Severity.ERROR,
-        f"the controller holds Lease {leader.namespace}/{leader.name}, yet has not acted {facts.cluster.lasting(since)}",
+        f"the controller holds Lease {leader.namespace}/{leader.name}, "
+        f"yet has not acted {facts.cluster.lasting(since)}",
         [workload, leader],
         "Touch the workload, which cures a dropped event; failing that, restart the leader.",
         [_owed(facts), "inferred: it dropped an event, or waits for one that never comes"],

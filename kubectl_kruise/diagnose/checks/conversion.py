@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.diagnose import commands
-from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.leaders import deployment_of
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.official import KRUISE_MANAGER, KRUISE_ROLLOUT
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.planner.context import Context
 
 
 def webhook_down(snapshot: Snapshot, context: Context) -> Iterator[Finding]:

@@ -7,8 +7,8 @@ from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.diagnosis import Trouble, overdue_with
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
-from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.phrases import by_reason, verb
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
 from kubectl_kruise.kinds.batchrelease.progress import progress_of
 from kubectl_kruise.model.lifecycle import State
@@ -58,7 +58,8 @@ def partition_overshot(facts: WorkloadFacts) -> Iterator[Finding]:
         return
     running = Counter(workload.pod_revision_key(pod) for pod in replica_status.pods)
     if len(replica_status.updated) > replica_status.expected_updated:
-        summary = f"{len(replica_status.updated)} pods are updated, where the partition asks for {replica_status.expected_updated}"
+        asked = replica_status.expected_updated
+        summary = f"{len(replica_status.updated)} pods are updated, where the partition asks for {asked}"
     elif len(running) > 2:
         summary = f"{len(running)} revisions are running at once"
     else:

@@ -6,9 +6,9 @@ from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.diagnosis import ownerless_pods
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
-from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.losses import retain_volumes
 from kubectl_kruise.diagnose.phrases import by_reason, verb
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.definition import Definition
 from kubectl_kruise.model.namespace import Namespace, terminating_namespace
 from kubectl_kruise.model.objects import Object
@@ -32,7 +32,7 @@ def owner_being_deleted(facts: Facts) -> Iterator[Finding]:
     is_said = definition and definition.is_deleting
     if namespace := terminating_namespace(workload.namespace, facts.snapshot):
         yield _exposure(f"namespace {namespace.name}", namespace, [facts])
-    elif workload.is_deleting and not (is_said or workload.is_finalized_by_planner or "orphan" in workload.finalizers):
+    elif workload.is_deleting and not (is_said or workload.is_being_finalized or "orphan" in workload.finalizers):
         yield _exposure(repr(workload), workload, [facts])
 
 

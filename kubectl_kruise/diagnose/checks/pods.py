@@ -6,10 +6,10 @@ from kubectl_kruise.common.text import counted, name_all, some_of
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.diagnosis import Trouble, overdue_with
 from kubectl_kruise.diagnose.facts import WorkloadFacts
-from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.losses import loss_with
 from kubectl_kruise.diagnose.phrases import by_reason, last_warning, verb
 from kubectl_kruise.diagnose.pod_state import is_crash_looping, unset_gates, why_unready
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.in_place.completion import containers_on_old_image, unsettled

@@ -7,9 +7,9 @@ from kubectl_kruise.common.text import name_all
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.diagnosis import unusable_pvcs
 from kubectl_kruise.diagnose.facts import WorkloadFacts
-from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.losses import describe_pvc, loss_with, retain_volumes
 from kubectl_kruise.diagnose.phrases import by_reason, few, verb
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.quantity import parse_quantity

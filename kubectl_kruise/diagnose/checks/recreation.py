@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from kubectl_kruise.common.text import counted
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.facts import WorkloadFacts
-from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.phrases import few
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.in_place.qualify import Obstacle
 

@@ -7,8 +7,8 @@ from kubectl_kruise.common.text import name_all, some_of
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
 from kubectl_kruise.diagnose.facts import Facts
-from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.rescue import Rescue, configurations_in, open_rescues, scope_of
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 
 _CODE = "rescue-open"
 

@@ -7,8 +7,8 @@ from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.facts import WorkloadFacts
-from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.phrases import by_reason, verb
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.template import canonical_template, with_webhook_defaults
 from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.truncation import excess_revisions

@@ -6,9 +6,9 @@ from kubectl_kruise.common.text import counted, name_all, some_of
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.diagnosis import describe_node, is_on_lost_node
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
-from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.losses import loss_with
 from kubectl_kruise.diagnose.phrases import few, grouped, last_warning, verb
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.plan import Cause
@@ -109,7 +109,8 @@ def _node(facts: Facts, pod: Pod) -> Node | None:
 
 
 def _headline(facts: Facts, pods: list[Pod]) -> str:
-    return f"{name_all('pod', pods)} {verb(pods, 'has', 'have')} been Terminating {facts.cluster.lasting(pods[0].deleted_at)}"
+    lasting = facts.cluster.lasting(pods[0].deleted_at)
+    return f"{name_all('pod', pods)} {verb(pods, 'has', 'have')} been Terminating {lasting}"
 
 
 def _force(facts: Facts, pods: list[Pod], purpose: str) -> Command:

@@ -12,6 +12,7 @@ from kubectl_kruise.formats.dump.header import Header
 from kubectl_kruise.formats.dump.shapes import check_shape
 from kubectl_kruise.formats.manifests import objects_in
 from kubectl_kruise.formats.spelling import check_spelling, type_key
+from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kinds.batchrelease.view import BatchRelease
 from kubectl_kruise.kinds.deployment.view import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
@@ -35,6 +36,7 @@ _PARTIAL = "the file was not written by 'kubectl kruise dump', so it may hold on
 
 @dataclass(frozen=True, slots=True)
 class Dump:
+    kinds: Registry
     snapshot: Snapshot
     # None for a file that `dump` did not write.
     header: Header | None
@@ -86,7 +88,7 @@ class Dump:
         if issubclass(view, Managed | KruiseRollout) or is_beside_the_point:
             return ""
         workloads = [each for each in self.snapshot if isinstance(each, Managed)]
-        is_needed = any(view in kind.needs(manager) for kind in {type(each) for each in workloads})
+        is_needed = any(view in self.kinds.of(kind).needs(manager) for kind in {type(each) for each in workloads})
         if self.snapshot.all(view):
             return "" if is_needed else _PARTIAL
         return "" if is_needed and self._can_do_without(view, workloads) else _ABSENT
@@ -106,7 +108,9 @@ class Dump:
         return False
 
 
-def load_dump(documents: list[Any], source: str, views: Collection[type[Object]], namespace: str | None) -> Dump:
+def load_dump(
+    documents: list[Any], source: str, kinds: Registry, views: Collection[type[Object]], namespace: str | None
+) -> Dump:
     """Objects of other kinds than `views` are passed over, and one that names no namespace is in `namespace`.
 
     Raises UserError, naming the file, object and field.
@@ -140,7 +144,7 @@ def load_dump(documents: list[Any], source: str, views: Collection[type[Object]]
     statusless = {each for each in bare if isinstance(each, Pod | PVC | Node) and not each.status}
     snapshot = Snapshot(with_uids([each for each in items.values() if each not in statusless]))
     hand_made = frozenset(each.metadata["uid"] for each in bare if isinstance(each, Workload))
-    return Dump(snapshot, header, newest_time, hand_made, frozenset(map(type, statusless)), frozenset(unplaced))
+    return Dump(kinds, snapshot, header, newest_time, hand_made, frozenset(map(type, statusless)), frozenset(unplaced))
 
 
 def _only_namespace(objects: list[Json]) -> str | None:

@@ -7,10 +7,10 @@ from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts, last_step_at
-from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.leaders import is_unattended
 from kubectl_kruise.diagnose.phrases import by_reason, few, quoted
 from kubectl_kruise.diagnose.pod_state import why_unready
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION, hold_patch
 from kubectl_kruise.kinds.batchrelease.progress import Progress, progress_of
 from kubectl_kruise.kinds.batchrelease.references import Reference, aimed_at, control_info_of
@@ -122,7 +122,7 @@ def _lost_by_update(pods: str, workload: Managed) -> str:
     with suppress(InvalidField):
         if isinstance(workload, Workload) and workload.update_policy is not UpdatePolicy.RECREATE:
             pods += " that are not updated in place"
-    return f"{pods}, with their PVCs" if workload.risks_pvcs else pods
+    return f"{pods}, with their PVCs" if isinstance(workload, Workload) and workload.risks_pvcs else pods
 
 
 def _hold(workload: Object) -> Command:
@@ -161,7 +161,8 @@ def _rollout_bypassed(facts: WorkloadFacts) -> Iterator[Finding]:
             [workload, rollout],
             "Hold it. Create the Rollout before the change, and keep deployment tools from overwriting its fields.",
             [
-                f"{len(facts.replica_status.updated)} of {facts.replica_status.desired} pods are updated, with no release",
+                f"{len(facts.replica_status.updated)} of {facts.replica_status.desired} pods are updated, "
+                "with no release",
                 "its rollout-id annotation is set, and a release begins only when that changes" if has_id else "",
             ],
             [_hold(workload)],

@@ -3,21 +3,21 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
 from kubectl_kruise.kinds.batchrelease.planner.admission import release_of
 from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease
 from kubectl_kruise.kube.errors import ApiError, Forbidden
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.source.reader import Reader
 
 
 def with_partner(reader: Reader, selection: Selection) -> Selection:
     partner = None
     with suppress(Forbidden):
         partner = _partner(reader, selection)
-    if partner is None or partner.is_read_only or not partner.is_ours_to_run:
+    if partner is None or partner.is_native or not partner.is_ours_to_run:
         return selection
     return replace(selection, kinds=(*selection.kinds, type(partner)), partner_name=partner.name)
 

@@ -45,9 +45,9 @@ def read_released(reads: Reads, subjects: Sequence[Managed], manager: Manager) -
     reads.wait()
     workloads = dict.fromkeys(filter(None, (release.workload(snapshot) for release in releases)))
     added = [each for each in workloads if isinstance(each, Workload) and each not in subjects]
-    needed = {(view, each.namespace) for each in added for view in each.needs(manager)}
+    needed = {(view, each.namespace) for each in added for view in reads.reader.kinds.of(each).needs(manager)}
     for member, namespace in needed:
-        if member not in BatchRelease.needs(manager):
+        if member not in reads.reader.kinds.of(BatchRelease).needs(manager):
             reads.every(member, namespace)
     for namespace in {each.namespace for each in workloads if isinstance(each, Deployment)}:
         owners = {each.uid for each in (*releases, *workloads)}

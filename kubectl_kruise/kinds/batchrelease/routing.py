@@ -23,7 +23,7 @@ _PROGRESS_FIELDS = (
 
 
 def releases_woken(old: Object | None, new: Object | None, snapshot: Snapshot) -> list[BatchRelease]:
-    """`snapshot` already holds the change. Both sides are routed, so that a release that had control hears of its loss."""
+    """`snapshot` already holds the change. Both sides are routed, so that a release hears that it lost control."""
     if old and new and old.resource_version == new.resource_version:
         return []
     found: list[BatchRelease] = []

@@ -8,15 +8,12 @@ from kubectl_kruise.kinds.batchrelease.plan import ReleasePlan, Style
 from kubectl_kruise.kinds.batchrelease.references import TARGET, Reference, aimed_at, control_info_of, target_of
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet
-from kubectl_kruise.kinds.deployment.view import Autoscaler, Deployment, ReplicaSet
+from kubectl_kruise.kinds.deployment.view import Deployment
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.kinds.statefulset.view import AdvancedStatefulSet, NativeStatefulSet
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.official import KRUISE_ROLLOUT
-from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import BATCH_RELEASES, Json
 from kubectl_kruise.model.snapshot import Snapshot
 
@@ -51,19 +48,6 @@ RELEASABLE: tuple[type[Managed], ...] = (
 
 class BatchRelease(Managed):
     resource = BATCH_RELEASES
-    spellings = ("batchrelease", "batchreleases")
-    official_controller = KRUISE_ROLLOUT
-    event_source = "batchrelease-controller"
-    is_finalized_by_planner = True
-
-    @classmethod
-    def needs(cls, manager: Manager) -> tuple[type[Object], ...]:
-        # The other releases tell whether the workload is taken.
-        return Pod, cls
-
-    @classmethod
-    def consults(cls, manager: Manager) -> tuple[type[Object], ...]:
-        return ReplicaSet, Autoscaler, *RELEASABLE
 
     def index_keys(self) -> Iterator[Hashable]:
         yield from super().index_keys()
@@ -119,6 +103,10 @@ class BatchRelease(Managed):
     @property
     def is_observed(self) -> bool:
         return self.phase == COMPLETED or super().is_observed
+
+    @property
+    def is_being_finalized(self) -> bool:
+        return self.is_deleting
 
     @property
     def is_aborted(self) -> bool:

@@ -8,9 +8,9 @@ from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.checks.pvcs import left_over
 from kubectl_kruise.diagnose.checks.recreation import recreated, with_stray_fields
 from kubectl_kruise.diagnose.facts import WorkloadFacts
-from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.losses import describe_pvc, loss_with, retain_volumes
 from kubectl_kruise.diagnose.phrases import by_reason, verb
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kinds.cloneset.view import CloneSet, instance_of
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod

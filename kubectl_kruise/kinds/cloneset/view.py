@@ -5,10 +5,8 @@ from functools import cached_property
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.amount import Amount
-from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import REVISION_LABEL, SPECIFIED_DELETE_LABEL, TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.priority import Priority
@@ -59,20 +57,9 @@ class ScaleStrategy:
 
 class CloneSet(Workload):
     resource = CLONESETS
-    spellings = ("cloneset", "clonesets", "clone")
-    event_source = "cloneset-controller"
     scale_failure_condition = "FailedScale"
     update_failure_condition = "FailedUpdate"
     loses_pvcs_by_recreation = True
-
-    @classmethod
-    def needs(cls, manager: Manager) -> tuple[type[Object], ...]:
-        budgets = (UnavailableBudget,) if manager.has("PodUnavailableBudgetUpdateGate") else ()
-        return *super().needs(manager), *budgets
-
-    @classmethod
-    def consults(cls, manager: Manager) -> tuple[type[Object], ...]:
-        return (Node,)
 
     @property
     def is_alpha(self) -> bool:

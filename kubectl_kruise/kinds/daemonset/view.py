@@ -9,8 +9,6 @@ from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.eligibility import node_of
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.node import Node
-from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, NATIVE_DAEMONSETS, Json
 from kubectl_kruise.model.revision import Revision
@@ -61,20 +59,8 @@ class UpdateStrategy:
 class DaemonSet(Workload):
     """Runs one pod on each node that its template fits."""
 
-    event_source = "daemonset-controller"
     revision_hash_label = REVISION_LABEL
     limit_counts_used_revisions = True
-
-    @classmethod
-    def needs(cls, manager: Manager) -> tuple[type[Object], ...]:
-        # Nodes are read after pods, so that a pod's node never looks gone just because it is newer than the list.
-        return Revision, Pod, Node
-
-    @classmethod
-    def is_affected_by(cls, old: Object | None, new: Object | None) -> bool:
-        if isinstance(old, Node) and isinstance(new, Node):
-            return (old.labels, old.taints) != (new.labels, new.taints)
-        return isinstance(old or new, Node)
 
     @cached_property
     def update_strategy(self) -> UpdateStrategy:
@@ -107,9 +93,6 @@ class DaemonSet(Workload):
 
 class NativeDaemonSet(DaemonSet):
     resource = NATIVE_DAEMONSETS
-    spellings = ("daemonset", "daemonsets", "ds")
-    namesake = "ads"
-    is_read_only = True
 
     def validate(self, manager: Manager) -> None:
         """The API server has checked the rest, by rules that may be newer than ours."""
@@ -118,7 +101,7 @@ class NativeDaemonSet(DaemonSet):
 
 class AdvancedDaemonSet(DaemonSet):
     resource = ADVANCED_DAEMONSETS
-    spellings = ("ads", "daemon")
+    short_name = "ads"
     is_template_defaulted = False
     recreation_reason = "rollingUpdateType is not InPlaceIfPossible"
     in_place_needs_gate = True

@@ -44,8 +44,6 @@ class ReplicaSet(_Replicated):
 
 class Deployment(_Replicated, Managed):
     resource = DEPLOYMENTS
-    spellings = ("deployment", "deployments", "deploy")
-    is_read_only = True
 
     @classmethod
     def trim(cls, raw: Json) -> Json:

@@ -9,10 +9,10 @@ from kubectl_kruise.diagnose.checks.pvcs import left_over
 from kubectl_kruise.diagnose.checks.recreation import recreated, with_stray_fields
 from kubectl_kruise.diagnose.diagnosis import Trouble, diagnose, is_late
 from kubectl_kruise.diagnose.facts import WorkloadFacts
-from kubectl_kruise.diagnose.finding import Command, Finding, Severity
 from kubectl_kruise.diagnose.losses import describe_pvc, loss_with, retain_volumes
 from kubectl_kruise.diagnose.phrases import by_reason, verb
 from kubectl_kruise.diagnose.pod_state import why_unready
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kinds.statefulset.planner.start import slots_of
 from kubectl_kruise.kinds.statefulset.slots import Slots
 from kubectl_kruise.kinds.statefulset.view import Retention, StatefulSet

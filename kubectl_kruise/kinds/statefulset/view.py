@@ -5,12 +5,11 @@ from functools import cached_property
 from typing import ClassVar
 
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.kinds.statefulset.pvc_shape import PVCShape, StorageClass
+from kubectl_kruise.kinds.statefulset.pvc_shape import PVCShape
 from kubectl_kruise.kinds.statefulset.slots import ordinal_in, read_reservations
 from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import IN_PLACE_GATE, SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.priority import Priority
 from kubectl_kruise.model.pvc import PVC, STEM
@@ -58,7 +57,6 @@ class Retention:
 class StatefulSet(Workload):
     """What both kinds share. A native spec lacks the fields that OpenKruise adds, which then have no effect."""
 
-    event_source = "statefulset-controller"
     create_failure_condition: ClassVar[str] = "FailedCreatePod"
     update_failure_condition = "FailedUpdatePod"
     checks_containers = False
@@ -181,15 +179,7 @@ class StatefulSet(Workload):
 
 class AdvancedStatefulSet(StatefulSet):
     resource = ADVANCED_STATEFULSETS
-    spellings = ("asts",)
-
-    @classmethod
-    def consults(cls, manager: Manager) -> tuple[type[Object], ...]:
-        return (StorageClass,) if manager.has(RESIZE_GATE) else ()
-
-    @classmethod
-    def is_affected_by(cls, old: Object | None, new: Object | None) -> bool:
-        return isinstance(new, StorageClass)
+    short_name = "asts"
 
     @property
     def min_ready_seconds(self) -> int:
@@ -244,9 +234,6 @@ class AdvancedStatefulSet(StatefulSet):
 
 class NativeStatefulSet(StatefulSet):
     resource = NATIVE_STATEFULSETS
-    spellings = ("statefulset", "statefulsets", "sts")
-    namesake = AdvancedStatefulSet.spellings[0]
-    is_read_only = True
 
     def validate(self, manager: Manager) -> None:
         """The API server has done so, by rules that may be newer than ours."""

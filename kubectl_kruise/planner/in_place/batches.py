@@ -17,7 +17,7 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.quantity import parse_quantity
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.planner.actions import Action, pod_patch
-from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.context import PlanContext
 from kubectl_kruise.planner.in_place.completion import image_progress
 from kubectl_kruise.planner.in_place.restarts import restarts_after
 
@@ -25,7 +25,7 @@ FIRST_SERVER_WITH_RESIZE = (1, 32)
 
 
 def apply_batch(
-    pod: Pod, state: InPlaceState, changes: ContainerChanges, metadata: Json, reason: str, context: Context
+    pod: Pod, state: InPlaceState, changes: ContainerChanges, metadata: Json, reason: str, context: PlanContext
 ) -> tuple[Action, ...]:
     """The writes for the next batch of `changes`. `metadata` goes with them, and the rest is kept in the state."""
     names = _next_batch(pod, changes)
@@ -60,7 +60,7 @@ def record_metadata(pod: Pod, state: InPlaceState | None, grace: str | None = No
     return {"annotations": {key: value for key, value in values.items() if value or key in pod.annotations}}
 
 
-def restarts_metadata(pod: Pod, state: InPlaceState, images: Mapping[str, str], context: Context) -> Json:
+def restarts_metadata(pod: Pod, state: InPlaceState, images: Mapping[str, str], context: PlanContext) -> Json:
     """The note of the restarts that these images call for, and of those that the node still owes an earlier update."""
     before = pod.in_place.state
     restarts = restarts_after(pod, images, image_progress(pod, before, context.manager) if before else ())

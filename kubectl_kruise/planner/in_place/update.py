@@ -8,14 +8,14 @@ from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import short_hash
 from kubectl_kruise.planner.actions import Action, pod_patch
-from kubectl_kruise.planner.context import Context
+from kubectl_kruise.planner.context import PlanContext
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.batches import apply_batch, merged_metadata, record_metadata, restarts_metadata
 from kubectl_kruise.planner.in_place.completion import unsettled
 from kubectl_kruise.planner.readiness import close_gate, gate_condition
 
 
-def start_update(pod: Pod, change: InPlaceChange, metadata: Json, context: Context) -> tuple[Action, ...]:
+def start_update(pod: Pod, change: InPlaceChange, metadata: Json, context: PlanContext) -> tuple[Action, ...]:
     """Take the pod out of service, then change it. `metadata` holds its new revision labels and lifecycle state."""
     reason = f"update in place to {change.revision}"
     if pod.in_place.state:

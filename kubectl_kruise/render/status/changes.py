@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from kubectl_kruise.common.text import printable
 from kubectl_kruise.common.times import format_time
-from kubectl_kruise.diagnose.finding import Finding
 from kubectl_kruise.diagnose.report import Report
+from kubectl_kruise.kind_api.finding import Finding
 from kubectl_kruise.render.status.text import (
     counts,
 )

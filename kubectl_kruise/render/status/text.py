@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from kubectl_kruise.common.text import counted, printable
-from kubectl_kruise.diagnose.finding import Finding
 from kubectl_kruise.diagnose.report import Report, Verdict, WorkloadReport
+from kubectl_kruise.kind_api.finding import Finding
 from kubectl_kruise.kinds.batchrelease.section import release_lines
 from kubectl_kruise.render.findings import finding_lines
 from kubectl_kruise.render.status.tree import tree_lines
@@ -60,7 +60,8 @@ def counts(report: WorkloadReport) -> str:
         return f"{available}, {reported.updated} updated, as its controller last reported"
     if (replica_status := report.replica_status) is None:
         return ""
-    return f"{len(replica_status.available)} of {counted(replica_status.desired, 'pod')} available, {len(replica_status.updated)} updated"
+    up, updated = len(replica_status.available), len(replica_status.updated)
+    return f"{up} of {counted(replica_status.desired, 'pod')} available, {updated} updated"
 
 
 def headline(report: WorkloadReport, style: Style) -> Block:

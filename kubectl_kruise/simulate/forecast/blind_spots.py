@@ -46,10 +46,7 @@ def why_unplayable(change: Change, snapshot: Snapshot) -> Unknown | None:
 def _harms_within_reach(live: Workload, edited: Workload, snapshot: Snapshot) -> frozenset[Harm]:
     if edited.spec == live.spec and _has_no_update_due(live):
         return frozenset()
-    if PVC in snapshot.unknown:
-        has_pvcs = bool(live.pvc_templates)
-    else:
-        has_pvcs = bool(live.pvc_templates or live.pvcs(snapshot))
+    has_pvcs = live.pvc_templates or (PVC not in snapshot.unknown and live.pvcs(snapshot))
     return ANY_HARM if has_pvcs and _deletes_pvcs(edited) else _RECREATE
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.planning import plan
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kinds.statefulset.view import RETENTION_GATE, START_GATE, StatefulSet
 from kubectl_kruise.model.manager import Manager, Release
@@ -15,8 +17,6 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import canonical_template, with_webhook_defaults
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Verb
-from kubectl_kruise.planner.context import Context
-from kubectl_kruise.planner.kinds import plan
 from kubectl_kruise.simulate.forecast.change import Change
 
 

@@ -7,8 +7,8 @@ from itertools import zip_longest
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.text import counted
+from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.planner.context import Context
 from kubectl_kruise.simulate.forecast.admission import with_admission
 from kubectl_kruise.simulate.forecast.change import Change
 from kubectl_kruise.simulate.forecast.managers import Guess, guesses

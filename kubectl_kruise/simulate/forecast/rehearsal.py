@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.in_place_record import RECORD_ANNOTATIONS, RUNTIME_ANNOTATION
 from kubectl_kruise.model.lifecycle import Hook, State
@@ -11,7 +12,6 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import KRUISE_GATE, KRUISE_GATES, Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.plan import Cause, Plan
 from kubectl_kruise.planner.upkeep import corruption
 from kubectl_kruise.simulate.kubelet import with_condition

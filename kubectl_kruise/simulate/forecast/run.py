@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kinds.batchrelease.hold import rolling_patch
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, Verb
-from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.new_pods import MOST_PODS_PER_PASS
 from kubectl_kruise.planner.plan import Plan, ReplicaStatus, Wait
 from kubectl_kruise.planner.revisions import NOTE_REVISION

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.planning import plan
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.planner.actions import Action, Step
-from kubectl_kruise.planner.context import Context, Memory, Tally
-from kubectl_kruise.planner.kinds import plan
+from kubectl_kruise.planner.context import Memory, Tally
 from kubectl_kruise.planner.plan import Plan
 from kubectl_kruise.simulate.playback.reactions import Reactions
 from kubectl_kruise.simulate.playback.store import Conflict, Rejected, Store

@@ -24,7 +24,7 @@ from kubectl_kruise.source.plan.sources import Source, Unread
 
 
 def other_kruise_objects(source: Source, objects: Sequence[Json]) -> Iterator[NotForecast]:
-    others = (raw for raw in objects if is_kruise(raw) and not workload_view(raw))
+    others = (raw for raw in objects if is_kruise(raw) and not workload_view(raw, source.kinds))
     for subject, raw in {_identity(raw, source.namespace): raw for raw in others}.items():
         yield NotForecast(subject, _unknown(source, subject, raw))
 

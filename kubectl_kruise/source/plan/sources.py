@@ -12,10 +12,11 @@ from kubectl_kruise.applying.conversion import not_converted
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.edits.kinds import WORKLOADS
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kube.discovery import resource_of_kind
 from kubectl_kruise.kube.errors import Forbidden, KubeError
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.objects import Object
@@ -25,13 +26,13 @@ from kubectl_kruise.model.quota import Quota
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.planner.context import Context
 from kubectl_kruise.simulate.forecast import Change, applied
 from kubectl_kruise.source.context import context_of, manager_of
 from kubectl_kruise.source.dry_run import change_for
 from kubectl_kruise.source.forecast import read_surroundings, read_volumes
 from kubectl_kruise.source.from_dump import Opened
 from kubectl_kruise.source.own_leases import acting_in
+from kubectl_kruise.source.reader import Reader
 
 
 class Unread(UserError):
@@ -39,6 +40,8 @@ class Unread(UserError):
 
 
 class Source(Protocol):
+    kinds: Registry
+
     @property
     def namespace(self) -> str:
         """That of a manifest which names none."""
@@ -74,6 +77,7 @@ class ClusterSource:
         how: How,
     ) -> None:
         self.namespace = namespace
+        self.kinds = reader.kinds
         self._reader, self._how = reader, how
         self._overrides = kruise_version, feature_gates
         self._listed: dict[tuple[type[Object], str | None], list[Object]] = {}
@@ -135,6 +139,7 @@ class DumpSource:
         namespaces = {workload.namespace for workload in opened.workloads}
         self.namespace = chosen_namespace or (min(namespaces) if len(namespaces) == 1 else "default")
         self._snapshot, self._context, self._name = opened.snapshot, opened.context, name
+        self.kinds = opened.context.kinds
         self._how = how
         self._coverage, self._unplaced = opened.coverage, opened.unplaced
 

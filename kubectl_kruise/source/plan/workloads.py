@@ -29,7 +29,7 @@ from kubectl_kruise.source.plan.sources import Source, Unread, wherever_allowed
 def read_changes(source: Source, objects: Sequence[Json], only_namespace: str, review: Review) -> list[Change]:
     """Of two manifests for one workload the later counts, as it would once both were applied."""
     manifests: dict[Identity, tuple[type[Workload], Json]] = {}
-    for raw, view in ((raw, view) for raw in objects if (view := workload_view(raw))):
+    for raw, view in ((raw, view) for raw in objects if (view := workload_view(raw, source.kinds))):
         subject = Identity.in_manifest(raw, source.namespace)._replace(
             group=view.resource.group, kind=view.resource.kind
         )
@@ -54,7 +54,9 @@ def forecast_changes(source: Source, changes: Sequence[Change], review: Review) 
         by_namespace[change.edited.namespace].append(change)
     for together in by_namespace.values():
         snapshot, context = source.surroundings(together)
-        needed = dict.fromkeys(view for change in together for view in change.edited.needs(context.manager))
+        needed = dict.fromkeys(
+            view for change in together for view in context.kinds.of(change.edited).needs(context.manager)
+        )
         lacking = (view for view in needed if view in snapshot.unknown)
         review.read_errors += [source.complaint(view, snapshot.unknown[view]) for view in lacking]
         playable = []

@@ -133,7 +133,10 @@ def test_a_mistake_gets_one_line(history, line, complaint):
 
 def test_a_short_history_says_why_there_is_nothing_to_compare(history):
     assert "has only one revision" in history("diff web", 1, World.running(cloneset()).snapshot)
-    assert "has no revisions" in history("show web", 1, World(cloneset()).snapshot)
+    never_run = World(cloneset()).workload.raw
+    assert "has no revisions" in history("show web", 1, [never_run | {"status": {"replicas": 0}}])
+    # With no status at all, it may have been saved by hand, and its revisions left out.
+    assert "the file holds none" in history("show web", 1, [never_run])
 
 
 def test_a_name_in_two_namespaces_needs_n(world, history):

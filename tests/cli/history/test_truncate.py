@@ -185,7 +185,7 @@ def test_a_kind_that_another_controller_runs_must_have_been_observed(monkeypatch
 
     world, log = World.running(cloneset()), Log()
     world.edit(replicas=4)
-    monkeypatch.setattr(CloneSet, "is_read_only", True)
+    monkeypatch.setattr(CloneSet, "is_native", True)
     Truncation(NEWEST_RELEASE, 0, log).rehearse([world.workload], world.snapshot)
     assert log == ["its controller has not seen the latest change"]
 

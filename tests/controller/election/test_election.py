@@ -11,6 +11,7 @@ from kubectl_kruise.controller.election.leadership import LeaderElection, NotThe
 from kubectl_kruise.controller.election.official_watch import OfficialWatch
 from kubectl_kruise.controller.election.own_lease import OwnLease, Pace
 from kubectl_kruise.kinds.cloneset.view import CloneSet
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
 from kubectl_kruise.model.manager import Manager
@@ -122,7 +123,7 @@ def test_a_manager_that_appears_in_mid_pass_stops_the_very_next_write(cluster, p
 
 @pytest.fixture
 def election(proxied_client):
-    election = LeaderElection(proxied_client, Manager(), lambda: None, assumes_no_manager=False)
+    election = LeaderElection(proxied_client, KINDS, Manager(), lambda: None, assumes_no_manager=False)
     yield election
     election.close(release=True)
 

@@ -9,13 +9,14 @@ from kubectl_kruise.common.go_json import go_json
 from kubectl_kruise.common.hashes import byte_list_hash
 from kubectl_kruise.diagnose.report import examine
 from kubectl_kruise.formats.dump.masked_objects import masked
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, InPlaceState
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import PINNED_REVISION_ANNOTATION
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import container_hashes
-from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.in_place.completion import ENV_PENDING, IMAGE_PENDING, UNREADABLE_REPORT, unsettled
 from kubectl_kruise.render.status.document import status_json
 from tests.diagnose.stories import STORIES
@@ -69,7 +70,7 @@ def test_masking_changes_no_word_of_a_report(story, _, after):
     report = examine(
         [workload],
         snapshot,
-        Context(world.now + after, world.context.manager, storage_versions=world.context.storage_versions),
+        Context(world.now + after, world.context.manager, storage_versions=world.context.storage_versions, kinds=KINDS),
     )
     assert status_json(report) == status_json(report_of(world, after=after))
 

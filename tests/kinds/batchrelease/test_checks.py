@@ -1,7 +1,8 @@
 import pytest
 
 from kubectl_kruise.diagnose.report import examine
-from kubectl_kruise.planner.context import Context
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kinds.registry import KINDS
 from tests.diagnose.stories.release_stories import a_batch_that_crashes, a_rollout_whose_batch_crashes
 from tests.diagnose.stories.setups import led
 from tests.support.evidence import LONG, report_of
@@ -52,12 +53,12 @@ def test_a_release_whose_workload_has_an_invalid_strategy_is_still_examined(is_d
     world.edit(updateStrategy={"type": "Sideways"})
     if is_deleted:
         world.delete(world.release)
-    report = examine([world.workload, world.release], world.snapshot, Context(world.now + LONG))
+    report = examine([world.workload, world.release], world.snapshot, Context(world.now + LONG, kinds=KINDS))
     assert report.workloads[0].verdict.value == "Invalid"
 
 
 def test_what_a_release_and_its_workload_both_report_is_listed_once():
     world = a_batch_that_crashes()
-    report = examine([world.workload, world.release], world.snapshot, Context(world.now + LONG))
+    report = examine([world.workload, world.release], world.snapshot, Context(world.now + LONG, kinds=KINDS))
     assert [each.code for each in report.all_findings].count("batch-not-ready") == 2
     assert [each.code for each in report.distinct_findings].count("batch-not-ready") == 1

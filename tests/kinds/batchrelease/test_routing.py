@@ -8,6 +8,7 @@ from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
 from kubectl_kruise.kinds.batchrelease.view import IN_PROGRESS_ANNOTATION, BatchRelease
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kinds.deployment.view import Deployment, ReplicaSet
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Resource
@@ -61,7 +62,7 @@ def wakes(old, new, *others):
     snapshot = Snapshot([FIRST, SECOND, WEB, *others, *filter(None, [new])])
     if new is None:
         snapshot.remove(type(old), old.namespace, old.name)
-    return sorted(each.name for each in woken([BatchRelease], old, new, snapshot))
+    return sorted(each.name for each in woken([KINDS.of(BatchRelease)], old, new, snapshot))
 
 
 FIRST, SECOND = release("first", CloneSet), release("second", CloneSet, api_version="apps.kruise.io/v1beta1")

@@ -1,7 +1,8 @@
 import pytest
 
 from kubectl_kruise.diagnose.report import Verdict, examine
-from kubectl_kruise.planner.context import Context
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.render.status.document import status_json
 from kubectl_kruise.render.status.text import status_text
 from kubectl_kruise.render.style import Style
@@ -13,7 +14,7 @@ from tests.support.releases import batch_release, owned_by_rollout, plan_patch
 
 
 def report_on(world, subject, after=LONG):
-    return examine([subject], world.snapshot, Context(world.now + after))
+    return examine([subject], world.snapshot, Context(world.now + after, kinds=KINDS))
 
 
 @pytest.mark.parametrize("subject", ["workload", "release"])

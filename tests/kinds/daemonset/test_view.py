@@ -2,11 +2,11 @@ import pytest
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.controller.observing.routing import woken
+from kubectl_kruise.kind_api.selection import kind_spelt, select
 from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet, NativeDaemonSet
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.selection import Selection, kind_spelt
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.planner.kinds import PLANNERS
 from tests.support.builders import node, patched, view_of
 from tests.support.daemonsets import ALPHA, BETA, IN_PLACE, daemonset, taint
 
@@ -19,7 +19,7 @@ from tests.support.daemonsets import ALPHA, BETA, IN_PLACE, daemonset, taint
     ],
 )
 def test_bare_names_mean_the_native_kind(kind, spellings):
-    assert {kind_spelt(each, PLANNERS) for each in spellings} == {kind}
+    assert {kind_spelt(each, KINDS.planned, KINDS) for each in spellings} == {kind}
 
 
 @pytest.mark.parametrize(
@@ -73,9 +73,9 @@ def test_an_invalid_spec_is_refused_by_its_field(fields, path):
 )
 def test_only_a_node_change_that_can_move_a_pod_wakes_the_loop(old, new, wakes):
     agent = view_of(daemonset())
-    found = woken([AdvancedDaemonSet], old and view_of(old), new and view_of(new), Snapshot([agent]))
+    found = woken([KINDS.of(AdvancedDaemonSet)], old and view_of(old), new and view_of(new), Snapshot([agent]))
     assert found == ([agent] if wakes else [])
 
 
 def test_a_native_daemonset_that_is_not_found_points_to_the_advanced_kind():
-    assert "write ads/agent" in Selection((NativeDaemonSet,), "shop", "agent").not_found().remedy
+    assert "write ads/agent" in select(["ds/agent"], KINDS.planned, KINDS, "shop").not_found().remedy

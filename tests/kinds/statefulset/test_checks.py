@@ -1,4 +1,4 @@
-from kubectl_kruise.diagnose.finding import Severity
+from kubectl_kruise.kind_api.finding import Severity
 from tests.diagnose.stories import statefulset_stories as stories
 from tests.support.evidence import LONG, report_of
 

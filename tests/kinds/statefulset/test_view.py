@@ -3,11 +3,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.kind_api.selection import kind_spelt, select
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kinds.statefulset.slots import Slots, ordinal_in
 from kubectl_kruise.kinds.statefulset.view import AdvancedStatefulSet, NativeStatefulSet
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.selection import kind_spelt, select
-from kubectl_kruise.planner.kinds import PLANNERS
 from tests.support.builders import patched, view_of
 from tests.support.statefulsets import rolling_update, statefulset
 
@@ -44,11 +44,11 @@ def test_only_a_plain_32_bit_number_is_an_ordinal(name, ordinal):
     ],
 )
 def test_the_bare_name_means_the_native_kind(kind, spellings):
-    assert {kind_spelt(spelling, PLANNERS) for spelling in spellings} == {kind}
+    assert {kind_spelt(spelling, KINDS.planned, KINDS) for spelling in spellings} == {kind}
 
 
 def test_a_native_set_that_is_not_found_points_to_the_advanced_kind():
-    assert "write asts/db" in select(["sts/db"], list(PLANNERS), "default").not_found().remedy
+    assert "write asts/db" in select(["sts/db"], KINDS.planned, KINDS, "default").not_found().remedy
 
 
 ROLLING = "spec.updateStrategy.rollingUpdate"

@@ -45,9 +45,9 @@ def test_a_healthy_workload_shows_each_pod_and_pvc():
 NAME                        STATUS           AGE  DETAIL
 revision #1 web-758f98df4f  update, current  10m  shop:1
 ├─ pod web-g4lt4            ✔ Ready          10m  node-1
-│  └─ PVC data-web-g4lt4  ✔ Bound          10m  1Gi
+│  └─ PVC data-web-g4lt4    ✔ Bound          10m  1Gi
 └─ pod web-m9fzk            ✔ Ready          10m  node-2
-   └─ PVC data-web-m9fzk  ✔ Bound          10m  1Gi
+   └─ PVC data-web-m9fzk    ✔ Bound          10m  1Gi
 """
     assert screen(running(replicas=2, pvcs=True)) == expected
 
@@ -102,11 +102,11 @@ def test_a_large_workload_folds_its_pods():
 NAME                        STATUS              AGE  DETAIL
 revision #2 web-6f479d9bfc  update              10m  crashing:2
 ├─ pod web-25dwt            ✖ CrashLoopBackOff  10m  node-1, 2 restarts
-│  └─ PVC data-web-25dwt  ✔ Bound             10m  1Gi
+│  └─ PVC data-web-25dwt    ✔ Bound             10m  1Gi
 ├─ pod web-27xrg            ✖ CrashLoopBackOff  10m  node-2, 2 restarts
-│  └─ PVC data-web-27xrg  ✔ Bound             10m  1Gi
+│  └─ PVC data-web-27xrg    ✔ Bound             10m  1Gi
 ├─ pod web-2dwrp            ✖ CrashLoopBackOff  10m  node-3, 2 restarts
-│  └─ PVC data-web-2dwrp  ✔ Bound             10m  1Gi
+│  └─ PVC data-web-2dwrp    ✔ Bound             10m  1Gi
 └─ 2 more pods              ✖ CrashLoopBackOff       2 PVCs
 revision #1 web-758f98df4f  current             10m  shop:1
 └─ 95 pods                  ✔ Ready                  95 PVCs
@@ -121,21 +121,21 @@ def test_a_pvc_without_a_pod_is_shown():
 ▲ warning pvc-leftover
   PVC data-web-fmtxm has no pod, though no replica is missing
   - data-web-fmtxm: 1Gi, no volume bound, 10m old
-  Next: With PVC reuse on, the next new pod gets this data. Delete a PVC
-        only if nobody needs it.
-    # Delete. DESTROYS the data in PVC data-web-fmtxm, unless the reclaim
-    # policy is Retain.
+  Next: With PVC reuse on, the next new pod gets this data. Delete a PVC only if
+        nobody needs it.
+    # Delete. DESTROYS the data in PVC data-web-fmtxm, unless the reclaim policy
+    # is Retain.
     kubectl delete pvc data-web-fmtxm -n default
   More: docs/symptoms/leftovers.md#pvc-leftover
 
 NAME                        STATUS           AGE  DETAIL
 revision #1 web-758f98df4f  update, current  10m  shop:1
 ├─ pod web-g4lt4            ✔ Ready          10m  node-2
-│  └─ PVC data-web-g4lt4  ✔ Bound          10m  1Gi
+│  └─ PVC data-web-g4lt4    ✔ Bound          10m  1Gi
 └─ pod web-m9fzk            ✔ Ready          10m  node-3
-   └─ PVC data-web-m9fzk  ✔ Bound          10m  1Gi
+   └─ PVC data-web-m9fzk    ✔ Bound          10m  1Gi
 PVCs without a pod
-└─ PVC data-web-fmtxm     ✔ Bound          10m  1Gi
+└─ PVC data-web-fmtxm       ✔ Bound          10m  1Gi
 """
     assert screen(pvc_stories.pvc_of_a_replica_that_is_no_longer_wanted()) == expected
 
@@ -171,7 +171,7 @@ def test_what_could_not_be_read_is_named():
 NAME                        STATUS           AGE  DETAIL
 revision #1 web-758f98df4f  update, current  10m  shop:1
 └─ pod web-m9fzk            ✔ Ready          10m  node-1
-   └─ PVC data-web-m9fzk  ? Unknown
+   └─ PVC data-web-m9fzk    ? Unknown
 
 ? unknown could not be read, so not checked
   - persistentvolumeclaims: forbidden
@@ -219,7 +219,7 @@ def test_the_live_frame_has_bars_and_leaves_out_remedies_for_room():
 NAME                        STATUS           AGE  DETAIL
 revision #1 web-758f98df4f  update, current  10m  shop:1
 ├─ pod web-fmtxm            ✖ Terminating    10m  node-1, overdue 9m30s
-│  └─ PVC data-web-fmtxm  ✔ Bound          10m  1Gi
+│  └─ PVC data-web-fmtxm    ✔ Bound          10m  1Gi
 └─ 2 pods                   ✔ Ready               2 PVCs
 
 2027-01-15T08:10:00Z  remedies: run without -w  Ctrl-C stops

@@ -93,7 +93,7 @@ class BlueGreen(Driver):
 
     def finish(self, draft: Draft) -> bool:
         if not self.release.asks_to_finish:
-            # Restoring anything would remove the old pods. The control annotation stays too, as the sign of what is left.
+            # Restoring anything would remove the old pods. The control annotation stays, to show what is left.
             return True
         patch = _combined(self._restoration(), self.lift, control_patch(None) if self.is_under_release else {})
         if not ensure(draft, self.workload, patch, "finish the release: restore its strategy, so the old pods go"):

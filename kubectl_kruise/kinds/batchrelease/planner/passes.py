@@ -248,7 +248,7 @@ def _finalize(draft: Draft, release: BatchRelease, status: _Status) -> None:
 
 
 def _warn_of_pvc(draft: Draft, release: BatchRelease, refusal: InvalidField) -> None:
-    """A refused release completes without a write, so that it can be deleted. Its control annotation is then left over."""
+    """A refused release completes without a write, so that it can be deleted. Its control annotation stays."""
     workload = release.workload(draft.snapshot)
     if workload and release.controls(workload):
         draft.warn(f"{workload} is left as it is, with its control annotation: {refusal.message}")

@@ -33,7 +33,7 @@ class Owners:
         self._is_in_force = statefulset.obeys_retention(draft.manager)
         # An owner is dropped on a guess, but never added.
         self._may_add_owners = self._is_in_force and (
-            statefulset.is_read_only or not draft.manager.has_unread(RETENTION_GATE)
+            statefulset.is_native or not draft.manager.has_unread(RETENTION_GATE)
         )
         if self._is_in_force and not self._may_add_owners and statefulset.gives_up_pvcs:
             draft.warn(

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 
 from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.kind_api.registry import Registry
+from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.discovery import Served, locate
 from kubectl_kruise.kube.errors import ApiError, KubeError, Unauthorized
@@ -10,20 +12,20 @@ from kubectl_kruise.kube.watch import Watch, WatchEvent
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Resource
-from kubectl_kruise.model.selection import Selection
 from kubectl_kruise.model.snapshot import Snapshot, View
 
 _IMPATIENT_SECONDS = 5
 
 
 class Reader:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, kinds: Registry | None = None) -> None:
         self.client = client
+        self.kinds = kinds or Registry()
         self._served: dict[type[Object], Served | None] = {}
 
     def impatient(self) -> "Reader":
         """For what is only good to have, and must not keep the answer waiting."""
-        other = Reader(self.client.with_timeout(_IMPATIENT_SECONDS))
+        other = Reader(self.client.with_timeout(_IMPATIENT_SECONDS), self.kinds)
         other._served = self._served
         return other
 

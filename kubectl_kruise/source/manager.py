@@ -8,12 +8,12 @@ from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet
 from kubectl_kruise.kinds.statefulset.view import AdvancedStatefulSet
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import ApiError, Forbidden, KubeError
-from kubectl_kruise.kube.reading import Reader
 from kubectl_kruise.model import crds
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager, Release
 from kubectl_kruise.model.official import KRUISE_DAEMON, KRUISE_MANAGER, ControllerDeployment, Official
 from kubectl_kruise.model.resources import CRDS, DEPLOYMENTS, NATIVE_DAEMONSETS
+from kubectl_kruise.source.reader import Reader
 
 
 def find_deployment(client: Client, official: Official) -> ControllerDeployment | None:

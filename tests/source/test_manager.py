@@ -1,7 +1,7 @@
 import pytest
 
-from kubectl_kruise.kube.official import find_manager
-from kubectl_kruise.kube.reading import Reader
+from kubectl_kruise.source.manager import find_manager
+from kubectl_kruise.source.reader import Reader
 from tests.support.official import give_lease_to_manager
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.kind_api.kind import Kind
+from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.snapshot import Snapshot
@@ -21,6 +23,8 @@ class Selection:
     selector: Selector | None = None
     # Of the one object of a further kind that comes with the named one, as a release does with its workload.
     partner_name: str = ""
+    # The name of the Kruise kind that the user may have meant, in place of a native one.
+    namesake: str = ""
 
     def name_of(self, kind: type[Managed]) -> str:
         return self.partner_name if self.partner_name and kind is not self.kinds[0] else self.name
@@ -42,36 +46,43 @@ class Selection:
     def not_found(self) -> UserError:
         kind = self.kinds[0]
         listing = f"kubectl get {kind.resource.full_name} -A"
-        message = f'{kind.spellings[0]} "{self.name}" not found in {self.where}'
-        other = f"for OpenKruise's kind write {kind.namesake}/{self.name}, or " if kind.namesake else ""
+        message = f'{kind.kind_name()} "{self.name}" not found in {self.where}'
+        other = f"for OpenKruise's kind write {self.namesake}/{self.name}, or " if self.namesake else ""
         return UserError(message, remedy=f"{other}see which exist with '{listing}'")
 
 
 def select(
-    words: Sequence[str], kinds: Sequence[type[Managed]], namespace: str | None, selector: str = ""
+    words: Sequence[str], kinds: Sequence[Kind], registry: Registry, namespace: str | None, selector: str = ""
 ) -> Selection:
     """Read a target. A bare name is of the first kind; no target means every kind that we may control."""
     if len(words) > 2 or (len(words) == 2 and "/" in "".join(words)) or not all(words):
         raise UserError(f'"{" ".join(words)}" is not one target', remedy=_FORMS)
     labels = Selector.parse(selector) if selector else None
     if not words:
-        return Selection(tuple(kind for kind in kinds if not kind.is_read_only), namespace, selector=labels)
+        return Selection(tuple(kind.view for kind in kinds if kind.controller), namespace, selector=labels)
     spelling, _, name = "/".join(words).rpartition("/")
     if not name:
         raise UserError(f'"{words[0]}" names no workload', remedy=_FORMS)
     if namespace is None or labels:
         raise UserError("a workload cannot be named together with -A or -l", remedy="drop the name or the flag")
-    return Selection((kind_spelt(spelling, kinds) if spelling else kinds[0],), namespace, name)
+    view = kind_spelt(spelling, kinds, registry) if spelling else kinds[0].view
+    alike = (each.view for each in kinds if each.controller and each.view.resource.kind == view.resource.kind)
+    return Selection(
+        (view,), namespace, name, namesake=next((each.kind_name() for each in alike if each is not view), "")
+    )
 
 
-def kind_spelt(spelling: str, kinds: Iterable[type[Managed]]) -> type[Managed]:
+def kind_spelt(spelling: str, kinds: Iterable[Kind], registry: Registry) -> type[Managed]:
     """Find a kind by a short name, `plural.group`, `kind.group` or `Kind.version.group`, in any letter case."""
     word, _, qualifier = spelling.lower().partition(".")
     group = re.sub(r"^v\d+((alpha|beta)\d+)?\.", "", qualifier)
-    known = list(kinds)
+    known = [kind.view for kind in kinds]
     for kind in known:
         full_words = (kind.resource.plural, kind.resource.kind.lower())
-        if word in (*kind.spellings, *(full_words if group else ())) and group in ("", kind.resource.group):
+        if word in (*registry.entry_of(kind).names, *(full_words if group else ())) and group in (
+            "",
+            kind.resource.group,
+        ):
             return kind
-    supported = ", ".join(kind.spellings[0] for kind in known)
+    supported = ", ".join(kind.kind_name() for kind in known)
     raise UserError(f'"{spelling}" is not a kind that this command supports', remedy=f"use one of {supported}")

@@ -1,52 +1,35 @@
-"""The registry: each kind that we know, with its view and its planner."""
-
-from collections.abc import Callable
-from typing import Any
+"""The way into a kind's planner, with the rules that hold for every kind."""
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.text import some_of
-from kubectl_kruise.kinds.batchrelease.planner import plan_release
-from kubectl_kruise.kinds.batchrelease.view import BatchRelease
-from kubectl_kruise.kinds.cloneset.planner import plan_cloneset
-from kubectl_kruise.kinds.cloneset.view import CloneSet
-from kubectl_kruise.kinds.daemonset.planner import observe_daemonset, plan_daemonset
-from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet, NativeDaemonSet
-from kubectl_kruise.kinds.statefulset.planner import observe_statefulset, plan_statefulset
-from kubectl_kruise.kinds.statefulset.view import AdvancedStatefulSet, NativeStatefulSet
+from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.namespace import terminating_namespace
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.planner.context import Context
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause, Plan, Wait
-
-PLANNERS: dict[type[Managed], Callable[[Draft, Any], None]] = {
-    CloneSet: plan_cloneset,
-    AdvancedStatefulSet: plan_statefulset,
-    NativeStatefulSet: observe_statefulset,
-    AdvancedDaemonSet: plan_daemonset,
-    NativeDaemonSet: observe_daemonset,
-    BatchRelease: plan_release,
-}
 
 
 def plan(workload: Managed, snapshot: Snapshot, context: Context) -> Plan:
     """Decide the next writes for one workload. An invalid one gets none, and a wait that names the field."""
+    planner = context.kinds.of(workload).planner
+    if planner is None:
+        return Plan(workload)
     draft = Draft(workload, snapshot, context)
     try:
         _refuse_unconverted(workload, context)
         workload.validate(context.manager)
-        PLANNERS[type(workload)](draft, workload)
+        planner.run(draft, workload)
     except InvalidField as error:
         return Plan(workload, waits=(Wait(Cause.INVALID, str(error), (workload,)),), invalid=error)
-    if workload.is_deleting and not workload.is_finalized_by_planner:
+    if workload.is_deleting and not workload.is_being_finalized:
         # The garbage collector is at work, and may be orphaning the pods: any write of ours could only do harm.
         wait = Wait(Cause.BEING_DELETED, "it is being deleted", (workload,))
         return Plan(workload, waits=(wait,), replica_status=draft.replica_status)
     if not workload.is_being_finalized and (namespace := terminating_namespace(workload.namespace, snapshot)):
         wait = Wait(Cause.BEING_DELETED, f"namespace {namespace.name} is being deleted", (namespace,))
         return Plan(workload, waits=(wait,), replica_status=draft.replica_status)
-    return _without_writes(draft.finish()) if workload.is_read_only else draft.finish()
+    return _without_writes(draft.finish()) if workload.is_native else draft.finish()
 
 
 def _without_writes(planned: Plan) -> Plan:

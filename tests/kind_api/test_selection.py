@@ -1,8 +1,9 @@
 import pytest
 
 from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.kind_api.selection import select
 from kubectl_kruise.kinds.cloneset.view import CloneSet
-from kubectl_kruise.model.selection import select
+from kubectl_kruise.kinds.registry import KINDS
 
 
 @pytest.mark.parametrize(
@@ -10,7 +11,7 @@ from kubectl_kruise.model.selection import select
     ["web", "clone/web", "CloneSet web", "clonesets.apps.kruise.io/web", "CloneSet.v1alpha1.apps.kruise.io web"],
 )
 def test_every_spelling_of_a_target_means_the_same(target):
-    selection = select(target.split(), [CloneSet], "shop")
+    selection = select(target.split(), [KINDS.of(CloneSet)], KINDS, "shop")
     assert (selection.kinds, selection.namespace, selection.name) == ((CloneSet,), "shop", "web")
 
 
@@ -26,7 +27,7 @@ def test_every_spelling_of_a_target_means_the_same(target):
 )
 def test_a_bad_target_is_refused(words, namespace, complaint):
     with pytest.raises(UserError, match=complaint):
-        select(words, [CloneSet], namespace)
+        select(words, [KINDS.of(CloneSet)], KINDS, namespace)
 
 
 @pytest.mark.parametrize(
@@ -35,4 +36,4 @@ def test_a_bad_target_is_refused(words, namespace, complaint):
 )
 def test_no_target_means_all_that_the_namespace_and_selector_admit(namespace, selector, is_included):
     web = CloneSet({"metadata": {"name": "web", "namespace": "shop", "labels": {"tier": "a"}}})
-    assert select([], [CloneSet], namespace, selector).includes(web) == is_included
+    assert select([], [KINDS.of(CloneSet)], KINDS, namespace, selector).includes(web) == is_included

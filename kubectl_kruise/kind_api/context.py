@@ -1,0 +1,13 @@
+"""What an engine knows besides the snapshot."""
+
+from dataclasses import dataclass, field
+
+from kubectl_kruise.kind_api.registry import Registry
+from kubectl_kruise.planner.context import PlanContext
+
+
+@dataclass(frozen=True, slots=True)
+class Context(PlanContext):
+    """A planner's context, and the kinds: the engines are handed these, and import none."""
+
+    kinds: Registry = field(kw_only=True)

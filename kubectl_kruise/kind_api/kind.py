@@ -1,0 +1,73 @@
+"""All that the engines know of one kind."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from kubectl_kruise.kind_api.finding import Finding
+from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.official import KRUISE_MANAGER, Official
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.planner.draft import Draft
+
+# Given an object before and after a change, either of which may be None, and the snapshot that holds the change.
+Route = Callable[[Object | None, Object | None, Snapshot], Iterable[Managed]]
+
+
+class Related(NamedTuple):
+    """Objects that a kind owns, selects or refers to."""
+
+    view: type[Object]
+    # Without an optional one, the work goes on: it is read only if it is installed and may be read.
+    is_optional: bool = False
+    # The feature gate without which it plays no part.
+    gate: str = ""
+
+    def applies(self, manager: Manager) -> bool:
+        return not self.gate or manager.has(self.gate)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Check:
+    """A pure function from the facts about one object to findings."""
+
+    run: Callable[[Any], Iterable[Finding]]
+    # It is skipped unless these could be read.
+    needs: tuple[type[Object], ...] = (Pod,)
+    # It takes `WorkloadFacts`, and so is skipped unless the planner could count the pods. Otherwise it takes `Facts`.
+    needs_replica_status: bool = True
+    # It is an explanation of last resort, given only where no other check has found an error.
+    is_fallback: bool = False
+    # It quotes the findings of the other checks, so it is never asked for a cause itself.
+    is_consequence: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Planner:
+    # Adds the next steps and waits for one object to the draft.
+    run: Callable[[Draft, Any], None]
+    # Whether a change to an object that has no namespace, such as a node, calls for new plans.
+    is_affected_by: Callable[[Object | None, Object | None], bool] = lambda old, new: False
+    # The objects that a change wakes, for a kind that owner references and selectors do not lead to.
+    route: Route | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Kind:
+    view: type[Managed]
+    # The upstream controller that runs it. None if Kubernetes itself does.
+    controller: Official | None = KRUISE_MANAGER
+    # They are read in this order.
+    related: tuple[Related, ...] = ()
+    # For its own objects, besides the checks that hold for any workload.
+    checks: tuple[Check, ...] = ()
+    planner: Planner | None = None
+
+    def needs(self, manager: Manager) -> tuple[type[Object], ...]:
+        return tuple(each.view for each in self.related if not each.is_optional and each.applies(manager))
+
+    def consults(self, manager: Manager) -> tuple[type[Object], ...]:
+        return tuple(each.view for each in self.related if each.is_optional and each.applies(manager))

@@ -1,0 +1,23 @@
+"""What the engines know of a BatchRelease."""
+
+from kubectl_kruise.kind_api.kind import Kind, Planner, Related
+from kubectl_kruise.kinds.batchrelease.planner import plan_release
+from kubectl_kruise.kinds.batchrelease.routing import releases_woken
+from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease
+from kubectl_kruise.kinds.deployment.view import Autoscaler, ReplicaSet
+from kubectl_kruise.model.official import KRUISE_ROLLOUT
+from kubectl_kruise.model.pod import Pod
+
+KIND = Kind(
+    BatchRelease,
+    KRUISE_ROLLOUT,
+    related=(
+        Related(Pod),
+        # The other releases tell whether the workload is taken.
+        Related(BatchRelease),
+        Related(ReplicaSet, is_optional=True),
+        Related(Autoscaler, is_optional=True),
+        *(Related(view, is_optional=True) for view in RELEASABLE),
+    ),
+    planner=Planner(plan_release, route=releases_woken),
+)

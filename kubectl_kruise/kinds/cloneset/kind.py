@@ -1,0 +1,33 @@
+"""What the engines know of a CloneSet."""
+
+from kubectl_kruise.diagnose.checks import budgets, holds
+from kubectl_kruise.kind_api.kind import Check, Kind, Planner, Related
+from kubectl_kruise.kinds.cloneset import checks
+from kubectl_kruise.kinds.cloneset.planner import plan_cloneset
+from kubectl_kruise.kinds.cloneset.view import CloneSet
+from kubectl_kruise.model.budget import UnavailableBudget
+from kubectl_kruise.model.node import Node
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
+from kubectl_kruise.model.revision import Revision
+
+KIND = Kind(
+    CloneSet,
+    related=(
+        Related(Revision),
+        # PVCs are read before pods, so that a PVC never looks unused just because its pod is newer than the list.
+        Related(PVC),
+        Related(Pod),
+        Related(UnavailableBudget, gate="PodUnavailableBudgetUpdateGate"),
+        Related(Node, is_optional=True),
+    ),
+    checks=(
+        Check(budgets.scale_throttled),
+        Check(checks.recreated_instead, needs=(Pod, Revision)),
+        Check(checks.pvc_loss_ahead, needs=(Pod, PVC)),
+        Check(holds.partition_overshot),
+        Check(checks.failed_pods_piling),
+        Check(checks.pvcs_left_over, needs=(Pod, PVC)),
+    ),
+    planner=Planner(plan_cloneset),
+)

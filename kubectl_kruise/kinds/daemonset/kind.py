@@ -1,0 +1,34 @@
+"""What the engines know of the two DaemonSets."""
+
+from kubectl_kruise.kind_api.kind import Check, Kind, Planner, Related
+from kubectl_kruise.kinds.daemonset import checks
+from kubectl_kruise.kinds.daemonset.planner import observe_daemonset, plan_daemonset
+from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet, NativeDaemonSet
+from kubectl_kruise.model.node import Node
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.revision import Revision
+
+# Nodes are read after pods, so that a pod's node never looks gone just because it is newer than the list.
+_RELATED = Related(Revision), Related(Pod), Related(Node)
+_CHECKS = Check(checks.pods_ending), Check(checks.budget_spent_on_nodes)
+
+
+def _changes_where_pods_fit(old: Object | None, new: Object | None) -> bool:
+    if isinstance(old, Node) and isinstance(new, Node):
+        return (old.labels, old.taints) != (new.labels, new.taints)
+    return isinstance(old or new, Node)
+
+
+KIND = Kind(
+    AdvancedDaemonSet,
+    related=_RELATED,
+    checks=(
+        *_CHECKS,
+        Check(checks.burst_is_zero),
+        Check(checks.recreated_instead, needs=(Pod, Revision)),
+        Check(checks.generation_frozen, needs=(Pod, Revision)),
+    ),
+    planner=Planner(plan_daemonset, is_affected_by=_changes_where_pods_fit),
+)
+NATIVE = Kind(NativeDaemonSet, None, _RELATED, checks=_CHECKS, planner=Planner(observe_daemonset))

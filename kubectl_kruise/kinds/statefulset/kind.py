@@ -1,0 +1,30 @@
+"""What the engines know of the two StatefulSets."""
+
+from kubectl_kruise.diagnose.checks import budgets, holds
+from kubectl_kruise.kind_api.kind import Check, Kind, Planner, Related
+from kubectl_kruise.kinds.statefulset import checks
+from kubectl_kruise.kinds.statefulset.planner import observe_statefulset, plan_statefulset
+from kubectl_kruise.kinds.statefulset.pvc_shape import StorageClass
+from kubectl_kruise.kinds.statefulset.view import RESIZE_GATE, AdvancedStatefulSet, NativeStatefulSet
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
+from kubectl_kruise.model.revision import Revision
+
+# PVCs are read before pods, so that a PVC never looks unused just because its pod is newer than the list.
+_MEMBERS = Related(Revision), Related(PVC), Related(Pod)
+_CHECKS = (
+    Check(checks.ordinal_blocked),
+    Check(budgets.scale_throttled),
+    Check(checks.recreated_instead, needs=(Pod, Revision)),
+    Check(checks.pvc_loss_ahead, needs=(Pod, PVC)),
+    Check(holds.partition_overshot),
+    Check(checks.pvcs_left_over, needs=(Pod, PVC)),
+)
+
+KIND = Kind(
+    AdvancedStatefulSet,
+    related=(*_MEMBERS, Related(StorageClass, is_optional=True, gate=RESIZE_GATE)),
+    checks=_CHECKS,
+    planner=Planner(plan_statefulset, is_affected_by=lambda old, new: isinstance(new, StorageClass)),
+)
+NATIVE = Kind(NativeStatefulSet, None, _MEMBERS, checks=_CHECKS, planner=Planner(observe_statefulset))
