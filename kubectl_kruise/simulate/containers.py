@@ -131,7 +131,8 @@ def _crashed(container: Json, status: Json, moment: Moment) -> Json:
         state = terminated(1, moment.now, status)
     if "terminated" not in state:
         return status
-    if moment.retry_age is not None:
+    has_just_ended = CRASHING_LATER in container["image"] and "running" in status["state"]
+    if has_just_ended or moment.retry_age is not None:
         return {**status, "started": False, "ready": False, "state": state}
     # The first restart comes at once, and only then a back-off.
     restarts = status["restartCount"] + ("running" in status["state"])
