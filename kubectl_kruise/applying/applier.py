@@ -7,7 +7,8 @@ from enum import Enum
 from kubectl_kruise.applying.ownership import LAST_APPLIED, Entry, entries_of
 from kubectl_kruise.applying.places import value_at
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION, Object
+from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 from kubectl_kruise.model.resources import Json
 
 HELM_RELEASE_ANNOTATION = "meta.helm.sh/release-name"
@@ -58,7 +59,7 @@ class Applier:
         return self.field_manager in (ARGO_CD, FLUX, _FLUX_HELM)
 
 
-def appliers_of(live: Object, manifest: Json, how: How) -> list[Applier]:
+def appliers_of(live: Managed, manifest: Json, how: How) -> list[Applier]:
     """The likeliest, then any other that has applied it too and that the user has not ruled out."""
     entries = entries_of(live)
     seen = _seen_in(entries) if entries else _hinted_by(live)
@@ -101,7 +102,7 @@ def _method_of(entry: Entry) -> Method | None:
     return Method.KUBECTL if LAST_APPLIED in entry.places else None
 
 
-def _hinted_by(live: Object) -> list[Applier]:
+def _hinted_by(live: Managed) -> list[Applier]:
     """For an object that was saved without its `managedFields`."""
     hints = {
         Applier(Method.HELM, _HELM): HELM_RELEASE_ANNOTATION in live.annotations,

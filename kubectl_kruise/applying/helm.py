@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from kubectl_kruise.applying.applier import Applier
-from kubectl_kruise.applying.merged import Doubt, Merged, bears_on_pods, left_out
+from kubectl_kruise.applying.merged import Doubt, Merged, left_out
 from kubectl_kruise.applying.ownership import Entry, managers_of
 from kubectl_kruise.applying.places import Place, is_within, leaves, value_at, with_value
 from kubectl_kruise.common.patches import patched
@@ -47,7 +47,12 @@ def _difference(old: Json, new: Json) -> Json:
 
 
 def merge_from_ownership(
-    manifest: Json, live: Json, applier: Applier, entries: list[Entry], lacks_only_defaults: Callable[[Place], bool]
+    manifest: Json,
+    live: Json,
+    applier: Applier,
+    entries: list[Entry],
+    bears_on_pods: Callable[[Place], bool],
+    lacks_only_defaults: Callable[[Place], bool],
 ) -> Merged:
     """`lacks_only_defaults` tells whether the manifest has the live value at a place, less the webhook's defaults."""
     own = [entry for entry in entries if entry.manager == applier.field_manager and not entry.subresource]

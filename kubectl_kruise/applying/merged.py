@@ -6,7 +6,6 @@ from itertools import combinations
 from typing import Any
 
 from kubectl_kruise.applying.places import Place, with_value
-from kubectl_kruise.kinds.daemonset.view import GENERATION_ANNOTATION
 from kubectl_kruise.model.resources import Json
 
 SAVE_MANAGED_FIELDS = "save the state with 'kubectl kruise dump', which keeps managedFields"
@@ -49,7 +48,3 @@ def left_out(live: Json, manifest: Json, place: Place = ()) -> Iterator[Place]:
             yield (*place, key)
         elif isinstance(value, dict) and isinstance(manifest[key], dict):
             yield from left_out(value, manifest[key], (*place, key))
-
-
-def bears_on_pods(place: Place) -> bool:
-    return place[0] == "spec" or place == ("metadata", "annotations", GENERATION_ANNOTATION)

@@ -32,13 +32,15 @@ _MARKS = {
 def merge(manifest: Json, live: Workload, applier: Applier, helm_manifest: Sequence[Json] = ()) -> Merged:
     sent, held = as_sent(manifest, live, applier), live_part(live, manifest["apiVersion"])
     if applier.is_server_side:
-        return merge_server_side(sent, held, applier, entries_of(live, manifest["apiVersion"]))
+        return merge_server_side(sent, held, applier, entries_of(live, manifest["apiVersion"]), live.bears_on_pods)
     if applier.method is Method.REPLACE:
         return Merged(patched({}, sent))
     if applier.method is Method.KUBECTL:
         return Merged(three_way_merge(authored_part(last_applied(live)), sent, held))
     lacks_only_defaults = partial(_lacks_only_defaults, type(live), sent, held)
-    inferred = merge_from_ownership(sent, held, applier, entries_of(live, manifest["apiVersion"]), lacks_only_defaults)
+    inferred = merge_from_ownership(
+        sent, held, applier, entries_of(live, manifest["apiVersion"]), live.bears_on_pods, lacks_only_defaults
+    )
     if previous := next((raw for raw in helm_manifest if _is_manifest_of(raw, live)), None):
         return merge_two_way(authored_part(as_sent(previous, live, applier)), sent, held, inferred)
     return inferred
@@ -68,7 +70,7 @@ def live_part(live: Workload, api_version: str) -> Json:
         "metadata": {"name": live.name, "namespace": live.namespace},
     }
     part = authored_part(live.raw)
-    return converted(part | identity | {"metadata": identity["metadata"] | part["metadata"]}, api_version)
+    return converted(type(live), part | identity | {"metadata": identity["metadata"] | part["metadata"]}, api_version)
 
 
 def last_applied(live: Workload) -> Json:

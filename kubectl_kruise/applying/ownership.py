@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from kubectl_kruise.applying.conversion import converted_places
 from kubectl_kruise.applying.places import Place, is_within
 from kubectl_kruise.model.fields import Fields
-from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION, Object
+from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 
 LAST_APPLIED = ("metadata", "annotations", LAST_APPLIED_ANNOTATION)
 
@@ -26,15 +26,17 @@ class Entry:
         return any(is_within(each, place) for each in self.places)
 
 
-def entries_of(live: Object, api_version: str | None = None) -> list[Entry]:
+def entries_of(live: Managed, api_version: str | None = None) -> list[Entry]:
     """With their places in `api_version`, if that is given. Empty for an object that was saved without them."""
     entries = []
     for fields in Fields(live.metadata, "metadata").sections("managedFields"):
-        source = fields.text("apiVersion")
+        version = (
+            live.resource.at(api_version).version if api_version and api_version != fields.text("apiVersion") else ""
+        )
         places = frozenset(
             each
             for place in _places(fields.section("fieldsV1").raw, ())
-            for each in converted_places(place, live.resource.kind, source, api_version or source)
+            for each in (live.convert_place(place, version) if version else [place])
         )
         is_server_side = fields.text("operation") == "Apply"
         entries.append(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from kubectl_kruise.common.patches import patched
+from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.resources import Json
 
 Place = tuple[str, ...]
@@ -14,6 +15,14 @@ def value_at(value: Any, place: Place) -> Any:
     for key in place:
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def section_at(raw: Json, place: Place) -> Fields:
+    """Unlike `value_at`, it refuses what is not a map."""
+    fields = Fields(raw.get(place[0]), place[0])
+    for key in place[1:]:
+        fields = fields.section(key)
+    return fields
 
 
 def with_value(raw: Json, place: Place, value: Any) -> Json:

@@ -1,10 +1,10 @@
 """Server-side apply: the manifest's fields win, and what its manager set before and nobody else holds is removed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from kubectl_kruise.applying.applier import FLUX, Applier, Method
-from kubectl_kruise.applying.merged import SAVE_MANAGED_FIELDS, Doubt, Merged, bears_on_pods, left_out
+from kubectl_kruise.applying.merged import SAVE_MANAGED_FIELDS, Doubt, Merged, left_out
 from kubectl_kruise.applying.ownership import LAST_APPLIED, Entry, managers_of
 from kubectl_kruise.applying.places import Place, is_within, leaves, value_at, with_value
 from kubectl_kruise.common.patches import patched
@@ -16,11 +16,15 @@ _FLUX_POLICY = ("metadata", "annotations", "kustomize.toolkit.fluxcd.io/ssa")
 _TEMPLATE = ("spec", "template")
 
 
-def merge_server_side(manifest: Json, live: Json, applier: Applier, entries: list[Entry]) -> Merged:
+def merge_server_side(
+    manifest: Json, live: Json, applier: Applier, entries: list[Entry], bears_on_pods: Callable[[Place], bool]
+) -> Merged:
     manifest = _without_null_maps(manifest, live)
     raw = patched(live, manifest)
     if not entries:
-        return Merged(raw, tuple(_doubts_without_entries(manifest, live)))
+        places = filter(bears_on_pods, left_out(live, manifest))
+        doubts = (Doubt(f"the last manifest set {format_path(at)}", SAVE_MANAGED_FIELDS, {at: None}) for at in places)
+        return Merged(raw, tuple(doubts))
     adopted = adopted_entries(manifest, applier, entries)
     own = [entry for entry in entries if entry in adopted or _is_own(entry, applier)]
     others = [entry for entry in entries if entry not in own]
@@ -77,8 +81,3 @@ def _dropped(value: Any, place: Place, own: list[Entry], others: list[Entry]) ->
     elif isinstance(value, dict):
         for key, child in value.items():
             yield from _dropped(child, (*place, key), own, others)
-
-
-def _doubts_without_entries(manifest: Json, live: Json) -> Iterator[Doubt]:
-    for place in filter(bears_on_pods, left_out(live, manifest)):
-        yield Doubt(f"the last manifest set {format_path(place)}", SAVE_MANAGED_FIELDS, {place: None})

@@ -63,7 +63,7 @@ def command(session: Session, kruise_version: Release | None, migrate: bool, dry
 
 def _fit(client: "Client", name: str, release: Release, migrate: bool, dry_run: bool) -> bool:
     """Whether the DaemonSet's CRD was migrated for a release before 1.9."""
-    from kubectl_kruise.kube.crd_downgrade import downgrade_daemonsets, needs_downgrade
+    from kubectl_kruise.kinds.daemonset.crd_downgrade import downgrade_daemonsets, needs_downgrade
     from kubectl_kruise.model.resources import CRDS
 
     if not needs_downgrade(client.get(CRDS, None, name)):

@@ -11,7 +11,7 @@ from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.planner.actions import Action, Verb
+from kubectl_kruise.planner.actions import Verb
 
 
 def volume_of(pvc: PVC, snapshot: Snapshot) -> Volume | None:
@@ -44,7 +44,7 @@ def loss_with(facts: Facts, pods: Sequence[Pod]) -> str:
     going = {action.target for action in facts.plan.actions if action.verb is Verb.DELETE}
     if isinstance(facts.workload, Workload) and facts.workload.loses_pvcs_with_pod:
         going.update(facts.pvcs_of(pods))
-    going.update(action.target for action in facts.plan.actions if uids & _new_owners(action))
+    going.update(action.target for action in facts.plan.actions if action.new_owner in uids)
     owned = {pvc for pod in pods for pvc in facts.snapshot.owned_by(PVC, pod)}
     mounted = (facts.snapshot.get(PVC, pod.namespace, name) for pod in pods for name in pod.pvc_names)
     doomed = owned | {
@@ -56,7 +56,3 @@ def loss_with(facts: Facts, pods: Sequence[Pod]) -> str:
     if any(pod.pvc_names for pod in pods):
         return f"{what}, but no PVC" if facts.cluster.knows(PVC) else f"{what}, and perhaps PVCs (unreadable)"
     return what
-
-
-def _new_owners(action: Action) -> set[str]:
-    return {ref.get("uid") for ref in (action.patch or {}).get("metadata", {}).get("ownerReferences") or ()}

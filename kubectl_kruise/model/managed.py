@@ -47,5 +47,24 @@ class Managed(Object):
         writers = (entry for entry in entries if "f:spec" in (entry.get("fieldsV1") or ()))
         return {entry.get("apiVersion", "").rpartition("/")[2] for entry in writers if not entry.get("subresource")}
 
+    @classmethod
+    def convert(cls, raw: Json, version: str) -> Json | None:
+        """Its labels, annotations and spec in another version, as the official webhook gives them, or None."""
+        return None
+
+    @classmethod
+    def convert_place(cls, place: tuple[str, ...], version: str) -> list[tuple[str, ...]]:
+        """Where the field that these keys lead to is, after a conversion to this version."""
+        return [place]
+
+    def rolling_patch(self, **fields: object) -> Json:
+        """The merge patch that sets these fields of its rolling update."""
+        return {"spec": {"updateStrategy": {"rollingUpdate": fields}}}
+
+    @property
+    def hold_patch(self) -> Json:
+        """The merge patch that keeps every pod on its old template. Empty for a kind that no release can hold."""
+        return {}
+
     def validate(self, manager: Manager) -> None:
         """Raise InvalidField for whatever the official webhook would refuse, or we cannot honour."""

@@ -1,5 +1,6 @@
 """What the kinds that run pods have in common."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import ClassVar
 
@@ -17,6 +18,8 @@ from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import canonical_template, revision_data, validate_template
 from kubectl_kruise.model.update_policy import UpdatePolicy
+
+ANOTHER_NAME = "create a workload of another name"
 
 
 class Workload(Managed):
@@ -37,6 +40,17 @@ class Workload(Managed):
     in_place_needs_gate: ClassVar[bool] = False
     # Whether an update that recreates a pod deletes its PVCs.
     loses_pvcs_by_recreation: ClassVar[bool] = False
+    # Whether it still owns PVCs once their templates are taken out of its spec.
+    keeps_pvcs_without_templates: ClassVar[bool] = False
+    # Whether the nodes decide which pods it has.
+    follows_nodes: ClassVar[bool] = False
+    # A gate of which its planner assumes nothing while the gates are unread.
+    unassumed_gate: ClassVar[str] = ""
+
+    @classmethod
+    def bears_on_pods(cls, place: tuple[str, ...]) -> bool:
+        """Whether the field that these keys lead to can change what becomes of its pods."""
+        return place[0] == "spec"
 
     @cached_property
     def fields(self) -> Fields:
@@ -173,6 +187,43 @@ class Workload(Managed):
     def gives_up_pvcs(self) -> bool:
         """Whether its spec asks for PVCs to be deleted, so that their volumes' reclaim policy is worth knowing."""
         return False
+
+    @property
+    def deletes_pvcs(self) -> bool:
+        """Whether a pod that its controller removes for good takes its PVCs along."""
+        return self.loses_pvcs_by_recreation
+
+    @property
+    def is_about_to_own_pvcs(self) -> bool:
+        """Whether its controller has yet to make it the owner of its PVCs."""
+        return False
+
+    @property
+    def replaces_by_surge(self) -> bool:
+        """Whether new pods take the place of old ones, PVCs and all, even where an update in place is possible."""
+        return False
+
+    @property
+    def has_finished_update(self) -> bool:
+        """Going by its status alone."""
+        replicas = self.status.get("replicas")
+        is_scaled = replicas == self.spec.get("replicas", replicas)
+        return self.is_observed and is_scaled and (replicas or 0) == self.status.get("updatedReplicas", 0)
+
+    def leaving(self, pods: list[Pod]) -> list[Pod]:
+        """The pods that its spec asks to have deleted, or all if any may be chosen."""
+        return []
+
+    def why_replaced(self, pod: Pod, *, by_surge: bool) -> tuple[str, tuple[str, ...]]:
+        """Why a pod is replaced although the template does not demand it, and the fields that say so."""
+        return "it is due to be replaced", ()
+
+    def deciding_gates(self, live: "Workload | None", revisions: Sequence[Revision], manager: Manager) -> Iterator[str]:
+        """The kind's own feature gates that could change what the step from `live` to this destroys."""
+        yield from ()
+
+    def validate_change(self, live: "Workload", manager: Manager) -> None:
+        """Raise InvalidField if the official webhook would refuse the step from `live` to this."""
 
     def validate(self, manager: Manager) -> None:
         template = canonical_template(self.template, manager.release)

@@ -28,6 +28,11 @@ class Action:
     payload: bytes | None = None
     # A later write that admission must be shown to accept, by a dry run, before this one is made.
     rehearsal: "Action | None" = None
+    # What it is meant to do, so that nobody has to work that out from the patch.
+    begins_in_place_update: bool = False
+    changes_containers: bool = False
+    # The UID of an owner that it gives to the target, which is then deleted with that owner.
+    new_owner: str = ""
 
     @property
     def resource(self) -> Resource:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.diagnose.losses import describe_pvc
-from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -49,9 +48,8 @@ def deletion_warning(reader: Reader, live: Json, subject: str) -> str:
 
 
 def _may_have_pvcs(reader: Reader, live: Workload) -> bool:
-    if live.spec.get("volumeClaimTemplates") or not isinstance(live, CloneSet):
+    if live.spec.get("volumeClaimTemplates") or not live.keeps_pvcs_without_templates:
         return bool(live.spec.get("volumeClaimTemplates"))
-    # Its pods keep their PVCs after the templates are taken out of the spec.
     snapshot = Snapshot()
     reader.fill(snapshot, [PVC], live.namespace, tolerant=True)
     return bool(live.pvcs(snapshot))

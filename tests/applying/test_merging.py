@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from kubectl_kruise.applying import conversion
 from kubectl_kruise.applying.applier import How, Method
-from kubectl_kruise.applying.conversion import converted
 from kubectl_kruise.applying.places import value_at
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.patches import patched
@@ -20,6 +20,10 @@ WITHOUT_REPLICAS = patched(WEB, {"spec": {"replicas": None}})
 REPLICAS = {"spec": {"replicas": 3}}
 LAST_APPLIED = {"metadata": {"annotations": {LAST_APPLIED_ANNOTATION: json.dumps(WEB)}}}
 HELM = {"metadata": {"annotations": {"meta.helm.sh/release-name": "shop"}}}
+
+
+def converted(raw, api_version):
+    return conversion.converted(type(view_of(raw)), raw, api_version)
 
 
 def tree(value):

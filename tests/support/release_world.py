@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from kubectl_kruise.kinds.batchrelease.hold import hold_patch
 from kubectl_kruise.kinds.batchrelease.view import BATCH_LABEL, BatchRelease
 from kubectl_kruise.kinds.deployment.view import Deployment
 from tests.support.builders import node
@@ -17,7 +16,7 @@ class ReleaseWorld(World):
     def held(cls, manifest=None, *others, image="shop:2"):
         """The workload runs `shop:1`, and holds back another image. It has no release yet."""
         world = cls.running(manifest or cloneset(replicas=10), node("node-1"), *others)
-        world.edit(hold_patch(world.workload.raw))
+        world.edit(world.workload.hold_patch)
         world.edit(new_image(image))
         world.settle()
         world.log.clear()

@@ -14,7 +14,6 @@ from kubectl_kruise.controller.writing.writes import send
 from kubectl_kruise.diagnose.commands import kruise
 from kubectl_kruise.formats.manifests import read_documents
 from kubectl_kruise.kind_api.selection import Selection, select
-from kubectl_kruise.kinds.batchrelease.hold import rolling_patch
 from kubectl_kruise.kinds.batchrelease.plan import Style, read_batch, refuse_decrease
 from kubectl_kruise.kinds.batchrelease.planner.abort import order_abort
 from kubectl_kruise.kinds.batchrelease.planner.admission import release_of
@@ -102,7 +101,7 @@ def _warn_of_loss(reader: Reader, workload: Managed, template: Json) -> None:
     """Of the whole release, with every batch open."""
     if not (isinstance(workload, Workload) and workload.loses_pvcs_by_recreation):
         return
-    edited = patched(with_template(workload, template).raw, rolling_patch(workload.raw, partition=None, paused=None))
+    edited = patched(with_template(workload, template).raw, workload.rolling_patch(partition=None, paused=None))
     if warning := loss_warning(reader, Change(workload, type(workload)(edited)), f"this release of {workload}"):
         warn(f"{warning}; an abort does not bring a PVC back")
 

@@ -98,7 +98,7 @@ def _disruptions(facts: WorkloadFacts) -> Iterator[tuple[Pod, str]]:
         if isinstance(pod, Pod) and pod.has_ready_condition and action.verb is not Verb.CREATE:
             if action.verb is Verb.DELETE:
                 yield pod, "delete"
-            elif "spec" in (action.patch or ()):
+            elif action.changes_containers:
                 yield pod, "update"
 
 

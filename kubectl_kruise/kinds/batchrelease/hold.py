@@ -1,6 +1,8 @@
 """The hold: the one field that keeps a workload's pods on their old template until a release opens a batch."""
 
 from kubectl_kruise.common.patches import patched
+from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.resources import Json
 
 CONTROL_ANNOTATION = "batchrelease.rollouts.kruise.io/control-info"
@@ -10,22 +12,10 @@ EVERY_ORDINAL = 32767
 NEVER_AVAILABLE = 2**31 - 2
 
 
-def rolling_patch(workload: Json, **fields: object) -> Json:
-    """The merge patch that sets these fields of the rolling update, wherever this kind and version keep them."""
-    is_flat = (workload.get("kind"), workload.get("apiVersion")) == ("CloneSet", "apps.kruise.io/v1alpha1")
-    return {"spec": {"updateStrategy": fields if is_flat else {"rollingUpdate": fields}}}
-
-
 def hold_patch(workload: Json) -> Json:
-    """Empty for a kind that no release can hold."""
-    match workload.get("apiVersion", "").rpartition("/")[0], workload.get("kind"):
-        case "apps", "Deployment":
-            return {"spec": {"paused": True}}
-        case "apps.kruise.io", "CloneSet":
-            return rolling_patch(workload, partition="100%")
-        case ("apps" | "apps.kruise.io", "StatefulSet") | ("apps.kruise.io", "DaemonSet"):
-            return rolling_patch(workload, partition=EVERY_ORDINAL)
-    return {}
+    """For an object of any kind. Empty if no release can hold it."""
+    entries = (entry for entry in KINDS.entries if Identity.in_manifest(workload, "").is_of(entry.resource))
+    return next((KINDS.load(entry).view(workload).hold_patch for entry in entries), {})
 
 
 def with_hold_kept(live: Json, edited: Json) -> Json:

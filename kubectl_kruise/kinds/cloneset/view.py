@@ -1,9 +1,12 @@
 """A CloneSet, in `v1alpha1` or `v1beta1`, with the defaults and rules of the official webhook applied in memory."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from kubectl_kruise.applying.places import Place
 from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.kinds.cloneset import versions
 from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager
@@ -11,15 +14,14 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import REVISION_LABEL, SPECIFIED_DELETE_LABEL, TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.priority import Priority
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.resources import CLONESETS
+from kubectl_kruise.model.resources import CLONESETS, Json
 from kubectl_kruise.model.revision import PVCS_HASH_ANNOTATION, Revision, short_hash
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.template import pvc_templates_hash
+from kubectl_kruise.model.template import canonical_template, differences, format_path, pvc_templates_hash
 from kubectl_kruise.model.update_policy import POLICIES, UpdatePolicy, read_grace_seconds
 from kubectl_kruise.model.workload import Workload
 
 INSTANCE_LABEL = "apps.kruise.io/cloneset-instance-id"
-EXCLUDE_PREPARING_DELETE_LABEL = "apps.kruise.io/cloneset-scaling-exclude-preparing-delete"
 # The progressDeadlineSeconds that means none, here and in a Deployment.
 NO_DEADLINE = 2**31 - 1
 
@@ -60,6 +62,15 @@ class CloneSet(Workload):
     scale_failure_condition = "FailedScale"
     update_failure_condition = "FailedUpdate"
     loses_pvcs_by_recreation = True
+    keeps_pvcs_without_templates = True
+
+    @classmethod
+    def convert(cls, raw: Json, version: str) -> Json | None:
+        return versions.CONVERSIONS[version](raw)
+
+    @classmethod
+    def convert_place(cls, place: Place, version: str) -> list[Place]:
+        return versions.converted_places(place, version)
 
     @property
     def is_alpha(self) -> bool:
@@ -78,7 +89,7 @@ class CloneSet(Workload):
     def scale_strategy(self) -> ScaleStrategy:
         own_fields = ("disablePVCReuse",) if self.is_alpha else ("enablePVCReuse", "excludePreparingDelete")
         fields = self.fields.section("scaleStrategy", known=("podsToDelete", "maxUnavailable", *own_fields))
-        labelled = self.labels.get(EXCLUDE_PREPARING_DELETE_LABEL) == "true"
+        labelled = self.labels.get(versions.EXCLUDE_PREPARING_DELETE_LABEL) == "true"
         return ScaleStrategy(
             pods_to_delete=fields.texts("podsToDelete"),
             max_unavailable=fields.amount("maxUnavailable") if fields.has("maxUnavailable") else None,
@@ -173,6 +184,45 @@ class CloneSet(Workload):
     def revision_labels(self, revision: Revision, manager: Manager) -> dict[str, str]:
         key = self.revision_key(revision)
         return {REVISION_LABEL: key if manager.has("CloneSetShortHash") else revision.name, TEMPLATE_HASH_LABEL: key}
+
+    def rolling_patch(self, **fields: object) -> Json:
+        return {"spec": {"updateStrategy": fields}} if self.is_alpha else super().rolling_patch(**fields)
+
+    @property
+    def hold_patch(self) -> Json:
+        return self.rolling_patch(partition="100%")
+
+    @property
+    def replaces_by_surge(self) -> bool:
+        return bool(self.update_strategy.max_surge.number)
+
+    def leaving(self, pods: list[Pod]) -> list[Pod]:
+        return pods if len(pods) > self.replicas else list(filter(self.is_marked_for_deletion, pods))
+
+    def why_replaced(self, pod: Pod, *, by_surge: bool) -> tuple[str, tuple[str, ...]]:
+        if pod.name in self._names_to_delete:
+            return "it is listed for deletion", ("spec.scaleStrategy.podsToDelete",)
+        if self.is_marked_for_deletion(pod):
+            return f"it has the label {SPECIFIED_DELETE_LABEL}", ()
+        if by_surge:
+            reason = "a surge pod takes its place, even where an update in place is possible"
+            return reason, (f"{self.update_strategy.path}.maxSurge",)
+        return super().why_replaced(pod, by_surge=by_surge)
+
+    def deciding_gates(self, live: Workload | None, revisions: Sequence[Revision], manager: Manager) -> Iterator[str]:
+        hashes = [*(each.annotations for each in revisions), self.revision_annotations(manager)]
+        if len({each.get(PVCS_HASH_ANNOTATION) for each in hashes}) > 1:
+            yield "RecreatePodWhenChangeVCTInCloneSetGate"
+        if self.update_strategy.partition.number:
+            yield "CloneSetPartitionRollback"
+
+    def validate_change(self, live: Workload, manager: Manager) -> None:
+        if self.update_policy is UpdatePolicy.IN_PLACE_ONLY:
+            old, new = (canonical_template(each.template, manager.release)["spec"] for each in (live, self))
+            for path in differences(old, new):
+                if (path[0], *path[2:]) != ("containers", "image"):
+                    field = format_path(("spec", "template", "spec", *path))
+                    raise InvalidField(field, "cannot be changed under InPlaceOnly", remedy="change only images")
 
     def validate(self, manager: Manager) -> None:
         self.fields.refuse_other_than(_SPEC_FIELDS)

@@ -4,7 +4,10 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from kubectl_kruise.applying.places import Place
 from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.kinds.batchrelease.hold import EVERY_ORDINAL
+from kubectl_kruise.kinds.daemonset import versions
 from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.eligibility import node_of
 from kubectl_kruise.model.fields import Fields
@@ -19,7 +22,6 @@ from kubectl_kruise.model.workload import Workload
 GENERATION_ANNOTATION = "deprecated.daemonset.template.generation"
 GENERATION_LABEL = "pod-template-generation"
 ROLLING_PATH = "spec.updateStrategy.rollingUpdate"
-PROGRESSIVE_ANNOTATION = "daemonset.kruise.io/progressive-create-pod"
 
 _SPEC_FIELDS = (
     *("selector", "template", "updateStrategy", "minReadySeconds"),
@@ -61,6 +63,16 @@ class DaemonSet(Workload):
 
     revision_hash_label = REVISION_LABEL
     limit_counts_used_revisions = True
+    follows_nodes = True
+
+    @classmethod
+    def bears_on_pods(cls, place: Place) -> bool:
+        return super().bears_on_pods(place) or place == ("metadata", "annotations", GENERATION_ANNOTATION)
+
+    @property
+    def has_finished_update(self) -> bool:
+        scheduled, updated = (self.status.get(key, 0) for key in ("currentNumberScheduled", "updatedNumberScheduled"))
+        return self.is_observed and bool(scheduled == updated)
 
     @cached_property
     def update_strategy(self) -> UpdateStrategy:
@@ -106,6 +118,14 @@ class AdvancedDaemonSet(DaemonSet):
     recreation_reason = "rollingUpdateType is not InPlaceIfPossible"
     in_place_needs_gate = True
 
+    @classmethod
+    def convert(cls, raw: Json, version: str) -> Json | None:
+        return versions.CONVERSIONS[version](raw)
+
+    @property
+    def hold_patch(self) -> Json:
+        return self.rolling_patch(partition=EVERY_ORDINAL)
+
     @property
     def is_alpha(self) -> bool:
         return self.served.version == "v1alpha1"
@@ -136,7 +156,7 @@ class AdvancedDaemonSet(DaemonSet):
     @property
     def scales_by_partition(self) -> bool:
         if self.is_alpha:
-            return self.annotations.get(PROGRESSIVE_ANNOTATION) == "true"
+            return self.annotations.get(versions.PROGRESSIVE_ANNOTATION) == "true"
         return self.fields.section("scaleStrategy", known=("partitionedScaling",)).flag("partitionedScaling")
 
     @cached_property

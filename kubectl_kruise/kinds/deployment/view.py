@@ -54,6 +54,10 @@ class Deployment(_Replicated, Managed):
         return bool(self.spec.get("paused"))
 
     @property
+    def hold_patch(self) -> Json:
+        return {"spec": {"paused": True}}
+
+    @property
     def is_recreated(self) -> bool:
         return (self.spec.get("strategy") or {}).get("type") == "Recreate"
 

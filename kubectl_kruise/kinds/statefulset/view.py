@@ -1,12 +1,14 @@
 """Advanced StatefulSets, with the official webhook's defaults and rules applied in memory, and native ones."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
 from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.kinds.batchrelease.hold import EVERY_ORDINAL
 from kubectl_kruise.kinds.statefulset.pvc_shape import PVCShape
-from kubectl_kruise.kinds.statefulset.slots import ordinal_in, read_reservations
+from kubectl_kruise.kinds.statefulset.slots import Slots, ordinal_in, read_reservations
 from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager
@@ -14,9 +16,10 @@ from kubectl_kruise.model.pod import IN_PLACE_GATE, SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.priority import Priority
 from kubectl_kruise.model.pvc import PVC, STEM
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, NATIVE_STATEFULSETS, Json
+from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.update_policy import POLICIES, UpdatePolicy, read_grace_seconds
-from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.model.workload import ANOTHER_NAME, Workload
 
 POD_NAME_LABEL = "statefulset.kubernetes.io/pod-name"
 POD_INDEX_LABEL = "apps.kubernetes.io/pod-index"
@@ -28,6 +31,10 @@ _SPEC_FIELDS = (
     *("replicas", "selector", "template", "serviceName", "podManagementPolicy", "revisionHistoryLimit"),
     *("ordinals", "reserveOrdinals", "scaleStrategy", "updateStrategy", "lifecycle"),
     *("volumeClaimTemplates", "persistentVolumeClaimRetentionPolicy", "volumeClaimUpdateStrategy"),
+)
+_BETA_FIELDS = (
+    *("lifecycle", "ordinals", "persistentVolumeClaimRetentionPolicy"),
+    *("reserveOrdinals", "scaleStrategy", "volumeClaimUpdateStrategy"),
 )
 _ROLLING_FIELDS = (
     *("partition", "maxUnavailable", "podUpdatePolicy", "inPlaceUpdateStrategy"),
@@ -60,6 +67,7 @@ class StatefulSet(Workload):
     create_failure_condition: ClassVar[str] = "FailedCreatePod"
     update_failure_condition = "FailedUpdatePod"
     checks_containers = False
+    unassumed_gate = START_GATE
 
     @cached_property
     def replicas(self) -> int:
@@ -118,6 +126,37 @@ class StatefulSet(Workload):
     @property
     def gives_up_pvcs(self) -> bool:
         return self.retention.deletes_when_scaled or self.retention.deletes_with_set
+
+    @property
+    def deletes_pvcs(self) -> bool:
+        return self.retention.deletes_when_scaled
+
+    @property
+    def is_about_to_own_pvcs(self) -> bool:
+        return self.retention.deletes_with_set and not self.is_observed
+
+    @property
+    def hold_patch(self) -> Json:
+        return self.rolling_patch(partition=EVERY_ORDINAL)
+
+    def leaving(self, pods: list[Pod]) -> list[Pod]:
+        readings = (Slots(start, self.replicas, self.reservations) for start in {0, self.start_ordinal})
+        ordinals = {pod: ordinal for pod in pods if (ordinal := self.ordinal_of(pod)) is not None}
+        return min(([pod for pod, ordinal in ordinals.items() if ordinal not in slots] for slots in readings), key=len)
+
+    def deciding_gates(self, live: Workload | None, revisions: Sequence[Revision], manager: Manager) -> Iterator[str]:
+        versions = [each for each in (live, self) if isinstance(each, StatefulSet)]
+        if any(each.gives_up_pvcs for each in versions):
+            yield RETENTION_GATE
+        if any(each.start_ordinal for each in versions):
+            yield START_GATE
+
+    def validate_change(self, live: Workload, manager: Manager) -> None:
+        before = type(self)(live.raw)
+        if before.service_name != self.service_name:
+            raise InvalidField("spec.serviceName", "cannot be changed", remedy=ANOTHER_NAME)
+        if before.is_ordered != self.is_ordered:
+            raise InvalidField("spec.podManagementPolicy", "cannot be changed", remedy=ANOTHER_NAME)
 
     @cached_property
     def pvc_shapes(self) -> tuple[PVCShape, ...]:
@@ -180,6 +219,12 @@ class StatefulSet(Workload):
 class AdvancedStatefulSet(StatefulSet):
     resource = ADVANCED_STATEFULSETS
     short_name = "asts"
+
+    @classmethod
+    def convert(cls, raw: Json, version: str) -> Json | None:
+        """`v1alpha1` has no room for some fields, so an object that is written through it loses them."""
+        kept = {key: value for key, value in raw["spec"].items() if key not in _BETA_FIELDS}
+        return raw | {"spec": kept}
 
     @property
     def min_ready_seconds(self) -> int:

@@ -45,12 +45,13 @@ def apply_batch(
     resized = _new_resources(pod, batch)
     resize: tuple[Action, ...] = ()
     if resized and context.server_version >= FIRST_SERVER_WITH_RESIZE:
-        resize = (pod_patch(pod, {"spec": _spec(pod, resized)}, f"resize: {reason}", subresource="resize"),)
+        action = pod_patch(pod, {"spec": _spec(pod, resized)}, f"resize: {reason}", subresource="resize")
+        resize = (replace(action, changes_containers=True),)
     else:
         containers = {name: containers.get(name, {}) | resized.get(name, {}) for name in {*containers, *resized}}
     if spec := _spec(pod, containers):
         patch["spec"] = spec
-    return *resize, pod_patch(pod, patch, reason)
+    return *resize, replace(pod_patch(pod, patch, reason), changes_containers="spec" in patch)
 
 
 def record_metadata(pod: Pod, state: InPlaceState | None, grace: str | None = None) -> Json:

@@ -34,6 +34,7 @@ def start_update(pod: Pod, change: InPlaceChange, metadata: Json, context: PlanC
         writes: tuple[Action, ...] = (pod_patch(pod, patch, f"{reason}, after {change.grace_seconds}s of grace"),)
     else:
         writes = apply_batch(pod, state, containers, merged_metadata(change.metadata_patch, metadata), reason, context)
+    writes = *writes[:-1], replace(writes[-1], begins_in_place_update=True)
     if not pod.has_gate(IN_PLACE_GATE) or pod.condition(IN_PLACE_GATE) == "False" or is_quiet_resize(pod, containers):
         return writes[0].guarded(), *writes[1:]
     closed = gate_condition(IN_PLACE_GATE, is_open=False, now=context.now, reason="StartInPlaceUpdate")

@@ -10,8 +10,6 @@ from kubectl_kruise.common.text import counted
 from kubectl_kruise.diagnose.dropped_fields import dropped_field_notes
 from kubectl_kruise.formats.dump.comparing import with_masks_of
 from kubectl_kruise.formats.dump.masks import holds_masks
-from kubectl_kruise.kinds.cloneset.view import CloneSet
-from kubectl_kruise.kinds.statefulset.view import StatefulSet
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.namespace import NAME_LABEL, Namespace, namespace_labels
 from kubectl_kruise.model.resources import Json
@@ -19,17 +17,13 @@ from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import (
     canonical_template,
-    differences,
-    format_path,
     with_pvc_defaults,
     with_webhook_defaults,
 )
-from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.model.webhooks import EndpointSlice, MutatingConfiguration, Webhook, is_served
-from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.model.workload import ANOTHER_NAME, Workload
 from kubectl_kruise.simulate.forecast.change import Alternative, Change
 
-_ANOTHER_NAME = "create a workload of another name"
 _ASK_THE_SERVER = "run it with the right to patch the workload, so that the API server answers in a dry run"
 
 
@@ -46,7 +40,7 @@ def with_admission(change: Change, snapshot: Snapshot, manager: Manager) -> Chan
     """The change and its alternatives as they would be stored. Raises InvalidField for a change that is refused."""
     live = change.live
     if live and live.selector != change.edited.selector:
-        raise InvalidField("spec.selector", "cannot be changed", remedy=_ANOTHER_NAME)
+        raise InvalidField("spec.selector", "cannot be changed", remedy=ANOTHER_NAME)
     if change.refusal:
         # Our own words name the field and the next step more often than the server's do.
         change.edited.validate(manager)
@@ -120,17 +114,8 @@ def _has_defaults(workload: Workload, manager: Manager) -> bool:
 
 def _admitted(live: Workload | None, edited: Workload, manager: Manager) -> Workload:
     edited = _defaulted(live, edited, manager)
-    if isinstance(live, StatefulSet) and isinstance(edited, StatefulSet):
-        if live.service_name != edited.service_name:
-            raise InvalidField("spec.serviceName", "cannot be changed", remedy=_ANOTHER_NAME)
-        if live.is_ordered != edited.is_ordered:
-            raise InvalidField("spec.podManagementPolicy", "cannot be changed", remedy=_ANOTHER_NAME)
-    if live and isinstance(edited, CloneSet) and edited.update_policy is UpdatePolicy.IN_PLACE_ONLY:
-        old, new = (canonical_template(each.template, manager.release)["spec"] for each in (live, edited))
-        for path in differences(old, new):
-            if (path[0], *path[2:]) != ("containers", "image"):
-                field = format_path(("spec", "template", "spec", *path))
-                raise InvalidField(field, "cannot be changed under InPlaceOnly", remedy="change only images")
+    if live:
+        edited.validate_change(live, manager)
     return edited
 
 

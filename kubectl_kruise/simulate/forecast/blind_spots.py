@@ -4,17 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kubectl_kruise.common.patches import patched
-from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION, rolling_patch
+from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
 from kubectl_kruise.kinds.batchrelease.view import IN_PROGRESS_ANNOTATION
-from kubectl_kruise.kinds.cloneset.view import CloneSet
-from kubectl_kruise.kinds.statefulset.slots import Slots
-from kubectl_kruise.kinds.statefulset.view import StatefulSet
 from kubectl_kruise.model.manager import Manager, format_release
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
@@ -44,22 +40,10 @@ def why_unplayable(change: Change, snapshot: Snapshot) -> Unknown | None:
 
 
 def _harms_within_reach(live: Workload, edited: Workload, snapshot: Snapshot) -> frozenset[Harm]:
-    if edited.spec == live.spec and _has_no_update_due(live):
+    if edited.spec == live.spec and live.has_finished_update:
         return frozenset()
     has_pvcs = live.pvc_templates or (PVC not in snapshot.unknown and live.pvcs(snapshot))
-    return ANY_HARM if has_pvcs and _deletes_pvcs(edited) else _RECREATE
-
-
-def _has_no_update_due(live: Workload) -> bool:
-    status = live.status
-    keys = (("replicas", "updatedReplicas"), ("currentNumberScheduled", "updatedNumberScheduled"))
-    is_scaled = status.get("replicas") == live.spec.get("replicas", status.get("replicas"))
-    return live.is_observed and is_scaled and all(status.get(a, 0) == status.get(b, 0) for a, b in keys)
-
-
-def _deletes_pvcs(workload: Workload) -> bool:
-    """Whether a pod that its controller removes for good takes its PVCs along."""
-    return workload.loses_pvcs_by_recreation or (isinstance(workload, StatefulSet) and not workload.retains_pvcs)
+    return ANY_HARM if has_pvcs and edited.deletes_pvcs else _RECREATE
 
 
 def with_release_finished(change: Change) -> Change:
@@ -68,14 +52,14 @@ def with_release_finished(change: Change) -> Change:
     is_in_release = {CONTROL_ANNOTATION, IN_PROGRESS_ANNOTATION} & edited.annotations.keys()
     if not (live and is_in_release) or live.template == edited.template:
         return change
-    finished = type(edited)(patched(edited.raw, rolling_patch(edited.raw, partition=0)))
+    finished = type(edited)(patched(edited.raw, edited.rolling_patch(partition=0)))
     remedy = "run plan with its partition at 0, or make a change that can be done in place"
     alternative = Alternative(finished, "if its release goes on to the last batch", remedy)
     return replace(change, alternatives=(*change.alternatives, alternative))
 
 
 def lacks_nodes(workload: Workload, snapshot: Snapshot) -> bool:
-    return workload.resource == ADVANCED_DAEMONSETS and Node in snapshot.unknown and not snapshot.all(Node)
+    return workload.follows_nodes and Node in snapshot.unknown and not snapshot.all(Node)
 
 
 def with_blind_spots(result: Forecast, change: Change, snapshot: Snapshot, manager: Manager) -> Forecast:
@@ -90,7 +74,7 @@ def _blind_spots(
 ) -> Iterator[Unknown]:
     edited = result.workload
     pods = [pod for pod in snapshot.controlled_by(Pod, live) if pod.is_active]
-    leaving = _leaving(edited, pods) if _deletes_pvcs(edited) else []
+    leaving = edited.leaving(pods) if edited.deletes_pvcs else []
     if len(manager.possible_releases) == 1 and manager.unknown_release and edited.spec != live.spec:
         remedy = f"upgrade kruise-manager, or pass --kruise-version {format_release(manager.release)} to go by that one"
         yield Unknown(manager.unknown_release.why, remedy, _harms_within_reach(live, edited, snapshot))
@@ -118,23 +102,12 @@ def _may_give_up_pvcs(live: Workload, edited: Workload, pods: list[Pod]) -> bool
     if edited.loses_pvcs_with_pod and not live.loses_pvcs_with_pod:
         return True
     moves_ordinals = edited.spec.get("ordinals") != live.spec.get("ordinals")
-    return _deletes_pvcs(edited) and (moves_ordinals or bool(_leaving(edited, pods)))
-
-
-def _leaving(workload: Workload, pods: list[Pod]) -> list[Pod]:
-    """The pods that its spec asks to have deleted, or all if any may be chosen."""
-    if isinstance(workload, CloneSet):
-        return pods if len(pods) > workload.replicas else list(filter(workload.is_marked_for_deletion, pods))
-    if not isinstance(workload, StatefulSet):
-        return []
-    readings = (Slots(start, workload.replicas, workload.reservations) for start in {0, workload.start_ordinal})
-    ordinals = {pod: ordinal for pod in pods if (ordinal := workload.ordinal_of(pod)) is not None}
-    return min(([pod for pod, ordinal in ordinals.items() if ordinal not in slots] for slots in readings), key=len)
+    return edited.deletes_pvcs and (moves_ordinals or bool(edited.leaving(pods)))
 
 
 def _replaced_by_surge(result: Forecast, live: Workload, pods: list[Pod], manager: Manager) -> list[Pod]:
     edited = result.workload
-    if not (isinstance(edited, CloneSet) and edited.update_strategy.max_surge.number):
+    if not edited.replaces_by_surge:
         return []
     is_new_template = edited.revision_data(manager.release) != live.revision_data(manager.release)
     return [pod for pod in pods if is_new_template and pod.name not in result.in_place]

@@ -94,7 +94,7 @@ def as_stored(live: Workload, applier: Applier, merged: Json) -> Workload:
     if applier.method is Method.HELM and not applier.is_server_side and merged == live_part(live, merged["apiVersion"]):
         # Helm then sends nothing, so nothing is lost in conversion either.
         return live
-    part = authored_part(converted(merged, live.served.api_version))
+    part = authored_part(converted(type(live), merged, live.served.api_version))
     kept = {key: value for key, value in live.metadata.items() if key not in ("labels", "annotations")}
     return type(live)(live.raw | part | {"metadata": kept | part["metadata"]})
 

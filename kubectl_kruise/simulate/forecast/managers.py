@@ -8,8 +8,6 @@ from itertools import product
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.planning import plan
-from kubectl_kruise.kinds.cloneset.view import CloneSet
-from kubectl_kruise.kinds.statefulset.view import RETENTION_GATE, START_GATE, StatefulSet
 from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import PVCS_HASH_ANNOTATION
@@ -69,29 +67,19 @@ def _gate_settings(change: Change, snapshot: Snapshot, manager: Manager) -> Iter
     for gate in dict.fromkeys(gate for each in readings for gate in _deciding_gates(each, snapshot, manager)):
         if manager.are_gates_guessed and not manager.is_sure_of(gate):
             # Of this gate the planner assumes nothing, and goes by the pods.
-            values = (False, True) if gate == START_GATE else (not manager.has(gate),)
+            values = (False, True) if gate == change.edited.unassumed_gate else (not manager.has(gate),)
             yield [None, *((gate, value) for value in values)]
 
 
 def _deciding_gates(change: Change, snapshot: Snapshot, manager: Manager) -> Iterator[str]:
     edited = change.edited
-    versions = [each for each in (change.live, edited) if each]
     revisions = change.live.revisions(snapshot) if change.live else []
     templates = [edited.template, *filter(None, (each.template for each in revisions))]
     containers = [canonical_template(each, manager.release)["spec"].get("containers") or () for each in templates]
     resources = [[container.get("resources") for container in each] for each in containers]
     if any(each != resources[0] for each in resources):
         yield "InPlaceWorkloadVerticalScaling"
-    if isinstance(edited, CloneSet):
-        hashes = [*(each.annotations for each in revisions), edited.revision_annotations(manager)]
-        if len({each.get(PVCS_HASH_ANNOTATION) for each in hashes}) > 1:
-            yield "RecreatePodWhenChangeVCTInCloneSetGate"
-        if edited.update_strategy.partition.number:
-            yield "CloneSetPartitionRollback"
-    if any(each.gives_up_pvcs for each in versions):
-        yield RETENTION_GATE
-    if any(isinstance(each, StatefulSet) and each.start_ordinal for each in versions):
-        yield START_GATE
+    yield from edited.deciding_gates(change.live, revisions, manager)
 
 
 def _traces_explained(live: Workload, snapshot: Snapshot, context: Context) -> set[str]:

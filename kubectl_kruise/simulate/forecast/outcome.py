@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.diagnose.pod_state import STARTING_REASONS, waiting_reason
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
-from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.budget import budget_name
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
+from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.update_policy import UpdatePolicy
@@ -125,21 +124,9 @@ def _recreations(workload: Workload, pods: list[Pod], start: ReplicaStatus, mana
     obstacles = Routes(workload, start.history, manager).obstacles(pod for pod in pods if pod.name not in start.updated)
     groups: dict[Obstacle, list[str]] = defaultdict(list)
     for pod in pods:
-        groups[obstacles.get(pod) or _other_cause(workload, pod, start)].append(pod.name)
+        by_surge = bool(start.max_surge) and pod.name not in start.updated
+        groups[obstacles.get(pod) or Obstacle(*workload.why_replaced(pod, by_surge=by_surge))].append(pod.name)
     return tuple(Recreation(tuple(sorted(names)), why.reason, why.paths) for why, names in groups.items())
-
-
-def _other_cause(workload: Workload, pod: Pod, start: ReplicaStatus) -> Obstacle:
-    """Why a pod is replaced although the template does not demand it."""
-    if isinstance(workload, CloneSet):
-        if pod.name in workload.scale_strategy.pods_to_delete:
-            return Obstacle("it is listed for deletion", ("spec.scaleStrategy.podsToDelete",))
-        if workload.is_marked_for_deletion(pod):
-            return Obstacle(f"it has the label {SPECIFIED_DELETE_LABEL}")
-        if start.max_surge and pod.name not in start.updated:
-            reason = "a surge pod takes its place, even where an update in place is possible"
-            return Obstacle(reason, (f"{workload.update_strategy.path}.maxSurge",))
-    return Obstacle("it is due to be replaced")
 
 
 def _assumptions(played: Played, touched: list[Pod]) -> Iterator[str]:
@@ -160,7 +147,7 @@ def _assumptions(played: Played, touched: list[Pod]) -> Iterator[str]:
 def _failing_already(start: ReplicaStatus) -> Iterator[str]:
     reasons = {pod.name: waiting_reason(pod) for pod in start.starting}
     if failing := [f"{name} ({reason})" for name, reason in reasons.items() if reason not in ("", *STARTING_REASONS)]:
-        yield f"this template is failing already, in {some_of(failing)}; the forecast holds only if that mends"
+        yield f"this template is failing already, in {some_of(failing)}; the forecast holds only if that is fixed"
 
 
 def _is_doomed(pvc: PVC | None) -> bool:

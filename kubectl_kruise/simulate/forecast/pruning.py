@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.kinds.statefulset.view import StatefulSet
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, NAMESPACES
+from kubectl_kruise.model.resources import NAMESPACES
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.simulate.forecast.blind_spots import unread
@@ -65,9 +64,7 @@ def pruned(item: Object, going: Sequence[Object], release: str, snapshot: Snapsh
     lost.update(pvc for each in workloads for pvc in _about_to_be_owned(each, snapshot))
     kept = {pvc for each in workloads for pvc in each.pvcs(snapshot) if is_data(pvc)} - lost
     subject = Identity.of(item)
-    may_own_pvcs = not subject.is_of(ADVANCED_DAEMONSETS) and (
-        not isinstance(item, Workload) or bool(item.spec.get("volumeClaimTemplates"))
-    )
+    may_own_pvcs = not isinstance(item, Workload) or bool(item.spec.get("volumeClaimTemplates"))
     is_blind = PVC in snapshot.unknown and may_own_pvcs
     return Pruned(
         subject,
@@ -82,6 +79,6 @@ def pruned(item: Object, going: Sequence[Object], release: str, snapshot: Snapsh
 def _about_to_be_owned(workload: Workload, snapshot: Snapshot) -> list[PVC]:
     """A controller that has yet to see whenDeleted: Delete may still act on it before the deletion."""
     with suppress(InvalidField):
-        if isinstance(workload, StatefulSet) and workload.retention.deletes_with_set and not workload.is_observed:
+        if workload.is_about_to_own_pvcs:
             return [pvc for pvc in workload.pvcs(snapshot) if not (pvc.owners or pvc.is_deleting)]
     return []

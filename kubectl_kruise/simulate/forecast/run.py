@@ -5,12 +5,11 @@ from dataclasses import replace
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.kind_api.context import Context
-from kubectl_kruise.kinds.batchrelease.hold import rolling_patch
 from kubectl_kruise.model.node import Node
-from kubectl_kruise.model.pod import REVISION_LABEL, Pod
+from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.planner.actions import Action, Verb
+from kubectl_kruise.planner.actions import Verb
 from kubectl_kruise.planner.new_pods import MOST_PODS_PER_PASS
 from kubectl_kruise.planner.plan import Plan, ReplicaStatus, Wait
 from kubectl_kruise.planner.revisions import NOTE_REVISION
@@ -132,7 +131,7 @@ class _Run:
         store = self._rehearsal.store
         before = store.current(self._workload) or self._workload
         limit = "maxUnavailable" if start.max_unavailable else "maxSurge"
-        widened = store.patch(before, rolling_patch(before.raw, **{limit: "50%"}))
+        widened = store.patch(before, before.rolling_patch(**{limit: "50%"}))
         self._is_hurried = self._rehearsal.plan(widened).invalid is None
         if not self._is_hurried:
             store.replace(widened, widened.raw | {"spec": before.spec})
@@ -140,7 +139,7 @@ class _Run:
     def _note(self, planned: Plan) -> None:
         writes = [action for action in planned.actions if isinstance(action.target, Pod)]
         deleted = tuple(action.target.name for action in writes if action.verb is Verb.DELETE)
-        in_place = tuple(action.target.name for action in writes if _relabels(action))
+        in_place = tuple(action.target.name for action in writes if action.begins_in_place_update)
         created = sum(action.verb is Verb.CREATE for action in writes)
         self._disturbed.update(dict.fromkeys(deleted + in_place))
         if self._is_hurried:
@@ -156,7 +155,3 @@ class _Run:
             return False
         last = self._waves[-1]
         return last.created < max(len(last.deleted), 1) or last.created >= MOST_PODS_PER_PASS
-
-
-def _relabels(action: Action) -> bool:
-    return REVISION_LABEL in ((action.patch or {}).get("metadata", {}).get("labels") or ())

@@ -8,7 +8,7 @@ from itertools import pairwise
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.common.text import counted
-from kubectl_kruise.kinds.batchrelease.hold import NEVER_AVAILABLE, rolling_patch
+from kubectl_kruise.kinds.batchrelease.hold import NEVER_AVAILABLE
 from kubectl_kruise.kinds.batchrelease.plan import Style
 from kubectl_kruise.kinds.batchrelease.planner.deployment import STABLE_REVISION_LABEL, DeploymentDriver
 from kubectl_kruise.kinds.batchrelease.planner.driver import (
@@ -166,7 +166,7 @@ class BlueGreenCloneSet(BlueGreen):
         return ""
 
     def limits_patch(self, **limits: object) -> Json:
-        return rolling_patch(self.workload.raw, **limits)
+        return self.workload.rolling_patch(**limits)
 
 
 class BlueGreenDeployment(DeploymentDriver, BlueGreen):

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import merge_diff, patched
-from kubectl_kruise.kinds.batchrelease.hold import hold_patch
 from kubectl_kruise.kinds.batchrelease.planner.admission import driver_of
 from kubectl_kruise.kinds.batchrelease.planner.driver import Driver
 from kubectl_kruise.kinds.batchrelease.view import (
@@ -35,7 +34,7 @@ class Order:
 def with_template(workload: Managed, template: Json) -> Managed:
     """The workload with this template and the hold, which must reach the server in one request."""
     edited = workload.raw | {"spec": workload.spec | {"template": template}}
-    return type(workload)(patched(edited, hold_patch(workload.raw)))
+    return type(workload)(patched(edited, workload.hold_patch))
 
 
 def rewrite(workload: Managed, edited: Managed, reason: str) -> tuple[Action, ...]:

@@ -1,6 +1,5 @@
 """Partition style: the workload's own partition is lowered, batch by batch."""
 
-from kubectl_kruise.kinds.batchrelease.hold import hold_patch, rolling_patch
 from kubectl_kruise.kinds.batchrelease.plan import Style
 from kubectl_kruise.kinds.batchrelease.planner.driver import Driver, batch_name, ensure
 from kubectl_kruise.kinds.statefulset.planner.members import FIRST_RELEASE_TO_COUNT_PARTITION
@@ -24,7 +23,7 @@ class Partitioned(Driver):
     @property
     def hold(self) -> Json:
         """The fields of the rolling update that hold every pod."""
-        strategy = hold_patch(self.workload.raw)["spec"]["updateStrategy"]
+        strategy = self.workload.hold_patch["spec"]["updateStrategy"]
         return {**strategy.get("rollingUpdate", strategy), "paused": False}
 
     @property
@@ -51,7 +50,7 @@ class Partitioned(Driver):
 
     def prepare(self, draft: Draft) -> bool:
         return self.take_control(
-            draft, rolling_patch(self.workload.raw, **self.hold), "take control of it, and hold every pod"
+            draft, self.workload.rolling_patch(**self.hold), "take control of it, and hold every pod"
         )
 
     def open(self, draft: Draft, index: int) -> bool:
@@ -60,10 +59,10 @@ class Partitioned(Driver):
         if self._scaled(self.rolling.get("partition")) <= self._scaled(partition):
             return True
         reason = f"open {batch_name(self.release, index)}: partition {partition}"
-        return ensure(draft, self.workload, rolling_patch(self.workload.raw, partition=partition), reason)
+        return ensure(draft, self.workload, self.workload.rolling_patch(partition=partition), reason)
 
     def finish(self, draft: Draft) -> bool:
-        return self.let_go(draft, rolling_patch(self.workload.raw, **self.lift))
+        return self.let_go(draft, self.workload.rolling_patch(**self.lift))
 
     def _scaled(self, partition: object) -> int:
         return Amount.read(partition or 0, f"the partition of {self.workload}").rounded_up(self.desired)

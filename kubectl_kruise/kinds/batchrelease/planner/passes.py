@@ -2,7 +2,6 @@
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.times import format_time
-from kubectl_kruise.kinds.batchrelease.hold import hold_patch
 from kubectl_kruise.kinds.batchrelease.plan import Style, plan_hash
 from kubectl_kruise.kinds.batchrelease.planner.admission import (
     admit,
@@ -190,7 +189,7 @@ def describe_other_revision(driver: Driver) -> str:
 def _restart(draft: Draft, driver: Driver, status: _Status) -> None:
     if driver.has_other_revision:
         reason = "hold every pod again, since the open batches were meant for another template"
-        if not ensure(draft, driver.workload, hold_patch(driver.workload.raw), reason):
+        if not ensure(draft, driver.workload, driver.workload.hold_patch, reason):
             return
         status.fields["phase"] = PREPARING
         status.progress["noNeedUpdateReplicas"] = None

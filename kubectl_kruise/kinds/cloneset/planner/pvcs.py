@@ -1,6 +1,7 @@
 """When a CloneSet's PVCs are kept, handed to their pod, or deleted. Every PVC that we delete is decided here."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from kubectl_kruise.kinds.cloneset.view import CloneSet, instance_of
 from kubectl_kruise.model.pod import Pod
@@ -104,4 +105,5 @@ class PVCs:
     def _hand_over(self, pvc: PVC, pod: Pod) -> None:
         patch = {"metadata": {"ownerReferences": [*pvc.owners_without(self._cloneset.uid), pod.owner_reference()]}}
         action = merge_patch(pvc, patch, f"hand over to {pod}: PVC reuse is off, so it is deleted after that pod")
+        action = replace(action, new_owner=pod.uid)
         self._draft.add(Step(f"hand over {pvc}", (action,), "Update", announces_success=False), needs_fresh_read=True)

@@ -1,7 +1,7 @@
 """Who owns a StatefulSet's PVCs. We delete none, but the garbage collector takes a PVC along with its owner."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kubectl_kruise.kinds.statefulset.planner.members import Members
 from kubectl_kruise.kinds.statefulset.view import RETENTION_GATE
@@ -68,7 +68,8 @@ class Owners:
                 added = [ref for ref in owners if ref not in pvc.owners]
                 adds_owner |= bool(added)
                 patch = {"metadata": {"ownerReferences": owners or None}}
-                actions.append(merge_patch(pvc, patch, self._reason(pvc, added)))
+                action = merge_patch(pvc, patch, self._reason(pvc, added))
+                actions.append(replace(action, new_owner=added[0]["uid"] if added else ""))
         return Corrections(tuple(actions), tuple(doomed), adds_owner or bool(doomed))
 
     def settle(self, ordinal: int, *, is_retiring: bool = False) -> None:

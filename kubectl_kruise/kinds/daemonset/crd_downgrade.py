@@ -7,7 +7,8 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from kubectl_kruise.applying.daemonset_downgrade import (
+from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.kinds.daemonset.downgraded import (
     ALPHA,
     BETA,
     check_downgrade,
@@ -15,7 +16,6 @@ from kubectl_kruise.applying.daemonset_downgrade import (
     owner_patch,
     status_patch,
 )
-from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import NotFound
 from kubectl_kruise.model.crds import daemonset_definition, is_ours

@@ -3,6 +3,7 @@
 from kubectl_kruise.applying.conversion import converted
 from kubectl_kruise.applying.places import value_at
 from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, Json
 
 ALPHA, BETA = ADVANCED_DAEMONSETS.at("v1alpha1"), ADVANCED_DAEMONSETS.at("v1beta1")
@@ -17,7 +18,7 @@ def check_downgrade(daemonset: Json) -> None:
 
 def downgraded(daemonset: Json) -> Json:
     """It may have been downgraded before. Its status is for a write of its own."""
-    alpha = converted(daemonset | {"apiVersion": BETA.api_version}, ALPHA.api_version)
+    alpha = converted(AdvancedDaemonSet, daemonset | {"apiVersion": BETA.api_version}, ALPHA.api_version)
     # Server-side apply fails on an entry in a version that is no longer served.
     entries = [entry | {"apiVersion": ALPHA.api_version} for entry in alpha["metadata"].get("managedFields") or ()]
     return alpha | {"metadata": alpha["metadata"] | {"managedFields": entries}}
