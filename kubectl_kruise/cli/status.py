@@ -100,11 +100,17 @@ def command(
     unread = {
         name: report.unknown[name] for kind in selection.kinds if (name := kind.resource.full_name) in report.unknown
     }
-    if not report.workloads:
+    if not report.objects:
         note(f"No workloads found in {selection.where}{', of the kinds that could be read' if unread else ''}.")
     _show(report, output)
     if check and report.has_errors:
         raise click.exceptions.Exit(_FOUND_AN_ERROR)
+    if check and (
+        malformed := [repr(each.workload) for each in report.objects if each.is_selected and not each.is_complete]
+    ):
+        raise UserError(
+            f"the check is incomplete: {', '.join(malformed)} could not be examined", remedy="fix the field"
+        )
     # A kind that the user may not see is not theirs to check.
     if check and (failed := [name for name, why in unread.items() if "forbidden" not in why.lower()]):
         raise UserError(f"the check is incomplete: {' and '.join(failed)} could not be read", remedy="try again")

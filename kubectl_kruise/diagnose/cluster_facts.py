@@ -1,24 +1,23 @@
 """What the workloads of one report share: the snapshot, the time, and how long a wait may last."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.times import format_duration, format_time
 from kubectl_kruise.kind_api.context import Context
-from kubectl_kruise.kind_api.finding import Finding
+from kubectl_kruise.kind_api.kind import Influence
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.own_controller import acting_manager
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
 
-if TYPE_CHECKING:
-    from kubectl_kruise.diagnose.facts import Facts
-
 DEFAULT_STUCK_AFTER = 300.0
+# What reading a field of the wrong type raises. A file can hold one, and so can a CRD with no schema.
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
 
 @dataclass
@@ -26,8 +25,6 @@ class ClusterFacts:
     snapshot: Snapshot
     context: Context
     stuck_after: float
-    # The case of another workload and the errors that it has of its own, for a finding that they are the cause of.
-    explain: "Callable[[Managed], tuple[Facts, list[Finding]]]" = field(init=False)
     _variants: "list[ClusterFacts]" = field(init=False, default_factory=list)
 
     def in_namespace(self, namespace: str) -> "ClusterFacts":
@@ -38,9 +35,25 @@ class ClusterFacts:
         variant = next((each for each in self._variants if each.context.manager == manager), None)
         if variant is None:
             variant = ClusterFacts(self.snapshot, replace(self.context, manager=manager), self.stuck_after)
-            variant.explain = self.explain
             self._variants.append(variant)
         return variant
+
+    @cached_property
+    def influences(self) -> list[Influence]:
+        """Kinds come after those that they drive, so the last has the first word."""
+        return [kind.influence for kind in self.context.kinds if kind.influence][::-1]
+
+    @cached_property
+    def actors(self) -> dict[Managed, list[Managed]]:
+        """The objects that act on each workload. A malformed one acts on none; its own report says why."""
+        found: dict[Managed, list[Managed]] = {}
+        for kind in self.context.kinds:
+            items = self.snapshot.all(kind.view) if kind.acts_on else []
+            for item in sorted(items, key=lambda each: (each.namespace, each.name)):
+                with suppress(InvalidField, *MALFORMED):
+                    for workload in dict.fromkeys(kind.acts_on(item, self.snapshot) if kind.acts_on else ()):
+                        found.setdefault(workload, []).append(item)
+        return found
 
     def is_overdue(self, since: float | None) -> bool:
         return since is not None and self.context.now - since >= self.stuck_after

@@ -5,11 +5,10 @@ import shlex
 from collections.abc import Sequence
 
 from kubectl_kruise.kind_api.finding import Command
-from kubectl_kruise.kinds.batchrelease.view import controlling_release
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import MADE_UP_UID, Object
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.snapshot import Snapshot, View
+from kubectl_kruise.model.snapshot import View
 
 _MOST_NAMES = 10
 
@@ -61,13 +60,6 @@ def strategy_field(workload: Managed, name: str) -> str:
 
 def describe(item: Object, purpose: str = "See its events") -> Command:
     return Command(purpose, on([item], "describe"))
-
-
-def go_back(workload: Managed, snapshot: Snapshot) -> str:
-    """Under a release of ours an undo would be held back from the pods. A Rollout takes it as its sign to revert."""
-    release = controlling_release(workload, snapshot)
-    is_abortable = release and not (release.rollout_name or release.is_ending)
-    return kruise(workload, "release abort" if is_abortable else "rollout undo")
 
 
 def see_change(workload: Managed) -> Command:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.planning import plan
-from kubectl_kruise.kinds.batchrelease.references import control_info_of
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.definition import Definition
@@ -47,7 +46,7 @@ def worth_a_closer_look(
 ) -> list[Plan]:
     """The first plans of those that are not at rest, made before any evidence is read. `complete` takes them all."""
     plans = (plan(workload, snapshot, context) for workload in workloads)
-    return [each for each in plans if complete or not _is_at_rest(each, snapshot)]
+    return [each for each in plans if complete or not _is_at_rest(each, snapshot, context)]
 
 
 def ailing_pods(workload: Managed, snapshot: Snapshot) -> list[Pod]:
@@ -55,9 +54,11 @@ def ailing_pods(workload: Managed, snapshot: Snapshot) -> list[Pod]:
     return [pod for pod in snapshot.owned_by(Pod, workload) if not (pod.is_active and pod.is_serving)]
 
 
-def _is_at_rest(planned: Plan, snapshot: Snapshot) -> bool:
+def _is_at_rest(planned: Plan, snapshot: Snapshot, context: Context) -> bool:
     workload = planned.workload
-    if planned.waits or not planned.is_settled or not isinstance(workload, Workload) or control_info_of(workload):
+    if planned.waits or not planned.is_settled or not isinstance(workload, Workload):
+        return False
+    if any(kind.influence and kind.influence.needs_evidence(workload) for kind in context.kinds):
         return False
     pvcs: list[PVC] = workload.pvcs(snapshot)
     are_in_use = all(snapshot.pods_mounting(pvc) and not pvc.is_deleting for pvc in pvcs)

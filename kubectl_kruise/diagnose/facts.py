@@ -4,10 +4,15 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from kubectl_kruise.common.times import parse_time
+from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
+from kubectl_kruise.kind_api.owner import Owner, Part
+from kubectl_kruise.kind_api.planning import plan
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.namespace import terminating_namespace
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
+from kubectl_kruise.model.snapshot import View
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, Verb
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
@@ -25,6 +30,20 @@ class Facts:
 
     def waits(self, *causes: Cause) -> list[Wait]:
         return [wait for wait in self.plan.waits if wait.cause in causes]
+
+    def actors(self, view: type[View]) -> list[View]:
+        """The objects of this kind that act on it."""
+        return [each for each in self.cluster.actors.get(self.workload, ()) if isinstance(each, view)]
+
+    def owner_of(self, part: Part, container: str = "") -> Owner | None:
+        """Who sets this part of it, if not the user. A container that nobody injects belongs to the template."""
+        owner = next(filter(None, (each.owner_of(self, part, container) for each in self.cluster.influences)), None)
+        return self.owner_of(Part.TEMPLATE) if owner is None and part is Part.CONTAINER else owner
+
+    def go_back(self, container: str = "") -> str:
+        """The command that undoes the last change. Empty if its owner has none."""
+        owner = self.owner_of(Part.CONTAINER if container else Part.TEMPLATE, container)
+        return owner.undo if owner else commands.kruise(self.workload, "rollout undo")
 
     @cached_property
     def owned(self) -> list[Pod]:
@@ -97,7 +116,7 @@ class Facts:
 
 
 class WorkloadFacts(Facts):
-    """The case of a workload that runs pods, and whose spec the planner could read."""
+    """Of a workload that runs pods, and whose spec the planner could read."""
 
     workload: Workload
 
@@ -130,6 +149,14 @@ class WorkloadFacts(Facts):
     @property
     def has_updates_due(self) -> bool:
         return bool(self.old) and len(self.replica_status.updated) < self.replica_status.expected_updated
+
+
+def facts_of(cluster: ClusterFacts, item: Managed) -> Facts:
+    cluster = cluster.in_namespace(item.namespace)
+    planned = plan(item, cluster.snapshot, cluster.context)
+    if planned.replica_status and isinstance(item, Workload):
+        return WorkloadFacts(cluster, planned, planned.replica_status)
+    return Facts(cluster, planned)
 
 
 def update_started_at(pod: Pod) -> float | None:

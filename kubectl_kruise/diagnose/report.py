@@ -1,62 +1,51 @@
-"""The way in: examine workloads, and get a verdict and findings for each."""
+"""The way in: examine objects, and get a verdict and findings for each."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from enum import Enum
-from functools import cache, cached_property, partial
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from kubectl_kruise.common.text import name_all
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.diagnose.checks import (
     CLUSTER_CHECKS,
     NEED_A_SECOND_READ,
     checks_for,
+    control,
     conversion,
-    terminating,
 )
-from kubectl_kruise.diagnose.cluster_facts import DEFAULT_STUCK_AFTER, ClusterFacts
-from kubectl_kruise.diagnose.diagnosis import is_late, is_stranded
-from kubectl_kruise.diagnose.dropped_fields import dropped_from
-from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
+from kubectl_kruise.diagnose.cluster_facts import DEFAULT_STUCK_AFTER, MALFORMED, ClusterFacts
+from kubectl_kruise.diagnose.facts import Facts, facts_of
 from kubectl_kruise.diagnose.inventory import Inventory, take_inventory
-from kubectl_kruise.diagnose.leaders import is_unattended
 from kubectl_kruise.diagnose.reported import Reported, reported_counts
+from kubectl_kruise.diagnose.summaries import summary_of
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.finding import Finding, Severity
-from kubectl_kruise.kind_api.planning import plan
-from kubectl_kruise.kinds.batchrelease.progress import Progress, progress_of
+from kubectl_kruise.kind_api.summary import Summary, Verdict
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.planner.plan import Cause, ReplicaStatus, are_all_holds
+from kubectl_kruise.planner.plan import Cause, Plan, ReplicaStatus
 
 # Findings that one read cannot prove, each as a workload's UID and a code.
 Doubts = frozenset[tuple[str, str]]
 
 
-class Verdict(Enum):
-    HEALTHY = "Healthy"
-    PROGRESSING = "Progressing"
-    HELD = "Held"
-    DEGRADED = "Degraded"
-    STUCK = "Stuck"
-    INVALID = "Invalid"
-    DELETING = "Deleting"
-    UNKNOWN = "Unknown"
-
-
 @dataclass(frozen=True)
 class WorkloadReport:
+    """Of one object, of any kind."""
+
     facts: Facts
-    verdict: Verdict
-    findings: tuple[Finding, ...]
-    # What the planner waits for, where no finding says it better.
-    waits: tuple[str, ...]
-    notices: tuple[str, ...]
-    doubts: Doubts
+    summary: Summary
+    findings: tuple[Finding, ...] = ()
+    doubts: Doubts = frozenset()
+    # False if a field of the wrong shape cut the examination short.
+    is_complete: bool = True
+    # False if it is shown only because it acts on a selected object, or is acted on by one.
+    is_selected: bool = True
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.summary.verdict
 
     @property
     def workload(self) -> Managed:
@@ -69,24 +58,22 @@ class WorkloadReport:
     @property
     def reported(self) -> Reported | None:
         """The controller's own counts, where the pods are unknown."""
-        return None if self.facts.cluster.knows(Pod) else reported_counts(self.workload)
+        return reported_counts(self.workload) if self.summary.counts and self.summary.counts.are_reported else None
 
     @property
     def is_at_rest(self) -> bool:
-        return self.facts.plan.is_settled and not (self.findings or self.facts.plan.waits)
-
-    @cached_property
-    def release(self) -> Progress | None:
-        return progress_of(self.workload, self.facts.snapshot) if self.facts.cluster.knows(Pod) else None
+        is_still = self.verdict in (Verdict.HEALTHY, Verdict.COMPLETED) or self.facts.kind.planner is not None
+        return is_still and self.facts.plan.is_settled and not (self.findings or self.facts.plan.waits)
 
     @cached_property
     def inventory(self) -> Inventory:
-        return take_inventory(self.facts)
+        return take_inventory(self.facts) if self.is_complete and self.facts.kind.planner else Inventory([], [], [], [])
 
 
 @dataclass(frozen=True)
 class Report:
-    workloads: tuple[WorkloadReport, ...]
+    # Each object once. One that acts on a workload comes right after it.
+    objects: tuple[WorkloadReport, ...]
     # Those that concern the cluster.
     findings: tuple[Finding, ...]
     # Why each kind of evidence could not be read, by the name of its resource.
@@ -94,8 +81,16 @@ class Report:
     now: float
 
     @property
+    def workloads(self) -> list[WorkloadReport]:
+        return [each for each in self.objects if each.facts.kind.planner]
+
+    @property
+    def resources(self) -> list[WorkloadReport]:
+        return [each for each in self.objects if not each.facts.kind.planner]
+
+    @property
     def all_findings(self) -> list[Finding]:
-        return [*self.findings, *(finding for each in self.workloads for finding in each.findings)]
+        return [*self.findings, *(finding for each in self.objects for finding in each.findings)]
 
     @property
     def distinct_findings(self) -> list[Finding]:
@@ -107,15 +102,16 @@ class Report:
 
     @property
     def doubts(self) -> Doubts:
-        return frozenset(doubt for each in self.workloads for doubt in each.doubts)
+        return frozenset(doubt for each in self.objects for doubt in each.doubts)
 
     @property
     def has_errors(self) -> bool:
-        return any(finding.is_error for finding in self.all_findings)
+        has_failed = any(each.verdict is Verdict.FAILED and each.is_selected for each in self.objects)
+        return has_failed or any(finding.is_error for finding in self.all_findings)
 
 
 def examine(
-    workloads: Sequence[Managed],
+    selected: Sequence[Managed],
     snapshot: Snapshot,
     context: Context,
     stuck_after: float = DEFAULT_STUCK_AFTER,
@@ -124,32 +120,67 @@ def examine(
 ) -> Report:
     """With `confirmed`, the `doubts` of an earlier report, a doubtful finding is given only if it was there too."""
     cluster = ClusterFacts(snapshot, context, stuck_after)
-    cluster.explain = cache(partial(_explain, cluster))
-    all_facts = [_facts_of(cluster, workload) for workload in workloads]
-    shared = [finding for check in CLUSTER_CHECKS for finding in check(all_facts)] if all_facts else []
-    # This one may be the very reason that there are no workloads.
+    all_facts = {item: _facts_of(cluster, item) for item in _with_neighbours(selected, cluster)}
+    chosen = {item: all_facts[item] for item in selected}
+    planned = [facts for facts in chosen.values() if facts.kind.planner]
+    shared = [finding for check in CLUSTER_CHECKS for finding in check(planned)] if planned else []
+    # These may be the very reason that there are no workloads.
     shared += conversion.webhook_down(snapshot, context)
+    shared += [finding for kind in context.kinds for check in kind.cluster_checks for finding in check(cluster)]
     blocked = {item for finding in shared if finding.is_error for item in finding.objects}
-    reports = tuple(_report_on(facts, blocked, confirmed) for facts in all_facts)
+    reports = []
+    for item, facts in all_facts.items():
+        report = _report_on(facts, blocked, confirmed)
+        reports.append(report if item in chosen else _as_neighbour(report, chosen))
     unknown = {view.resource.full_name: why for view, why in snapshot.unknown.items()}
-    return Report(reports, tuple(shared), dict(sorted(unknown.items())), context.now)
+    return Report(tuple(reports), tuple(shared), dict(sorted(unknown.items())), context.now)
 
 
-def _facts_of(cluster: ClusterFacts, workload: Managed) -> Facts:
-    cluster = cluster.in_namespace(workload.namespace)
-    planned = plan(workload, cluster.snapshot, cluster.context)
-    if planned.replica_status and isinstance(workload, Workload):
-        return WorkloadFacts(cluster, planned, planned.replica_status)
-    return Facts(cluster, planned)
+def _with_neighbours(selected: Sequence[Managed], cluster: ClusterFacts) -> list[Managed]:
+    """Each workload, followed by what acts on it. A native one, which no listing has, comes with its actor."""
+    chosen = set(selected)
+    natives = [
+        item
+        for item, actors in cluster.actors.items()
+        if item.is_native and any(actor.namespace and actor in chosen for actor in actors)
+    ]
+    acted_on = [item for item in (*selected, *natives) if item in cluster.actors]
+    placed = {actor for item in acted_on for actor in cluster.actors[item]}
+    leaders = (item for item in (*selected, *natives) if item not in placed or item in cluster.actors)
+    return [*dict.fromkeys(each for item in leaders for each in (item, *cluster.actors.get(item, ())))]
 
 
-def _explain(cluster: ClusterFacts, workload: Managed) -> tuple[Facts, list[Finding]]:
-    facts = _facts_of(cluster, workload)
-    checks = (check for check in checks_for(facts) if not (check.is_consequence or check.is_fallback))
-    return facts, [finding for check in checks for finding in check.run(facts) if finding.is_error]
+def _as_neighbour(report: WorkloadReport, chosen: Mapping[Managed, Facts]) -> WorkloadReport:
+    """Its trouble with other workloads is no reason to fail a check of these."""
+    if report.workload.is_native:
+        return report
+    concerned = {each for item, facts in chosen.items() for each in (item, *facts.owned)}
+    findings = tuple(each for each in report.findings if not concerned.isdisjoint(each.objects))
+    return replace(report, findings=findings, is_selected=False)
+
+
+def _facts_of(cluster: ClusterFacts, item: Managed) -> Facts:
+    try:
+        return facts_of(cluster, item)
+    except MALFORMED as error:
+        invalid = InvalidField("the object", f"it, or one that it owns, has a field of the wrong type ({error})")
+        return Facts(cluster, Plan(item, invalid=invalid))
 
 
 def _report_on(facts: Facts, blocked: Collection[Object], confirmed: Doubts | None) -> WorkloadReport:
+    try:
+        return _checked(facts, blocked, confirmed)
+    except InvalidField as error:
+        invalid = Facts(facts.cluster, Plan(facts.workload, invalid=error))
+        return WorkloadReport(invalid, Summary(Verdict.INVALID, error.message), (*control.spec_invalid(invalid),))
+    except MALFORMED as error:
+        reason = f"not checked: it, or an object related to it, has a field of the wrong type ({error})"
+        return WorkloadReport(facts, Summary(Verdict.UNKNOWN, reason), is_complete=False)
+
+
+def _checked(facts: Facts, blocked: Collection[Object], confirmed: Doubts | None) -> WorkloadReport:
+    if not facts.kind.planner:
+        facts.workload.validate(facts.cluster.context.manager)
     is_blocked = facts.workload in blocked and facts.is_owed_work
     checks = checks_for(facts, is_being_deleted=bool(facts.waits(Cause.BEING_DELETED)))
     found = {check: [*check.run(facts)] for check in checks if not check.is_fallback}
@@ -161,60 +192,4 @@ def _report_on(facts: Facts, blocked: Collection[Object], confirmed: Doubts | No
     in_order = [finding for finding in in_order if finding.code not in unproven]
     findings = tuple(sorted(in_order, key=lambda finding: list(Severity).index(finding.severity)))
     is_stuck = is_blocked or any(finding.is_error for finding in findings)
-    waits = (wait.reason for wait in facts.plan.waits if not wait.cause.is_hold or wait.cause is Cause.PVC_IN_USE)
-    return WorkloadReport(
-        facts,
-        _verdict(facts, is_stuck=is_stuck),
-        findings,
-        waits=() if is_stuck or not facts.cluster.knows(Pod) else tuple(waits),
-        notices=tuple(_notices(facts, is_stuck=is_stuck)),
-        doubts=doubts,
-    )
-
-
-def _verdict(facts: Facts, *, is_stuck: bool) -> Verdict:
-    if facts.is_being_deleted:
-        return Verdict.DELETING
-    if facts.plan.invalid:
-        return Verdict.INVALID
-    if is_stuck:
-        return Verdict.STUCK
-    if not facts.cluster.knows(Pod) or terminating.unexplained(facts):
-        return Verdict.UNKNOWN
-    if isinstance(facts, WorkloadFacts) and any(is_late(facts, pod) for pod in facts.unavailable):
-        return Verdict.DEGRADED
-    if isinstance(facts, WorkloadFacts) and any(is_stranded(pod, facts.cluster) for pod in facts.owned):
-        return Verdict.DEGRADED
-    if _is_revision_a_guess(facts):
-        return Verdict.UNKNOWN
-    progress = progress_of(facts.workload, facts.snapshot)
-    if (progress and progress.is_under_way) or facts.is_owed_work or not are_all_holds(facts.plan.waits):
-        return Verdict.PROGRESSING
-    if facts.waits(Cause.PARTITION, Cause.PAUSED, Cause.APPROVAL):
-        return Verdict.HELD
-    if isinstance(facts, WorkloadFacts):
-        needed = (Revision, PVC) if facts.workload.pvc_templates else (Revision,)
-        if not facts.cluster.knows(*needed):
-            return Verdict.UNKNOWN
-    return Verdict.HEALTHY
-
-
-def _is_revision_a_guess(facts: Facts) -> bool:
-    """Pods look old, but only by a hash that we made of the template, which may not be the controller's."""
-    if not isinstance(facts, WorkloadFacts) or facts.cluster.knows(Revision) or not facts.cluster.knows(Pod):
-        return False
-    return bool(facts.old) and not facts.workload.stated_update_revision
-
-
-def _notices(facts: Facts, *, is_stuck: bool) -> Iterator[str]:
-    reasons = {wait.reason for wait in facts.plan.waits}
-    yield from (notice.message for notice in facts.plan.notices if notice.message not in reasons)
-    if _is_revision_a_guess(facts):
-        yield "without its revisions or its status, it is unknown how many pods are updated"
-    if isinstance(facts, WorkloadFacts) and not facts.workload.is_native:
-        yield from dropped_from(facts.workload, facts.cluster.context.manager)
-    if pods := terminating.unexplained(facts):
-        lasting = facts.cluster.lasting(pods[0].deleted_at)
-        yield f"{name_all('pod', pods)}: Terminating {lasting}; without the nodes, the cause is unknown"
-    if not is_stuck and is_unattended(facts):
-        yield "there is work to do, and no controller holds a Lease; 'kubectl kruise reconcile' can stand in"
+    return WorkloadReport(facts, summary_of(facts, is_stuck=is_stuck), findings, doubts)

@@ -31,7 +31,7 @@ _PAGES = {
     "leftovers": ("failed-pods-piling", "orphaned-pods", "pvc-leftover", "history-over-limit"),
     "rescue-open": ("rescue-open",),
 }
-# Every code, with the page that explains it.
+# The codes that any workload can have, each with the page that explains it.
 DOCS = {code: f"docs/symptoms/{page}.md#{code}" for page, codes in _PAGES.items() for code in codes}
 
 
@@ -62,6 +62,8 @@ class Finding:
     advice: str
     evidence: Iterable[str] = ()
     commands: Iterable[Command] = ()
+    # Its page in docs/symptoms, for a kind's code that shares one. Otherwise the page is named after the code.
+    page: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "objects", tuple(dict.fromkeys(self.objects)))
@@ -74,7 +76,7 @@ class Finding:
 
     @property
     def docs(self) -> str:
-        return DOCS[self.code]
+        return DOCS.get(self.code) or f"docs/symptoms/{self.page or self.code}.md#{self.code}"
 
     @property
     def message(self) -> str:

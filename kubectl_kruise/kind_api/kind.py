@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from kubectl_kruise.kind_api.finding import Finding
+from kubectl_kruise.kind_api.owner import Owner, Part
+from kubectl_kruise.kind_api.summary import Section, Summary
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
@@ -46,6 +48,22 @@ class Check:
 
 
 @dataclass(frozen=True, slots=True)
+class Influence:
+    """How a kind takes part in the report on any object, its own included. The hooks take that object's `Facts`."""
+
+    checks: tuple[Check, ...] = ()
+    section: Callable[[Any], Section | None] = lambda facts: None
+    # It has more to do to the object, which is therefore Progressing.
+    is_under_way: Callable[[Any], bool] = lambda facts: False
+    # Whether it sets this part of the object. The text is the container's name, for `Part.CONTAINER`.
+    owner_of: Callable[[Any, Part, str], Owner | None] = lambda facts, part, container: None
+    # Whether a workload that looks at rest needs its evidence read all the same.
+    needs_evidence: Callable[[Managed], bool] = lambda workload: False
+    # What the hooks read, besides the kind's related objects.
+    evidence: tuple[type[Object], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Planner:
     # Adds the next steps and waits for one object to the draft.
     run: Callable[[Draft, Any], None]
@@ -65,6 +83,13 @@ class Kind:
     # For its own objects, besides the checks that hold for any workload.
     checks: tuple[Check, ...] = ()
     planner: Planner | None = None
+    # Takes `Facts`. A kind with a planner is summarized from its plan, and one with neither is Unknown.
+    summarize: Callable[[Any], Summary] | None = None
+    # The workloads in the snapshot that one of its objects acts on. `status` shows it beside them.
+    acts_on: Callable[[Any, Snapshot], Iterable[Managed]] | None = None
+    influence: Influence | None = None
+    # They take `ClusterFacts`, and run once for each report, even one with no objects.
+    cluster_checks: tuple[Callable[[Any], Iterable[Finding]], ...] = ()
 
     def needs(self, manager: Manager) -> tuple[type[Object], ...]:
         return tuple(each.view for each in self.related if not each.is_optional and each.applies(manager))

@@ -36,14 +36,14 @@ def test_a_forecast_warns_of_them(manifest, is_new):
 
 @KINDS
 def test_status_notes_them(manifest):
-    assert report_of(NodeWorld.running(manifest)).workloads[0].notices == ()
-    assert names_both(report_of(NodeWorld.running(patched(manifest, NEWER))).workloads[0].notices)
+    assert report_of(NodeWorld.running(manifest)).workloads[0].summary.notices == ()
+    assert names_both(report_of(NodeWorld.running(patched(manifest, NEWER))).workloads[0].summary.notices)
 
 
 @pytest.mark.parametrize(("record", "count"), [(json.dumps(NEWER), 1), ('{"spec": 1}', 0), ("{", 0)])
 def test_status_notes_those_that_a_webhook_took_out_of_what_was_applied(record, count):
     world = NodeWorld.running(patched(cloneset(), {"metadata": {"annotations": {LAST_APPLIED_ANNOTATION: record}}}))
-    assert [PATHS[0] in note for note in report_of(world).workloads[0].notices] == [True] * count
+    assert [PATHS[0] in note for note in report_of(world).workloads[0].summary.notices] == [True] * count
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The table of checks. A check is a pure function that yields findings; causes stand ahead of their effects."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from kubectl_kruise.diagnose.checks import (
     admission,
@@ -18,7 +19,6 @@ from kubectl_kruise.diagnose.checks import (
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.kind_api.finding import Finding
 from kubectl_kruise.kind_api.kind import Check
-from kubectl_kruise.kinds.batchrelease import checks as release
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
@@ -63,7 +63,8 @@ _AFTER_THE_KINDS_OWN = (
     Check(pvcs.template_drift, needs=(Pod, PVC)),
     Check(revisions.history_over_limit, needs=(Pod, Revision)),
     Check(control.status_misleading, is_fallback=True),
-    Check(release.release_findings, needs_replica_status=False, is_consequence=True),
+)
+_HOLDS = (
     Check(holds.update_paused, needs_replica_status=False),
     Check(holds.partition_holds),
 )
@@ -83,8 +84,21 @@ NEED_A_SECOND_READ = frozenset(
 
 def checks_for(facts: Facts, *, is_being_deleted: bool = False) -> list[Check]:
     """Those that can be run on what is known."""
-    table = DELETION_CHECKS if is_being_deleted else (*_BEFORE_THE_KINDS_OWN, *facts.kind.checks, *_AFTER_THE_KINDS_OWN)
+    added = [check for each in facts.cluster.influences for check in each.checks]
+    own = facts.kind.checks
+    if is_being_deleted:
+        table: Sequence[Check] = DELETION_CHECKS
+    elif facts.kind.planner:
+        table = (*_BEFORE_THE_KINDS_OWN, *own, *_AFTER_THE_KINDS_OWN, *added, *_HOLDS)
+    else:
+        table = (*(replace(each, needs_replica_status=False) for each in own), *added)
     is_counted = isinstance(facts, WorkloadFacts)
     return [
         each for each in table if (is_counted or not each.needs_replica_status) and facts.cluster.knows(*each.needs)
     ]
+
+
+def errors_of(facts: Facts) -> list[Finding]:
+    """Those that it has of its own, for a finding on another object that they are the cause of."""
+    checks = (check for check in checks_for(facts) if not (check.is_consequence or check.is_fallback))
+    return [finding for check in checks for finding in check.run(facts) if finding.is_error]

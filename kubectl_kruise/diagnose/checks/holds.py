@@ -9,16 +9,11 @@ from kubectl_kruise.diagnose.diagnosis import Trouble, overdue_with
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.diagnose.phrases import by_reason, verb
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
-from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
-from kubectl_kruise.kinds.batchrelease.progress import progress_of
+from kubectl_kruise.kind_api.owner import Part
 from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.lifecycle import hook_wait
 from kubectl_kruise.planner.plan import Cause
-
-
-def _is_released(facts: Facts) -> bool:
-    return CONTROL_ANNOTATION in facts.workload.annotations or progress_of(facts.workload, facts.snapshot) is not None
 
 
 def partition_holds(facts: WorkloadFacts) -> Iterator[Finding]:
@@ -26,8 +21,8 @@ def partition_holds(facts: WorkloadFacts) -> Iterator[Finding]:
     for wait in facts.waits(Cause.PARTITION)[:1]:
         ways = [commands.see_change(workload)]
         advice = "Nothing is wrong if this is intended. Lower the partition to go on."
-        if _is_released(facts):
-            advice = "A batch release sets this partition: advance the release, and leave the partition alone."
+        if owner := facts.owner_of(Part.HOLD):
+            advice, ways = owner.advice, [*ways, *owner.commands]
         elif path := commands.strategy_field(workload, "selector"):
             advice = "Nothing is wrong if this is intended. To go on, widen the node selector and lower any partition."
             line = commands.set_field(workload, path.rpartition(".")[0], {"selector": None, "partition": None})
@@ -41,11 +36,13 @@ def update_paused(facts: Facts) -> Iterator[Finding]:
     workload = facts.workload
     for wait in facts.waits(Cause.PAUSED)[:1]:
         ways = [commands.see_change(workload)] if isinstance(facts, WorkloadFacts) else []
-        if (path := commands.strategy_field(workload, "paused")) and not _is_released(facts):
-            ways.append(Command("Resume", commands.set_field(workload, path, False), _cost_of_going_on(facts)))
         advice = (
             "Go on once you have seen the pending change. Until then a replacement pod may still get the new template."
         )
+        if owner := facts.owner_of(Part.HOLD):
+            advice, ways = owner.advice, [*ways, *owner.commands]
+        elif path := commands.strategy_field(workload, "paused"):
+            ways.append(Command("Resume", commands.set_field(workload, path, False), _cost_of_going_on(facts)))
         yield Finding("update-paused", Severity.INFO, wait.reason, [workload, *wait.objects], advice, (), ways)
 
 

@@ -32,7 +32,7 @@ def new_pods_unhealthy(facts: WorkloadFacts) -> Iterator[Finding]:
         logs = commands.kubectl(workload.namespace, "logs", pods[0].name, "--all-containers", "--previous")
         ways.append(Command("See why it last exited", logs))
     if facts.old:
-        undo = commands.go_back(workload, facts.snapshot)
+        undo = facts.go_back()
         lost = "the new pods that cannot be reverted in place" + (
             ", with any PVCs that go with them" if facts.has_pvcs_at_stake else ""
         )

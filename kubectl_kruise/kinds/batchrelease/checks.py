@@ -6,11 +6,13 @@ from contextlib import suppress
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.diagnose import commands
-from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts, last_step_at
+from kubectl_kruise.diagnose.checks import errors_of
+from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts, facts_of, last_step_at
 from kubectl_kruise.diagnose.leaders import is_unattended
 from kubectl_kruise.diagnose.phrases import by_reason, few, quoted
 from kubectl_kruise.diagnose.pod_state import why_unready
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
+from kubectl_kruise.kind_api.owner import Owner, Part
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION, hold_patch
 from kubectl_kruise.kinds.batchrelease.progress import Progress, progress_of
 from kubectl_kruise.kinds.batchrelease.references import Reference, aimed_at, control_info_of
@@ -49,13 +51,29 @@ def release_findings(facts: Facts) -> Iterator[Finding]:
         yield from _at_gate(progress)
 
 
+def owner_of(facts: Facts, part: Part, container: str) -> Owner | None:
+    workload = facts.workload
+    release = controlling_release(workload, facts.snapshot)
+    name = repr(release) if release else "a batch release"
+    if part is Part.HOLD and not isinstance(workload, BatchRelease):
+        is_held = CONTROL_ANNOTATION in workload.annotations or progress_of(workload, facts.snapshot)
+        field = "partition" if facts.waits(Cause.PARTITION) else "pause"
+        advice = f"A batch release sets this {field}: advance the release, and leave the {field} alone."
+        return Owner(name, advice) if is_held else None
+    # An undo would be held back from the pods. A Rollout, though, takes it as its sign to revert.
+    if part is Part.TEMPLATE and release and not (release.rollout_name or release.is_ending):
+        return Owner(name, "Fix the template, or abort the release.", undo=commands.kruise(workload, "release abort"))
+    return None
+
+
 def _batch_not_ready(facts: Facts, progress: Progress) -> Iterator[Finding]:
     cluster, driver, release = facts.cluster, progress.driver, progress.release
     if not progress.obstacle:
         return
-    own, causes = cluster.explain(driver.workload)
+    own = facts if facts.workload is driver.workload else facts_of(cluster, driver.workload)
+    causes = errors_of(own)
     unready = [pod for pod in driver.updated_pods if not pod.is_ready]
-    changed_at = max(cluster.explain(release)[0].spec_changed_at, own.spec_changed_at)
+    changed_at = max(facts_of(cluster, release).spec_changed_at, own.spec_changed_at)
     # A pod that crashes and is replaced keeps moving, but then the workload has a finding of its own.
     since = changed_at if causes else max([changed_at, *map(last_step_at, driver.updated_pods)])
     if not cluster.is_overdue(since):
@@ -75,7 +93,7 @@ def _batch_not_ready(facts: Facts, progress: Progress) -> Iterator[Finding]:
         Severity.ERROR,
         f"{progress.gate}, {cluster.lasting(since)}",
         [release, driver.workload, *unready],
-        "Mend the pods, or go back to the old template. Leave the workload's hold alone: the release sets it.",
+        "Fix the pods, or go back to the old template. Leave the workload's hold alone: the release sets it.",
         few(evidence),
         ways,
     )
@@ -113,7 +131,7 @@ def _at_gate(progress: Progress) -> Iterator[Finding]:
         ways = [Command("Approve the step", line, _lost_by_update(f"some of {_OLD_PODS}", workload))]
     else:
         return
-    advice = "Nothing is wrong. Go on once you are content with the pods of this batch."
+    advice = "Nothing is wrong. Go on once you have checked the pods of this batch."
     yield Finding("update-paused", Severity.INFO, progress.gate, [progress.release, workload], advice, (), ways)
 
 
@@ -200,13 +218,13 @@ def _ending_overdue(facts: Facts, progress: Progress | None) -> Iterator[Finding
             since, state = item.deleted_at, f"has been held in deletion by {', '.join(item.finalizers)}"
         elif release and item is release and release.phase == FINALIZING:
             moved_at = map(last_step_at, progress.driver.pods if progress else ())
-            since, state = max([cluster.explain(release)[0].spec_changed_at, *moved_at]), "has been finalizing"
+            since, state = max([facts_of(cluster, release).spec_changed_at, *moved_at]), "has been finalizing"
         else:
             continue
         if not cluster.is_overdue(since):
             continue
         if release and item is release and not release.rollout_name:
-            waits = [wait.reason for wait in cluster.explain(release)[0].plan.waits]
+            waits = [wait.reason for wait in facts_of(cluster, release).plan.waits]
             lost = _lost_by_update(_OLD_PODS, progress.driver.workload) if progress else _OLD_PODS
             way = Command("Let it clean up", commands.kruise(release, "reconcile", "--until-settled"), lost)
         else:

@@ -6,9 +6,6 @@ from kubectl_kruise.common.text import printable
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.diagnose.report import Report
 from kubectl_kruise.kind_api.finding import Finding
-from kubectl_kruise.render.status.text import (
-    counts,
-)
 
 
 class Changes:
@@ -31,10 +28,14 @@ class Changes:
 
 def _facts(report: Report) -> Iterator[tuple[tuple[str, ...], object, str]]:
     """Each as its key, what must change for it to be told again, and its line."""
-    for each in report.workloads:
-        subject = f"{each.workload.namespace}/{each.workload}"
-        state = ", ".join(filter(None, (each.verdict.value, counts(each))))
-        yield (subject,), state, f"{subject}: {state}" + (f"; waiting: {each.waits[0]}" if each.waits else "")
+    for each in report.objects:
+        subject = f"{each.workload.namespace}/{each.workload}".removeprefix("/")
+        state = ", ".join(filter(None, (each.verdict.value, each.summary.reason)))
+        yield (
+            (subject,),
+            state,
+            f"{subject}: {state}" + "".join(f"; waiting: {wait}" for wait in each.summary.waits[:1]),
+        )
         yield from (_finding_fact(subject, finding) for finding in each.findings)
     yield from (_finding_fact("cluster", finding) for finding in report.findings)
     for name, why in report.unknown.items():

@@ -3,7 +3,6 @@
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.diagnose.inventory import PodEntry, RevisionEntry
 from kubectl_kruise.diagnose.report import Report, WorkloadReport
-from kubectl_kruise.kinds.batchrelease.section import release_json
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -14,8 +13,20 @@ def status_json(report: Report) -> Json:
     return {
         "time": format_time(report.now),
         "workloads": [_workload(each) for each in report.workloads],
+        "resources": [_resource(each) for each in report.resources],
         "findings": [finding_json(finding) for finding in report.findings],
         "unknown": [{"resource": name, "reason": why} for name, why in report.unknown.items()],
+    }
+
+
+def _resource(report: WorkloadReport) -> Json:
+    return {
+        "kind": report.workload.resource.kind,
+        "namespace": report.workload.namespace,
+        "name": report.workload.name,
+        "verdict": report.verdict.value,
+        "summary": report.summary.reason,
+        "findings": [finding_json(finding) for finding in report.findings],
     }
 
 
@@ -40,13 +51,13 @@ def _workload(report: WorkloadReport) -> Json:
         },
         "reportedReplicas": report.reported and report.reported._asdict(),
         "findings": [finding_json(finding) for finding in report.findings],
-        "waits": list(report.waits),
-        "notices": list(report.notices),
+        "waits": list(report.summary.waits),
+        "notices": list(report.summary.notices),
         "revisions": [_revision(entry) for entry in inventory.revisions if entry.revision or entry.pods],
         "pods": pods,
-        "release": release_json(report.release),
+        "release": None,
         "claims": [_pvc(pvc, report.facts.snapshot) for pvc in inventory.pvcs],
-    }
+    } | {key: value for each in report.summary.sections for key, value in (each.json or {}).items()}
 
 
 def _revision(entry: RevisionEntry) -> Json:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from kubectl_kruise.common.text import counted, printable
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.diagnose.report import Report, WorkloadReport
-from kubectl_kruise.kinds.batchrelease.section import release_lines
 from kubectl_kruise.render.findings import finding_lines
+from kubectl_kruise.render.status.sections import section_blocks
 from kubectl_kruise.render.status.text import (
     Block,
     headline,
@@ -44,21 +44,21 @@ def _has_long_command(report: Report, style: Style) -> bool:
 
 
 def _blocks(report: Report, style: Style, *, is_wide: bool, is_brief: bool, is_folded: bool) -> Iterator[Block]:
-    is_alone = len(report.workloads) == 1
+    is_alone = len(report.objects) == 1
     shared = [finding_lines(finding, style, is_brief=is_brief) for finding in report.findings]
-    if not report.workloads:
+    if not report.objects:
         yield ["No workloads yet."]
         yield from shared
     elif not is_alone:
-        yield overview(report, style, sorted(report.workloads, key=lambda each: not needs_attention(each)))
+        yield overview(report, style, sorted(report.objects, key=lambda each: not needs_attention(each)))
         yield from shared
-    for each in report.workloads:
+    for each in report.objects:
         if is_alone or needs_attention(each):
             yield [*headline(each, style), *_bars(each, style)]
             yield from shared if is_alone else ()
             yield from (finding_lines(finding, style, is_brief=is_brief) for finding in each.findings)
             yield remarks(each, style)
-            yield release_lines(each.release, style, is_wide=is_wide)
+            yield from section_blocks(each.summary, style, is_wide=is_wide)
             yield tree_lines(each, style, is_wide=is_wide, is_folded=is_folded)
     yield unknown_lines(report, style)
 

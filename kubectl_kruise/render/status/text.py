@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from kubectl_kruise.common.text import counted, printable
-from kubectl_kruise.diagnose.report import Report, Verdict, WorkloadReport
+from kubectl_kruise.common.text import printable
+from kubectl_kruise.diagnose.report import Report, WorkloadReport
 from kubectl_kruise.kind_api.finding import Finding
-from kubectl_kruise.kinds.batchrelease.section import release_lines
+from kubectl_kruise.kind_api.summary import Verdict
 from kubectl_kruise.render.findings import finding_lines
+from kubectl_kruise.render.status.sections import section_blocks
 from kubectl_kruise.render.status.tree import tree_lines
 from kubectl_kruise.render.style import Style, Tone, columns
 
@@ -19,6 +20,8 @@ _LOOKS = {
     Verdict.INVALID: ("✖", Tone.BAD),
     Verdict.DELETING: ("✖", Tone.BAD),
     Verdict.UNKNOWN: ("?", Tone.WARN),
+    Verdict.COMPLETED: ("✔", Tone.GOOD),
+    Verdict.FAILED: ("✖", Tone.BAD),
 }
 # Among more workloads than this, a healthy one gets only its line in the overview.
 _FEW_WORKLOADS = 3
@@ -30,13 +33,13 @@ Block = list[str]
 def status_text(report: Report, style: Style, *, is_wide: bool = False) -> str:
     blocks: list[Block] = []
     shared = _finding_blocks(report.findings, style)
-    if len(report.workloads) != 1:
-        blocks += [overview(report, style) if report.workloads else [], *shared]
+    if len(report.objects) != 1:
+        blocks += [overview(report, style) if report.objects else [], *shared]
         shared = []
-    for each in report.workloads:
-        if is_wide or len(report.workloads) <= _FEW_WORKLOADS or needs_attention(each):
+    for each in report.objects:
+        if is_wide or len(report.objects) <= _FEW_WORKLOADS or needs_attention(each):
             blocks += [headline(each, style), *shared, *_finding_blocks(each.findings, style)]
-            blocks += [remarks(each, style), release_lines(each.release, style, is_wide=is_wide)]
+            blocks += [remarks(each, style), *section_blocks(each.summary, style, is_wide=is_wide)]
             blocks.append(tree_lines(each, style, is_wide=is_wide))
     return "\n".join(joined([*blocks, unknown_lines(report, style)]))
 
@@ -46,7 +49,7 @@ def joined(blocks: Iterable[Block]) -> list[str]:
 
 
 def needs_attention(report: WorkloadReport) -> bool:
-    return bool(report.findings or report.notices) or report.verdict is not Verdict.HEALTHY
+    return bool(report.findings or report.summary.notices) or report.verdict not in (Verdict.HEALTHY, Verdict.COMPLETED)
 
 
 def verdict_badge(report: WorkloadReport, style: Style) -> str:
@@ -54,20 +57,11 @@ def verdict_badge(report: WorkloadReport, style: Style) -> str:
     return style.badge(icon, report.verdict.value, tone)
 
 
-def counts(report: WorkloadReport) -> str:
-    if reported := report.reported:
-        available = f"{reported.available} of {counted(reported.desired, 'pod')} available"
-        return f"{available}, {reported.updated} updated, as its controller last reported"
-    if (replica_status := report.replica_status) is None:
-        return ""
-    up, updated = len(replica_status.available), len(replica_status.updated)
-    return f"{up} of {counted(replica_status.desired, 'pod')} available, {updated} updated"
-
-
 def headline(report: WorkloadReport, style: Style) -> Block:
     workload = report.workload
     title = f"{verdict_badge(report, style)}  {style.paint(printable(repr(workload)), Tone.STRONG)}"
-    return [f"{title} in {printable(workload.namespace)}" + (f": {figures}" if (figures := counts(report)) else "")]
+    place = f" in {workload.namespace}" if workload.namespace else ""
+    return [title + printable(place + (f": {report.summary.reason}" if report.summary.reason else ""))]
 
 
 def overview(report: Report, style: Style, workloads: Iterable[WorkloadReport] | None = None) -> Block:
@@ -77,24 +71,24 @@ def overview(report: Report, style: Style, workloads: Iterable[WorkloadReport] |
     for finding in report.findings:
         for item in finding.objects:
             shared.setdefault(item, []).append(finding)
-    for each in report.workloads if workloads is None else workloads:
-        replica_status, workload = each.replica_status, each.workload
-        sets = (replica_status.available, replica_status.updated) if replica_status else ()
-        figures = [f"{len(names)}/{replica_status.desired}" for names in sets if replica_status] or ["-", "-"]
-        if reported := each.reported:
-            figures = [f"{count}/{reported.desired} (reported)" for count in (reported.available, reported.updated)]
+    for each in report.objects if workloads is None else workloads:
+        counts, workload, figures = each.summary.counts, each.workload, ["-", "-"]
+        if counts:
+            source = " (reported)" if counts.are_reported else ""
+            figures = [f"{count}/{counts.desired}{source}" for count in (counts.available, counts.updated)]
         codes = ", ".join(finding.code for finding in (*shared.get(workload, ()), *each.findings))
+        names = map(printable, (workload.namespace or "-", repr(workload)))
         rows.append(
-            [verdict_badge(each, style), printable(workload.namespace), printable(repr(workload)), *figures, codes]
+            [verdict_badge(each, style), *names, *figures, codes or ("" if counts else printable(each.summary.reason))]
         )
-    if len({each.workload.namespace for each in report.workloads}) == 1:
+    if len({each.workload.namespace for each in report.objects} - {""}) <= 1:
         rows = [[row[0], *row[2:]] for row in rows]
     return [style.clip(line) for line in columns(rows)]
 
 
 def remarks(report: WorkloadReport, style: Style) -> Block:
-    lines = [line for wait in report.waits[:_MOST_WAITS] for line in style.prose(wait, "Waiting: ")]
-    return lines + [line for notice in report.notices for line in style.prose(notice, "Note: ")]
+    lines = [line for wait in report.summary.waits[:_MOST_WAITS] for line in style.prose(wait, "Waiting: ")]
+    return lines + [line for notice in report.summary.notices for line in style.prose(notice, "Note: ")]
 
 
 def unknown_lines(report: Report, style: Style) -> Block:

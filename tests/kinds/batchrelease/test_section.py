@@ -79,5 +79,5 @@ def test_before_any_controller_has_acted_no_pod_is_in_a_batch_and_the_hold_is_th
     world.edit(new_image("shop:2", updateStrategy={"partition": "100%"}))
     world.add(batch_release(1, "100%"))
     [report] = report_on(world, world.workload, after=0).workloads
-    assert [batch.pods for batch in report.release.batches] == [[], []]
+    assert [row[-1] for row in report.summary.sections[0].rows] == [[], []]
     assert [finding.advice[:15] for finding in report.findings] == ["A batch release"]

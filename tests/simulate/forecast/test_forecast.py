@@ -198,7 +198,7 @@ def test_status_has_a_note_exactly_when_an_image_edit_would_cost_pvcs(spec, is_d
         stored["spec"]["template"] = with_webhook_defaults(stored["spec"]["template"], (1, 9))
     world = World.running(stored)
     [report] = examine([world.workload], Snapshot([*world.snapshot, *extra]), world.context).workloads
-    assert (any("lacks the defaults" in notice for notice in report.notices), report.findings) == (is_noted, ())
+    assert (any("lacks the defaults" in notice for notice in report.summary.notices), report.findings) == (is_noted, ())
     edited = copy.deepcopy(stored)
     edited["spec"]["template"]["spec"]["containers"][0]["image"] = "shop:2"
     assert bool(foresee(world, edited, extra=extra).pvcs_deleted) == is_noted
