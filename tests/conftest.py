@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.required import missing
+
 # Sandbox modules are imported inside the fixtures, so tests that need no cluster start quickly.
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -47,10 +49,10 @@ def own_kubeconfig(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def reference():
-    """The folder of official CRDs and recordings, which do not ship with the project."""
+    """The folder of official CRDs, webhook configurations and test figures, which do not ship with the project."""
     path = Path(os.environ.get("KUBECTL_KRUISE_REFERENCE") or CHECKOUT / "../shared").resolve()
     if not (path / "crds").is_dir():
-        pytest.skip("no reference material; set KUBECTL_KRUISE_REFERENCE to its folder")
+        missing("reference", "no reference material; set KUBECTL_KRUISE_REFERENCE to its folder")
     return path
 
 

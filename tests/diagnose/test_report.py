@@ -22,7 +22,8 @@ from tests.diagnose.stories import (
     setups,
     terminating_stories,
 )
-from tests.support.builders import pvc, recorded
+from tests.support import recordings
+from tests.support.builders import pvc
 from tests.support.evidence import LONG, codes, own_lease, report_of, running
 from tests.support.manifests import new_image, template
 from tests.support.world import World
@@ -195,8 +196,8 @@ def test_a_doubtful_finding_must_show_in_two_reads():
         ("hanging-pod-after-disable-pvc-reuse", ["terminating-finalizer", "pvc-loss-ahead"]),
     ],
 )
-def test_what_the_official_manager_left(reference, name, expected):
-    objects = recorded(reference / f"cases/recorded/cloneset-{name}.json")
+def test_what_the_official_manager_left(name, expected):
+    objects = recordings.objects(f"cloneset-{name}")
     world = World(objects=objects, release=(1, 6), now=max(each.created_at for each in objects))
     world.snapshot.unknown[Node] = "not recorded"
     assert codes(report_of(world, after=LONG)) == expected

@@ -5,6 +5,7 @@ import pytest
 
 from kubectl_kruise.kube.watch import Changed, Deleted, Listed, Watch
 from kubectl_kruise.model.resources import PODS, REVISIONS
+from tests.support import recordings
 from tests.support.manifests import cloneset, new_image
 from tests.support.watching import Running, is_ready, is_staying, names, uids
 
@@ -184,9 +185,8 @@ def test_history_is_capped_at_the_limit(cluster):
     cluster.eventually(lambda: [revision["revision"] for revision in web.revisions()] == [4, 5])
 
 
-def test_the_stored_bytes_and_names_are_those_that_the_manager_wrote(cluster, reference):
-    cases = json.loads((reference / "cases/revisions.json").read_text())["cases"]
-    cases = [case for case in cases if case["kind"] == "CloneSet"]
+def test_the_stored_bytes_and_names_are_those_that_the_manager_wrote(cluster):
+    cases = recordings.revisions("CloneSet")
     for case in cases:
         cluster.create(case["submitted"] | {"spec": case["storedSpec"]})
 

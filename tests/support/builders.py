@@ -1,7 +1,5 @@
 """Views of objects, built from manifests and recordings."""
 
-import json
-
 from kubectl_kruise.common import patches
 from kubectl_kruise.kinds.deployment.view import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.kinds.registry import KINDS
@@ -34,11 +32,6 @@ def view_of(manifest):
             scope = {"namespace": NAMESPACE} if view.resource.namespaced else {}
             return view(manifest | {"metadata": scope | manifest["metadata"]})
     return None
-
-
-def recorded(path):
-    """The objects in a `v1` List."""
-    return [view for view in map(view_of, json.loads(path.read_text())["items"]) if view]
 
 
 def node(name, *, ready=True, labels=None, **spec):

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
+from tests.support.required import missing
 
 COMMIT = "9ea911c"
 _CHECKOUT = Path(__file__).resolve().parents[2]
@@ -16,7 +16,7 @@ def unpack(directory):
     command = ["git", "-C", _CHECKOUT, "archive", COMMIT, "kubectl_kruise"]
     archive = shutil.which("git") and subprocess.run(command, capture_output=True)
     if not archive or archive.returncode:
-        pytest.skip(f"git cannot find the earlier release, commit {COMMIT}; use a full clone")
+        missing("history", f"git cannot find the earlier release, commit {COMMIT}; use a full clone")
     subprocess.run(["tar", "-x", "-C", directory], input=archive.stdout, check=True)
     # Were the installed package found first, this release would be tested against itself.
     probe = [sys.executable, "-c", "import kubectl_kruise; print(kubectl_kruise.__file__)"]

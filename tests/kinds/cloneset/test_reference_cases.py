@@ -14,7 +14,7 @@ from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import Cause, History
-from tests.support import builders
+from tests.support import builders, recordings
 from tests.support.manifests import cloneset
 from tests.support.world import World, causes, names, written
 
@@ -59,9 +59,8 @@ def test_all_sixty_figures_of_the_arithmetic(reference):
     assert ours == {case["id"]: without_zeros(case["expect"]) for case in cases}
 
 
-def test_every_recorded_template_gets_the_managers_revision(reference):
-    cases = json.loads((reference / "cases/revisions.json").read_text())["cases"]
-    cases = [case for case in cases if case["kind"] == "CloneSet"]
+def test_every_recorded_template_gets_the_managers_revision():
+    cases = recordings.revisions("CloneSet")
     assert len(cases) > 50
     for case in cases:
         world = World(case["submitted"] | {"spec": case["storedSpec"]}, release=RECORDED_RELEASE)
@@ -73,9 +72,9 @@ def test_every_recorded_template_gets_the_managers_revision(reference):
 
 
 @pytest.fixture
-def recording(reference):
+def recording():
     def load(name, release=RECORDED_RELEASE):
-        objects = builders.recorded(reference / f"cases/recorded/cloneset-{name}.json")
+        objects = recordings.objects(f"cloneset-{name}")
         return World(objects=objects, release=release, now=AFTER_THE_RECORDINGS)
 
     return load
@@ -92,9 +91,9 @@ WAITS = {
 }
 
 
-def test_no_recording_is_left_out(reference):
-    recordings = (reference / "cases/recorded").glob("cloneset-*.json")
-    assert {path.stem.removeprefix("cloneset-") for path in recordings} == WAITS.keys()
+def test_no_recording_is_left_out():
+    paths = recordings.FOLDER.glob("cloneset-*.json")
+    assert {path.stem.removeprefix("cloneset-") for path in paths} == WAITS.keys()
 
 
 @pytest.mark.parametrize("release", [RECORDED_RELEASE, (1, 9)])

@@ -7,7 +7,7 @@ from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.revision import Revision, short_hash
 from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.truncation import excess_revisions
-from tests.support import builders
+from tests.support import builders, recordings
 from tests.support.daemonsets import NATIVE, NodeWorld, daemonset, duplicate_of
 from tests.support.manifests import new_image
 from tests.support.world import World, causes, names, reasons, uids, written
@@ -19,9 +19,8 @@ def numbers(world):
     return [revision.number for revision in world.revisions]
 
 
-def test_every_recorded_template_gets_the_managers_bytes_and_its_revision_is_used_as_it_is(reference):
-    cases = json.loads((reference / "cases/revisions.json").read_text())["cases"]
-    cases = [case for case in cases if case["kind"] == "DaemonSet"]
+def test_every_recorded_template_gets_the_managers_bytes_and_its_revision_is_used_as_it_is():
+    cases = recordings.revisions("DaemonSet")
     assert len(cases) == 9
     for case in cases:
         manifest, theirs = case["submitted"] | {"spec": case["storedSpec"]}, case["revision"]
@@ -39,8 +38,8 @@ def test_every_recorded_template_gets_the_managers_bytes_and_its_revision_is_use
 
 
 @pytest.mark.parametrize("release", [(1, 6), (1, 9)])
-def test_a_takeover_writes_nothing_and_a_replacement_pod_is_made_as_the_managers(reference, release):
-    objects = builders.recorded(reference / "cases/recorded/daemonset-steady.json")
+def test_a_takeover_writes_nothing_and_a_replacement_pod_is_made_as_the_managers(release):
+    objects = recordings.objects("daemonset-steady")
     world = NodeWorld(objects=objects, nodes="", release=release, now=parse_time("2026-12-25T04:52:00Z"))
     plan = world.plan()
     assert (plan.actions, plan.waits, plan.notices) == ([], (), ())

@@ -5,27 +5,26 @@ import json
 import pytest
 
 from kubectl_kruise.planner.plan import Cause
-from tests.support import builders
+from tests.support import recordings
 from tests.support.world import World, causes
 
 
-def test_every_recorded_template_gets_the_managers_revision_byte_for_byte(reference):
-    cases = json.loads((reference / "cases/revisions.json").read_text())["cases"]
-    cases = [case for case in cases if case["kind"] == "StatefulSet"]
+def test_every_recorded_template_gets_the_managers_revision_byte_for_byte():
+    cases = recordings.revisions("StatefulSet")
     assert len(cases) == 9
     for case in cases:
         plan = World(case["submitted"] | {"spec": case["storedSpec"]}, release=(1, 6)).plan()
         payload, theirs = plan.first[0].actions[0].payload, case["revision"]
         metadata = json.loads(payload)["metadata"]
         assert (metadata["name"], metadata["labels"]) == (theirs["name"], theirs["labels"]), case["case"]
-        # The name is a hash of the bytes, so an equal name vouches for their order and spelling too.
+        # The name is a hash of the bytes, so an equal name proves their order and spelling too.
         assert json.loads(payload)["data"] == theirs["data"], case["case"]
 
 
 @pytest.fixture
-def recording(reference):
+def recording():
     def load(release):
-        objects = builders.recorded(reference / "cases/recorded/statefulset-at-partition.json")
+        objects = recordings.objects("statefulset-at-partition")
         return World(objects=objects, release=release, now=max(each.created_at for each in objects) + 60)
 
     return load

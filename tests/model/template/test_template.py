@@ -22,6 +22,7 @@ from kubectl_kruise.model.template import (
 )
 from kubectl_kruise.model.template.schema import fields_of
 from kubectl_kruise.model.template.table import SHAPES
+from tests.support import recordings
 
 RELEASES = [(1, 6), (1, 7), (1, 8), (1, 9), (1, 10)]
 RECORDED_RELEASE = (1, 6)
@@ -33,8 +34,8 @@ def template(container=(), **spec):
 
 
 @pytest.fixture(scope="module")
-def recorded(reference):
-    return json.loads((reference / "cases" / "revisions.json").read_text(encoding="utf-8"))["cases"]
+def recorded():
+    return recordings.revisions("CloneSet", "StatefulSet", "DaemonSet")
 
 
 def test_bytes_and_names_are_those_that_the_manager_recorded(recorded):
