@@ -1,3 +1,3 @@
 """A kubectl plugin and local controller for OpenKruise workloads."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
