@@ -6,16 +6,24 @@ import click
 import pytest
 
 from distribution.reference import reference
+from kubectl_kruise import __version__
 from kubectl_kruise.cli.flags import GLOBAL_FLAGS
 from kubectl_kruise.cli.main import root
 
 CHECKOUT = Path(__file__).parents[2]
-PAGES = sorted([CHECKOUT / "README.md", *(CHECKOUT / "docs").rglob("*.md")])
+PAGES = sorted([*CHECKOUT.glob("*.md"), *(CHECKOUT / "docs").rglob("*.md")])
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
 
 
 def test_the_command_reference_is_that_of_the_code():
     assert (CHECKOUT / "docs/commands.md").read_text(encoding="utf-8") == reference(), "run make docs"
+
+
+def test_the_changelog_begins_with_this_version():
+    assert (
+        re.findall(r"^## (\S+)", (CHECKOUT / "CHANGELOG.md").read_text(encoding="utf-8"), re.MULTILINE)[0]
+        == __version__
+    )
 
 
 def anchors(page):
