@@ -11,6 +11,7 @@ from kubectl_kruise.formats.manifests import dump_yaml
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.render.style import columns
 
 # The part of a path that a person would name: `env` for anything in a container's env, `labels` for any label.
 _TOPIC = re.compile(r"spec\.template\.(?:spec\.(?:\w*[cC]ontainers\[\d+\]\.)?|metadata\.)?(\w+)")
@@ -21,12 +22,10 @@ def identity(workload: Workload) -> Json:
 
 
 def table(timeline: Timeline, now: float) -> str:
-    from tabulate import tabulate
-
     headers = ["REVISION", "NAME", "ROLE", "PODS", "AGE", "IMAGES", "CHANGED", "CHANGE-CAUSE"]
     width = len(headers) - (not any(entry.change_cause for entry in timeline.entries))
     rows = [[printable(cell) or "-" for cell in _cells(entry, now)[:width]] for entry in timeline.entries]
-    return tabulate(rows, headers[:width], tablefmt="plain", disable_numparse=True)
+    return "\n".join(columns([[f"{each}  " for each in headers[:width]], *rows]))
 
 
 def _cells(entry: Entry, now: float) -> list[str]:

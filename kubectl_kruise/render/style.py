@@ -84,10 +84,7 @@ def visible_length(text: str) -> int:
 
 
 def columns(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Align cells that may be coloured. A row's last cell takes what room it needs, and widens no column."""
-    widths: dict[int, int] = {}
-    for row in rows:
-        for position, cell in enumerate(row[:-1]):
-            widths[position] = max(widths.get(position, 0), visible_length(cell))
-    padded = ([cell + " " * (widths[at] - visible_length(cell)) for at, cell in enumerate(row[:-1])] for row in rows)
-    return ["  ".join([*cells, row[-1]]).rstrip() for cells, row in zip(padded, rows, strict=True)]
+    """The one table printer. Cells may be coloured, and their leading spaces are kept."""
+    from tabulate import tabulate
+
+    return tabulate(rows, tablefmt="plain", disable_numparse=True, preserve_whitespace=True).splitlines()

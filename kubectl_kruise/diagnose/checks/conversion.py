@@ -7,7 +7,7 @@ from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.leaders import deployment_of
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
-from kubectl_kruise.model.official import KRUISE_MANAGER, KRUISE_ROLLOUT
+from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.snapshot import Snapshot
 
 
@@ -23,8 +23,8 @@ def webhook_down(snapshot: Snapshot, context: Context) -> Iterator[Finding]:
     resources = [*dict.fromkeys([*(item.resource for item in stranded), *unread])]
     if not resources:
         return
-    is_rollouts = resources[0].group.startswith("rollouts.")
-    official = KRUISE_ROLLOUT if is_rollouts else KRUISE_MANAGER
+    in_group = (kind.controller for kind in context.kinds if kind.view.resource.group == resources[0].group)
+    official = next(filter(None, in_group), KRUISE_MANAGER)
     namespace = deployment.namespace if (deployment := deployment_of(official, snapshot)) else official.namespace
     ways = [Command(f"See the pods of {official.name}", commands.kubectl(namespace, "get", "pods"))]
     evidence = [f"no {resource.full_name} could be read, so none was checked" for resource in unread]
