@@ -12,13 +12,6 @@ from kubectl_kruise.common.decoding import decode_json
 from kubectl_kruise.formats.manifests import limits
 from kubectl_kruise.formats.manifests.limits import Malformed
 
-# UTF-32 comes first: its little-endian mark starts with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # Joining files with `cat` leaves each one's mark at the start of a line.
 _INNER_MARK = b"\n" + codecs.BOM_UTF8
 _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*["}]')
@@ -45,18 +38,17 @@ def load_documents(data: bytes, source: str) -> list[Any]:
 def _as_utf8(data: bytes) -> bytes:
     if data.startswith((b"\x1f\x8b", b"PK\x03\x04")):
         raise Malformed("is compressed", remedy="unpack it first")
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
-    # A manifest starts with an ASCII character, so a zero byte beside it gives away UTF-16 that has no mark.
-    if encoding == "utf-8" and data[:2].count(0) == 1:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    encoding = json.detect_encoding(data)
     if encoding == "utf-8" and data.isascii():
         return data
     try:
         data = data.decode(encoding).encode()
     except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, errors="replace").count("\n") + 1
-        raise Malformed(f"not valid {encoding[:6].upper()} text", line, "save the file as UTF-8") from None
-    return data.removeprefix(codecs.BOM_UTF8).replace(_INNER_MARK, b"\n")
+        line = error.object[: error.start].decode(encoding, errors="replace").count("\n") + 1
+        raise Malformed(
+            f"not valid {'-'.join(encoding.upper().split('-')[:2])} text", line, "save the file as UTF-8"
+        ) from None
+    return data.replace(_INNER_MARK, b"\n")
 
 
 def _parse(data: bytes) -> list[Any]:
