@@ -1,4 +1,4 @@
-"""What a forecast cannot see: objects that were not read, and what lies behind a stall or a release's hold."""
+"""What a forecast cannot see: objects that were not read, and what lies behind a release's hold."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -74,7 +74,6 @@ def _blind_spots(
 ) -> Iterator[Unknown]:
     edited = result.workload
     pods = [pod for pod in snapshot.controlled_by(Pod, live) if pod.is_active]
-    leaving = edited.leaving(pods) if edited.deletes_pvcs else []
     if len(manager.possible_releases) == 1 and manager.unknown_release and edited.spec != live.spec:
         remedy = f"upgrade kruise-manager, or pass --kruise-version {format_release(manager.release)} to go by that one"
         yield Unknown(manager.unknown_release.why, remedy, _harms_within_reach(live, edited, snapshot))
@@ -86,15 +85,6 @@ def _blind_spots(
         )
         has_pvcs = live.pvc_templates or any(pod.pvc_names for pod in pods)
         yield unread(PVC, snapshot, _DATA_LOSS if has_pvcs and may_delete else frozenset())
-    elif result.ends_in_stall and not result.loses_data:
-        # The forecast goes on past a stall that a node can end. This is for one that stays.
-        replaced = _replaced_by_surge(result, live, pods, manager)
-        owned = {pvc.name for pvc in live.pvcs(snapshot) if not pvc.is_deleting}
-        has_pvcs = any(owned.intersection(pod.pvc_names) for pod in (*leaving, *replaced))
-        harms = (_DATA_LOSS if has_pvcs else frozenset()) | (_RECREATE if replaced else frozenset())
-        if harms - result.harms:
-            reason = "it stalls while pods are still due to be deleted, and the forecast cannot go on from there"
-            yield Unknown(reason, "end the stall, which 'kubectl kruise status' explains", harms - result.harms)
 
 
 def _may_give_up_pvcs(live: Workload, edited: Workload, pods: list[Pod]) -> bool:
@@ -103,11 +93,3 @@ def _may_give_up_pvcs(live: Workload, edited: Workload, pods: list[Pod]) -> bool
         return True
     moves_ordinals = edited.spec.get("ordinals") != live.spec.get("ordinals")
     return edited.deletes_pvcs and (moves_ordinals or bool(edited.leaving(pods)))
-
-
-def _replaced_by_surge(result: Forecast, live: Workload, pods: list[Pod], manager: Manager) -> list[Pod]:
-    edited = result.workload
-    if not edited.replaces_by_surge:
-        return []
-    is_new_template = edited.revision_data(manager.release) != live.revision_data(manager.release)
-    return [pod for pod in pods if is_new_template and pod.name not in result.in_place]

@@ -15,10 +15,11 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
-from kubectl_kruise.planner.plan import Cause, Plan, ReplicaStatus, Wait, are_all_holds
+from kubectl_kruise.planner.plan import Cause, Plan, ReplicaStatus, Wait
 from kubectl_kruise.simulate.forecast.change import Change
 from kubectl_kruise.simulate.forecast.rehearsal import Rehearsal
 from kubectl_kruise.simulate.forecast.result import Forecast, Recreation, Wave
+from kubectl_kruise.simulate.forecast.unknown import Harm, Unknown
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +51,6 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
     removed, recreated = _removed_and_recreated(workload, gone, -growth)
     pvcs = [each for each in sorted(workload.pvcs(today), key=lambda pvc: pvc.name) if not _is_doomed(each)]
     deleted = [each for each in pvcs if _is_doomed(store.current(each))]
-    overdue = _due_for_recreation(workload, last, manager)
-    at_stake = {name for pod in overdue for name in pod.pvc_names if workload.loses_pvcs_by_recreation}
-    at_stake -= {each.name for each in deleted}
     in_waves = {name for wave in played.waves for name in (*wave.in_place, *wave.deleted)}
     return Forecast(
         workload=workload,
@@ -68,8 +66,8 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
         min_available=played.min_available,
         stalls_passed=played.stalls_passed,
         waits=last.waits,
-        recreated_after_stall=len(overdue),
-        pvcs_deleted_after_stall=tuple(each for each in pvcs if each.name in at_stake),
+        recreated_after_stall=0,
+        pvcs_deleted_after_stall=(),
         assumptions=(*played.change.assumptions, *_assumptions(played, touched)),
         warnings=(
             *played.change.warnings,
@@ -81,16 +79,17 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
     )
 
 
-def with_sequel(stalled: Forecast, sequel: Forecast) -> Forecast:
-    """`sequel` is the same change, played on past the stall."""
+def with_sequel(stalled: Forecast, sequel: Forecast, last: Plan, rehearsal: Rehearsal) -> Forecast:
+    """`sequel` is the same change, played on past the stall as far as the plan `last`."""
     recreated = set(sequel.recreated).difference(stalled.recreated)
     counted = {pvc.name for pvc in stalled.pvcs_deleted}
     return replace(
         stalled,
         # At the stall, a pod that has yet to be replaced looks as if it had been scaled in.
         removed=tuple(name for name in stalled.removed if name not in recreated),
-        recreated_after_stall=len(recreated) + sequel.recreated_after_stall,
+        recreated_after_stall=len(recreated),
         pvcs_deleted_after_stall=tuple(pvc for pvc in sequel.pvcs_lost if pvc.name not in counted),
+        unknowns=(*stalled.unknowns, *_left_open(sequel, last, rehearsal)),
     )
 
 
@@ -108,16 +107,26 @@ def _removed_and_recreated(workload: Workload, gone: list[Pod], losses: Counter[
     return removed, recreated
 
 
-def _due_for_recreation(workload: Workload, last: Plan, manager: Manager) -> list[Pod]:
-    """What the update has yet to recreate behind a stall. It stands in where the stall cannot be played past."""
-    end = last.replica_status
+def _left_open(sequel: Forecast, last: Plan, rehearsal: Rehearsal) -> Iterator[Unknown]:
+    """A stall that no recovery ends leaves open what becomes of the pods behind it."""
+    workload, end = sequel.workload, last.replica_status
+    if end is None or not sequel.ends_in_stall:
+        return
+    old = [pod for pod in end.pods if pod.name not in end.updated]
     # A pause or OnDelete would still hold the update once the stall is over.
-    is_paused = any(wait.cause is Cause.PAUSED for wait in last.waits)
-    if end is None or are_all_holds(last.waits) or is_paused or workload.update_policy is UpdatePolicy.IN_PLACE_ONLY:
-        return []
-    old = (pod for pod in end.pods if pod.name not in end.updated)
-    due = end.expected_updated - len(end.updated)
-    return list(Routes(workload, end.history, manager).obstacles(old))[: max(due, 0)]
+    if any(wait.cause is Cause.PAUSED for wait in last.waits) or workload.update_policy is UpdatePolicy.IN_PLACE_ONLY:
+        old = []
+    elif not workload.replaces_by_surge:
+        old = list(Routes(workload, end.history, rehearsal.context.manager).obstacles(old))
+    replaced = old[: max(end.expected_updated - len(end.updated), 0)]
+    going = replaced if workload.loses_pvcs_by_recreation else []
+    going = [*going, *(workload.leaving(list(end.pods)) if workload.deletes_pvcs else ())]
+    kept = {pvc.name for pvc in workload.pvcs(rehearsal.snapshot) if not _is_doomed(pvc)}
+    pvcs = sorted(kept.intersection(name for pod in going for name in pod.pvc_names))
+    if harms := frozenset(harm for harm, due in ((Harm.DATA_LOSS, pvcs), (Harm.RECREATE, replaced)) if due):
+        reason = "it stalls while pods are still due to be deleted, and the forecast cannot go on from there"
+        at_stake = f" (PVCs at stake: {', '.join(pvcs)})" if pvcs else ""
+        yield Unknown(reason + at_stake, "end the stall, which 'kubectl kruise status' explains", harms)
 
 
 def _recreations(workload: Workload, pods: list[Pod], start: ReplicaStatus, manager: Manager) -> tuple[Recreation, ...]:

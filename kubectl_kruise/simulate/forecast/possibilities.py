@@ -79,6 +79,7 @@ def _weighed(all_facts: list[_Case]) -> Forecast | InvalidField:
     unknowns, assumptions = list(likeliest.unknowns), list(likeliest.assumptions)
     told: list[tuple[set[str], frozenset[Harm]]] = []
     for each, result in played:
+        unknowns += [unknown for unknown in result.unknowns if unknown not in unknowns]
         # A case that only adds conditions to one already told, and ends the same, says nothing new.
         if result.harms == likeliest.harms or any(
             fewer < set(each.conditions) and harms == result.harms for fewer, harms in told

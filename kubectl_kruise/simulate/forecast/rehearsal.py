@@ -1,7 +1,6 @@
 """A playback in which everyone else does their part, so that a rollout goes as far as its own spec lets it."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import replace
 
 from kubectl_kruise.kind_api.context import Context
@@ -49,31 +48,18 @@ class Rehearsal(Playback):
                     self._report_env(pod)
         return has_met_hook
 
-    def clear_away(self, planned: Plan) -> list[Object]:
-        """Remove and return whatever is going or has ended, and holds a name that the plan waits for."""
-        waits = (wait for wait in planned.waits if wait.cause in (Cause.NAME_HELD, Cause.PVC_GOING))
-        holders = dict.fromkeys(item for wait in waits for item in wait.objects)
-        going = [item for item in holders if item.is_deleting or (isinstance(item, Pod) and item.is_finished)]
-        for item in going:
-            self.store.remove(item)
-        return going
+    def recover(self, obstacles: Iterable[Object]) -> None:
+        """The one way past a stall: a pod that is only unready starts anew, and any other obstacle is gone."""
+        for item in obstacles:
+            if isinstance(item, Pod) and item.is_active:
+                self._open_gates(self._restarted(self._repaired(item)))
+            else:
+                self.store.remove(item)
 
-    @contextmanager
-    def recovered(self, workload: Workload) -> Iterator[None]:
-        """While this lasts every node answers. The workload's unready pods start anew, and those that hang are gone."""
-        for pod in self.snapshot.controlled_by(Pod, workload):
-            if not pod.is_active:
-                self.store.remove(pod)
-            elif not pod.is_ready:
-                self._open_gates(self._restarted(self._mended(pod)))
-        usual, self._reactions = self._reactions, Reactions(self.store, faults=False, lost_nodes=False)
-        try:
-            self.react()
-            yield
-        finally:
-            self._reactions = usual
+    def set_lost_nodes(self, *, are_back: bool) -> None:
+        self._reactions = Reactions(self.store, faults=False, lost_nodes=not are_back)
 
-    def _mended(self, pod: Pod) -> Pod:
+    def _repaired(self, pod: Pod) -> Pod:
         """No node ends these two: an in-place record that cannot be read, and somebody's hold on Kruise's gate."""
         if corruption(pod):
             pod = self.store.patch(pod, {"metadata": {"annotations": dict.fromkeys(RECORD_ANNOTATIONS)}})

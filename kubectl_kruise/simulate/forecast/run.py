@@ -6,12 +6,13 @@ from dataclasses import replace
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.model.node import Node
+from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Verb
 from kubectl_kruise.planner.new_pods import MOST_PODS_PER_PASS
-from kubectl_kruise.planner.plan import Plan, ReplicaStatus, Wait
+from kubectl_kruise.planner.plan import Cause, Plan, ReplicaStatus, Wait, are_all_holds
 from kubectl_kruise.planner.revisions import NOTE_REVISION
 from kubectl_kruise.simulate.forecast.change import Change
 from kubectl_kruise.simulate.forecast.outcome import Played, outcome_of, with_sequel
@@ -51,7 +52,7 @@ class _Run:
         self._waves: list[Wave] = []
         self._disturbed: dict[str, None] = {}
         self._is_hurried = False
-        self._added_in_later_waves = 0
+        self._passes = self._fewest_available = self._added_in_later_waves = 0
         self._has_met_hook = False
         self._cleared: list[str] = []
         self._stalls_passed: list[Wait] = []
@@ -65,26 +66,54 @@ class _Run:
             problem = f"adds more than {_MOST_PODS_ADDED} pods, which is too many to forecast"
             raise InvalidField("spec.replicas", problem, remedy="check the number")
         self._rehearsal.start_pods(start.starting)
-        result = self._play_on(first, start)
-        if result.ends_in_stall:
-            # A stall ends the forecast, but only puts the rest off, and must not hide what that destroys.
-            with self._rehearsal.recovered(self._workload):
-                result = with_sequel(result, self._play_on(first, start))
+        self._fewest_available = len(start.available)
+        try:
+            result = self._play_past_stalls(first, start)
+        finally:
+            self._rehearsal.set_lost_nodes(are_back=False)
         return quotas.checked(result, start, self._rehearsal.snapshot)
 
-    def _play_on(self, first: Plan, start: ReplicaStatus) -> Forecast:
-        """Go on until nothing more happens, and compare that state with today's."""
-        last, fewest, size = first, len(start.available), max(len(start.pods), start.desired, 1)
-        for passes, last in enumerate(self._plans(), start=1):
+    def _play_past_stalls(self, first: Plan, start: ReplicaStatus) -> Forecast:
+        """A stall only puts the rest off, and must not hide what that destroys."""
+        stalled, treated = None, set[tuple[str, bool]]()
+        while not are_all_holds((last := self._play_on(start)).waits):
+            # The forecast goes on past what holds a name. It ends at any other stall, and the rest is told apart.
+            if obstacles := _name_holders(last):
+                self._cleared += map(str, obstacles)
+                self._stalls_passed += [wait for wait in last.waits if not set(obstacles).isdisjoint(wait.objects)]
+            else:
+                obstacles = [each for each in self._ailing() if (each.uid, each.is_deleting) not in treated]
+                if stalled and not obstacles:
+                    break
+                stalled = stalled or self._outcome(first, start, last)
+                treated.update((each.uid, each.is_deleting) for each in obstacles)
+                self._rehearsal.set_lost_nodes(are_back=True)
+            self._rehearsal.recover(obstacles)
+        result = self._outcome(first, start, last)
+        return with_sequel(stalled, result, last, self._rehearsal) if stalled else result
+
+    def _ailing(self) -> list[Object]:
+        snapshot = self._rehearsal.snapshot
+        pods = [pod for pod in snapshot.controlled_by(Pod, self._workload) if not (pod.is_active and pod.is_ready)]
+        return [*(pvc for pvc in self._workload.pvcs(snapshot) if pvc.is_deleting), *pods]
+
+    def _play_on(self, start: ReplicaStatus) -> Plan:
+        """Go on until nothing more happens, and return the last plan."""
+        size = max(len(start.pods), start.desired, 1)
+        for last in self._rehearsal.play(lambda: [self._workload]):
+            self._passes += 1
             if last.replica_status and not self._is_hurried:
-                fewest = min(fewest, len(last.replica_status.available))
+                self._fewest_available = min(self._fewest_available, len(last.replica_status.available))
             self._note(last)
             if not (last.first or last.steps):
                 self._has_met_hook |= self._rehearsal.answer(self._workload, last)
-            if passes == max(_PASSES_IN_FULL, _POD_VISITS_IN_FULL // size):
+            if self._passes == max(_PASSES_IN_FULL, _POD_VISITS_IN_FULL // size):
                 self._hurry(start)
-            if passes > _PASSES_PER_POD * size + _PASSES_IN_FULL:
+            if self._passes > _PASSES_PER_POD * size + _PASSES_IN_FULL:
                 raise InvalidField("spec", "its rollout does not come to an end", remedy="please report this")
+        return last
+
+    def _outcome(self, first: Plan, start: ReplicaStatus, last: Plan) -> Forecast:
         played = Played(
             change=self._change,
             workload=self._workload,
@@ -93,27 +122,13 @@ class _Run:
             last=last,
             waves=tuple(self._waves),
             disturbed=tuple(self._disturbed),
-            min_available=fewest,
+            min_available=self._fewest_available,
             stalls_passed=tuple(self._stalls_passed),
             cleared=tuple(self._cleared),
             has_met_hook=self._has_met_hook,
         )
         result = outcome_of(played, self._today, self._rehearsal)
         return replace(result, pods_in_later_waves=result.pods_in_later_waves + max(self._added_in_later_waves, 0))
-
-    def _plans(self) -> Iterator[Plan]:
-        """A pod that hangs in Terminating only puts the update off, and must not hide what the update destroys."""
-        while True:
-            for last in self._rehearsal.play(lambda: [self._workload]):
-                yield last
-            replica_status = last.replica_status
-            has_updates_due = replica_status and any(
-                pod.name not in replica_status.updated for pod in replica_status.pods
-            )
-            if not (has_updates_due and (cleared := self._rehearsal.clear_away(last))):
-                return
-            self._cleared += map(str, cleared)
-            self._stalls_passed += [wait for wait in last.waits if not set(cleared).isdisjoint(wait.objects)]
 
     def _store_change(self) -> Workload:
         store, live, edited = self._rehearsal.store, self._change.live, self._change.edited
@@ -155,3 +170,13 @@ class _Run:
             return False
         last = self._waves[-1]
         return last.created < max(len(last.deleted), 1) or last.created >= MOST_PODS_PER_PASS
+
+
+def _name_holders(last: Plan) -> list[Object]:
+    """Whatever is going or has ended, and holds a name that an unfinished update waits for."""
+    status = last.replica_status
+    if not status or all(pod.name in status.updated for pod in status.pods):
+        return []
+    waits = (wait for wait in last.waits if wait.cause in (Cause.NAME_HELD, Cause.PVC_GOING))
+    holders = dict.fromkeys(item for wait in waits for item in wait.objects)
+    return [item for item in holders if item.is_deleting or (isinstance(item, Pod) and item.is_finished)]

@@ -127,3 +127,12 @@ def test_a_pod_whose_replacement_comes_after_the_stall_is_not_scaled_in(plan):
     world = stalled(SHRINKING, lambda world, pod: world.set_finalizers(pod, "example.com/backup"))
     _, _, document = plan(world, patched(SHRINKING, new_image("shop:2")))
     assert (document["recreated"], document["recreatedAfterStall"], document["removed"]) == (["db-1", "db-2"], 1, [])
+
+
+def test_a_stall_that_no_recovery_ends_leaves_the_recreation_open(gate):
+    manifest = statefulset()
+    world = World.running(manifest)
+    world.patch(world.pods[0], {"metadata": {"labels": None, "ownerReferences": None}})
+    result = gate(world.snapshot, [patched(manifest, new_image("shop:2"))], "--fail-on recreate -o json")
+    [entry] = result.document["notForecast"]
+    assert (result.status, entry["cannotRuleOut"]) == (2, ["recreate"])
