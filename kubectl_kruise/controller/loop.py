@@ -10,8 +10,6 @@ from functools import partial
 from kubectl_kruise.controller.election.leadership import LeaderElection
 from kubectl_kruise.controller.inbox import Inbox
 from kubectl_kruise.controller.journal import Journal
-from kubectl_kruise.controller.observing.cache import Cache
-from kubectl_kruise.controller.observing.informers import Informers
 from kubectl_kruise.controller.passes import Passes
 from kubectl_kruise.controller.settings import Settings
 from kubectl_kruise.controller.work import Work
@@ -19,6 +17,8 @@ from kubectl_kruise.controller.work_list import WorkList
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.source.cache import Cache
+from kubectl_kruise.source.informers import Informers
 from kubectl_kruise.source.reader import Reader
 
 _SHUTDOWN_SECONDS = 5.0
@@ -34,7 +34,7 @@ class Loop:
         self._inbox = Inbox()
         self.post = self._inbox.post
         self.cache = Cache(self._wake_concerned)
-        self.informers = Informers(reader, selection.namespace, self.cache, self.post, journal, self._wake_all)
+        self.informers = Informers(reader, selection.namespace, self.cache, self.post, journal.warning, self._wake_all)
         self.work_list = WorkList(
             selection, context.kinds, self.cache.snapshot, self._let_go, retries=not settings.is_single_shot
         )

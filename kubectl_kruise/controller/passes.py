@@ -11,8 +11,6 @@ from kubectl_kruise.controller.election.blocker import Blocker
 from kubectl_kruise.controller.election.leadership import LeaderElection, Leadership, NotTheWriter
 from kubectl_kruise.controller.inbox import Post
 from kubectl_kruise.controller.journal import Journal
-from kubectl_kruise.controller.observing.cache import Cache
-from kubectl_kruise.controller.observing.informers import Informers
 from kubectl_kruise.controller.observing.rereads import Rereads, Scope
 from kubectl_kruise.controller.reporting import Reporter
 from kubectl_kruise.controller.schedule import Schedule
@@ -28,6 +26,8 @@ from kubectl_kruise.kind_api.planning import plan as make_plan
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.retries import backoff
 from kubectl_kruise.planner.plan import Cause, Plan, Wait, are_all_holds
+from kubectl_kruise.source.cache import Cache
+from kubectl_kruise.source.informers import Informers
 from kubectl_kruise.source.reader import Reader
 
 PASSES_AT_ONCE = 6

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
+from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.finding import Finding
 from kubectl_kruise.kind_api.owner import Owner, Part
+from kubectl_kruise.kind_api.related import Related as Related
 from kubectl_kruise.kind_api.summary import Section, Summary
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
@@ -17,19 +19,6 @@ from kubectl_kruise.planner.draft import Draft
 
 # Given an object before and after a change, either of which may be None, and the snapshot that holds the change.
 Route = Callable[[Object | None, Object | None, Snapshot], Iterable[Managed]]
-
-
-class Related(NamedTuple):
-    """Objects that a kind owns, selects or refers to."""
-
-    view: type[Object]
-    # Without an optional one, the work goes on: it is read only if it is installed and may be read.
-    is_optional: bool = False
-    # The feature gate without which it plays no part.
-    gate: str = ""
-
-    def applies(self, manager: Manager) -> bool:
-        return not self.gate or manager.has(self.gate)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -59,8 +48,8 @@ class Influence:
     owner_of: Callable[[Any, Part, str], Owner | None] = lambda facts, part, container: None
     # Whether a workload that looks at rest needs its evidence read all the same.
     needs_evidence: Callable[[Managed], bool] = lambda workload: False
-    # What the hooks read, besides the kind's related objects.
-    evidence: tuple[type[Object], ...] = ()
+    # What the hooks read beside any object that is not at rest, which is the subject here.
+    evidence: tuple[Related, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,9 +79,16 @@ class Kind:
     influence: Influence | None = None
     # They take `ClusterFacts`, and run once for each report, even one with no objects.
     cluster_checks: tuple[Callable[[Any], Iterable[Finding]], ...] = ()
+    # For its own objects and for those that only it reads. Without any, all but phase and conditions is masked.
+    dump: tuple[DumpRules, ...] = ()
 
     def needs(self, manager: Manager) -> tuple[type[Object], ...]:
         return tuple(each.view for each in self.related if not each.is_optional and each.applies(manager))
 
     def consults(self, manager: Manager) -> tuple[type[Object], ...]:
-        return tuple(each.view for each in self.related if each.is_optional and each.applies(manager))
+        return tuple(dict.fromkeys(each.view for each in self.related if each.is_optional and each.applies(manager)))
+
+    def explained_by(self, manager: Manager) -> list[Related]:
+        """What `status` and `dump` read. That is not all of a namespace that a planner merely consults."""
+        wanted = (each for each in self.related if each.is_narrowed or not (each.is_optional and self.planner))
+        return [each for each in wanted if each.applies(manager)]

@@ -17,6 +17,8 @@ class Snapshot:
         self._by_key: dict[tuple[type[Object], Hashable], dict[str, Object]] = {}
         # Why a kind of object could not be read. Its absence from the snapshot then proves nothing.
         self.unknown: dict[type[Object], str] = {}
+        # Likewise, for a kind that could be read in the namespace of the command but not in another that matters.
+        self.unknown_elsewhere: dict[type[Object], str] = {}
         for each in objects:
             self.put(each)
 

@@ -11,7 +11,6 @@ from kubectl_kruise.applying.server_side import adopted_entries
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.patches import merge_diff
 from kubectl_kruise.kube.client import Client
-from kubectl_kruise.kube.discovery import serves
 from kubectl_kruise.kube.errors import ApiError, Forbidden, Invalid, KubeError, NotFound, WebhookUnreachable
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.workload import Workload
@@ -38,7 +37,7 @@ def _resource_for(reader: Reader, view: type[Workload], manifest: Json) -> Resou
     stored = reader.resource(view)
     resource = stored.at(manifest["apiVersion"])
     if resource != stored and (
-        resource.version in reader.unconverted_versions[view] or not serves(reader.client, resource)
+        resource.version in reader.unconverted_versions[view] or resource.version not in reader.versions(resource)
     ):
         raise not_converted(stored, resource.api_version)
     return resource

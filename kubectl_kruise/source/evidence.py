@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import product
 
 from kubectl_kruise.diagnose.evidence import ailing_pods, worth_a_closer_look
 from kubectl_kruise.diagnose.leaders import lease_of
 from kubectl_kruise.kind_api.context import Context
-from kubectl_kruise.kinds.batchrelease.reading import read_released, read_releases
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.definition import Definition
@@ -31,6 +31,7 @@ from kubectl_kruise.source.own_leases import own_leases
 from kubectl_kruise.source.probe import next_creation, probe
 from kubectl_kruise.source.reader import Reader
 from kubectl_kruise.source.reads import MOST_LOOKUPS, Reads
+from kubectl_kruise.source.related import start_reading
 
 _METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 # Pods with one cause have the same events, so a few of them tell the story.
@@ -47,7 +48,7 @@ def start_reading_installation(reads: Reads, workloads: Sequence[Managed]) -> No
 
 def terminating_namespaces(reader: Reader, workloads: Sequence[Managed]) -> list[Namespace]:
     """A user who may not read namespaces still sees each workload's own deletion, moments later."""
-    names = {workload.namespace for workload in workloads}
+    names = {workload.namespace for workload in workloads} - {""}
     with suppress(KubeError):
         if len(names) == 1:
             found = [reader.get(Namespace, "", *names)]
@@ -61,14 +62,16 @@ def terminating_namespaces(reader: Reader, workloads: Sequence[Managed]) -> list
 def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *, complete: bool = False) -> None:
     """Given the workloads' pods, PVCs and revisions, read whatever could explain those that are not at rest."""
     snapshot, client = reads.snapshot, reads.quick.client
-    workloads = [*workloads, *read_released(reads, workloads, manager)]
     _start_webhook_backends(reads, workloads)
     context = Context(
         client.now(), manager, kinds=reads.reader.kinds, unconverted_versions=reads.reader.unconverted_versions
     )
-    restless = worth_a_closer_look(workloads, snapshot, context, complete=complete)
-    troubled = [each.workload for each in restless]
-    read_releases(reads, troubled)
+    planned = [each for each in workloads if context.kinds.of(each).planner]
+    restless = worth_a_closer_look(planned, snapshot, context, complete=complete)
+    # Only a plan shows beforehand that there is nothing to explain.
+    troubled = [*(each.workload for each in restless), *(x for x in workloads if not context.kinds.of(x).planner)]
+    evidence = [related for kind in context.kinds if kind.influence for related in kind.influence.evidence]
+    start_reading(reads, product(troubled, evidence))
     ailing = {each: ailing_pods(each, snapshot) for each in troubled}
     pods = [pod for group in ailing.values() for pod in group]
 
@@ -91,7 +94,7 @@ def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *,
 
 def _scopes(items: Iterable[Object]) -> Sequence[str | None]:
     """Their namespaces, or all namespaces at once if they are many."""
-    namespaces = sorted({item.namespace for item in items})
+    namespaces = sorted({item.namespace for item in items} - {""})
     return namespaces if len(namespaces) <= MOST_LOOKUPS else [None]
 
 
@@ -115,7 +118,9 @@ def _start_events(reads: Reads, subjects: Sequence[Object]) -> None:
     for subject in subjects:
         # A workload has an event for every pod that it ever made, and only its failures matter here.
         failures = "" if isinstance(subject, Pod) else ",type=Warning"
-        reads.start(Event, partial(listed, subject.namespace, f"involvedObject.uid={subject.uid}{failures}"))
+        reads.start(
+            Event, partial(listed, subject.namespace or "default", f"involvedObject.uid={subject.uid}{failures}")
+        )
 
 
 def _controllers_of(reads: Reads, workloads: Sequence[Managed]) -> set[Official]:
@@ -127,7 +132,7 @@ def _read_controllers(reads: Reads, workloads: Sequence[Managed]) -> None:
     officials = _controllers_of(reads, workloads)
     for official in officials:
         reads.start(ControllerDeployment, partial(_deployment, reads, official))
-    for namespace in {workload.namespace for workload in controlled}:
+    for namespace in {workload.namespace for workload in controlled} - {""}:
         reads.start(Lease, partial(own_leases, reads.quick, namespace))
     reads.wait()
     for official in officials:

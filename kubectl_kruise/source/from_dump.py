@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.diagnose.evidence import EVIDENCE_VIEWS
-from kubectl_kruise.formats.dump.header import Coverage
+from kubectl_kruise.formats.dump.header import ELSEWHERE, Coverage
 from kubectl_kruise.formats.dump.loading import load_dump
 from kubectl_kruise.formats.manifests import read_documents, source_name
 from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.kind import Influence
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.managed import Managed
@@ -38,7 +39,7 @@ def open_dump(
     feature_gates: Mapping[str, bool] | None = None,
 ) -> Opened:
     views = stored_views(kinds)
-    dump = load_dump(read_documents(path), source_name(path), kinds, views, selection.namespace)
+    dump = load_dump(read_documents(path), source_name(path), kinds, views, selection)
     workloads = _selected(dump.snapshot, selection, source_name(path), may_be_empty=dump.header is not None)
     manager = dump.manager
     if not (manager.is_inspected or manager.are_gates_guessed) and dump.unknown([ControllerDeployment], manager):
@@ -49,6 +50,8 @@ def open_dump(
     workloads = dump.restore(workloads, manager)
     context = Context(now=dump.now, manager=manager, kinds=kinds)
     if header := dump.header:
+        reasons = {view: header.unknown.get(view.resource.full_name + ELSEWHERE) for view in views}
+        dump.snapshot.unknown_elsewhere.update((view, reason) for view, reason in reasons.items() if reason)
         versions = {view: header.unconverted_versions.get(view.resource.full_name, ()) for view in views}
         stored = {view: version for view in views if (version := header.storage_versions.get(view.resource.full_name))}
         context = replace(
@@ -59,8 +62,9 @@ def open_dump(
 
 def stored_views(kinds: Registry) -> list[type[Object]]:
     """Every kind that a dump may hold, whichever gates the manager has."""
-    related = [each.view for kind in kinds for each in kind.related]
-    return list(dict.fromkeys([*(kind.view for kind in kinds.planned), *related, *EVIDENCE_VIEWS]))
+    related = [each.view for kind in kinds for each in (*kind.related, *(kind.influence or Influence()).evidence)]
+    ruled = [each.view for kind in kinds for each in kind.dump]
+    return list(dict.fromkeys([*(kind.view for kind in kinds), *related, *ruled, *EVIDENCE_VIEWS]))
 
 
 def _selected(snapshot: Snapshot, selection: Selection, source: str, *, may_be_empty: bool) -> list[Managed]:

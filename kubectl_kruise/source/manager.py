@@ -3,16 +3,20 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from kubectl_kruise.kinds.cloneset.view import CloneSet
-from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet
-from kubectl_kruise.kinds.statefulset.view import AdvancedStatefulSet
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import ApiError, Forbidden, KubeError
 from kubectl_kruise.model import crds
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager, Release
 from kubectl_kruise.model.official import KRUISE_DAEMON, KRUISE_MANAGER, ControllerDeployment, Official
-from kubectl_kruise.model.resources import CRDS, DEPLOYMENTS, NATIVE_DAEMONSETS
+from kubectl_kruise.model.resources import (
+    ADVANCED_DAEMONSETS,
+    ADVANCED_STATEFULSETS,
+    CLONESETS,
+    CRDS,
+    DEPLOYMENTS,
+    NATIVE_DAEMONSETS,
+)
 from kubectl_kruise.source.reader import Reader
 
 
@@ -68,18 +72,17 @@ def _has_leader(reader: Reader) -> bool:
 
 def _releases_by_crds(reader: Reader) -> tuple[Release, ...]:
     """Empty if the CRDs tell nothing. Anyone may see which versions are served, but not the CRDs themselves."""
-    daemonsets = reader.served(AdvancedDaemonSet)
-    if daemonsets is None or "v1alpha1" not in daemonsets.versions:
+    daemonsets = reader.versions(ADVANCED_DAEMONSETS)
+    if "v1alpha1" not in daemonsets:
         return ()
-    if "v1beta1" in daemonsets.versions:
-        clonesets = reader.served(CloneSet)
-        is_newer = clonesets and "v1beta1" in clonesets.versions
+    if "v1beta1" in daemonsets:
+        is_newer = "v1beta1" in reader.versions(CLONESETS)
         return (crds.FIRST_RELEASE_WITH_BETA_CLONESET if is_newer else crds.FIRST_RELEASE_WITH_BETA_DAEMONSET,)
-    statefulsets = reader.served(AdvancedStatefulSet)
+    statefulsets = reader.locate(ADVANCED_STATEFULSETS)
     if statefulsets and statefulsets.crd:
         return crds.releases_with_statefulset(statefulsets.crd)
     with suppress(Forbidden):
-        crd = reader.client.get(CRDS, None, daemonsets.resource.full_name)
+        crd = reader.client.get(CRDS, None, ADVANCED_DAEMONSETS.full_name)
         if release := crd and crds.release_installed_for(crd):
             return (release,)
     return crds.releases_with_statefulset(None)

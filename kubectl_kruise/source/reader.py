@@ -1,12 +1,14 @@
 """Reads objects as views, each kind in the version that its CRD stores, where the server can convert to that."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.kube.client import Client
-from kubectl_kruise.kube.discovery import Served, locate
+from kubectl_kruise.kube.discovery import Discovery, Served
 from kubectl_kruise.kube.errors import ApiError, KubeError, Unauthorized
 from kubectl_kruise.kube.watch import Watch, WatchEvent
 from kubectl_kruise.model.managed import Managed
@@ -14,24 +16,33 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Resource
 from kubectl_kruise.model.snapshot import Snapshot, View
 
-_IMPATIENT_SECONDS = 5
+IMPATIENT_SECONDS = 5
+AT_ONCE = 16
+_Answer = TypeVar("_Answer")
 
 
 class Reader:
     def __init__(self, client: Client, kinds: Registry | None = None) -> None:
         self.client = client
         self.kinds = kinds or Registry()
+        self._discovery = Discovery()
         self._served: dict[type[Object], Served | None] = {}
 
     def impatient(self) -> "Reader":
         """For what is only good to have, and must not keep the answer waiting."""
-        other = Reader(self.client.with_timeout(_IMPATIENT_SECONDS), self.kinds)
-        other._served = self._served
+        other = Reader(self.client.with_timeout(IMPATIENT_SECONDS), self.kinds)
+        other._discovery, other._served = self._discovery, self._served
         return other
+
+    def locate(self, resource: Resource) -> Served | None:
+        return self._discovery.locate(self.client, resource)
+
+    def versions(self, resource: Resource) -> tuple[str, ...]:
+        return self._discovery.versions(self.client, resource)
 
     def served(self, view: type[Object]) -> Served | None:
         if view not in self._served:
-            self._served[view] = locate(self.client, view.resource)
+            self._served[view] = self.locate(view.resource)
         return self._served[view]
 
     def resource(self, view: type[Object]) -> Resource:
@@ -74,7 +85,8 @@ class Reader:
         return [view(raw) for raw in listing.items] if listing else []
 
     def installed(self, selection: Selection) -> list[type[Managed]]:
-        kinds = [kind for kind in selection.kinds if self.may_serve(kind)]
+        answers = _side_by_side(self.may_serve, selection.kinds)
+        kinds = [kind for kind, answer in answers.items() if answer.result()]
         if not kinds:
             raise _not_installed(selection.kinds)
         return kinds
@@ -84,9 +96,9 @@ class Reader:
         kinds = self.installed(selection)
         found: list[Managed] = []
         refusals = []
-        for kind in kinds:
+        for kind, answer in _side_by_side(lambda kind: self._selected(kind, selection), kinds).items():
             try:
-                found += self._selected(kind, selection)
+                found += answer.result()
             except KubeError as refusal:
                 refusals.append(refusal)
                 snapshot.unknown[kind] = str(refusal)
@@ -116,6 +128,15 @@ class Reader:
         if workload is None:
             raise selection.not_found()
         return [workload]
+
+
+def _side_by_side(
+    ask: Callable[[type[Managed]], _Answer], views: Iterable[type[Managed]]
+) -> "dict[type[Managed], Future[_Answer]]":
+    pool = ThreadPoolExecutor(AT_ONCE)
+    answers = {view: pool.submit(ask, view) for view in views}
+    pool.shutdown(wait=False)
+    return answers
 
 
 def _not_installed(views: Iterable[type[Object]]) -> UserError:

@@ -8,21 +8,24 @@ from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.source.reader import Reader
+from kubectl_kruise.source.reader import AT_ONCE, Reader
 
 # Beyond this many objects, one list costs less than a request for each.
 MOST_LOOKUPS = 24
-_WORKERS = 8
 
 
 class Reads:
     """Requests start at once. Their results reach the snapshot in `wait`, on the caller's thread."""
 
-    def __init__(self, reader: Reader, snapshot: Snapshot) -> None:
+    def __init__(self, reader: Reader, snapshot: Snapshot, namespace: str | None = None) -> None:
         self.reader = reader
         self.quick = reader.impatient()
         self.snapshot = snapshot
-        self._pool = ThreadPoolExecutor(_WORKERS)
+        # That of the command. None for all.
+        self.namespace = namespace
+        # The kinds of which the snapshot gets all in a namespace, or in every one.
+        self.whole: set[tuple[type[Object], str | None]] = set()
+        self._pool = ThreadPoolExecutor(AT_ONCE)
         self._pending: list[tuple[type[Object], Future[list[Object]]]] = []
 
     def __enter__(self) -> "Reads":
@@ -30,6 +33,12 @@ class Reads:
 
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def covers(self, view: type[Object], namespace: str | None) -> bool:
+        return (view, None) in self.whole or (
+            view,
+            namespace if view.resource.namespaced else self.namespace,
+        ) in self.whole
 
     def start(self, view: type[Object], read: Callable[[], Iterable[Object | None]]) -> None:
         self._pending.append((view, self._pool.submit(lambda: [item for item in read() if item])))

@@ -10,9 +10,9 @@ from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.source.context import context_of
 from kubectl_kruise.source.evidence import look_closer, start_reading_installation
-from kubectl_kruise.source.members import read_members
 from kubectl_kruise.source.reader import Reader
 from kubectl_kruise.source.reads import Reads
+from kubectl_kruise.source.related import read_related
 
 _BETWEEN_READS = 1.0
 
@@ -40,8 +40,9 @@ def gather(
     snapshot = Snapshot()
     workloads = reader.workloads(selection, snapshot)
     if workloads:
-        with Reads(reader, snapshot) as reads:
+        with Reads(reader, snapshot, selection.namespace) as reads:
+            if not (selection.name or selection.selector):
+                reads.whole.update((kind, selection.namespace) for kind in selection.kinds)
             start_reading_installation(reads, workloads)
-            read_members(reads, selection, workloads, manager)
-            look_closer(reads, workloads, manager, complete=complete)
+            look_closer(reads, read_related(reads, workloads, manager), manager, complete=complete)
     return snapshot, workloads

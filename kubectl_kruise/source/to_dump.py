@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kubectl_kruise.formats.dump.header import Coverage, Header
+from kubectl_kruise.formats.dump.header import ELSEWHERE, Coverage, Header
 from kubectl_kruise.formats.dump.masked_objects import masked
 from kubectl_kruise.formats.dump.scope import in_scope
 from kubectl_kruise.kind_api.selection import Selection
@@ -33,12 +33,13 @@ def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_en
         is_masked=not show_env,
         coverage=Coverage(selection.namespace or "", tuple(kind.resource.full_name for kind in whole_kinds)),
         read=tuple({view.resource.full_name for view in stored_views(reader.kinds) if view not in snapshot.unknown}),
-        unknown={view.resource.full_name: reason for view, reason in snapshot.unknown.items()},
+        unknown={view.resource.full_name: reason for view, reason in snapshot.unknown.items()}
+        | {view.resource.full_name + ELSEWHERE: reason for view, reason in snapshot.unknown_elsewhere.items()},
         unconverted_versions={view.resource.full_name: each for view, each in context.unconverted_versions.items()},
         storage_versions={view.resource.full_name: each for view, each in context.storage_versions.items()},
     )
-    objects = in_scope(snapshot, workloads)
-    bodies = [each.raw for each in objects] if show_env else masked(objects, manager.release)
+    objects = in_scope(snapshot, workloads, reader.kinds)
+    bodies = [each.raw for each in objects] if show_env else masked(objects, manager.release, reader.kinds)
     # The server leaves the type out of the items of a list.
     types = ({"apiVersion": each.served.api_version, "kind": each.resource.kind} for each in objects)
     items = [typed | body for typed, body in zip(types, bodies, strict=True)]

@@ -6,11 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 from kubectl_kruise.controller.inbox import Post
-from kubectl_kruise.controller.observing.cache import Cache
 from kubectl_kruise.controller.workers import Workers
 from kubectl_kruise.kube.client import Listing
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.source.cache import Cache
 from kubectl_kruise.source.reader import Reader
 
 # Called on the loop's thread, once the cache holds the result or the read has failed.

@@ -22,24 +22,13 @@ from kubectl_kruise.model.in_place_record import (
 )
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 
-_WORKLOAD = "spec:WorkloadSpec status:WorkloadStatus"
-
-# What a kind has besides its type and metadata. A kind that is not here shows only those.
+# What these have besides their type and metadata. A kind declares its own, in `DumpRules`.
 KINDS = {
-    "CloneSet": _WORKLOAD,
-    "StatefulSet": _WORKLOAD,
-    "DaemonSet": _WORKLOAD,
-    "Deployment": _WORKLOAD,
-    "ReplicaSet": _WORKLOAD,
-    "BatchRelease": "spec:BatchReleaseSpec status:ReleaseStatus",
-    "Rollout": "spec:RolloutSpec status:ReleaseStatus",
     "PodUnavailableBudget": "spec:BudgetSpec status:BudgetStatus",
-    "HorizontalPodAutoscaler": "spec:AutoscalerSpec status:Status",
     "ControllerRevision": "data:RevisionData",
     "Pod": "spec:Pod status:PodStatus",
     "PersistentVolumeClaim": "spec:Claim status:ClaimStatus",
     "PersistentVolume": "spec:VolumeSpec status:Status",
-    "StorageClass": "provisioner reclaimPolicy volumeBindingMode",
     "Node": "spec:NodeSpec status:NodeStatus",
     "Namespace": "status:Status",
     "ResourceQuota": "spec:Quota status:Quota",
@@ -133,27 +122,10 @@ SHAPES = {
     "WorkloadStatus": "+Status updateRevision currentRevision daemonSetHash labelSelector volumeClaims:ClaimCounts",
     "ClaimCounts": "volumeClaimName",
     "RevisionData": "spec:WorkloadSpec",
-    # Releases
-    "BatchReleaseSpec": "workloadRef:ObjectReference targetReference:WorkloadReference releasePlan:ReleasePlan",
-    "WorkloadReference": "workloadRef:ObjectReference",
-    "ReleasePlan": """batches:Batch failureThreshold finalizingPolicy rollingStyle rolloutID
-        patchPodTemplateMetadata:Metadata""",
-    "Batch": "canaryReplicas",
-    "ReleaseStatus": """+Status canaryStatus:ReleaseStatus blueGreenStatus:ReleaseStatus stableRevision updateRevision
-        updatedRevision canaryRevision podTemplateHash observedRolloutID batchState batchReadyTime currentStepState
-        finalisingStep lastUpdateTime""",
-    "RolloutSpec": "workloadRef:ObjectReference objectRef:WorkloadReference rolloutID strategy:RolloutStyles",
-    "RolloutStyles": "canary:RolloutStyle blueGreen:RolloutStyle",
-    "RolloutStyle": """steps:RolloutStep failureThreshold trafficRoutingRef trafficRoutings:TrafficRouting
-        patchPodTemplateMetadata:Metadata""",
-    "RolloutStep": "replicas traffic",
-    "TrafficRouting": "service ingress:Route gateway:Route customNetworkRefs:ObjectReference",
-    "Route": "name classType httpRouteName",
     # Evidence
     "BudgetSpec": """selector:Selector ignoredPodSelector:Selector targetRef:ObjectReference maxUnavailable minAvailable
         protectOperations""",
     "BudgetStatus": "unavailablePods:Numbers disruptedPods:Numbers",
-    "AutoscalerSpec": "scaleTargetRef:ObjectReference",
     "NodeSpec": "taints:Taint",
     "NodeStatus": "+Status allocatable:Numbers capacity:Numbers",
     "Taint": "key value effect timeAdded",
@@ -195,7 +167,6 @@ SHAPES = {
     "RescuedNamespaces": "*:RescuedNamespace",
     "RescuedNamespace": "since webhooks",
     "SpreadChoice": "name subset uid",
-    "RolloutChoice": "rolloutName",
 }
 
 # For each rule, its annotations. One that has a shape holds JSON. Any other annotation is a secret.
@@ -203,9 +174,9 @@ ANNOTATIONS = {
     "clear": """
         deployment.kubernetes.io/revision-history kruise.io/cloneset-volumeclaimtemplate-hash
         kruise.io/related-pub pub.kruise.io/related-pub kruise.io/pub-protect-operations
-        kruise.io/sidecarset-injected-list apps.kruise.io/owned-by-asts rollouts.kruise.io/rollout-id
-        kubectl-kruise.io/released-from kubectl-kruise.io/retired-with kubectl-kruise.io/start-ordinal
-        kubectl-kruise.io/aborted kubectl-kruise.io/cleans-up volume.kubernetes.io/selected-node
+        kruise.io/sidecarset-injected-list apps.kruise.io/owned-by-asts
+        kubectl-kruise.io/retired-with kubectl-kruise.io/start-ordinal
+        volume.kubernetes.io/selected-node
         kubectl-kruise.io/holder kubectl-kruise.io/kruise-version kubectl-kruise.io/feature-gates
         kubectl-kruise.io/heartbeat-namespace pub.kruise.io/no-protect apps.kruise.io/container-launch-priority
         meta.helm.sh/release-name meta.helm.sh/release-namespace helm.sh/resource-policy helm.sh/hook
@@ -217,17 +188,14 @@ ANNOTATIONS = {
         deployment.kubernetes.io/max-replicas deprecated.daemonset.template.generation
         controller.kubernetes.io/pod-deletion-cost
         kubectl.kubernetes.io/restartedAt lifecycle.apps.kruise.io/timestamp
-        daemonset.kruise.io/progressive-create-pod rollouts.kruise.io/rollback-in-batch
-        kubectl-kruise.io/unreported-batch kubectl-kruise.io/nudged-at""",
+        daemonset.kruise.io/progressive-create-pod
+        kubectl-kruise.io/nudged-at""",
     "vouched": "kubectl-kruise.io/template-revision",
     "manifest": LAST_APPLIED_ANNOTATION,
     "InPlaceState": f"{STATE_ANNOTATION} {LEGACY_ANNOTATIONS[STATE_ANNOTATION]}",
     "InPlaceGrace": f"{GRACE_ANNOTATION} {LEGACY_ANNOTATIONS[GRACE_ANNOTATION]}",
     "Restarts": "kubectl-kruise.io/inplace-restarts",
     "DaemonReport": RUNTIME_ANNOTATION,
-    "ObjectReference": "batchrelease.rollouts.kruise.io/control-info",
-    "Strategy": "rollouts.kruise.io/original-deployment-strategy rollouts.kruise.io/deployment-strategy",
-    "RolloutChoice": "rollouts.kruise.io/in-progressing",
     "SpreadChoice": "apps.kruise.io/matched-workloadspread",
     "Rescue": "kubectl-kruise.io/rescue",
     "Webhook": "template",

@@ -5,9 +5,8 @@ from contextlib import suppress
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.hashes import revision_hash
+from kubectl_kruise.formats.dump.rules import Rules
 from kubectl_kruise.formats.spelling import type_key
-from kubectl_kruise.kinds.batchrelease.references import control_info_of
-from kubectl_kruise.kinds.batchrelease.view import BatchRelease
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import MADE_UP_UID, Object
 from kubectl_kruise.model.pod import Pod
@@ -21,7 +20,7 @@ from kubectl_kruise.model.workload import Workload
 _Identity = tuple[tuple[str, str], str, str]
 
 
-def with_uids(items: Sequence[Object]) -> list[Object]:
+def with_uids(items: Sequence[Object], rules: Rules) -> list[Object]:
     """An object without a UID takes the one by which others refer to it, or else one that is made up."""
     references = [(item, reference) for item in items for reference in item.owners]
     unnamed = [item for item in items if not item.uid]
@@ -29,7 +28,7 @@ def with_uids(items: Sequence[Object]) -> list[Object]:
         return list(items)
     # The newest reference wins, since an older one may be to a predecessor of the same name.
     by_age = sorted(items, key=lambda item: item.created_at or 0)
-    uids = {identity: uid for item in by_age for identity, uid in _references(item) if uid}
+    uids = {identity: uid for item in by_age for identity, uid in _references(item, rules) if uid}
     uids |= {_identity(item.raw, item.namespace, item.name): item.uid for item in items if item.uid}
 
     def uid_of(identity: _Identity) -> str:
@@ -52,12 +51,13 @@ def _identity(typed: Json, namespace: str, name: str) -> _Identity:
     return type_key(typed.get("apiVersion", ""), typed.get("kind", "")), namespace, name
 
 
-def _references(item: Object) -> Iterator[tuple[_Identity, str]]:
+def _references(item: Object, rules: Rules) -> Iterator[tuple[_Identity, str]]:
     for reference in item.owners:
         yield _identity(reference, item.namespace, reference["name"]), reference.get("uid", "")
-    if controlling := control_info_of(item):
-        kind = type_key(BatchRelease.resource.api_version, BatchRelease.resource.kind)
-        yield (kind, item.namespace, controlling.name), controlling.uid
+    for each in rules.declared:
+        if named := each.referred_to_by(item):
+            resource = each.view.resource
+            yield (type_key(resource.api_version, resource.kind), item.namespace, named[0]), named[1]
 
 
 def _selects(workload: Workload, item: Object) -> bool:

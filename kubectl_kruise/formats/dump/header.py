@@ -16,6 +16,8 @@ from kubectl_kruise.model.resources import Json, Resource
 
 FORMAT = 1
 HEADER_ANNOTATION = "kubectl-kruise.io/dump"
+# Follows the name of a kind that could be read only in the namespace of the dump.
+ELSEWHERE = " in other namespaces"
 _PATH = f"metadata.annotations[{HEADER_ANNOTATION}]"
 
 _Parsed = TypeVar("_Parsed")

@@ -9,13 +9,12 @@ from typing import Any
 from kubectl_kruise.common.errors import InvalidField, UserError
 from kubectl_kruise.formats.dump.hand_made import as_stored, missing_members, with_uids
 from kubectl_kruise.formats.dump.header import Header
+from kubectl_kruise.formats.dump.rules import Rules
 from kubectl_kruise.formats.dump.shapes import check_shape
 from kubectl_kruise.formats.manifests import objects_in
 from kubectl_kruise.formats.spelling import check_spelling, type_key
 from kubectl_kruise.kind_api.registry import Registry
-from kubectl_kruise.kinds.batchrelease.view import BatchRelease
-from kubectl_kruise.kinds.deployment.view import Autoscaler, Deployment, ReplicaSet
-from kubectl_kruise.kinds.rollout.view import KruiseRollout
+from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.node import Node
@@ -23,13 +22,12 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_MANAGER, KRUISE_ROLLOUT, ControllerDeployment
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.resources import ROLLOUTS, Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 
 _SAVE_AGAIN = "correct it, or save the file again with 'kubectl kruise dump'"
-_FOR_RELEASES = (Deployment, ReplicaSet, Autoscaler)
 _ABSENT = "the file holds none"
 _PARTIAL = "the file was not written by 'kubectl kruise dump', so it may hold only some"
 
@@ -47,6 +45,8 @@ class Dump:
     statusless: frozenset[type[Object]] = frozenset()
     # The kinds and names of those whose namespace the file does not give.
     unplaced: frozenset[tuple[type[Object], str]] = frozenset()
+    # The incidental kinds that nothing called for.
+    passed_over: frozenset[type[Object]] = frozenset()
 
     @property
     def now(self) -> float:
@@ -84,8 +84,7 @@ class Dump:
         name = view.resource.full_name
         if self.header and (name in self.header.unknown or name in self.header.read):
             return self.header.unknown.get(name, "")
-        is_beside_the_point = view in _FOR_RELEASES and not self.snapshot.all(BatchRelease)
-        if issubclass(view, Managed | KruiseRollout) or is_beside_the_point:
+        if issubclass(view, Managed) or view.resource == ROLLOUTS or view in self.passed_over:
             return ""
         workloads = [each for each in self.snapshot if isinstance(each, Managed)]
         is_needed = any(view in self.kinds.of(kind).needs(manager) for kind in {type(each) for each in workloads})
@@ -109,21 +108,25 @@ class Dump:
 
 
 def load_dump(
-    documents: list[Any], source: str, kinds: Registry, views: Collection[type[Object]], namespace: str | None
+    documents: list[Any], source: str, kinds: Registry, views: Collection[type[Object]], selection: Selection
 ) -> Dump:
-    """Objects of other kinds than `views` are passed over, and one that names no namespace is in `namespace`.
+    """Objects of other kinds than `views` are passed over, and one that names no namespace is in the selected one.
 
     Raises UserError, naming the file, object and field.
     """
     header = _header(documents, source)
     by_kind: dict[tuple[str, str], list[type[Object]]] = {}
     objects = objects_in(documents, source)
-    has_release = any(raw["kind"] == BatchRelease.resource.kind for raw in objects)
-    for view in (each for each in views if has_release or each not in _FOR_RELEASES):
+    rules, present = Rules(kinds), {type_key(raw["apiVersion"], raw["kind"]) for raw in objects}
+    incidental = {each.view for each in rules.declared if each.is_incidental}
+    held = (kind.view for kind in kinds if type_key(kind.view.resource.api_version, kind.view.resource.kind) in present)
+    roots = {*held} - (incidental - {*selection.kinds})
+    passed_over = frozenset(incidental - {*selection.kinds, *_related_to(roots, kinds)})
+    for view in (each for each in views if each not in passed_over):
         by_kind.setdefault(type_key(view.resource.api_version, view.resource.kind), []).append(view)
     items: dict[tuple[type[Object], str, str], Object] = {}
     unplaced = set()
-    namespace, newest_time = namespace or _only_namespace(objects) or "default", 0.0
+    namespace, newest_time = selection.namespace or _only_namespace(objects) or "default", 0.0
     for number, raw in enumerate(objects, 1):
         for view in by_kind.get(type_key(raw["apiVersion"], raw["kind"]), ()):
             if view is ControllerDeployment and not _is_official(raw):
@@ -133,7 +136,7 @@ def load_dump(
                 unplaced.add((view, str(raw["metadata"].get("name"))))
             with _blaming(f"{source}: {_described(raw, number)}"):
                 check_spelling(raw, view.resource)
-                newest_time = max(newest_time, check_shape(raw, view.resource))
+                newest_time = max(newest_time, check_shape(raw, view.resource, rules.of(view).checked))
                 if not view.resource.namespaced:
                     raw["metadata"].pop("namespace", None)
                 item = view(raw)
@@ -142,9 +145,24 @@ def load_dump(
     bare = [each for each in items.values() if not (each.uid and (header or each.status))]
     # It would look broken, though nothing is known of it.
     statusless = {each for each in bare if isinstance(each, Pod | PVC | Node) and not each.status}
-    snapshot = Snapshot(with_uids([each for each in items.values() if each not in statusless]))
+    snapshot = Snapshot(with_uids([each for each in items.values() if each not in statusless], rules))
     hand_made = frozenset(each.metadata["uid"] for each in bare if isinstance(each, Workload))
-    return Dump(kinds, snapshot, header, newest_time, hand_made, frozenset(map(type, statusless)), frozenset(unplaced))
+    return Dump(
+        kinds,
+        snapshot,
+        header,
+        newest_time,
+        hand_made,
+        frozenset(map(type, statusless)),
+        frozenset(unplaced),
+        passed_over,
+    )
+
+
+def _related_to(views: Collection[type[Object]], kinds: Registry) -> set[type[Object]]:
+    """Directly, or through one another."""
+    found = {each.view for kind in kinds if kind.view in views for each in kind.related}
+    return found if found <= {*views} else _related_to({*views, *found}, kinds)
 
 
 def _only_namespace(objects: list[Json]) -> str | None:

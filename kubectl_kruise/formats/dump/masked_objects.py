@@ -13,9 +13,8 @@ from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.hashes import revision_hash
 from kubectl_kruise.formats.dump.masker import Masker
 from kubectl_kruise.formats.dump.masks import Masks
-from kubectl_kruise.kinds.batchrelease.plan import plan_hash
-from kubectl_kruise.kinds.batchrelease.view import BatchRelease
-from kubectl_kruise.kinds.deployment.view import DIGEST_PREFIX, Deployment
+from kubectl_kruise.formats.dump.rules import Rules
+from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, annotation_fields
 from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.metadata_env import env_hash
@@ -27,42 +26,28 @@ from kubectl_kruise.model.template import container_hashes
 from kubectl_kruise.model.workload import Workload
 
 
-def masked(objects: Sequence[Object], release: Release) -> list[Json]:
+def masked(objects: Sequence[Object], release: Release, kinds: Registry) -> list[Json]:
     """Copies of the objects, in the same order."""
-    masker = _masker(objects, release)
+    rules = Rules(kinds)
+    masker = _masker(objects, release, rules)
     copies = [masker.rewrite(each) for each in objects]
     for original, copy in zip(objects, copies, strict=True):
         if isinstance(original, Workload) and PINNED_REVISION_ANNOTATION in original.annotations:
             _pin_again(original, type(original)(copy), release)
         elif isinstance(original, Pod) and RUNTIME_ANNOTATION in original.annotations:
             copy["metadata"]["annotations"][RUNTIME_ANNOTATION] = _report(original, Pod(copy), masker.masks, release)
-        elif isinstance(original, BatchRelease):
-            _digest_again(original, copy, objects, masker)
-            _hash_plan_again(original, BatchRelease(copy))
+        if rehash := rules.of(type(original)).rehash:
+            rehash(original, copy, masker)
     return copies
 
 
-def _digest_again(release: BatchRelease, copy: Json, objects: Sequence[Object], masker: Masker) -> None:
-    recorded = str(release.status.get("updateRevision"))
-    if recorded.startswith(DIGEST_PREFIX):
-        sources = (each for each in objects if isinstance(each, Deployment) and each.digest == recorded)
-        digests = (Deployment(masker.rewrite(each)).digest for each in sources)
-        copy["status"]["updateRevision"] = next(digests, DIGEST_PREFIX + masker.masks.of(recorded))
-
-
-def _hash_plan_again(original: BatchRelease, copy: BatchRelease) -> None:
-    with suppress(InvalidField):
-        if original.status.get("observedReleasePlanHash") == plan_hash(original.plan_fields):
-            copy.status["observedReleasePlanHash"] = plan_hash(copy.plan_fields)
-
-
-def _masker(objects: Sequence[Object], release: Release) -> Masker:
+def _masker(objects: Sequence[Object], release: Release, rules: Rules) -> Masker:
     """One under which no template hashes to a number beside a revision that did: those would count as unequal."""
     revisions = (each for each in objects if isinstance(each, Revision))
     owners = {each.controller_uid for each in revisions if each.labels.get(HASH_LABEL, "").isdigit()}
     at_risk = [each for each in objects if isinstance(each, Workload) and each.uid in owners]
     while True:
-        masker = Masker(objects)
+        masker = Masker(objects, rules)
         if not any(_becomes_a_number(each, masker, release) for each in at_risk):
             return masker
 

@@ -1,32 +1,30 @@
-"""Copies an object by the rules of `clear_fields.py`."""
+"""Copies an object by the rules of a dump."""
 
 import base64
 import re
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Sequence
 from typing import Any
 
 import orjson
 
-from kubectl_kruise.formats.dump.clear_fields import ANNOTATIONS, CONTROLLER_FLAGS, KINDS, NUMBER_VARIABLES, SHAPES
+from kubectl_kruise.formats.dump.clear_fields import CONTROLLER_FLAGS, NUMBER_VARIABLES
 from kubectl_kruise.formats.dump.masks import Masks
 from kubectl_kruise.formats.dump.messages import MessageFilter
+from kubectl_kruise.formats.dump.rules import Rules
 from kubectl_kruise.formats.manifests.limits import MAX_DEPTH
-from kubectl_kruise.model.manager import NEWEST_RELEASE
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.template import schema, table
 
-_ENTRY = re.compile(r"([^:=]+)(?::(\w+)|(=.+))?")
 _NUMBER = re.compile(r"[-+]?[\d.]+([eE][-+]?\d+|[numkMGTPE%]|[KMGTPE]i)?|true|false|\d{4}-\d\d-\d\dT[\d:.]+[-+Z][\d:]*")
-_ANNOTATION_RULES = {key: rule for rule, keys in ANNOTATIONS.items() for key in keys.split()}
 
 
 class Masker:
     """Reads all the objects first, since a message in one may quote a name or a secret from another."""
 
-    def __init__(self, objects: Iterable[Object]) -> None:
+    def __init__(self, objects: Sequence[Object], rules: Rules) -> None:
+        self.objects = objects
+        self._rules = rules
         self.masks = Masks()
         self._shown: set[str] = set()
         self._secrets: set[str] = set()
@@ -35,8 +33,15 @@ class Masker:
             self.rewrite(each)
         self._messages = MessageFilter(self.masks, self._shown, self._secrets)
 
+    def mask(self, text: str) -> str:
+        return self.masks.of(text)
+
     def rewrite(self, item: Object) -> Json:
-        rule = "ControllerDeployment" if isinstance(item, ControllerDeployment) else _rule_of_kind(item.resource.kind)
+        rule = (
+            "ControllerDeployment"
+            if isinstance(item, ControllerDeployment)
+            else self._rules.of_kind(item.resource.kind)
+        )
         return self._object(item.raw, rule, 0)
 
     def _object(self, raw: Json, rule: str, depth: int) -> Json:
@@ -55,7 +60,7 @@ class Masker:
             if rule == "annotations":
                 return {key: self._annotation(key, value, depth + 1) for key, value in node.items()}
             shape = "NumberEnv" if rule == "Env" and node.get("name") in NUMBER_VARIABLES else rule
-            return {key: self._value(value, _rule_of_field(shape, key), depth + 1) for key, value in node.items()}
+            return {key: self._value(value, self._rules.of_field(shape, key), depth + 1) for key, value in node.items()}
         if isinstance(node, list):
             if rule == "flags":
                 return [self._flag(word, before) for before, word in zip([None, *node], node, strict=False)]
@@ -95,12 +100,11 @@ class Masker:
         return f"-{self._text(word, 'secret', 0)}"
 
     def _annotation(self, key: str, value: Any, depth: int) -> Any:
-        rule = _ANNOTATION_RULES.get(key, "secret")
+        rule = self._rules.annotations.get(key, "secret")
         if not (value and isinstance(value, str)):
             return self._value(value, "secret", depth)
-        return (
-            self._json(value, rule, depth) if rule in SHAPES or rule == "manifest" else self._text(value, rule, depth)
-        )
+        is_json = rule in self._rules.shapes or rule == "manifest"
+        return self._json(value, rule, depth) if is_json else self._text(value, rule, depth)
 
     def _json(self, text: str, rule: str, depth: int) -> str:
         """What cannot be read becomes a mask, which cannot be read either."""
@@ -111,7 +115,7 @@ class Masker:
         if not isinstance(document, dict | list) or _is_deeper(document, MAX_DEPTH - depth):
             return text if text == "null" else self._text(text, "secret", depth)
         if rule == "manifest" and isinstance(document, dict):
-            copy: object = self._object(document, _rule_of_kind(str(document.get("kind"))), depth)
+            copy: object = self._object(document, self._rules.of_kind(str(document.get("kind"))), depth)
         else:
             copy = self._value(document, rule, depth)
         # The text itself may hold more than the document: of two equal keys, the first.
@@ -134,7 +138,9 @@ class Masker:
             if form in ("k", "v"):
                 owned[f"{form}:{self._item_key(name, rule, depth)}"] = self._owned_fields(inner, rule, depth + 1)
             else:
-                owned[key] = self._owned_fields(inner, _rule_of_field(rule, name) if form == "f" else rule, depth + 1)
+                owned[key] = self._owned_fields(
+                    inner, self._rules.of_field(rule, name) if form == "f" else rule, depth + 1
+                )
         return owned
 
     def _item_key(self, text: str, rule: str, depth: int) -> str:
@@ -145,36 +151,6 @@ class Masker:
         if _is_deeper(item, MAX_DEPTH - depth):
             return self.masks.of(text)
         return orjson.dumps(self._value(item, rule, depth)).decode()
-
-
-def _rule_of_kind(kind: str) -> str:
-    return f"kind {kind}" if kind in KINDS else "Object"
-
-
-def _rule_of_field(rule: str, field: str) -> str:
-    rules = _fields(rule)
-    return rules.get(field) or rules.get("*") or ("secret" if rule == "secret" else "masked")
-
-
-@cache
-def _fields(shape: str) -> Mapping[str, str]:
-    rules = {}
-    if shape in table.SHAPES:
-        # The newest release comes last and wins. An older one has a field or two that it dropped.
-        for name, field in (*schema.fields_of(shape, (1, 7)).items(), *schema.fields_of(shape, NEWEST_RELEASE).items()):
-            if field.kind in table.SHAPES:
-                rules[name] = field.kind
-            elif field.kind not in ("string", "any"):
-                rules[name] = "Numbers" if field.collection is dict else "number"
-    entries = f"+Object {KINDS[shape.removeprefix('kind ')]}" if shape.startswith("kind ") else SHAPES.get(shape, "")
-    for entry in entries.split():
-        if entry.startswith("+"):
-            rules.update(_fields(entry[1:]))
-        else:
-            match = _ENTRY.fullmatch(entry)
-            assert match, entry
-            rules[match[1]] = match[2] or match[3] or "clear"
-    return rules
 
 
 def _is_deeper(node: object, levels: int) -> bool:

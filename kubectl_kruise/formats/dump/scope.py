@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.kinds.deployment.view import Deployment
+from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.model.budget import UnavailableBudget, budget_name
 from kubectl_kruise.model.event import Event, events_about
 from kubectl_kruise.model.managed import Managed
@@ -21,12 +21,19 @@ _MEMBERS: tuple[type[Object], ...] = (Revision, Pod, PVC)
 _LISTED = (*_MEMBERS, UnavailableBudget, Event)
 
 
-def in_scope(snapshot: Snapshot, selected: Sequence[Managed]) -> list[Object]:
+def in_scope(snapshot: Snapshot, selected: Sequence[Managed], kinds: Registry) -> list[Object]:
     """The selected workloads first, then what bears on them, by kind and name."""
     workloads = [each for each in snapshot if isinstance(each, Workload)]
+    chosen = set(selected)
     kept = {item for workload in workloads for item in _tied_to(workload, snapshot)}
     kept.update(_look_alikes(workloads, snapshot, kept))
-    kept.update(pod for each in snapshot.all(Deployment) for pod in each.pods(snapshot))
+    for owner in [each for each in snapshot if each in chosen or not isinstance(each, (Workload, *_LISTED))]:
+        kept.update(item for view in _MEMBERS for item in snapshot.owned_by(view, owner))
+    for kind in kinds:
+        narrowed = [each for each in kind.related if each.is_narrowed]
+        kept.update(
+            item for subject in snapshot.all(kind.view) for each in narrowed for item in each.among(snapshot, subject)
+        )
     pods = [each for each in kept if isinstance(each, Pod)]
     mounted = (snapshot.get(PVC, pod.namespace, name) for pod in pods for name in pod.pvc_names)
     kept.update(filter(None, mounted))

@@ -27,104 +27,89 @@ _WORDS: dict[object, str] = {
 _TIMES = (0, 221_845_392_000)
 
 
-def _all(shape: object, names: str) -> Json:
+def all_of(shape: object, names: str) -> Json:
     return dict.fromkeys(names.split(), shape)
 
 
 _TEXTS = {"*": str}
 _METADATA = {
-    **_all(str, "name! uid namespace generateName resourceVersion"),
-    **_all(int, "generation deletionGracePeriodSeconds"),
-    **_all(TIME, "creationTimestamp deletionTimestamp"),
-    **_all(_TEXTS, "labels annotations"),
+    **all_of(str, "name! uid namespace generateName resourceVersion"),
+    **all_of(int, "generation deletionGracePeriodSeconds"),
+    **all_of(TIME, "creationTimestamp deletionTimestamp"),
+    **all_of(_TEXTS, "labels annotations"),
     "finalizers": [str],
-    "ownerReferences": [{**_all(str, "apiVersion! kind! name! uid"), "controller": bool}],
-    "managedFields": [{**_all(str, "apiVersion manager operation subresource"), "fieldsV1": dict, "time": TIME}],
+    "ownerReferences": [{**all_of(str, "apiVersion! kind! name! uid"), "controller": bool}],
+    "managedFields": [{**all_of(str, "apiVersion manager operation subresource"), "fieldsV1": dict, "time": TIME}],
 }
 _CONDITION = {
-    **_all(str, "type status reason message"),
-    **_all(TIME, "lastTransitionTime lastUpdateTime lastProbeTime lastHeartbeatTime"),
+    **all_of(str, "type status reason message"),
+    **all_of(TIME, "lastTransitionTime lastUpdateTime lastProbeTime lastHeartbeatTime"),
 }
-_STATUS = {**_all(str, "phase reason message"), "conditions": [_CONDITION], "observedGeneration": int}
-_SELECTOR = {"matchLabels": _TEXTS, "matchExpressions": [{**_all(str, "key! operator!"), "values": [str]}]}
-_REFERENCE = _all(str, "apiVersion kind namespace name uid fieldPath")
-_AMOUNTS = _all({"*": _QUANTITY}, "limits requests")
+STATUS = {**all_of(str, "phase reason message"), "conditions": [_CONDITION], "observedGeneration": int}
+SELECTOR = {"matchLabels": _TEXTS, "matchExpressions": [{**all_of(str, "key! operator!"), "values": [str]}]}
+_REFERENCE = all_of(str, "apiVersion kind namespace name uid fieldPath")
+_AMOUNTS = all_of({"*": _QUANTITY}, "limits requests")
 _VARIABLE = {
-    **_all(str, "name! value"),
-    "valueFrom": {"fieldRef": {"fieldPath": str}, **_all(_all(str, "name key"), "configMapKeyRef secretKeyRef")},
+    **all_of(str, "name! value"),
+    "valueFrom": {"fieldRef": {"fieldPath": str}, **all_of(all_of(str, "name key"), "configMapKeyRef secretKeyRef")},
 }
 _CONTAINER = {
-    **_all(str, "name! image imagePullPolicy restartPolicy"),
-    **_all([str], "command args"),
-    **_all(dict, "readinessProbe livenessProbe startupProbe lifecycle"),
-    **_all([dict], "resizePolicy ports volumeMounts envFrom"),
+    **all_of(str, "name! image imagePullPolicy restartPolicy"),
+    **all_of([str], "command args"),
+    **all_of(dict, "readinessProbe livenessProbe startupProbe lifecycle"),
+    **all_of([dict], "resizePolicy ports volumeMounts envFrom"),
     "env": [_VARIABLE],
     "resources": _AMOUNTS,
 }
-_NODE_TERM = _all(_SELECTOR["matchExpressions"], "matchExpressions matchFields")
+_NODE_TERM = all_of(SELECTOR["matchExpressions"], "matchExpressions matchFields")
 _NODE_AFFINITY = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [_NODE_TERM]}}
-_POD_SPEC = {
-    **_all(str, "nodeName schedulerName restartPolicy hostname subdomain"),
-    **_all([_CONTAINER], "containers initContainers"),
+POD_SPEC = {
+    **all_of(str, "nodeName schedulerName restartPolicy hostname subdomain"),
+    **all_of([_CONTAINER], "containers initContainers"),
     "terminationGracePeriodSeconds": int,
     "nodeSelector": _TEXTS,
-    "affinity": {"nodeAffinity": _NODE_AFFINITY, **_all(dict, "podAffinity podAntiAffinity")},
-    "tolerations": [{**_all(str, "key operator value effect"), "tolerationSeconds": int}],
+    "affinity": {"nodeAffinity": _NODE_AFFINITY, **all_of(dict, "podAffinity podAntiAffinity")},
+    "tolerations": [{**all_of(str, "key operator value effect"), "tolerationSeconds": int}],
     "topologySpreadConstraints": [{"topologyKey": str}],
     "readinessGates": [{"conditionType!": str}],
     "schedulingGates": [{"name!": str}],
     "volumes": [{"name": str, "persistentVolumeClaim": {"claimName": str}}],
 }
-_STATE = {"*": {**_all(str, "reason message"), **_all(TIME, "startedAt finishedAt"), "exitCode": int}}
+_STATE = {"*": {**all_of(str, "reason message"), **all_of(TIME, "startedAt finishedAt"), "exitCode": int}}
 _CONTAINER_STATUS = {
-    **_all(str, "name! image imageID containerID"),
-    **_all(bool, "ready started"),
-    **_all(_STATE, "state lastState"),
+    **all_of(str, "name! image imageID containerID"),
+    **all_of(bool, "ready started"),
+    **all_of(_STATE, "state lastState"),
     "restartCount": int,
     "resources": _AMOUNTS,
 }
 _WEBHOOK = {
-    **_all(str, "name failurePolicy"),
-    **_all(_SELECTOR, "namespaceSelector objectSelector"),
-    "clientConfig": {"url": str, "service": _all(str, "namespace name path")},
-    "rules": [_all([str], "apiGroups apiVersions operations resources")],
+    **all_of(str, "name failurePolicy"),
+    **all_of(SELECTOR, "namespaceSelector objectSelector"),
+    "clientConfig": {"url": str, "service": all_of(str, "namespace name path")},
+    "rules": [all_of([str], "apiGroups apiVersions operations resources")],
 }
 _BUILT_IN: dict[str, Json] = {
     "Pod": {
-        "spec": _POD_SPEC,
+        "spec": POD_SPEC,
         "status": {
-            **_STATUS,
-            **_all(str, "podIP hostIP resize"),
-            **_all([_CONTAINER_STATUS], "containerStatuses initContainerStatuses"),
+            **STATUS,
+            **all_of(str, "podIP hostIP resize"),
+            **all_of([_CONTAINER_STATUS], "containerStatuses initContainerStatuses"),
             "startTime": TIME,
         },
     },
     "PersistentVolumeClaim": {
-        "spec": {**_all(str, "storageClassName volumeName volumeMode"), "accessModes": [str], "resources": _AMOUNTS},
-        "status": {**_STATUS, "capacity": {"*": _QUANTITY}},
+        "spec": {**all_of(str, "storageClassName volumeName volumeMode"), "accessModes": [str], "resources": _AMOUNTS},
+        "status": {**STATUS, "capacity": {"*": _QUANTITY}},
     },
     "PersistentVolume": {"spec": {"persistentVolumeReclaimPolicy": str, "claimRef": _REFERENCE}},
-    "StorageClass": {**_all(str, "provisioner reclaimPolicy volumeBindingMode"), "allowVolumeExpansion": bool},
     "ControllerRevision": {"revision": int},
-    "Node": {"spec": {"unschedulable": bool, "taints": [{**_all(str, "key value effect"), "timeAdded": TIME}]}},
-    "Lease": {"spec": {"holderIdentity": str, "leaseDurationSeconds": int, **_all(TIME, "renewTime acquireTime")}},
-    "Deployment": {"spec": {"replicas": int, "template": {"spec": _POD_SPEC}}},
-    "ReplicaSet": {"spec": {"replicas": int, "template": {"spec": _POD_SPEC}}},
-    "BatchRelease": {
-        "status": {
-            **_STATUS,
-            **_all(str, "stableRevision updateRevision"),
-            "observedWorkloadReplicas": int,
-            "canaryStatus": _all(int, "currentBatch noNeedUpdateReplicas"),
-        }
-    },
-    "Rollout": {
-        "spec": {"strategy": _all({"steps": [{"pause": {"duration": int}}]}, "canary blueGreen")},
-        "status": {**_STATUS, **_all({"currentStepIndex": int}, "canaryStatus blueGreenStatus")},
-    },
+    "Node": {"spec": {"unschedulable": bool, "taints": [{**all_of(str, "key value effect"), "timeAdded": TIME}]}},
+    "Lease": {"spec": {"holderIdentity": str, "leaseDurationSeconds": int, **all_of(TIME, "renewTime acquireTime")}},
     "Event": {
-        **_all(str, "type reason message"),
-        **_all(TIME, "firstTimestamp lastTimestamp eventTime"),
+        **all_of(str, "type reason message"),
+        **all_of(TIME, "firstTimestamp lastTimestamp eventTime"),
         "count": int,
         "series": {"count": int, "lastObservedTime": TIME},
         "source": {"component": str},
@@ -133,25 +118,29 @@ _BUILT_IN: dict[str, Json] = {
     "EndpointSlice": {"endpoints": [{"addresses": [str], "conditions": {"*": bool}}]},
     "MutatingWebhookConfiguration": {"webhooks": [_WEBHOOK]},
     "ValidatingWebhookConfiguration": {"webhooks": [_WEBHOOK]},
-    "ResourceQuota": {"status": _all({"*": _QUANTITY}, "hard used")},
+    "ResourceQuota": {"status": all_of({"*": _QUANTITY}, "hard used")},
     "CustomResourceDefinition": {
-        "spec": {"versions": [{"name!": str, **_all(bool, "served storage")}], "conversion": {"strategy": str}}
+        "spec": {"versions": [{"name!": str, **all_of(bool, "served storage")}], "conversion": {"strategy": str}}
     },
     "PodUnavailableBudget": {
-        "spec": {**_all(_SELECTOR, "selector ignoredPodSelector"), "targetRef": _REFERENCE, "protectOperations": [str]},
+        "spec": {
+            **all_of(SELECTOR, "selector ignoredPodSelector"),
+            "targetRef": _REFERENCE,
+            "protectOperations": [str],
+        },
         "status": {
-            **_all(int, "unavailableAllowed currentAvailable desiredAvailable totalReplicas"),
-            **_all(dict, "unavailablePods disruptedPods"),
+            **all_of(int, "unavailableAllowed currentAvailable desiredAvailable totalReplicas"),
+            **all_of(dict, "unavailablePods disruptedPods"),
         },
     },
 }
 _WORKLOAD_STATUS = {
-    **_STATUS,
-    **_all(str, "updateRevision currentRevision daemonSetHash labelSelector"),
-    **_all(int, "collisionCount replicas readyReplicas availableReplicas currentReplicas expectedUpdatedReplicas"),
-    **_all(int, "updatedReplicas updatedReadyReplicas updatedAvailableReplicas"),
-    **_all(int, "currentNumberScheduled desiredNumberScheduled updatedNumberScheduled numberMisscheduled"),
-    **_all(int, "numberReady numberAvailable numberUnavailable"),
+    **STATUS,
+    **all_of(str, "updateRevision currentRevision daemonSetHash labelSelector"),
+    **all_of(int, "collisionCount replicas readyReplicas availableReplicas currentReplicas expectedUpdatedReplicas"),
+    **all_of(int, "updatedReplicas updatedReadyReplicas updatedAvailableReplicas"),
+    **all_of(int, "currentNumberScheduled desiredNumberScheduled updatedNumberScheduled numberMisscheduled"),
+    **all_of(int, "numberReady numberAvailable numberUnavailable"),
 }
 _ANY_OBJECT = {"metadata": _METADATA, "spec": dict, "status": _WORKLOAD_STATUS}
 
@@ -164,11 +153,11 @@ class _Misfit(Exception):
         self.path = path
 
 
-def check_shape(raw: Json, resource: Resource) -> float:
+def check_shape(raw: Json, resource: Resource, checked: Json) -> float:
     """Raise InvalidField for a misfit, and drop null fields as the server does. Returns its newest past time."""
     times: list[float] = []
     try:
-        _check(raw, _ANY_OBJECT | _BUILT_IN.get(resource.kind, {}), times)
+        _check(raw, _ANY_OBJECT | _BUILT_IN.get(resource.kind, checked), times)
     except _Misfit as misfit:
         raise InvalidField(format_path(misfit.path), misfit.problem) from None
     metadata = raw["metadata"]

@@ -1,16 +1,35 @@
 """What the engines know of a BatchRelease."""
 
+from functools import partial
+
 from kubectl_kruise.kind_api.kind import Check, Influence, Kind, Planner, Related
 from kubectl_kruise.kinds.batchrelease import checks
+from kubectl_kruise.kinds.batchrelease.dump import DUMP
 from kubectl_kruise.kinds.batchrelease.planner import plan_release
-from kubectl_kruise.kinds.batchrelease.references import control_info_of
+from kubectl_kruise.kinds.batchrelease.references import Reference, control_info_of, target_of
 from kubectl_kruise.kinds.batchrelease.routing import releases_woken
 from kubectl_kruise.kinds.batchrelease.section import is_under_way, release_section
 from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease
-from kubectl_kruise.kinds.deployment.view import Autoscaler, ReplicaSet
+from kubectl_kruise.kinds.deployment.view import Autoscaler, Deployment, ReplicaSet
+from kubectl_kruise.kinds.rollout.dump import DUMP as ROLLOUT_DUMP
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
+from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_ROLLOUT
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.selectors import Selector
+
+
+def _target_name(view: type[Object], release: BatchRelease) -> list[str]:
+    return [release.target.name] if release.target and release.target.is_of(view) else []
+
+
+def _if_of_deployment(release: BatchRelease) -> Selector | None:
+    return Selector() if release.target_view is Deployment else None
+
+
+def _has_same_target(subject: Object, other: Object) -> bool:
+    return target_of(other) == (subject.target if isinstance(subject, BatchRelease) else Reference.to(subject))
+
 
 KIND = Kind(
     BatchRelease,
@@ -21,7 +40,9 @@ KIND = Kind(
         Related(BatchRelease),
         Related(ReplicaSet, is_optional=True),
         Related(Autoscaler, is_optional=True),
-        *(Related(view, is_optional=True) for view in RELEASABLE),
+        *(Related(view, is_optional=True, names=partial(_target_name, view)) for view in RELEASABLE),
+        # Its canaries.
+        Related(Deployment, is_optional=True, is_owned=True, selector=_if_of_deployment),
     ),
     planner=Planner(plan_release, route=releases_woken),
     influence=Influence(
@@ -30,6 +51,7 @@ KIND = Kind(
         is_under_way=is_under_way,
         owner_of=checks.owner_of,
         needs_evidence=lambda workload: control_info_of(workload) is not None,
-        evidence=(KruiseRollout,),
+        evidence=tuple(Related(view, where=_has_same_target) for view in (BatchRelease, KruiseRollout)),
     ),
+    dump=(DUMP, ROLLOUT_DUMP),
 )

@@ -1,6 +1,7 @@
 """What the engines know of the two StatefulSets."""
 
 from kubectl_kruise.diagnose.checks import budgets, holds
+from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.kind import Check, Kind, Planner, Related
 from kubectl_kruise.kinds.statefulset import checks
 from kubectl_kruise.kinds.statefulset.planner import observe_statefulset, plan_statefulset
@@ -20,11 +21,16 @@ _CHECKS = (
     Check(holds.partition_overshot),
     Check(checks.pvcs_left_over, needs=(Pod, PVC)),
 )
+_STORAGE_FIELDS = "provisioner reclaimPolicy volumeBindingMode"
+_STORAGE_CLASS = DumpRules(
+    StorageClass, _STORAGE_FIELDS, checked=dict.fromkeys(_STORAGE_FIELDS.split(), str) | {"allowVolumeExpansion": bool}
+)
 
 KIND = Kind(
     AdvancedStatefulSet,
     related=(*_MEMBERS, Related(StorageClass, is_optional=True, gate=RESIZE_GATE)),
     checks=_CHECKS,
     planner=Planner(plan_statefulset, is_affected_by=lambda old, new: isinstance(new, StorageClass)),
+    dump=(_STORAGE_CLASS,),
 )
 NATIVE = Kind(NativeStatefulSet, None, _MEMBERS, checks=_CHECKS, planner=Planner(observe_statefulset))

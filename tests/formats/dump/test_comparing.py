@@ -5,6 +5,7 @@ import pytest
 from kubectl_kruise.formats.dump.comparing import masked_paths, with_masks_of
 from kubectl_kruise.formats.dump.masked_objects import masked
 from kubectl_kruise.kinds.cloneset.view import CloneSet
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.manager import NEWEST_RELEASE
 from kubectl_kruise.model.template import differences
 from tests.support.manifests import cloneset
@@ -22,7 +23,7 @@ def manifest(password="hunter2", copy="hunter2", image="shop:1"):
 
 
 def dumped(world):
-    return CloneSet(masked([world.workload], NEWEST_RELEASE)[0])
+    return CloneSet(masked([world.workload], NEWEST_RELEASE, KINDS)[0])
 
 
 @pytest.mark.parametrize(("image", "changed"), [("shop:1", []), ("shop:2", [(*CONTAINER, "image")])])

@@ -48,7 +48,7 @@ def findings(dump):
 def same_decisions(world, folder):
     """Asserts that masking changes no decision or finding, and returns the decisions and the masked text."""
     objects = list(world.snapshot)
-    hidden = plain_list(masked(objects, NEWEST_RELEASE))
+    hidden = plain_list(masked(objects, NEWEST_RELEASE, KINDS))
     original = opened(saved(folder, plain_list(objects)))
     expected = decisions(original)
     dump = opened(saved(folder, hidden))
@@ -63,7 +63,7 @@ def test_masking_changes_no_word_of_a_report(story, _, after):
     """If this fails, a finding reads a field or a word that clear_fields.py or message_words.py lacks."""
     world, snapshot = story(), Snapshot()
     objects = list(world.snapshot)
-    for original, copy in zip(objects, masked(objects, world.context.manager.release), strict=True):
+    for original, copy in zip(objects, masked(objects, world.context.manager.release, KINDS), strict=True):
         snapshot.put(type(original)(copy))
     snapshot.unknown.update(world.snapshot.unknown)
     workload = snapshot.get(type(world.workload), world.workload.namespace, world.workload.name)
@@ -157,7 +157,7 @@ def reporting_pod(report):
 def test_the_daemons_hashes_say_the_same_and_confirm_no_guess(report, outstanding):
     pod, numbers = reporting_pod(report)
     state = InPlaceState("web-abc", 0, {"app": "old"}, updates_env=True)
-    [copy] = masked([pod], NEWEST_RELEASE)
+    [copy] = masked([pod], NEWEST_RELEASE, KINDS)
     assert unsettled(pod, state, Manager()) == unsettled(Pod(copy), state, Manager()) == outstanding
     assert not [name for name in ("whole", "env", "stale") if str(numbers[name]) in json.dumps(copy)]
 
@@ -165,6 +165,6 @@ def test_the_daemons_hashes_say_the_same_and_confirm_no_guess(report, outstandin
 def test_a_broken_report_stays_broken():
     pod, numbers = reporting_pod(("whole", "env"))
     pod.metadata["annotations"][RUNTIME_ANNOTATION] += "}"
-    [copy] = masked([pod], NEWEST_RELEASE)
+    [copy] = masked([pod], NEWEST_RELEASE, KINDS)
     assert unsettled(Pod(copy), InPlaceState("web-abc", 0), Manager()) == UNREADABLE_REPORT
     assert str(numbers["whole"]) not in json.dumps(copy)

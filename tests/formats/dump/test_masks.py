@@ -9,11 +9,12 @@ from itertools import count
 
 import pytest
 
-from kubectl_kruise.formats.dump.clear_fields import ANNOTATIONS, KINDS, SHAPES
 from kubectl_kruise.formats.dump.masked_objects import masked
 from kubectl_kruise.formats.dump.masks import holds_masks, is_masked
+from kubectl_kruise.formats.dump.rules import Rules
 from kubectl_kruise.formats.manifests import read_objects
 from kubectl_kruise.kinds.cloneset.view import CloneSet
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.in_place_record import GRACE_ANNOTATION, ContainerChanges, InPlaceChange
 from kubectl_kruise.model.manager import NEWEST_RELEASE
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION, Object
@@ -25,6 +26,7 @@ from tests.support.dumps import SAMPLE
 from tests.support.manifests import cloneset
 from tests.support.world import World
 
+RULES = Rules(KINDS)
 SECRET = "s3cr3t/p@ss"
 
 
@@ -39,7 +41,7 @@ def pod(env=None, *, annotations=None, message="", **container):
 
 
 def mask(*objects, view=Pod):
-    return masked([view(each) for each in objects], NEWEST_RELEASE)
+    return masked([view(each) for each in objects], NEWEST_RELEASE, KINDS)
 
 
 def values(item):
@@ -104,7 +106,7 @@ def test_no_secret_of_a_manifest_gets_through_any_copy_of_it(name):
     [manifest] = read_objects(str(path))
     manifest["metadata"]["namespace"] = cloneset()["metadata"].get("namespace", "shop")
     manifest["metadata"]["annotations"][LAST_APPLIED_ANNOTATION] = json.dumps(manifest)
-    text = json.dumps(masked(list(World.running(manifest).snapshot), NEWEST_RELEASE))
+    text = json.dumps(masked(list(World.running(manifest).snapshot), NEWEST_RELEASE, KINDS))
     planted = set(re.findall(r"[A-Za-z]+\d?-\d{6}", path.read_text()))
     assert len(planted) == 10
     assert [each for each in planted if each in text] == []
@@ -157,12 +159,12 @@ def test_an_unknown_field_is_masked_whatever_its_name():
 
 
 def test_every_rule_of_the_allow_list_exists():
-    known = {*SHAPES, *table.SHAPES, "annotations", "clear", "flags", "manifest", "message", "number", "patch"}
-    used = re.findall(r"[:+](\w+)", " ".join([*KINDS.values(), *SHAPES.values()]))
-    assert {*used, *ANNOTATIONS} - known == {"secret", "vouched"}
+    known = {*RULES.shapes, *table.SHAPES, "annotations", "clear", "flags", "manifest", "message", "number", "patch"}
+    used = re.findall(r"[:+](\w+)", " ".join(RULES.shapes.values()))
+    assert {*used, *RULES.annotations.values()} - known == {"secret", "vouched"}
 
 
-@pytest.mark.parametrize("key", [key for rule, keys in ANNOTATIONS.items() if rule != "clear" for key in keys.split()])
+@pytest.mark.parametrize("key", [key for key, rule in RULES.annotations.items() if rule != "clear"])
 @pytest.mark.parametrize("text", [SECRET, json.dumps({"note": SECRET}), "[" * 900 + json.dumps(SECRET) + "]" * 900])
 def test_an_annotation_that_is_read_shows_only_what_is_read(key, text):
     assert SECRET not in json.dumps(mask(pod(annotations={key: text})))

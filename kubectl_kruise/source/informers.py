@@ -1,15 +1,13 @@
-"""Keeps the cache supplied: one watch per kind of object, started when a workload first needs it."""
+"""Keeps a cache supplied: one watch per kind of object, started when it is first needed."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from kubectl_kruise.controller.inbox import Post
-from kubectl_kruise.controller.journal import Journal
-from kubectl_kruise.controller.observing.cache import Cache
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.kube.watch import Broken, Changed, Deleted, Listed, Resumed, Watch, WatchEvent
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.source.cache import Cache
 from kubectl_kruise.source.reader import Reader
 
 
@@ -27,22 +25,22 @@ class Informer:
 
 
 class Informers:
-    """Used from the loop's thread. `on_turn` is called when a feed starts or stops being current."""
+    """Used from the thread that `post` leads to. `on_turn` is called when one starts or stops being current."""
 
     def __init__(
         self,
         reader: Reader,
         namespace: str | None,
         cache: Cache,
-        post: Post,
-        journal: Journal,
+        post: Callable[[Callable[[], None]], None],
+        warn: Callable[[str], None],
         on_turn: Callable[[], None],
     ) -> None:
         self._reader = reader
         self._namespace = namespace
         self._cache = cache
         self._post = post
-        self._journal = journal
+        self._warn = warn
         self._on_turn = on_turn
         self._informers: dict[type[Object], Informer] = {}
 
@@ -90,7 +88,7 @@ class Informers:
                 informer.is_listed, informer.version = True, int(resource_version)
             case Broken(error):
                 if informer.is_current and not isinstance(error, Forbidden):
-                    self._journal.warning(f"{error}; trying again")
+                    self._warn(f"{error}; trying again")
                 if not informer.is_listed:
                     self._cache.snapshot.unknown[view] = str(error)
                 informer.error = error

@@ -1,7 +1,7 @@
 import pytest
 
-from kubectl_kruise.controller.observing.cache import Cache
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.source.cache import Cache
 
 
 def pod(version, uid="a", name="web-1", namespace="shop"):

@@ -1,7 +1,7 @@
-from kubectl_kruise.controller.observing.cache import Cache
-from kubectl_kruise.controller.observing.informers import Informer, Informers
 from kubectl_kruise.kube.watch import Changed, Listed
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.source.cache import Cache
+from kubectl_kruise.source.informers import Informer, Informers
 
 
 def pod(version):
