@@ -37,6 +37,13 @@ def retain_volumes(pvcs: Iterable[PVC], snapshot: Snapshot) -> list[Command]:
     return [Command(f"Keep {which} even if the PVCs are deleted", line)]
 
 
+def updating(purpose: str, line: str, pods: str, facts: Facts) -> Command:
+    """A command that lets these pods be updated. The spec is asked too, since the PVCs may not have been read."""
+    if facts.has_pvcs_at_stake or (isinstance(facts.workload, Workload) and facts.workload.risks_pvcs):
+        return Command(purpose, line, f"{pods} that are not updated in place, with their PVCs")
+    return Command(purpose, line, restarts=pods)
+
+
 def loss_with(facts: Facts, pods: Sequence[Pod]) -> str:
     """What is destroyed when these pods go: the pods, and the PVCs that are only kept for them."""
     pods = commands.named_by(pods)

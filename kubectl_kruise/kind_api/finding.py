@@ -45,12 +45,15 @@ class Severity(Enum):
 class Command:
     purpose: str
     line: str
-    # Empty when it destroys nothing.
+    # Only data, and pods that will not come back as they were. On a routine step, people would learn to ignore it.
     destroys: str = ""
+    restarts: str = ""
 
     @property
     def caption(self) -> str:
-        return f"{self.purpose}. " + (f"DESTROYS {self.destroys}." if self.destroys else "Destroys nothing.")
+        if self.destroys:
+            return f"{self.purpose}. DESTROYS {self.destroys}."
+        return f"{self.purpose}. " + (f"Restarts {self.restarts}." if self.restarts else "Destroys nothing.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,7 +46,8 @@ def test_a_situation_gives_exactly_its_findings(story, expected, after):
             words = shlex.split(command.line)
             assert words[0] == "kubectl"
             assert {"-n", "-A", "node", "pv"} & {*words} or ".k8s.io" in command.line or "webhookconf" in command.line
-            assert command.destroys or not {"delete", "taint", "undo"} & {*words}
+            assert command.destroys or not {"delete", "taint"} & {*words}
+            assert command.destroys or command.restarts or "undo" not in words
 
 
 def test_every_code_is_raised_by_some_situation():

@@ -51,7 +51,7 @@ def manager_down(all_facts: Sequence[Facts]) -> Iterator[Finding]:
             f"no controller is running: {official.name}'s Lease {namespace}/{name} {state}",
             [*filter(None, (lease, deployment)), *(each.workload for each in group)],
             f"Repair {official.name}; one malformed object can crash it. "
-            "You can stand in for it while it holds no Lease.",
+            "While it holds no Lease, reconcile can do its work.",
             [
                 f"Deployment {official.deployment} has {pods}" if pods else "",
                 *few([f"{each.workload}: {_owed(each)}" for each in group]),
@@ -60,7 +60,9 @@ def manager_down(all_facts: Sequence[Facts]) -> Iterator[Finding]:
                 Command("See its pods", commands.kubectl(namespace, "get", "pods")),
                 Command("See what standing in would do", commands.kruise(facts.workload, "reconcile", "--dry-run")),
                 Command(
-                    "Stand in", commands.kruise(facts.workload, "reconcile"), "the pods and PVCs that the spec retires"
+                    "Run the controller from here",
+                    commands.kruise(facts.workload, "reconcile"),
+                    "any pods and PVCs that the spec no longer needs",
                 ),
             ],
         )
@@ -84,8 +86,8 @@ def _hung(all_facts: Sequence[Facts]) -> Iterator[Finding]:
             f"{official.name} looks hung: it has {counted(deployment.status['readyReplicas'], 'ready pod')}, "
             f"but its Lease {lease.namespace}/{lease.name} has not been renewed {cluster.lasting(lease.renewed_at)}",
             [lease, deployment, *(each.workload for each in waiting)],
-            "Restart it. Nobody can stand in while it has a ready pod, which may wake up and write. If it hangs again, "
-            "stop it, and run status once more for the way to stand in.",
+            "Restart it. reconcile refuses while it has a ready pod, which may wake up and write. If it hangs again, "
+            "stop it, and run status once more to see how to do its work from here.",
             [
                 "inferred: its webhooks may hang too, and then pods cannot be created, changed or deleted",
                 f"if a pod of it has only just started, it takes the Lease within about {lease.duration}s",
@@ -96,7 +98,7 @@ def _hung(all_facts: Sequence[Facts]) -> Iterator[Finding]:
                 Command(
                     "Restart it",
                     commands.kubectl(namespace, "rollout", "restart", target),
-                    f"the pods of {official.name}",
+                    restarts=f"the pods of {official.name}",
                 ),
                 Command(
                     f"Or stop it, and later scale it back to {deployment.spec.get('replicas', 1)}",
@@ -118,7 +120,9 @@ def stalled(facts: Facts) -> Iterator[Finding]:
     ways = [Command("Make it look again", commands.on([workload], "annotate", "--overwrite", nudge))]
     if leader.name != OWN_LEASE:
         restart = commands.kubectl(leader.namespace, "rollout", "restart", f"deployment/{official.deployment}")
-        ways.append(Command("Failing that, restart it", restart, f"the pods of {official.name}, one at a time"))
+        ways.append(
+            Command("Failing that, restart it", restart, restarts=f"the pods of {official.name}, one at a time")
+        )
     yield Finding(
         "controller-stalled",
         Severity.ERROR,

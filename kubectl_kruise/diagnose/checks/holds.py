@@ -7,6 +7,7 @@ from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.diagnosis import Trouble, overdue_with
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
+from kubectl_kruise.diagnose.losses import updating
 from kubectl_kruise.diagnose.phrases import by_reason, verb
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kind_api.owner import Part
@@ -26,9 +27,9 @@ def partition_holds(facts: WorkloadFacts) -> Iterator[Finding]:
         elif path := commands.strategy_field(workload, "selector"):
             advice = "Nothing is wrong if this is intended. To go on, widen the node selector and lower any partition."
             line = commands.set_field(workload, path.rpartition(".")[0], {"selector": None, "partition": None})
-            ways.append(Command("Update the rest", line, _cost_of_going_on(facts)))
+            ways.append(updating("Update the rest", line, "the old pods", facts))
         elif path := commands.strategy_field(workload, "partition"):
-            ways.append(Command("Update the rest", commands.set_field(workload, path, 0), _cost_of_going_on(facts)))
+            ways.append(updating("Update the rest", commands.set_field(workload, path, 0), "the old pods", facts))
         yield Finding("partition-holds", Severity.INFO, wait.reason, [workload, *wait.objects], advice, (), ways)
 
 
@@ -42,7 +43,7 @@ def update_paused(facts: Facts) -> Iterator[Finding]:
         if owner := facts.owner_of(Part.HOLD):
             advice, ways = owner.advice, [*ways, *owner.commands]
         elif path := commands.strategy_field(workload, "paused"):
-            ways.append(Command("Resume", commands.set_field(workload, path, False), _cost_of_going_on(facts)))
+            ways.append(updating("Resume", commands.set_field(workload, path, False), "the old pods", facts))
         yield Finding("update-paused", Severity.INFO, wait.reason, [workload, *wait.objects], advice, (), ways)
 
 
@@ -116,9 +117,3 @@ def _answer_hook(facts: WorkloadFacts, pod: Pod) -> Command:
         lost = f"the running containers of {pod.name}, which restart"
     body = commands.compact({"metadata": {key: value for key, value in keys.items() if value}})
     return Command(f"Answer for the {hook.name} hook", commands.on([pod], "patch", "-p", body), lost)
-
-
-def _cost_of_going_on(facts: Facts) -> str:
-    return "the old pods' containers" + (
-        ", and any PVCs that go with a recreated pod" if facts.has_pvcs_at_stake else ""
-    )

@@ -6,7 +6,7 @@ from kubectl_kruise.common.text import counted, name_all, some_of
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.diagnosis import Trouble, overdue_with
 from kubectl_kruise.diagnose.facts import WorkloadFacts
-from kubectl_kruise.diagnose.losses import loss_with
+from kubectl_kruise.diagnose.losses import loss_with, updating
 from kubectl_kruise.diagnose.phrases import by_reason, last_warning, verb
 from kubectl_kruise.diagnose.pod_state import is_crash_looping, unset_gates, why_unready
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
@@ -33,10 +33,10 @@ def new_pods_unhealthy(facts: WorkloadFacts) -> Iterator[Finding]:
         ways.append(Command("See why it last exited", logs))
     if facts.old:
         undo = facts.go_back()
-        lost = "the new pods that cannot be reverted in place" + (
-            ", with any PVCs that go with them" if facts.has_pvcs_at_stake else ""
-        )
-        ways += [commands.see_change(workload), Command("Go back to the previous template", undo, lost)]
+        ways += [
+            commands.see_change(workload),
+            updating("Go back to the previous template", undo, "the new pods", facts),
+        ]
     yield Finding(
         "new-pods-unhealthy",
         Severity.ERROR if stops_rollout else Severity.WARNING,

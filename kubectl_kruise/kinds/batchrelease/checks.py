@@ -87,7 +87,7 @@ def _batch_not_ready(facts: Facts, progress: Progress) -> Iterator[Finding]:
     ways += [commands.describe(pod) for pod in unready[:1]] or [commands.describe(driver.workload)]
     if not release.rollout_name:
         abort = commands.kruise(driver.workload, "release abort")
-        ways.append(Command("Go back to the old template", abort, _lost_by_update(_NEW_PODS, driver.workload)))
+        ways.append(_updating("Go back to the old template", abort, _NEW_PODS, driver.workload))
     yield Finding(
         "batch-not-ready",
         Severity.ERROR,
@@ -122,25 +122,29 @@ def _at_gate(progress: Progress) -> Iterator[Finding]:
         is_last = progress.index + 1 == len(progress.batches)
         promote = commands.kruise(workload, "release promote", "--to", "end" if is_last else str(progress.index + 2))
         ways = [
-            Command("Finish" if is_last else "Open the next batch", promote, _lost_by_update(_OLD_PODS, workload)),
-            Command("Go back", commands.kruise(workload, "release abort"), _lost_by_update(_NEW_PODS, workload)),
+            _updating("Finish" if is_last else "Open the next batch", promote, _OLD_PODS, workload),
+            _updating("Go back", commands.kruise(workload, "release abort"), _NEW_PODS, workload),
         ]
     elif rollout and progress.awaits_approval:
         approval = commands.compact({"status": {rollout.step_field: {"currentStepState": "StepReady"}}})
         line = commands.on([rollout], "patch", "--subresource=status", "--type=merge", "-p", approval)
-        ways = [Command("Approve the step", line, _lost_by_update(f"some of {_OLD_PODS}", workload))]
+        ways = [_updating("Approve the step", line, f"some of {_OLD_PODS}", workload)]
     else:
         return
     advice = "Nothing is wrong. Go on once you have checked the pods of this batch."
     yield Finding("update-paused", Severity.INFO, progress.gate, [progress.release, workload], advice, (), ways)
 
 
-def _lost_by_update(pods: str, workload: Managed) -> str:
+def _updating(purpose: str, line: str, pods: str, workload: Managed | None) -> Command:
+    if workload is None:
+        return Command(purpose, line, f"{pods}, and perhaps their PVCs")
+    if not (isinstance(workload, Workload) and workload.risks_pvcs):
+        return Command(purpose, line, restarts=pods)
     # A strategy that cannot be read has a finding of its own, and promises to spare no pod.
     with suppress(InvalidField):
-        if isinstance(workload, Workload) and workload.update_policy is not UpdatePolicy.RECREATE:
+        if workload.update_policy is not UpdatePolicy.RECREATE:
             pods += " that are not updated in place"
-    return f"{pods}, with their PVCs" if isinstance(workload, Workload) and workload.risks_pvcs else pods
+    return Command(purpose, line, f"{pods}, with their PVCs")
 
 
 def _hold(workload: Object) -> Command:
@@ -225,8 +229,8 @@ def _ending_overdue(facts: Facts, progress: Progress | None) -> Iterator[Finding
             continue
         if release and item is release and not release.rollout_name:
             waits = [wait.reason for wait in facts_of(cluster, release).plan.waits]
-            lost = _lost_by_update(_OLD_PODS, progress.driver.workload) if progress else _OLD_PODS
-            way = Command("Let it clean up", commands.kruise(release, "reconcile", "--until-settled"), lost)
+            line = commands.kruise(release, "reconcile", "--until-settled")
+            way = _updating("Let it clean up", line, _OLD_PODS, progress.driver.workload if progress else None)
         else:
             waits, way = [], Command("See its controller", commands.kubectl(KRUISE_ROLLOUT.namespace, "get", "pods"))
         advice = "Get a controller to finish it. Stripping the finalizer would skip the cleanup, and leave the hold."

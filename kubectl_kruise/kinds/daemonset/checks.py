@@ -49,7 +49,7 @@ def budget_spent_on_nodes(facts: WorkloadFacts) -> Iterator[Finding]:
         ],
         [
             commands.describe(found[0], "See the node"),
-            Command("Go on with the other nodes, one at a time", raised, "the old pods' containers"),
+            Command("Go on with the other nodes, one at a time", raised, restarts="the old pods"),
         ],
     )
 
@@ -106,7 +106,7 @@ def burst_is_zero(facts: WorkloadFacts) -> Iterator[Finding]:
             wait.reason,
             [daemonset],
             "With a burstReplicas of 0, no pod is ever created, updated or deleted.",
-            commands=[Command("Go back to the default of 250", line, "the pods that the spec retires")],
+            commands=[Command("Go back to the default of 250", line, "any pods that the spec no longer needs")],
         )
 
 
@@ -124,7 +124,7 @@ def generation_frozen(facts: WorkloadFacts) -> Iterator[Finding]:
             f"as updated because of the annotation {GENERATION_ANNOTATION}",
             [daemonset, *pods],
             "It was probably copied from a native DaemonSet, and nothing raises it here. Remove it to let pods roll.",
-            commands=[commands.see_change(daemonset), Command("Remove it", line, "the old pods' containers")],
+            commands=[commands.see_change(daemonset), Command("Remove it", line, restarts="the old pods")],
         )
 
 

@@ -31,6 +31,8 @@ def test_the_suggested_promotion_names_its_batch(last_open, following):
 def test_both_ways_from_a_gate_say_when_pvcs_are_at_stake(pvcs):
     world = ReleaseWorld.releasing(1, "100%", manifest=cloneset(pvcs=pvcs))
     assert ["PVCs" in each.destroys for each in commands_of(world, "update-paused")] == [pvcs, pvcs]
+    captions = [each.caption for each in commands_of(world, "update-paused")]
+    assert [("DESTROYS" in each, "Restarts" in each) for each in captions] == [(pvcs, not pvcs)] * 2
 
 
 @pytest.mark.parametrize(

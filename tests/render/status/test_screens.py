@@ -61,7 +61,7 @@ def test_a_canary_is_held():
   Next: Nothing is wrong if this is intended. Lower the partition to go on.
     # See what changed in the template. Destroys nothing.
     kubectl kruise history diff cloneset/web -n default
-    # Update the rest. DESTROYS the old pods' containers.
+    # Update the rest. Restarts the old pods.
     kubectl patch clonesets.apps.kruise.io web --type=merge -p '{"spec":{"updateStrategy":{"partition":0}}}' -n default
   More: docs/symptoms/rollout-stands-still.md#partition-holds
 
@@ -94,8 +94,8 @@ def test_a_large_workload_folds_its_pods():
     kubectl logs web-25dwt --all-containers --previous -n default
     # See what changed in the template. Destroys nothing.
     kubectl kruise history diff cloneset/web -n default
-    # Go back to the previous template. DESTROYS the new pods that cannot be
-    # reverted in place, with any PVCs that go with them.
+    # Go back to the previous template. DESTROYS the new pods that are not
+    # updated in place, with their PVCs.
     kubectl kruise rollout undo cloneset/web -n default
   More: docs/symptoms/pods-never-become-ready.md#new-pods-unhealthy
 
