@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from kubectl_kruise.common.times import parse_time
-from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
 from kubectl_kruise.kind_api.owner import Owner, Part
 from kubectl_kruise.kind_api.planning import plan
@@ -39,11 +38,6 @@ class Facts:
         """Who sets this part of it, if not the user. A container that nobody injects belongs to the template."""
         owner = next(filter(None, (each.owner_of(self, part, container) for each in self.cluster.influences)), None)
         return self.owner_of(Part.TEMPLATE) if owner is None and part is Part.CONTAINER else owner
-
-    def go_back(self, container: str = "") -> str:
-        """The command that undoes the last change. Empty if its owner has none."""
-        owner = self.owner_of(Part.CONTAINER if container else Part.TEMPLATE, container)
-        return owner.undo if owner else commands.kruise(self.workload, "rollout undo")
 
     @cached_property
     def owned(self) -> list[Pod]:

@@ -25,9 +25,6 @@ _PAGES = {
     ),
     "unexpected-updates": ("inplace-not-possible", "partition-overshot", "spurious-revision", "revision-missing"),
     "data-at-risk": ("pvc-loss-ahead", "pvc-unusable", "claim-template-drift", "owner-being-deleted"),
-    "batch-not-ready": ("batch-not-ready",),
-    "release-bypassed": ("release-bypassed",),
-    "release-leftover": ("release-leftover",),
     "leftovers": ("failed-pods-piling", "orphaned-pods", "pvc-leftover", "history-over-limit"),
     "rescue-open": ("rescue-open",),
 }

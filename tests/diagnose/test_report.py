@@ -6,7 +6,7 @@ import pytest
 
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.diagnose.report import Verdict
-from kubectl_kruise.kind_api.finding import DOCS, Severity
+from kubectl_kruise.kind_api.finding import DOCS, Finding, Severity
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
@@ -50,13 +50,16 @@ def test_a_situation_gives_exactly_its_findings(story, expected, after):
             assert command.destroys or command.restarts or "undo" not in words
 
 
+CODES = sorted({code for _, expected, _ in STORIES for code in expected})
+
+
 def test_every_code_is_raised_by_some_situation():
-    assert {code for _, expected, _ in STORIES for code in expected} == set(DOCS)
+    assert set(DOCS) <= set(CODES)
 
 
-@pytest.mark.parametrize("code", DOCS)
+@pytest.mark.parametrize("code", CODES)
 def test_every_code_has_a_section_that_the_index_links_to(code):
-    page, _, anchor = DOCS[code].partition("#")
+    page, _, anchor = Finding(code, Severity.INFO, "", (), "").docs.partition("#")
     assert f"\n## {anchor}\n" in (CHECKOUT / page).read_text()
     assert f"[`{code}`]({Path(page).name}#{anchor})" in (CHECKOUT / "docs/symptoms/README.md").read_text()
 

@@ -6,9 +6,10 @@ from kubectl_kruise.common.text import counted, name_all, some_of
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.diagnosis import Trouble, overdue_with
 from kubectl_kruise.diagnose.facts import WorkloadFacts
-from kubectl_kruise.diagnose.losses import loss_with, updating
+from kubectl_kruise.diagnose.losses import loss_with
 from kubectl_kruise.diagnose.phrases import by_reason, last_warning, verb
 from kubectl_kruise.diagnose.pod_state import is_crash_looping, unset_gates, why_unready
+from kubectl_kruise.diagnose.remedies import way_back
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.pod import Pod
@@ -31,24 +32,19 @@ def new_pods_unhealthy(facts: WorkloadFacts) -> Iterator[Finding]:
     if is_crash_looping(pods[0]):
         logs = commands.kubectl(workload.namespace, "logs", pods[0].name, "--all-containers", "--previous")
         ways.append(Command("See why it last exited", logs))
-    if facts.old:
-        undo = facts.go_back()
-        ways += [
-            commands.see_change(workload),
-            updating("Go back to the previous template", undo, "the new pods", facts),
-        ]
+    advice, ways_back = way_back(facts, pods)
     yield Finding(
         "new-pods-unhealthy",
         Severity.ERROR if stops_rollout else Severity.WARNING,
         f"{_subject(facts, found, 'not been ready')}, at revision {facts.history.update.name}",
         pods,
-        "Fix or revert the template. Deleting the pods only recreates them, and a larger budget spreads the fault.",
+        f"{advice} Deleting the pods only recreates them, and a larger budget spreads the fault.",
         [
             *by_reason("pod", pods, lambda pod: why_unready(pod, facts.snapshot)),
             last_warning(pods, facts.snapshot),
             *(wait.reason for wait in facts.waits(Cause.UPDATE_BUDGET)),
         ],
-        ways,
+        [*ways, *ways_back],
     )
 
 

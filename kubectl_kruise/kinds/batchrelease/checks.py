@@ -62,7 +62,7 @@ def owner_of(facts: Facts, part: Part, container: str) -> Owner | None:
         return Owner(name, advice) if is_held else None
     # An undo would be held back from the pods. A Rollout, though, takes it as its sign to revert.
     if part is Part.TEMPLATE and release and not (release.rollout_name or release.is_ending):
-        return Owner(name, "Fix the template, or abort the release.", undo=commands.kruise(workload, "release abort"))
+        return Owner(name, "Fix or revert the template.", undo=commands.kruise(workload, "release abort"))
     return None
 
 
