@@ -7,17 +7,16 @@ from fnmatch import fnmatchcase
 
 from kubectl_kruise.common.errors import InvalidField, UserError
 from kubectl_kruise.edits.dotted import value_at, with_value
-from kubectl_kruise.edits.kinds import NATIVE_RELEASABLE, resource_of
 from kubectl_kruise.edits.refusal import Refusal
 from kubectl_kruise.model.quantity import canonical_quantity, parse_quantity
-from kubectl_kruise.model.resources import SIDECARSETS, Json
+from kubectl_kruise.model.resources import Json
 
 RESTART_VARIABLE = "RESTARTED_AT"
 _VARIABLE_NAME = re.compile(r"[ -<>-~]+")
 
 
-def containers_of(item: Json, key: str = "containers") -> list[Json]:
-    path = f"spec.{key}" if resource_of(item) == SIDECARSETS else f"spec.template.spec.{key}"
+def containers_of(item: Json, key: str = "containers", pod_spec: str = "") -> list[Json]:
+    path = f"{pod_spec or 'spec.template.spec'}.{key}"
     return _named_items(value_at(item, path), path)
 
 
@@ -64,10 +63,10 @@ def parse_images(pairs: Sequence[str]) -> dict[str, str]:
     return images
 
 
-def with_images(item: Json, images: Mapping[str, str]) -> tuple[Json, list[UserError]]:
+def with_images(item: Json, images: Mapping[str, str], pod_spec: str = "") -> tuple[Json, list[UserError]]:
     """Also a complaint for each name that no container has. The other pairs still apply."""
     edited = deepcopy(item)
-    containers = [*containers_of(edited), *containers_of(edited, "initContainers")]
+    containers = [each for key in ("containers", "initContainers") for each in containers_of(edited, key, pod_spec)]
     for container in containers:
         if image := images.get(container["name"], images.get("*")):
             container["image"] = image
@@ -130,7 +129,7 @@ def with_variables(
 
 
 def restarted(item: Json, now: str) -> Json:
-    if resource_of(item) not in NATIVE_RELEASABLE:
+    if not item["apiVersion"].startswith("apps/"):
         # Kruise would apply a new annotation in place, and restart nothing.
         return with_variables(item, "*", [{"name": RESTART_VARIABLE, "value": now}])
     if value_at(item, "spec.paused"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.finding import Finding
@@ -14,7 +14,9 @@ from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_MANAGER, Official
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.draft import Draft
 
 # Given an object before and after a change, either of which may be None, and the snapshot that holds the change.
@@ -62,6 +64,26 @@ class Planner:
     route: Route | None = None
 
 
+class Column(NamedTuple):
+    """Of the table that `get` prints."""
+
+    title: str
+    cell: Callable[[Json], Any]
+    width: int = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Edits:
+    """What the everyday commands may change. They work on raw JSON, in the API version that it was read in."""
+
+    # `spec.template` is a pod template, for `set`, `rollout restart` and `rollout undo`.
+    has_template: bool = False
+    # The dotted path of what holds its containers, for `set image`, if it has no such template.
+    pod_spec: str = ""
+    # Gives the dotted path of the field that `rollout pause` sets.
+    pause_field: Callable[[Json], str] | None = None
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Kind:
     view: type[Managed]
@@ -81,6 +103,18 @@ class Kind:
     cluster_checks: tuple[Callable[[Any], Iterable[Finding]], ...] = ()
     # For its own objects and for those that only it reads. Without any, all but phase and conditions is masked.
     dump: tuple[DumpRules, ...] = ()
+    # Without any, kubectl answers `get`.
+    columns: tuple[Column, ...] = ()
+    edits: Edits = Edits()
+
+    @property
+    def is_explained(self) -> bool:
+        """Whether `status` and `dump` take it as a target."""
+        return bool(self.planner or self.summarize)
+
+    @property
+    def is_kruise_workload(self) -> bool:
+        return bool(self.controller) and issubclass(self.view, Workload)
 
     def needs(self, manager: Manager) -> tuple[type[Object], ...]:
         return tuple(each.view for each in self.related if not each.is_optional and each.applies(manager))

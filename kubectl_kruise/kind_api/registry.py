@@ -1,11 +1,12 @@
 """Finds a kind by an object or by a name. A kind's code is imported only when it is first needed."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.resources import Resource
+from kubectl_kruise.model.resources import Json, Resource
 
 if TYPE_CHECKING:
     from kubectl_kruise.kind_api.kind import Kind
@@ -20,6 +21,13 @@ class Entry(NamedTuple):
     # Where its `Kind` is, as `module:attribute`.
     path: str
 
+    def is_spelt(self, spelling: str) -> bool:
+        """By one of its names, with or without `.group` or `.version.group`, in any letter case."""
+        word, _, qualifier = spelling.lower().partition(".")
+        group = re.sub(r"^v\d+((alpha|beta)\d+)?\.", "", qualifier)
+        full_words = (self.resource.plural, self.resource.kind.lower()) if group else ()
+        return word in (*self.names, *full_words) and group in ("", self.resource.group)
+
 
 class Registry:
     def __init__(self, *entries: Entry) -> None:
@@ -30,6 +38,18 @@ class Registry:
     def __iter__(self) -> "Iterator[Kind]":
         return map(self.load, self.entries)
 
+    def __getitem__(self, resource: Resource) -> "Kind":
+        return self.load(self._by_type[resource.group, resource.kind])
+
+    @property
+    def custom(self) -> list[Resource]:
+        """Those of OpenKruise, as opposed to those of Kubernetes itself."""
+        return [each.resource for each in self.entries if not each.resource.is_built_in]
+
+    @property
+    def explained(self) -> "list[Kind]":
+        return [kind for kind in self if kind.is_explained]
+
     @property
     def planned(self) -> "list[Kind]":
         return [kind for kind in self if kind.planner]
@@ -38,7 +58,20 @@ class Registry:
         return self._by_type[view.resource.group, view.resource.kind]
 
     def of(self, item: Object | type[Object]) -> "Kind":
-        return self.load(self._by_type[item.resource.group, item.resource.kind])
+        return self[item.resource]
+
+    def spelt(self, spelling: str, among: Collection[Resource] | None = None) -> Resource | None:
+        found = next((each.resource for each in self.entries if each.is_spelt(spelling)), None)
+        return found if among is None or found in among else None
+
+    def resource(self, name: str) -> Resource:
+        """For code that is about one kind."""
+        return next(each.resource for each in self.entries if name in each.names)
+
+    def resource_of(self, raw: Json, among: Collection[Resource] | None = None) -> Resource | None:
+        """That of an object, or of a reference to one, whatever its version."""
+        entry = self._by_type.get((str(raw.get("apiVersion")).rpartition("/")[0], str(raw.get("kind"))))
+        return entry.resource if entry and (among is None or entry.resource in among) else None
 
     def load(self, entry: Entry) -> "Kind":
         if entry not in self._loaded:

@@ -1,6 +1,5 @@
 """Which workloads a command line means."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -74,15 +73,8 @@ def select(
 
 def kind_spelt(spelling: str, kinds: Iterable[Kind], registry: Registry) -> type[Managed]:
     """Find a kind by a short name, `plural.group`, `kind.group` or `Kind.version.group`, in any letter case."""
-    word, _, qualifier = spelling.lower().partition(".")
-    group = re.sub(r"^v\d+((alpha|beta)\d+)?\.", "", qualifier)
     known = [kind.view for kind in kinds]
-    for kind in known:
-        full_words = (kind.resource.plural, kind.resource.kind.lower())
-        if word in (*registry.entry_of(kind).names, *(full_words if group else ())) and group in (
-            "",
-            kind.resource.group,
-        ):
-            return kind
+    if resource := registry.spelt(spelling, [view.resource for view in known]):
+        return registry[resource].view
     supported = ", ".join(kind.kind_name() for kind in known)
     raise UserError(f'"{spelling}" is not a kind that this command supports', remedy=f"use one of {supported}")

@@ -9,12 +9,32 @@ def _kind(resource: Resource, names: str, folder: str, attribute: str = "KIND") 
     return Entry(resource, tuple(names.split()), f"{__package__}.{folder}.kind:{attribute}")
 
 
+def _custom(resource: Resource, *short_names: str) -> Entry:
+    """A kind that shares its name with no native one, and whose folder has that name too."""
+    name = resource.kind.lower()
+    return _kind(resource, " ".join([name, resource.plural, *short_names]), name)
+
+
+def _apps(kind: str, *, namespaced: bool = True) -> Resource:
+    return Resource("apps.kruise.io", "v1alpha1", f"{kind.lower()}s", kind, namespaced)
+
+
 KINDS = Registry(
-    _kind(resources.CLONESETS, "cloneset clonesets clone", "cloneset"),
+    _custom(resources.CLONESETS, "clone"),
     _kind(resources.ADVANCED_STATEFULSETS, "asts", "statefulset"),
     _kind(resources.NATIVE_STATEFULSETS, "statefulset statefulsets sts", "statefulset", "NATIVE"),
     _kind(resources.ADVANCED_DAEMONSETS, "ads daemon", "daemonset"),
     _kind(resources.NATIVE_DAEMONSETS, "daemonset daemonsets ds", "daemonset", "NATIVE"),
-    _kind(resources.BATCH_RELEASES, "batchrelease batchreleases", "batchrelease"),
+    _custom(resources.BATCH_RELEASES),
     _kind(resources.DEPLOYMENTS, "deployment deployments deploy", "deployment"),
+    _custom(resources.ROLLOUTS),
+    _custom(_apps("BroadcastJob"), "bcj"),
+    _custom(_apps("ContainerRecreateRequest"), "crr"),
+    _custom(_apps("AdvancedCronJob"), "acj"),
+    _custom(_apps("ResourceDistribution", namespaced=False), "distributor"),
+    _custom(resources.UNITED_DEPLOYMENTS, "ud"),
+    _custom(resources.SIDECARSETS),
+    _custom(_apps("PodProbeMarker")),
+    _custom(_apps("ImagePullJob")),
+    _custom(resources.UNAVAILABLE_BUDGETS, "pub"),
 )

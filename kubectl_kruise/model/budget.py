@@ -1,5 +1,6 @@
 """A PodUnavailableBudget: how many more of the pods that it covers may be disturbed."""
 
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import UNAVAILABLE_BUDGETS
 from kubectl_kruise.model.selectors import Selector
@@ -12,7 +13,7 @@ _OPERATIONS_ANNOTATION = "kruise.io/pub-protect-operations"
 _MOST_RECORDED_PODS = 2000
 
 
-class UnavailableBudget(Object):
+class UnavailableBudget(Managed):
     resource = UNAVAILABLE_BUDGETS
 
     @property

@@ -55,7 +55,18 @@ CRDS = Resource("apiextensions.k8s.io", "v1", "customresourcedefinitions", "Cust
 CLONESETS = Resource("apps.kruise.io", "v1alpha1", "clonesets", "CloneSet")
 ADVANCED_STATEFULSETS = Resource("apps.kruise.io", "v1beta1", "statefulsets", "StatefulSet")
 ADVANCED_DAEMONSETS = Resource("apps.kruise.io", "v1beta1", "daemonsets", "DaemonSet")
+UNITED_DEPLOYMENTS = Resource("apps.kruise.io", "v1alpha1", "uniteddeployments", "UnitedDeployment")
 SIDECARSETS = Resource("apps.kruise.io", "v1alpha1", "sidecarsets", "SidecarSet", namespaced=False)
 UNAVAILABLE_BUDGETS = Resource("policy.kruise.io", "v1alpha1", "podunavailablebudgets", "PodUnavailableBudget")
 BATCH_RELEASES = Resource("rollouts.kruise.io", "v1beta1", "batchreleases", "BatchRelease")
 ROLLOUTS = Resource("rollouts.kruise.io", "v1beta1", "rollouts", "Rollout")
+
+
+def qualified_name(item: Json) -> str:
+    """As in kubectl's success lines: `cloneset.apps.kruise.io/web`."""
+    group = item["apiVersion"].rpartition("/")[0]
+    return f"{item['kind'].lower()}{'.' if group else ''}{group}/{item['metadata'].get('name', '')}"
+
+
+def is_alpha(item: Json) -> bool:
+    return str(item["apiVersion"]).endswith("/v1alpha1")

@@ -3,9 +3,16 @@ from copy import deepcopy
 import pytest
 
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.edits import containers, kinds, manifests, pods, progress, rollback, scaling
+from kubectl_kruise.edits import containers, manifests, pods
 from kubectl_kruise.edits.dotted import value_at
+from kubectl_kruise.edits.pausing import paused, resumed
 from kubectl_kruise.edits.refusal import Refusal
+from kubectl_kruise.kinds.advancedcronjob.edits import job_of_cron
+from kubectl_kruise.kinds.cloneset.edits import Migration, cloneset_from, without_pods
+from kubectl_kruise.kinds.containerrecreaterequest.edits import recreate_request
+from kubectl_kruise.kinds.deployment.edits import replica_set_to_restore, restored_from
+from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.kinds.rollout.edits import approved, stepped_back
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS
 from tests.support.builders import patched, pod
@@ -43,7 +50,7 @@ def field_by_container(item, field):
     ],
 )
 def test_a_bare_native_word_never_means_a_kruise_kind(spelling, resource):
-    assert kinds.resource_spelt(spelling) == resource
+    assert KINDS.spelt(spelling, KINDS.custom) == resource
 
 
 @pytest.mark.parametrize(
@@ -61,7 +68,7 @@ def test_images_are_set_by_container_name(pairs, images, complaints):
 
 def test_a_sidecarset_keeps_its_containers_outside_a_template():
     sidecars = {"apiVersion": "apps.kruise.io/v1alpha1", "kind": "SidecarSet", "spec": POD_SPEC}
-    assert containers.with_images(sidecars, {"proxy": "x"})[0]["spec"]["containers"][1]["image"] == "x"
+    assert containers.with_images(sidecars, {"proxy": "x"}, "spec")[0]["spec"]["containers"][1]["image"] == "x"
 
 
 @pytest.mark.parametrize("pairs", [[], ["app="], ["=x"], ["app= x"], ["*=x", "app=y"]])
@@ -125,12 +132,13 @@ def test_bad_amounts_are_refused(text):
     ],
 )
 def test_each_kind_and_version_pauses_in_its_own_field(item, path):
-    paused = progress.paused(item)
-    assert (value_at(paused, path), value_at(progress.resumed(paused), path)) == (True, None)
+    assert KINDS[KINDS.resource_of(item)].edits.pause_field(item) == path
+    held = paused(item, path)
+    assert (value_at(held, path), value_at(resumed(held, path), path)) == (True, None)
     with pytest.raises(Refusal, match="is already paused"):
-        progress.paused(paused)
+        paused(held, path)
     with pytest.raises(Refusal, match="is not paused"):
-        progress.resumed(item)
+        resumed(item, path)
 
 
 @pytest.mark.parametrize(
@@ -143,7 +151,7 @@ def test_each_kind_and_version_pauses_in_its_own_field(item, path):
 )
 def test_only_a_paused_step_is_approved(status, reason):
     with pytest.raises(Refusal, match=reason):
-        progress.approved(rollout() | {"status": status})
+        approved(rollout() | {"status": status})
 
 
 @pytest.mark.parametrize(
@@ -160,7 +168,7 @@ def test_a_fast_undo_picks_the_largest_earlier_step_without_traffic(earlier, out
     status = {"canaryStatus": {"currentStepIndex": len(earlier) + 1}}
     item = rollout(steps=[*earlier, {"replicas": "100%"}]) | {"status": status}
     try:
-        result = progress.stepped_back(item)["status"]["canaryStatus"]["nextStepIndex"]
+        result = stepped_back(item)["status"]["canaryStatus"]["nextStepIndex"]
     except Refusal as refusal:
         result = str(refusal)
     assert result == outcome
@@ -183,8 +191,8 @@ def replica_set(number, image):
 def test_a_deployment_in_a_release_goes_back_to_its_stable_template(marks, image, restored):
     annotations = {f"rollouts.kruise.io/{mark}": "{}" for mark in marks}
     live = patched(deployment(image=image, paused=True), metadata={"annotations": annotations})
-    chosen = rollback.replica_set_to_restore(live, [replica_set(2, "shop:2"), replica_set(1, "shop:1")], 0)
-    edited = rollback.restored_from(live, chosen)
+    chosen = replica_set_to_restore(live, [replica_set(2, "shop:2"), replica_set(1, "shop:1")], 0)
+    edited = restored_from(live, chosen)
     assert edited["spec"]["template"] == template("web", restored)
     assert edited["metadata"]["annotations"] == annotations | {"note": restored}
 
@@ -192,13 +200,13 @@ def test_a_deployment_in_a_release_goes_back_to_its_stable_template(marks, image
 @pytest.mark.parametrize(("names", "reason"), [(["x"], 'no pod "x"'), (["a"], "already has"), (["b", "c"], "only 1 ")])
 def test_a_scaledown_never_costs_a_pod_that_was_not_named(names, reason):
     with pytest.raises(Refusal, match=reason):
-        scaling.without_pods(cloneset(replicas=1, scaleStrategy={"podsToDelete": ["a"]}), names, {"a", "b", "c"})
+        without_pods(cloneset(replicas=1, scaleStrategy={"podsToDelete": ["a"]}), names, {"a", "b", "c"})
 
 
 @pytest.mark.parametrize(("observed", "available", "count"), [(2, 3, 2), (1, 3, 0), (2, 2, 0)])
 def test_a_migration_shrinks_the_source_only_for_available_pods(observed, available, count):
     status = {"observedGeneration": observed, "availableReplicas": available}
-    migration = scaling.Migration(total=5, max_surge=2, added=3, removed=1)
+    migration = Migration(total=5, max_surge=2, added=3, removed=1)
     assert (migration.may_add, migration.may_remove(patched(WEB, metadata={"generation": 2}, status=status))) == (
         0,
         count,
@@ -208,7 +216,7 @@ def test_a_migration_shrinks_the_source_only_for_available_pods(observed, availa
 def test_a_cloneset_from_a_deployment_follows_the_stored_version():
     source = deployment(paused=True, strategy={"rollingUpdate": {"maxSurge": 2}})
     source["metadata"]["namespace"] = "shop"
-    spec = scaling.cloneset_from(source, CLONESETS.at("v1beta1"), "web", copy_replicas=True)["spec"]
+    spec = cloneset_from(source, CLONESETS.at("v1beta1"), "web", copy_replicas=True)["spec"]
     assert spec["replicas"] == 3
     assert spec["updateStrategy"]["rollingUpdate"] == {"podUpdatePolicy": "ReCreate", "maxSurge": 2, "paused": True}
 
@@ -216,24 +224,24 @@ def test_a_cloneset_from_a_deployment_follows_the_stored_version():
 def test_a_recreate_request_lists_only_the_named_containers():
     target = pod("web-1", namespace="shop") | {"spec": POD_SPEC}
     timing = {"unready_grace": 7, "min_started": 9}
-    spec = manifests.recreate_request(kinds.RECREATE_REQUESTS, "r", target, ["proxy"], **timing)["spec"]
+    spec = recreate_request(KINDS.resource("crr"), "r", target, ["proxy"], **timing)["spec"]
     assert spec["containers"] == [{"name": "proxy"}]
     assert spec["strategy"] == {"failurePolicy": "Fail", "unreadyGracePeriodSeconds": 7, "minStartedSeconds": 9}
     with pytest.raises(UserError, match='container named "ghost"'):
-        manifests.recreate_request(kinds.RECREATE_REQUESTS, "r", target, ["ghost"], **timing)
+        recreate_request(KINDS.resource("crr"), "r", target, ["ghost"], **timing)
 
 
 def test_a_job_from_a_cron_is_owned_but_not_controlled_by_it():
     spec = {"template": {"jobTemplate": {"spec": {"template": template("report")}}}}
     header = {"apiVersion": "apps.kruise.io/v1alpha1", "kind": "AdvancedCronJob"}
     cron = header | {"metadata": {"name": "nightly", "uid": "u"}, "spec": spec}
-    assert manifests.job_of_cron(manifests.JOBS, "now", cron)["metadata"] == {
+    assert job_of_cron(manifests.JOBS, "now", cron)["metadata"] == {
         "name": "now",
         "annotations": {"cronjob.kubernetes.io/instantiate": "manual"},
         "ownerReferences": [header | {"name": "nightly", "uid": "u"}],
     }
     with pytest.raises(UserError, match="has no broadcastJobTemplate"):
-        manifests.job_of_cron(kinds.BROADCAST_JOBS, "now", cron)
+        job_of_cron(KINDS.resource("bcj"), "now", cron)
 
 
 @pytest.mark.parametrize(

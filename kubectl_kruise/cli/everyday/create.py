@@ -11,10 +11,13 @@ from kubectl_kruise.cli.everyday.options import dry_run_option, file_options, op
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.edits import manifests
-from kubectl_kruise.edits.kinds import ADVANCED_CRONJOBS, BROADCAST_JOBS, RECREATE_REQUESTS, resource_spelt
+from kubectl_kruise.kinds.advancedcronjob.edits import job_of_cron
+from kubectl_kruise.kinds.containerrecreaterequest.edits import recreate_request
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.resources import PODS, Json, Resource
 
 _OWN_FLAGS = ("--image", "--from", "--pod", "--containers", "--unreadyGracePeriodSeconds", "--minStartedSeconds")
+_CRON_JOBS = KINDS.resource("acj")
 _EXAMPLES = """
     kubectl kruise create ContainerRecreateRequest restart-app --pod web-7xk2p --containers app
     kubectl kruise create broadcastJob prune --from acj/nightly-prune
@@ -77,12 +80,12 @@ def _submit(line: Line, manifest: Json) -> None:
     help="How long one must run to count as started.",
 )
 @_creation_options
-def recreate_request(line: Line, name: str, pod: str, containers: Sequence[str], **strategy: int) -> None:
+def restart_containers(line: Line, name: str, pod: str, containers: Sequence[str], **strategy: int) -> None:
     """Ask kruise-daemon to restart containers of a pod."""
     with Run(line) as run:
         names = [each for value in containers for each in value.split(",")]
-        resource, found = run.objects.stored(RECREATE_REQUESTS), run.objects.get(PODS, pod)
-        _submit(line, manifests.recreate_request(resource, name, found, names, **strategy))
+        resource, found = run.objects.stored(KINDS.resource("crr")), run.objects.get(PODS, pod)
+        _submit(line, recreate_request(resource, name, found, names, **strategy))
 
 
 @command.command(
@@ -96,14 +99,14 @@ def recreate_request(line: Line, name: str, pod: str, containers: Sequence[str],
 def broadcast_job(line: Line, name: str, program: Sequence[str]) -> None:
     """Run a pod once on every node."""
     with Run(line) as run:
-        _submit(line, _job(run, run.objects.stored(BROADCAST_JOBS), name, program))
+        _submit(line, _job(run, run.objects.stored(KINDS.resource("bcj")), name, program))
 
 
 @command.command(examples="kubectl kruise create job report --from acj/nightly-report")
 @_job_options
 def job(line: Line, name: str, program: Sequence[str]) -> None:
     """Create a Job, from an image, a CronJob or an AdvancedCronJob."""
-    if not resource_spelt(line.value("--from").partition("/")[0], [ADVANCED_CRONJOBS]):
+    if not KINDS.spelt(line.value("--from").partition("/")[0], [_CRON_JOBS]):
         line.hand_over()
     with Run(line) as run:
         _submit(line, _job(run, manifests.JOBS, name, program))
@@ -118,6 +121,6 @@ def _job(run: Run, resource: Resource, name: str, program: Sequence[str]) -> Jso
     spelling, _, cron = source.partition("/")
     if program:
         raise UserError("cannot specify --from and command")
-    if not (cron and resource_spelt(spelling, [ADVANCED_CRONJOBS])):
+    if not (cron and KINDS.spelt(spelling, [_CRON_JOBS])):
         raise UserError("--from must name an AdvancedCronJob", remedy="write acj/NAME")
-    return manifests.job_of_cron(resource, name, run.objects.get(ADVANCED_CRONJOBS, cron))
+    return job_of_cron(resource, name, run.objects.get(_CRON_JOBS, cron))

@@ -9,11 +9,11 @@ from kubectl_kruise.cli.everyday.line import Everyday, Line
 from kubectl_kruise.cli.everyday.options import shared
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.edits.kinds import TEMPLATED, resource_of, resource_spelt
-from kubectl_kruise.edits.progress import workload_stub
-from kubectl_kruise.model.resources import NATIVE_DAEMONSETS, PODS, ROLLOUTS, Json
+from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.kinds.rollout.edits import workload_stub
+from kubectl_kruise.kinds.rollout.view import KruiseRollout
+from kubectl_kruise.model.resources import PODS, ROLLOUTS, Json
 
-_KINDS = (*TEMPLATED, NATIVE_DAEMONSETS)
 # Pods change without the Rollout doing so.
 _REFRESH_SECONDS = 5
 
@@ -31,7 +31,7 @@ _REFRESH_SECONDS = 5
 def command(line: Line, operands: Sequence[str], watch: bool, timeout: int) -> None:
     """Show a Rollout: its steps, its workload and the pods of its batch. kubectl describes other kinds."""
     spelling, *names = [*operands[0].split("/", 1), *operands[1:]] if operands else ["rollout"]
-    if spelling != "ro" and not resource_spelt(spelling, [ROLLOUTS]):
+    if spelling != "ro" and not KINDS.spelt(spelling, [ROLLOUTS]):
         line.hand_over()
     if not names:
         raise UserError("required rollout name not specified")
@@ -46,7 +46,7 @@ def command(line: Line, operands: Sequence[str], watch: bool, timeout: int) -> N
 
 
 def _description(run: Run, name: str, now: float) -> str:
-    from kubectl_kruise.render.everyday.rollout import described_rollout
+    from kubectl_kruise.kinds.rollout.page import described_rollout
 
     rollout = run.objects.get(ROLLOUTS, name)
     workload: Json = {}
@@ -54,10 +54,10 @@ def _description(run: Run, name: str, now: float) -> str:
     # A Rollout whose workload is missing is one that somebody badly wants described.
     with run.attempt(rollout):
         stub = workload_stub(rollout)
-        if resource := resource_of(stub, _KINDS):
+        if (resource := KINDS.resource_of(stub)) and (resource.is_built_in or KINDS[resource].is_kruise_workload):
             workload = run.objects.get(resource, stub["metadata"]["name"])
             pods = run.objects.selected_by(workload, PODS)
-    return described_rollout(rollout, workload, pods, now, all_batches=run.line.is_on("--all"))
+    return described_rollout(KruiseRollout(rollout), workload, pods, now, all_batches=run.line.is_on("--all"))
 
 
 def _follow(run: Run, name: str, timeout: int) -> None:

@@ -8,15 +8,14 @@ import click
 from kubectl_kruise.cli.everyday import kubectl
 from kubectl_kruise.cli.everyday.line import Everyday, Line
 from kubectl_kruise.cli.everyday.options import shared
-from kubectl_kruise.cli.everyday.runner import Run
+from kubectl_kruise.cli.everyday.runner import Run, is_workload
 from kubectl_kruise.cli.everyday.targets import Targets, resolve
 from kubectl_kruise.cli.options import DURATION
 from kubectl_kruise.cli.output import note
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.edits.kinds import WORKLOADS, qualified_name
 from kubectl_kruise.edits.pods import best_pod, container_to_enter
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.resources import PODS, Json
+from kubectl_kruise.model.resources import PODS, Json, qualified_name
 
 _BETWEEN_LOOKS = 1
 
@@ -49,7 +48,7 @@ def command(line: Line, operands: tuple[str, ...], container: str, sidecar: str,
             raise UserError("cannot exec into multiple objects at a time")
         if not (targets.own or sidecar or targets.other_manifests):
             return run.leave_to_kubectl(targets, ["--", *program], without=["--sidecar"])
-        holders = run.each(targets, WORKLOADS, "exec") if targets.own else [_read_by_kubectl(line, targets)]
+        holders = run.each(targets, is_workload, "exec") if targets.own else [_read_by_kubectl(line, targets)]
         for holder in holders:
             pod = Pod(holder) if holder["kind"] == PODS.kind else _pod_of(run, holder, bool(targets.own), timeout)
             name, is_working = container_to_enter(pod, container, sidecar)

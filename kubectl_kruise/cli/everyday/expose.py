@@ -6,9 +6,8 @@ import click
 
 from kubectl_kruise.cli.everyday.line import Everyday, Line
 from kubectl_kruise.cli.everyday.options import dry_run_option, file_options, hidden, output_options, shared
-from kubectl_kruise.cli.everyday.runner import Run
+from kubectl_kruise.cli.everyday.runner import Run, is_workload
 from kubectl_kruise.cli.everyday.targets import Targets, resolve
-from kubectl_kruise.edits.kinds import WORKLOADS
 from kubectl_kruise.edits.manifests import as_replica_set
 
 _RARE_FLAGS = (
@@ -36,7 +35,7 @@ def command(line: Line, targets: Sequence[str]) -> None:
     # Here --selector chooses the Service's pods, not the targets.
     with Run(line.without("--selector")) as run:
         found = resolve(run.line, targets)
-        stand_ins = [as_replica_set(item) for item in run.each(found, WORKLOADS, "exposing")]
+        stand_ins = [as_replica_set(item) for item in run.each(found, is_workload, "exposing")]
         more = [f"--selector={value}" for value in line.values("--selector")]
         more += [f"--target-port={value}" for value in line.values("--container-port")]
         for others in (Targets(other_manifests=stand_ins), found):

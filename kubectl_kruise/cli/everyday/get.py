@@ -7,9 +7,9 @@ from kubectl_kruise.cli.everyday.line import Lenient, Line
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import Target, resolve
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.edits.kinds import resource_spelt
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.render.everyday.tables import TABLES, table
+from kubectl_kruise.render.everyday.tables import table
 
 
 @click.command(
@@ -27,20 +27,25 @@ def command(line: Line) -> None:
     with Run(line) as run:
         if line.operands[:1] == ["all"]:
             return _get_all(run)
-        if line.unknown or not line.operands or not ("/" in line.operands[0] or resource_spelt(line.operands[0])):
+        if (
+            line.unknown
+            or not line.operands
+            or not ("/" in line.operands[0] or KINDS.spelt(line.operands[0], KINDS.custom))
+        ):
             line.hand_over()
-        targets = resolve(line, line.operands, list(TABLES))
-        if targets.other_words or len({each.resource for each in targets.own}) > 1:
+        targets = resolve(line, line.operands)
+        resources = {each.resource for each in targets.own}
+        if targets.other_words or len(resources) > 1 or not (columns := KINDS[resources.pop()].columns):
             line.hand_over()
-        if items := list(run.each(targets, TABLES, "listing")):
-            click.echo(table(targets.own[0].resource, items, line.session.client.now()))
+        if items := list(run.each(targets, lambda kind: kind.columns, "listing")):
+            click.echo(table(columns, items, line.session.client.now()))
         return None
 
 
 def _get_all(run: Run) -> None:
     line = run.line
     installed = []
-    for resource in TABLES:
+    for resource in (each for each in KINDS.custom if KINDS[each].columns):
         with run.attempt():
             installed += [resource] if run.objects.installed(resource) else []
     if not installed and run.status:
@@ -56,4 +61,4 @@ def _get_all(run: Run) -> None:
         with run.attempt():
             items = run.objects.matching(Target(resource))
         if items:
-            click.echo(f"\n{resource.full_name}:\n{table(resource, items, line.session.client.now())}")
+            click.echo(f"\n{resource.full_name}:\n{table(KINDS[resource].columns, items, line.session.client.now())}")

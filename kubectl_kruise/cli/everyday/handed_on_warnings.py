@@ -20,10 +20,16 @@ from kubectl_kruise.cli.everyday.targets import Target, manifests_in, resolve, s
 from kubectl_kruise.cli.output import warn
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import patched
-from kubectl_kruise.edits.kinds import UNITED_DEPLOYMENTS, qualified_name, resource_of
 from kubectl_kruise.edits.scaling import replicas_of, with_replicas
 from kubectl_kruise.kinds.registry import KINDS
-from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, CLONESETS, Json, Resource
+from kubectl_kruise.model.resources import (
+    ADVANCED_STATEFULSETS,
+    CLONESETS,
+    UNITED_DEPLOYMENTS,
+    Json,
+    Resource,
+    qualified_name,
+)
 
 if TYPE_CHECKING:
     from kubectl_kruise.kube.client import PatchType
@@ -74,7 +80,7 @@ def _targets(line: Line) -> Iterator[Target]:
     selector = Selector.parse(line.value("--selector"))
     # kubectl goes on past an object that it cannot use, so such an object must not hide the others.
     for manifest in manifests_in(line, quietly=True):
-        metadata, resource = manifest["metadata"], resource_of(manifest, _WITH_PVCS)
+        metadata, resource = manifest["metadata"], KINDS.resource_of(manifest, _WITH_PVCS)
         name, namespace, labels = metadata.get("name"), metadata.get("namespace") or "", metadata.get("labels") or {}
         is_sound = name and isinstance(name, str) and isinstance(namespace, str) and isinstance(labels, dict)
         if resource and is_sound and (selector.is_empty or selector.matches(labels)):

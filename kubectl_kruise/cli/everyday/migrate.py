@@ -9,9 +9,10 @@ from kubectl_kruise.cli.everyday.options import dry_run_option, output_options
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.output import note
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.edits.kinds import qualified_name, resource_spelt
-from kubectl_kruise.edits.scaling import Migration, cloneset_from, replicas_of, with_replicas
-from kubectl_kruise.model.resources import CLONESETS, DEPLOYMENTS, Json
+from kubectl_kruise.edits.scaling import replicas_of, with_replicas
+from kubectl_kruise.kinds.cloneset.edits import Migration, cloneset_from
+from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.model.resources import CLONESETS, DEPLOYMENTS, Json, qualified_name
 
 _LONGEST_SILENCE = 30
 
@@ -51,7 +52,7 @@ def command(
 
     The Deployment shrinks only while every pod of the CloneSet is available.
     """
-    if not (resource_spelt(kind, [CLONESETS]) and resource_spelt(source_kind, [DEPLOYMENTS])):
+    if not (KINDS.spelt(kind, [CLONESETS]) and KINDS.spelt(source_kind, [DEPLOYMENTS])):
         raise UserError("only a Deployment can be migrated, to a CloneSet", remedy="write CloneSet --from Deployment")
     dst_name = dst_name or src_name
     route = f"from Deployment/{src_name} to CloneSet/{dst_name}"

@@ -12,10 +12,9 @@ from kubectl_kruise.cli.output import warn
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import merge_diff, patched
-from kubectl_kruise.edits.kinds import UNITED_DEPLOYMENTS, qualified_name, resource_of
 from kubectl_kruise.kinds.batchrelease.hold import with_hold_kept
 from kubectl_kruise.kinds.registry import KINDS
-from kubectl_kruise.model.resources import Json, Resource
+from kubectl_kruise.model.resources import UNITED_DEPLOYMENTS, Json, Resource, qualified_name
 
 if TYPE_CHECKING:
     from kubectl_kruise.simulate.forecast import Change
@@ -137,7 +136,7 @@ class Objects:
             return
         if view := workload_view(live, KINDS):
             self.warn_of(Change(view(live), view(edited)))
-        elif resource_of(live) == UNITED_DEPLOYMENTS and _has_pvcs(live):
+        elif KINDS.resource_of(live) == UNITED_DEPLOYMENTS and _has_pvcs(live):
             self.warn_unchecked(f"this change to {qualified_name(live)}", "a UnitedDeployment cannot be forecast")
 
     def warn_of(self, change: "Change") -> None:
@@ -156,7 +155,7 @@ class Objects:
 
         metadata = live["metadata"]
         guarded = patched(patch, {"metadata": {"resourceVersion": metadata["resourceVersion"]}})
-        place = _resource(live).at(live["apiVersion"]), metadata.get("namespace"), metadata["name"]
+        place = known_resource(live).at(live["apiVersion"]), metadata.get("namespace"), metadata["name"]
         try:
             return self._session.client.patch(*place, guarded, subresource=subresource, dry_run=dry_run)
         except UnknownOutcome:
@@ -167,7 +166,7 @@ class Objects:
 
     def _again(self, live: Json) -> Json:
         metadata = live["metadata"]
-        fresh = self.get(_resource(live), metadata["name"], metadata.get("namespace", ""))
+        fresh = self.get(known_resource(live), metadata["name"], metadata.get("namespace", ""))
         if fresh["metadata"]["uid"] != metadata["uid"]:
             raise UserError(f'"{metadata["name"]}" was deleted and created again', remedy="look at it, and try again")
         return fresh
@@ -178,7 +177,7 @@ def _has_pvcs(united_deployment: Json) -> bool:
     return any(((each or {}).get("spec") or {}).get("volumeClaimTemplates") for each in templates.values())
 
 
-def _resource(item: Json) -> Resource:
-    resource = resource_of(item)
+def known_resource(item: Json) -> Resource:
+    resource = KINDS.resource_of(item)
     assert resource
     return resource

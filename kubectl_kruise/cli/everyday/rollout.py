@@ -7,15 +7,18 @@ import click
 
 from kubectl_kruise.cli.everyday import rollout_status, rollout_undo
 from kubectl_kruise.cli.everyday.line import EverydayGroup, Line
+from kubectl_kruise.cli.everyday.objects import known_resource
 from kubectl_kruise.cli.everyday.options import edit_options, file_options, output_options, selector_option
-from kubectl_kruise.cli.everyday.runner import Run
-from kubectl_kruise.cli.everyday.targets import resolve
+from kubectl_kruise.cli.everyday.runner import Run, Supports, has_template, is_workload
+from kubectl_kruise.cli.everyday.targets import Targets, resolve
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.edits import progress
 from kubectl_kruise.edits.containers import restarted
-from kubectl_kruise.edits.kinds import TEMPLATED, WORKLOADS
+from kubectl_kruise.edits.pausing import paused, resumed
+from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.kinds.rollout.edits import approved
+from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
-from kubectl_kruise.model.resources import CLONESETS, REVISIONS, ROLLOUTS, Json, Resource
+from kubectl_kruise.model.resources import REVISIONS, Json
 
 _targets = click.argument("targets", nargs=-1, metavar="TARGET...")
 
@@ -40,14 +43,22 @@ command.add_command(rollout_undo.command)
 
 
 def _edit(
-    line: Line, words: Sequence[str], kinds: Sequence[Resource], activity: str, edit: Callable[[Json], Json], verb: str
+    run: Run, targets: Targets, supports: Supports, activity: str, edit: Callable[[Json], Json], verb: str
 ) -> None:
+    if run.printer.dry_run and (targets.other_words or targets.other_manifests):
+        raise UserError(f"kubectl has no dry run for {activity} a native kind", remedy="name only Kruise kinds")
+    run.edit(targets, supports, activity, edit, verb)
+    run.leave_to_kubectl(targets, without=["--dry-run"])
+
+
+def _switch(line: Line, words: Sequence[str], activity: str, switch: Callable[[Json, str], Json], verb: str) -> None:
+    def edit(item: Json) -> Json:
+        field_of = KINDS[known_resource(item)].edits.pause_field
+        assert field_of
+        return switch(item, field_of(item))
+
     with Run(line) as run:
-        targets = run.template_targets(words, bare_type=True) if kinds == TEMPLATED else resolve(line, words)
-        if run.printer.dry_run and (targets.other_words or targets.other_manifests):
-            raise UserError(f"kubectl has no dry run for {activity} a native kind", remedy="name only Kruise kinds")
-        run.edit(targets, kinds, activity, edit, verb)
-        run.leave_to_kubectl(targets, without=["--dry-run"])
+        _edit(run, resolve(line, words), lambda kind: kind.edits.pause_field, activity, edit, verb)
 
 
 @command.command(examples="kubectl kruise rollout pause cloneset/web\nkubectl kruise rollout pause rollout/web")
@@ -55,7 +66,7 @@ def _edit(
 @edit_options
 def pause(line: Line, targets: Sequence[str]) -> None:
     """Stop a CloneSet, Rollout or Deployment from updating more pods."""
-    _edit(line, targets, (CLONESETS, ROLLOUTS), "pausing", progress.paused, "paused")
+    _switch(line, targets, "pausing", paused, "paused")
 
 
 @command.command(examples="kubectl kruise rollout resume cloneset/web")
@@ -63,7 +74,7 @@ def pause(line: Line, targets: Sequence[str]) -> None:
 @edit_options
 def resume(line: Line, targets: Sequence[str]) -> None:
     """Let a paused rollout go on."""
-    _edit(line, targets, (CLONESETS, ROLLOUTS), "resuming", progress.resumed, "resumed")
+    _switch(line, targets, "resuming", resumed, "resumed")
 
 
 @command.command(examples="kubectl kruise rollout restart cloneset/web\nkubectl kruise rollout restart asts -l tier=db")
@@ -72,7 +83,9 @@ def resume(line: Line, targets: Sequence[str]) -> None:
 def restart(line: Line, targets: Sequence[str]) -> None:
     """Roll every pod, by setting RESTARTED_AT in each container."""
     now = datetime.now().astimezone().isoformat(timespec="seconds").replace("+00:00", "Z")
-    _edit(line, targets, TEMPLATED, "restarting", lambda item: restarted(item, now), "restarted")
+    with Run(line) as run:
+        found = run.template_targets(targets, bare_type=True)
+        _edit(run, found, has_template, "restarting", lambda item: restarted(item, now), "restarted")
 
 
 @command.command(examples="kubectl kruise rollout approve rollout/web")
@@ -82,9 +95,9 @@ def approve(line: Line, targets: Sequence[str]) -> None:
     """Let a Rollout that is paused at a step go on to the next."""
     with Run(line) as run:
         found = resolve(line, targets)
-        for item in run.each(found, [ROLLOUTS], "approving"):
+        for item in run.each(found, lambda kind: kind.view is KruiseRollout, "approving"):
             with run.attempt(item):
-                run.printer.show(run.change(item, progress.approved, "status"), "approved")
+                run.printer.show(run.change(item, approved, "status"), "approved")
         run.refuse_others(found, "approving is not supported")
 
 
@@ -104,7 +117,7 @@ def history(line: Line, targets: Sequence[str], revision: int) -> None:
 
     with Run(line) as run:
         found = resolve(line, targets)
-        for item in run.each(found, WORKLOADS, "viewing history"):
+        for item in run.each(found, is_workload, "viewing history"):
             with run.attempt(item):
                 owned = {each.number: each for each in map(Revision, run.objects.controlled_by(item, REVISIONS))}
                 if revision and revision not in owned:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import click
 
 from kubectl_kruise.cli.everyday.line import Everyday, Line
+from kubectl_kruise.cli.everyday.objects import known_resource
 from kubectl_kruise.cli.everyday.options import file_options, selector_option, shared
-from kubectl_kruise.cli.everyday.runner import Run
+from kubectl_kruise.cli.everyday.runner import Run, is_workload
 from kubectl_kruise.cli.everyday.targets import resolve
 from kubectl_kruise.cli.options import DURATION
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.edits.kinds import WORKLOADS, resource_of
-from kubectl_kruise.edits.refusal import Refusal
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.resources import Json
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def command(line: Line, targets: Sequence[str], watch: bool, timeout: float, det
         found = resolve(line, targets)
         if found.own:
             line.session.connect(pool_size=_CONNECTIONS)
-        for item in run.each(found, WORKLOADS, "viewing the status"):
+        for item in run.each(found, is_workload, "viewing the status"):
             with run.attempt(item):
                 _follow(run, item, watch=watch, detail=detail, deadline=deadline, timeout=timeout)
         remaining = [f"--timeout={max(deadline - time.monotonic(), 1):.3f}s"] if timeout else []
@@ -57,14 +57,11 @@ def command(line: Line, targets: Sequence[str], watch: bool, timeout: float, det
 def _follow(run: Run, item: Json, *, watch: bool, detail: bool, deadline: float, timeout: float) -> None:
     from kubectl_kruise.diagnose.cluster_facts import DEFAULT_STUCK_AFTER
     from kubectl_kruise.kind_api.selection import Selection
-    from kubectl_kruise.kinds.registry import KINDS
     from kubectl_kruise.render.everyday.progress import held_back, progress_of
     from kubectl_kruise.source.context import manager_of
     from kubectl_kruise.source.watching import reports
 
-    kinds = tuple(kind.view for kind in KINDS.planned if kind.view.resource == resource_of(item))
-    if not kinds:
-        raise Refusal("viewing the status is not supported")
+    kinds = (KINDS[known_resource(item)].view,)
     reader, metadata = run.objects.reader, item["metadata"]
     selection = Selection(kinds, metadata["namespace"], metadata["name"])
     # Whatever has stood still for half of the time allowed is worth explaining when that time is up.

@@ -8,13 +8,16 @@ import click
 from kubectl_kruise.cli.everyday import kubectl
 from kubectl_kruise.cli.everyday.line import Everyday, Line
 from kubectl_kruise.cli.everyday.options import edit_options
-from kubectl_kruise.cli.everyday.runner import Run
+from kubectl_kruise.cli.everyday.runner import Run, has_template
 from kubectl_kruise.cli.output import warn
 from kubectl_kruise.common.errors import InvalidField, UserError
 from kubectl_kruise.common.patches import merge_diff, patched
-from kubectl_kruise.edits import progress, rollback
-from kubectl_kruise.edits.kinds import TEMPLATED, WORKLOADS, qualified_name, resource_of, resource_spelt
-from kubectl_kruise.model.resources import DEPLOYMENTS, REPLICASETS, REVISIONS, ROLLOUTS, Json
+from kubectl_kruise.edits import rollback
+from kubectl_kruise.kinds.deployment.edits import is_beyond_kubectl, replica_set_to_restore, restored_from
+from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.kinds.rollout.edits import stepped_back, workload_stub
+from kubectl_kruise.kinds.rollout.view import KruiseRollout
+from kubectl_kruise.model.resources import DEPLOYMENTS, REPLICASETS, REVISIONS, ROLLOUTS, Json, qualified_name
 
 
 @click.command(
@@ -36,38 +39,40 @@ def command(line: Line, targets: Sequence[str], to_revision: int, fast: bool) ->
     """Go back to an earlier pod template. A Rollout stands for its workload."""
     # Beside a Rollout, a native workload may be named twice, which only `_undo` would notice.
     has_rollout = bool(line.value("--filename") or line.value("--kustomize")) or any(
-        resource_spelt(spelling, [ROLLOUTS]) for word in targets for spelling in word.partition("/")[0].split(",")
+        KINDS.spelt(spelling, [ROLLOUTS]) for word in targets for spelling in word.partition("/")[0].split(",")
     )
 
     def is_ours(native: Json) -> bool:
-        return has_rollout or rollback.is_beyond_kubectl(native)
+        return has_rollout or is_beyond_kubectl(native)
 
     with Run(line) as run:
         found = run.template_targets(targets, bare_type=True, is_ours=is_ours)
         if fast:
-            for item in run.each(found, [ROLLOUTS], "fast rollback"):
+            for item in run.each(found, lambda kind: kind.view is KruiseRollout, "fast rollback"):
                 with run.attempt(item):
-                    run.printer.show(run.change(item, progress.stepped_back, "status"), "rolled back")
+                    run.printer.show(run.change(item, stepped_back, "status"), "rolled back")
             return run.refuse_others(found, "fast rollback is not supported")
         done: set[str] = set()
-        for item in run.each(found, (*TEMPLATED, ROLLOUTS), "rolling back"):
+        for item in run.each(found, lambda kind: has_template(kind) or kind.view is KruiseRollout, "rolling back"):
             with run.attempt(item):
                 _undo(run, item, to_revision, done)
         return run.leave_to_kubectl(found, without=["--fast"])
 
 
 def _undo(run: Run, item: Json, wanted: int, done: set[str]) -> None:
-    namespace, is_rollout = item["metadata"]["namespace"], resource_of(item) == ROLLOUTS
-    subject = progress.workload_stub(item) if is_rollout else item
+    namespace, is_rollout = item["metadata"]["namespace"], KINDS.resource_of(item) == ROLLOUTS
+    subject = workload_stub(item) if is_rollout else item
     name = qualified_name(subject)
     # Named twice, directly and through its Rollout, it would be rolled back and then forward again.
     if f"{namespace}/{name}" in done:
         return
     done.add(f"{namespace}/{name}")
-    resource = resource_of(subject, TEMPLATED)
+    resource = KINDS.resource_of(subject)
+    if resource and not has_template(KINDS[resource]):
+        resource = None
     if resource and is_rollout:
         item = run.objects.get(resource, subject["metadata"]["name"], namespace)
-    if resource in WORKLOADS or (resource and rollback.is_beyond_kubectl(item)):
+    if resource and (not resource.is_built_in or is_beyond_kubectl(item)):
         _restore(run, item, wanted)
     else:
         run.printer.separate()
@@ -78,7 +83,7 @@ def _undo(run: Run, item: Json, wanted: int, done: set[str]) -> None:
 def _restore(run: Run, item: Json, wanted: int) -> None:
     from kubectl_kruise.render.everyday.revisions import described_template
 
-    is_deployment = resource_of(item) == DEPLOYMENTS
+    is_deployment = KINDS.resource_of(item) == DEPLOYMENTS
     edited = (_from_replica_sets if is_deployment else _from_revisions)(run, item, wanted)
     if edited is None:
         return run.printer.show(item, f"skipped rollback (current template already matches revision {wanted})")
@@ -116,6 +121,6 @@ def _from_revisions(run: Run, workload: Json, wanted: int) -> Json | None:
 
 
 def _from_replica_sets(run: Run, deployment: Json, wanted: int) -> Json | None:
-    chosen = rollback.replica_set_to_restore(deployment, run.objects.controlled_by(deployment, REPLICASETS), wanted)
-    edited = rollback.restored_from(deployment, chosen)
+    chosen = replica_set_to_restore(deployment, run.objects.controlled_by(deployment, REPLICASETS), wanted)
+    edited = restored_from(deployment, chosen)
     return None if edited["spec"] == deployment["spec"] else edited

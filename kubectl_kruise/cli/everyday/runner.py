@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,11 +15,25 @@ from kubectl_kruise.cli.everyday.targets import Target, Targets, as_operands, re
 from kubectl_kruise.cli.output import note, warn
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import patched
-from kubectl_kruise.edits.kinds import NATIVE_RELEASABLE, qualified_name, resource_of, resource_spelt
 from kubectl_kruise.edits.refusal import Refusal
-from kubectl_kruise.edits.rollback import is_under_release
+from kubectl_kruise.kinds.deployment.edits import is_under_release
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
-from kubectl_kruise.model.resources import Json, Resource
+from kubectl_kruise.model.resources import Json, Resource, qualified_name
+
+if TYPE_CHECKING:
+    from kubectl_kruise.kind_api.kind import Kind
+
+# Whether a command can do its work on a kind.
+Supports = Callable[["Kind"], object]
+
+
+def is_workload(kind: "Kind") -> bool:
+    return kind.is_kruise_workload
+
+
+def has_template(kind: "Kind") -> bool:
+    return kind.edits.has_template
 
 
 class Run:
@@ -60,19 +75,19 @@ class Run:
 
         def take(resource: Resource | None, name: str, namespace: str = "") -> bool:
             target = resource and Target(resource, name, namespace)
-            if target and any(map(is_ours, self._peek(target))):
+            if target and has_template(KINDS[target.resource]) and any(map(is_ours, self._peek(target))):
                 kept.own.append(target)
                 return True
             return False
 
         for word in (word for joined in targets.other_words for word in joined.split(",")):
             spelling, _, name = word.partition("/")
-            if not take(resource_spelt(spelling, NATIVE_RELEASABLE), name):
+            if not take(KINDS.spelt(spelling), name):
                 kept.other_words.append(word)
         kept.other_words = as_operands(kept.other_words)
         for manifest in targets.other_manifests:
             metadata = manifest["metadata"]
-            if not take(resource_of(manifest, NATIVE_RELEASABLE), metadata["name"], metadata.get("namespace") or ""):
+            if not take(KINDS.resource_of(manifest), metadata["name"], metadata.get("namespace") or ""):
                 kept.other_manifests.append(manifest)
         return kept
 
@@ -88,8 +103,8 @@ class Run:
             warn(f"cannot tell whether a release holds the {target.resource.kind}: {error.message}")
             return []
 
-    def each(self, targets: Targets, kinds: Collection[Resource], activity: str) -> Iterator[Json]:
-        """Each object once, freshly read. One that is not of `kinds` fails with `<activity> is not supported`."""
+    def each(self, targets: Targets, supports: Supports, activity: str) -> Iterator[Json]:
+        """Each object once, freshly read. One of another kind fails with `<activity> is not supported`."""
         seen = set()
         for target in targets.own:
             found: list[Json] = []
@@ -101,7 +116,7 @@ class Run:
                     note(f"No resources found in {self.line.session.namespace} namespace.")
             for item in found:
                 uid = id(item) if self.is_local else item["metadata"]["uid"]
-                if target.resource not in kinds:
+                if not supports(KINDS[target.resource]):
                     self.fail(_refused(item, f"{activity} is not supported"))
                 elif uid not in seen:
                     seen.add(uid)
@@ -129,9 +144,9 @@ class Run:
         return self.objects.change(live, recorded, self.printer.dry_run, subresource)
 
     def edit(
-        self, targets: Targets, kinds: Collection[Resource], activity: str, edit: Callable[[Json], Json], verb: str
+        self, targets: Targets, supports: Supports, activity: str, edit: Callable[[Json], Json], verb: str
     ) -> None:
-        for item in self.each(targets, kinds, activity):
+        for item in self.each(targets, supports, activity):
             with self.attempt(item):
                 self.printer.show(self.change(item, edit), verb)
 
@@ -162,5 +177,5 @@ class Run:
 
 
 def _refused(item: Json, reason: str) -> UserError:
-    resource = resource_of(item)
+    resource = KINDS.resource_of(item)
     return UserError(f'{resource.full_name} "{item["metadata"]["name"]}" {reason}' if resource else reason)

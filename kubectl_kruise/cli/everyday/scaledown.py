@@ -6,11 +6,11 @@ import click
 
 from kubectl_kruise.cli.everyday.line import Everyday, Line
 from kubectl_kruise.cli.everyday.options import edit_options
-from kubectl_kruise.cli.everyday.runner import Run
+from kubectl_kruise.cli.everyday.runner import Run, is_workload
 from kubectl_kruise.cli.everyday.targets import resolve
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import printable
-from kubectl_kruise.edits.scaling import without_pods
+from kubectl_kruise.kinds.cloneset.edits import without_pods
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.resources import CLONESETS, PODS, Json
 
@@ -33,7 +33,7 @@ def command(line: Line, targets: Sequence[str], pods: Sequence[str]) -> None:
         found = resolve(line, targets)
         if found.other_words or found.other_manifests or any(each.resource != CLONESETS for each in found.own):
             raise UserError(_ONLY_CLONESETS)
-        owners = [(item, _staying(run, item)) for item in run.each(found, [CLONESETS], "scaling down")]
+        owners = [(item, _staying(run, item)) for item in run.each(found, is_workload, "scaling down")]
         if run.status:
             return
         if unknown := [name for name in names if not any(name in staying for _, staying in owners)]:

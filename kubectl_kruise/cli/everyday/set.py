@@ -8,13 +8,14 @@ from itertools import takewhile
 import click
 
 from kubectl_kruise.cli.everyday.line import EverydayGroup, Line, kubectls_own
+from kubectl_kruise.cli.everyday.objects import known_resource
 from kubectl_kruise.cli.everyday.options import record_option, set_options, shared
-from kubectl_kruise.cli.everyday.runner import Run
+from kubectl_kruise.cli.everyday.runner import Run, has_template
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.names import is_dns_subdomain
 from kubectl_kruise.edits import containers as edits
-from kubectl_kruise.edits.kinds import TEMPLATED
-from kubectl_kruise.model.resources import SIDECARSETS, Json
+from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.model.resources import Json
 
 _containers_option = click.option("-c", "--containers", default="*", help="The containers to change; * is a wildcard.")
 
@@ -55,15 +56,19 @@ def image(line: Line, operands: Sequence[str]) -> None:
     """Set the image of containers and init containers. Nothing is printed if nothing changes."""
     words, pairs = _split(operands, "image")
     images = edits.parse_images(pairs)
+
+    def edit(item: Json) -> tuple[Json, list[UserError]]:
+        return edits.with_images(item, images, KINDS[known_resource(item)].edits.pod_spec)
+
     with Run(line) as run:
         targets = run.template_targets(words)
-        for item in run.each(targets, (*TEMPLATED, SIDECARSETS), "setting an image"):
+        for item in run.each(targets, lambda kind: has_template(kind) or kind.edits.pod_spec, "setting an image"):
             with run.attempt(item):
-                edited, complaints = edits.with_images(item, images)
+                edited, complaints = edit(item)
                 for complaint in complaints:
                     run.fail(complaint)
                 if edited != item:
-                    changed = run.change(item, lambda live: edits.with_images(live, images)[0])
+                    changed = run.change(item, lambda live: edit(live)[0])
                     run.printer.show(changed, "image updated")
         run.leave_to_kubectl(targets, pairs)
 
@@ -104,11 +109,11 @@ def env(line: Line, operands: Sequence[str], containers: str, overwrite: bool) -
             return edits.with_variables(item, containers, variables, removed, overwrite=overwrite)
 
         if line.is_on("--list"):
-            for item in run.each(targets, TEMPLATED, "listing variables"):
+            for item in run.each(targets, has_template, "listing variables"):
                 with run.attempt(item):
                     click.echo("\n".join(listing(run, edit(item), containers)))
         elif variables or removed:
-            run.edit(targets, TEMPLATED, "setting variables", edit, "env updated")
+            run.edit(targets, has_template, "setting variables", edit, "env updated")
         else:
             raise UserError("at least one environment variable must be provided", remedy="add KEY=VALUE, or --list")
         return run.leave_to_kubectl(targets, [f"--env={each}" for each in changes], without=["--env"])
@@ -142,7 +147,7 @@ def resources(line: Line, targets: Sequence[str], containers: str, limits: str, 
     with Run(line) as run:
         found = run.template_targets(targets)
         edit = partial(edits.with_resources, pattern=containers, amounts=amounts)
-        run.edit(found, TEMPLATED, "setting resources", edit, "resource requirements updated")
+        run.edit(found, has_template, "setting resources", edit, "resource requirements updated")
         run.leave_to_kubectl(found)
 
 
@@ -158,7 +163,7 @@ def serviceaccount(line: Line, operands: Sequence[str]) -> None:
     with Run(line) as run:
         targets = run.template_targets(words)
         edit = partial(edits.with_service_account, name=account)
-        run.edit(targets, TEMPLATED, "setting a service account", edit, "serviceaccount updated")
+        run.edit(targets, has_template, "setting a service account", edit, "serviceaccount updated")
         run.leave_to_kubectl(targets, [account])
 
 

@@ -8,9 +8,12 @@ from typing import NamedTuple
 from kubectl_kruise.cli.everyday import kubectl
 from kubectl_kruise.cli.everyday.line import Line
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.edits.kinds import KRUISE_KINDS, is_type, resource_of, resource_spelt
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.resources import CLONESETS, Json, Resource
 
+_NATIVE_KINDS = ("pod", "replicationcontroller", "replicaset", "job", "cronjob", "service")
+# The native types that the registry has no line for, and that kubectl's own commands of these names take.
+_NATIVE_WORDS = {"all", "po", "rc", "rs", "cj", "svc", *_NATIVE_KINDS, *(f"{kind}s" for kind in _NATIVE_KINDS)}
 _FORMS = "write TYPE NAME..., TYPE/NAME... or -f FILE"
 
 
@@ -31,7 +34,7 @@ class Targets:
 
 
 def resolve(
-    line: Line, words: Sequence[str], kinds: Sequence[Resource] = KRUISE_KINDS, *, bare_type: bool = True
+    line: Line, words: Sequence[str], kinds: Sequence[Resource] = KINDS.custom, *, bare_type: bool = True
 ) -> Targets:
     """`bare_type` says whether a type alone means all of its objects, or needs --all or -l for that."""
     is_many = bool(line.value("--selector")) or line.is_on("--all")
@@ -52,7 +55,7 @@ def resolve(
             raise UserError("a name cannot be given together with -l or --all", remedy="drop the name or the flag")
         if not (name or is_many or bare_type):
             raise UserError("resource(s) were provided, but no name was specified", remedy="add a name, -l or --all")
-        if resource := resource_spelt(spelling, kinds):
+        if resource := KINDS.spelt(spelling, kinds):
             targets.own.append(Target(resource, name))
         else:
             others.append(f"{spelling}/{name}" if name else spelling)
@@ -72,9 +75,16 @@ def _pairs(words: Sequence[str]) -> list[tuple[str, str]]:
         if not all(len(part) == 2 and all(part) for part in parts):
             raise UserError("the operands do not name objects", remedy=_FORMS)
         return [(spelling, name) for spelling, name in parts]
-    if len(words) == 1 and not is_type(words[0]):
+    if len(words) == 1 and not _is_type(words[0]):
         return [(CLONESETS.plural, words[0])]
     return [(spelling, name) for spelling in words[0].split(",") for name in words[1:] or [""]]
+
+
+def _is_type(word: str) -> bool:
+    """Whether a word on its own names a type. Any other is the name of an object."""
+    first = word.lower().partition(".")[0]
+    native = KINDS.spelt(first)
+    return "," in word or first in _NATIVE_WORDS or bool(KINDS.spelt(word) or (native and native.is_built_in))
 
 
 def _from_files(line: Line, kinds: Sequence[Resource]) -> Targets:
@@ -94,7 +104,7 @@ def _from_files(line: Line, kinds: Sequence[Resource]) -> Targets:
             raise UserError(problem, remedy="drop -n")
         if selector and not selector.matches(labels):
             continue
-        if resource := resource_of(manifest, kinds):
+        if resource := KINDS.resource_of(manifest, kinds):
             targets.own.append(Target(resource, name, namespace, manifest))
         else:
             targets.other_manifests.append(manifest)

@@ -15,6 +15,7 @@ from kubectl_kruise.formats.manifests import objects_in
 from kubectl_kruise.formats.spelling import check_spelling, type_key
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kind_api.selection import Selection
+from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.node import Node
@@ -22,7 +23,7 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_MANAGER, KRUISE_ROLLOUT, ControllerDeployment
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.resources import ROLLOUTS, Json
+from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
@@ -84,7 +85,7 @@ class Dump:
         name = view.resource.full_name
         if self.header and (name in self.header.unknown or name in self.header.read):
             return self.header.unknown.get(name, "")
-        if issubclass(view, Managed) or view.resource == ROLLOUTS or view in self.passed_over:
+        if (issubclass(view, Managed) and view is not UnavailableBudget) or view in self.passed_over:
             return ""
         workloads = [each for each in self.snapshot if isinstance(each, Managed)]
         is_needed = any(view in self.kinds.of(kind).needs(manager) for kind in {type(each) for each in workloads})

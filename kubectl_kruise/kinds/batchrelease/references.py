@@ -1,8 +1,9 @@
 """How a release and its workload name each other."""
 
 import json
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import BATCH_RELEASES, Json
@@ -62,8 +63,13 @@ def control_patch(release: Object | None) -> Json:
     return {"metadata": {"annotations": {CONTROL_ANNOTATION: value}}}
 
 
+def workload_reference(item: Object) -> Any:
+    """As it is written. A Rollout of `v1alpha1` has it one level deeper."""
+    return value_at(item.spec, "workloadRef") or value_at(item.spec, "objectRef.workloadRef")
+
+
 def target_of(item: Object) -> Reference | None:
-    return Reference.read(item.spec.get("workloadRef")) if isinstance(item.spec, dict) else None
+    return Reference.read(workload_reference(item))
 
 
 def aimed_at(view: type[View], snapshot: Snapshot, namespace: str, target: Reference | None) -> list[View]:

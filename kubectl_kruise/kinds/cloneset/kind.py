@@ -1,8 +1,9 @@
 """What the engines know of a CloneSet."""
 
 from kubectl_kruise.diagnose.checks import budgets, holds
-from kubectl_kruise.kind_api.kind import Check, Kind, Planner, Related
+from kubectl_kruise.kind_api.kind import Check, Edits, Kind, Planner, Related
 from kubectl_kruise.kinds.cloneset import checks
+from kubectl_kruise.kinds.cloneset.edits import pause_field
 from kubectl_kruise.kinds.cloneset.planner import plan_cloneset
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.budget import UnavailableBudget
@@ -10,6 +11,7 @@ from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.render.everyday.tables import DESIRED_COLUMN, count_columns, name_column, text_column
 
 KIND = Kind(
     CloneSet,
@@ -30,4 +32,13 @@ KIND = Kind(
         Check(checks.pvcs_left_over, needs=(Pod, PVC)),
     ),
     planner=Planner(plan_cloneset),
+    columns=(
+        name_column(),
+        DESIRED_COLUMN,
+        *count_columns(UPDATED="updatedReplicas"),
+        text_column("UPDATED_READY", "status.updatedReadyReplicas", 14, 0),
+        text_column("UPDATED_AVAILABLE", "status.updatedAvailableReplicas", 18, 0),
+        *count_columns(READY="readyReplicas", TOTAL="replicas"),
+    ),
+    edits=Edits(has_template=True, pause_field=pause_field),
 )

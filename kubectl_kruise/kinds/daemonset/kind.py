@@ -1,13 +1,16 @@
 """What the engines know of the two DaemonSets."""
 
-from kubectl_kruise.kind_api.kind import Check, Kind, Planner, Related
+from kubectl_kruise.edits.dotted import value_at
+from kubectl_kruise.kind_api.kind import Check, Column, Edits, Kind, Planner, Related
 from kubectl_kruise.kinds.daemonset import checks
 from kubectl_kruise.kinds.daemonset.planner import observe_daemonset, plan_daemonset
 from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet, NativeDaemonSet
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.render.everyday.tables import count_columns, name_column
 
 # Nodes are read after pods, so that a pod's node never looks gone just because it is newer than the list.
 _RELATED = Related(Revision), Related(Pod), Related(Node)
@@ -20,6 +23,11 @@ def _changes_where_pods_fit(old: Object | None, new: Object | None) -> bool:
     return isinstance(old or new, Node)
 
 
+def _node_selector(item: Json) -> str:
+    pairs = sorted((value_at(item, "spec.template.spec.nodeSelector") or {}).items())
+    return f"map[{' '.join(f'{key}:{value}' for key, value in pairs)}]"
+
+
 KIND = Kind(
     AdvancedDaemonSet,
     related=_RELATED,
@@ -30,5 +38,12 @@ KIND = Kind(
         Check(checks.generation_frozen, needs=(Pod, Revision)),
     ),
     planner=Planner(plan_daemonset, is_affected_by=_changes_where_pods_fit),
+    columns=(
+        name_column(8),
+        *count_columns(DESIRED="desiredNumberScheduled", CURRENT="currentNumberScheduled", READY="numberReady"),
+        *count_columns(**{"UP-TO-DATE": "updatedNumberScheduled", "AVAILABLE": "numberAvailable"}),
+        Column("NODE SELECTOR", _node_selector),
+    ),
+    edits=Edits(has_template=True),
 )
 NATIVE = Kind(NativeDaemonSet, None, _RELATED, checks=_CHECKS, planner=Planner(observe_daemonset))

@@ -2,7 +2,7 @@
 
 from kubectl_kruise.diagnose.checks import budgets, holds
 from kubectl_kruise.kind_api.dump_rules import DumpRules
-from kubectl_kruise.kind_api.kind import Check, Kind, Planner, Related
+from kubectl_kruise.kind_api.kind import Check, Edits, Kind, Planner, Related
 from kubectl_kruise.kinds.statefulset import checks
 from kubectl_kruise.kinds.statefulset.planner import observe_statefulset, plan_statefulset
 from kubectl_kruise.kinds.statefulset.pvc_shape import StorageClass
@@ -10,6 +10,7 @@ from kubectl_kruise.kinds.statefulset.view import RESIZE_GATE, AdvancedStatefulS
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
+from kubectl_kruise.render.everyday.tables import DESIRED_COLUMN, count_columns, name_column
 
 # PVCs are read before pods, so that a PVC never looks unused just because its pod is newer than the list.
 _MEMBERS = Related(Revision), Related(PVC), Related(Pod)
@@ -32,5 +33,18 @@ KIND = Kind(
     checks=_CHECKS,
     planner=Planner(plan_statefulset, is_affected_by=lambda old, new: isinstance(new, StorageClass)),
     dump=(_STORAGE_CLASS,),
+    columns=(
+        name_column(),
+        DESIRED_COLUMN,
+        *count_columns(CURRENT="currentReplicas", UPDATED="updatedReplicas", READY="readyReplicas"),
+    ),
+    edits=Edits(has_template=True),
 )
-NATIVE = Kind(NativeStatefulSet, None, _MEMBERS, checks=_CHECKS, planner=Planner(observe_statefulset))
+NATIVE = Kind(
+    NativeStatefulSet,
+    None,
+    _MEMBERS,
+    checks=_CHECKS,
+    planner=Planner(observe_statefulset),
+    edits=Edits(has_template=True),
+)

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.edits.kinds import UNITED_DEPLOYMENTS
 from kubectl_kruise.kinds.batchrelease.references import Reference
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.manager import NEWEST_RELEASE
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.resources import BATCH_RELEASES, CLONESETS, ROLLOUTS, Json
+from kubectl_kruise.model.resources import BATCH_RELEASES, CLONESETS, ROLLOUTS, UNITED_DEPLOYMENTS, Json
 from kubectl_kruise.model.template import with_webhook_defaults
 from kubectl_kruise.simulate.forecast.unknown import ANY_HARM, Harm, Unknown
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from kubectl_kruise.edits.kinds import UNITED_DEPLOYMENTS
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet
 from kubectl_kruise.kinds.statefulset.view import AdvancedStatefulSet
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.resources import UNITED_DEPLOYMENTS
 from kubectl_kruise.source.plan.sources import Source, Unread, wherever_allowed
 
 

@@ -11,7 +11,6 @@ from kubectl_kruise.applying.applier import How
 from kubectl_kruise.applying.conversion import not_converted
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import some_of
-from kubectl_kruise.edits.kinds import WORKLOADS
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kinds.cloneset.view import CloneSet
@@ -23,7 +22,7 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.own_controller import acting_manager, common_manager
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.quota import Quota
-from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS, Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.simulate.forecast import Change, applied
@@ -172,7 +171,8 @@ class DumpSource:
         if view in self._snapshot.unknown:
             raise Unread(f"{self._name} lacks {plural}: {self._snapshot.unknown[view]}", remedy=remedy)
         # PVCs come with their workloads.
-        kinds = WORKLOADS if view is PVC else [each for each in WORKLOADS if each == view.resource]
+        workloads = CLONESETS, ADVANCED_STATEFULSETS, ADVANCED_DAEMONSETS
+        kinds = [each for each in workloads if view is PVC or each == view.resource]
         if self._coverage and not all(self._coverage.includes(kind, namespace) for kind in kinds):
             raise Unread(f"{self._name} was not made of all the {plural} in {namespace}", remedy=remedy)
 

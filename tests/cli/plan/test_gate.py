@@ -7,8 +7,7 @@ import yaml
 
 from kubectl_kruise.cli.main import run
 from kubectl_kruise.common.patches import patched
-from kubectl_kruise.edits.kinds import UNITED_DEPLOYMENTS
-from kubectl_kruise.model.resources import PVCS
+from kubectl_kruise.model.resources import PVCS, UNITED_DEPLOYMENTS
 from tests.support.manifests import DATA_PVC, cloneset, new_image
 from tests.support.statefulsets import retention, statefulset
 from tests.support.watching import Running, is_staying, names

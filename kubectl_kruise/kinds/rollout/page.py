@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from kubectl_kruise.common.text import printable
 from kubectl_kruise.common.times import format_duration
 from kubectl_kruise.edits.dotted import value_at
-from kubectl_kruise.edits.progress import step_status, steps_of, traffic_of
 from kubectl_kruise.kinds.batchrelease.view import BATCH_LABEL
+from kubectl_kruise.kinds.rollout.view import KruiseRollout, traffic_of
 from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.resources import Json
 
@@ -21,10 +21,12 @@ _REPLICAS = {
 }
 
 
-def described_rollout(rollout: Json, workload: Json, pods: Sequence[Json], now: float, *, all_batches: bool) -> str:
+def described_rollout(
+    rollout: KruiseRollout, workload: Json, pods: Sequence[Json], now: float, *, all_batches: bool
+) -> str:
     """`workload` is empty if it could not be read."""
-    _, status = step_status(rollout)
-    lines = [*_summary(rollout, status)]
+    status = rollout.step
+    lines = [*_summary(rollout)]
     if workload:
         lines += _workload(workload, status)
     batch = "" if all_batches else str(status.get("currentStepIndex"))
@@ -38,15 +40,14 @@ def _line(label: str, value: object) -> str:
     return printable(f"{label:<19}{value}")
 
 
-def _summary(rollout: Json, status: Json) -> Iterator[str]:
-    yield _line("Name:", rollout["metadata"]["name"])
-    yield _line("Namespace:", rollout["metadata"]["namespace"])
-    if value_at(rollout, "status.observedGeneration") == rollout["metadata"].get("generation"):
-        yield _line("Status:", value_at(rollout, "status.phase") or "")
-        if message := value_at(rollout, "status.message"):
+def _summary(rollout: KruiseRollout) -> Iterator[str]:
+    yield _line("Name:", rollout.name)
+    yield _line("Namespace:", rollout.namespace)
+    if rollout.is_observed:
+        yield _line("Status:", rollout.status.get("phase") or "")
+        if message := rollout.status.get("message"):
             yield _line("Message:", message)
-    style = "blueGreen" if value_at(rollout, "spec.strategy.blueGreen") else "canary"
-    steps, current = steps_of(rollout), status.get("currentStepIndex", 0)
+    style, steps, current = rollout.style, rollout.steps, rollout.step_number
     yield _line("Strategy:", style[0].upper() + style[1:])
     yield _line(" Step:", f"{current}/{len(steps)}")
     yield " Steps:"
@@ -57,8 +58,8 @@ def _summary(rollout: Json, status: Json) -> Iterator[str]:
         if matches := step.get("matches"):
             yield _line("     Matches: ", json.dumps(matches))
         if number == current:
-            yield _line("     State:", status.get("currentStepState", ""))
-    if routings := value_at(rollout, f"spec.strategy.{style}.trafficRoutings"):
+            yield _line("     State:", rollout.step_state)
+    if routings := value_at(rollout.spec, f"strategy.{style}.trafficRoutings"):
         yield "Traffic Routings:"
         yield from (_line("  -  Service: ", each.get("service", "")) for each in routings)
 

@@ -1,0 +1,1 @@
+"""AdvancedCronJob: makes a Job or a BroadcastJob on a schedule."""

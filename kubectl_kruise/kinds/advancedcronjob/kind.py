@@ -1,0 +1,17 @@
+"""What the engines know of an AdvancedCronJob."""
+
+from kubectl_kruise.edits.dotted import value_at
+from kubectl_kruise.kind_api.kind import Column, Kind
+from kubectl_kruise.kinds.advancedcronjob.view import AdvancedCronJob
+from kubectl_kruise.render.everyday.tables import name_column, size_column, text_column
+
+KIND = Kind(
+    AdvancedCronJob,
+    columns=(
+        name_column(),
+        text_column("SCHEDULE", "spec.schedule"),
+        Column("SUSPEND", lambda item: "true" if value_at(item, "spec.paused") else "false"),
+        size_column("ACTIVE", "status.active"),
+        text_column("LAST SCHEDULE", "status.lastScheduleTime", absent="<none>"),
+    ),
+)

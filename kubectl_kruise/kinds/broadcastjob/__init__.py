@@ -1,0 +1,1 @@
+"""BroadcastJob: a pod that runs once on every node."""

@@ -1,0 +1,1 @@
+"""ContainerRecreateRequest: asks kruise-daemon to restart containers of one pod."""

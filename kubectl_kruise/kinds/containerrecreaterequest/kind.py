@@ -1,0 +1,22 @@
+"""What the engines know of a ContainerRecreateRequest."""
+
+from kubectl_kruise.edits.dotted import value_at
+from kubectl_kruise.kind_api.kind import Column, Kind
+from kubectl_kruise.kinds.containerrecreaterequest.view import ContainerRecreateRequest
+from kubectl_kruise.render.everyday.tables import name_column, text_column
+
+
+def _containers_in(title: str, phase: str) -> Column:
+    path = "status.containerRecreateStates"
+    return Column(title, lambda item: sum(each.get("phase") == phase for each in value_at(item, path) or ()))
+
+
+KIND = Kind(
+    ContainerRecreateRequest,
+    columns=(
+        name_column(),
+        text_column("PHASE", "status.phase"),
+        _containers_in("COMPLETED", "Succeeded"),
+        _containers_in("FAILED", "Failed"),
+    ),
+)

@@ -1,0 +1,1 @@
+"""ImagePullJob: pulls an image onto nodes ahead of time."""

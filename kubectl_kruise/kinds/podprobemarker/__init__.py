@@ -1,0 +1,1 @@
+"""PodProbeMarker: marks pods with the results of custom probes."""

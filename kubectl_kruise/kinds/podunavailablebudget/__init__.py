@@ -1,0 +1,1 @@
+"""PodUnavailableBudget. Its view is in `model/`, since the planners obey it."""

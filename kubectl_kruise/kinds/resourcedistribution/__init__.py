@@ -1,0 +1,1 @@
+"""ResourceDistribution: copies a Secret or a ConfigMap into namespaces."""

@@ -1,0 +1,1 @@
+"""SidecarSet: injects containers into pods, and updates them there."""

@@ -1,0 +1,1 @@
+"""UnitedDeployment: one workload for each subset of the nodes."""
