@@ -112,7 +112,7 @@ def command(
             f"the check is incomplete: {', '.join(malformed)} could not be examined", remedy="fix the field"
         )
     # A kind that the user may not see is not theirs to check.
-    if check and (failed := [name for name, why in unread.items() if "forbidden" not in why.lower()]):
+    if check and (failed := [name for name, why in unread.items() if not why.is_forbidden]):
         raise UserError(f"the check is incomplete: {' and '.join(failed)} could not be read", remedy="try again")
     return None
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.planning import plan
-from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.definition import Definition
 from kubectl_kruise.model.event import Event
@@ -37,7 +36,6 @@ EVIDENCE_VIEWS: tuple[type[Object], ...] = (
     Namespace,
     *CONFIGURATIONS,
     EndpointSlice,
-    KruiseRollout,
 )
 
 

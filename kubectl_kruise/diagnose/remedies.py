@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.facts import WorkloadFacts
+from kubectl_kruise.diagnose.losses import updating
 from kubectl_kruise.diagnose.pod_state import STARTING_REASONS, all_container_statuses, waiting_state
 from kubectl_kruise.kind_api.finding import Command
 from kubectl_kruise.kind_api.owner import Owner, Part
@@ -19,10 +20,10 @@ def way_back(facts: WorkloadFacts, pods: Sequence[Pod]) -> tuple[str, list[Comma
     owners = {(each or template).name: each or template for each in found} or {template.name: template}
     ways = [command for each in owners.values() for command in each.commands]
     if facts.old and template.name in owners and template.undo:
-        lost = "the new pods that cannot be reverted in place" + (
-            ", with any PVCs that go with them" if facts.has_pvcs_at_stake else ""
-        )
-        ways += [commands.see_change(workload), Command("Go back to the previous template", template.undo, lost)]
+        ways += [
+            commands.see_change(workload),
+            updating("Go back to the previous template", template.undo, "the new pods", facts),
+        ]
     return " ".join(each.advice for each in owners.values()), ways
 
 

@@ -24,6 +24,7 @@ from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.unknown import WhyUnknown
 from kubectl_kruise.planner.plan import Cause, Plan, ReplicaStatus
 
 # Findings that one read cannot prove, each as a workload's UID and a code.
@@ -77,7 +78,7 @@ class Report:
     # Those that concern the cluster.
     findings: tuple[Finding, ...]
     # Why each kind of evidence could not be read, by the name of its resource.
-    unknown: dict[str, str]
+    unknown: dict[str, WhyUnknown]
     now: float
 
     @property
@@ -132,7 +133,7 @@ def examine(
     for item, facts in all_facts.items():
         report = _report_on(facts, blocked, confirmed)
         reports.append(report if item in chosen else _as_neighbour(report, chosen))
-    unknown = {view.resource.full_name: why for view, why in snapshot.unknown.items()}
+    unknown = {view.resource.full_name: WhyUnknown.of(why) for view, why in snapshot.unknown.items()}
     return Report(tuple(reports), tuple(shared), dict(sorted(unknown.items())), context.now)
 
 

@@ -2,10 +2,16 @@
 
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.unknown import WhyUnknown
 
 
 class KubeError(UserError):
     """Any failure to use the cluster, a bad kubeconfig included."""
+
+    @property
+    def why_unknown(self) -> WhyUnknown:
+        """For `Snapshot.unknown`, when this stopped a read."""
+        return WhyUnknown(self)
 
 
 class Unreachable(KubeError):
@@ -50,6 +56,14 @@ class AlreadyExists(Conflict):
 
 class Forbidden(ApiError):
     """Refused by RBAC, a quota or a policy."""
+
+    missing_right = ""
+
+    @property
+    def why_unknown(self) -> WhyUnknown:
+        why = WhyUnknown(self)
+        why.is_forbidden, why.missing_right = True, self.missing_right
+        return why
 
     @property
     def is_missing_right(self) -> bool:

@@ -53,7 +53,7 @@ def refusal(code: int, status: Json, action: str, *, server: str, is_write: bool
     reason = str(status.get("reason") or "")
     said = _ECHOES.sub("(not shown)", str(status.get("message") or ""))
     cause = said[:_LONGEST_MESSAGE] or f"{server} answered HTTP {code}"
-    kind, remedy = _BY_STATUS.get(code, errors.ApiError), ""
+    kind, remedy, missing_right = _BY_STATUS.get(code, errors.ApiError), "", ""
     if is_conversion_failure(code, status):
         kind, remedy = ConversionFailed, "repair the controller that serves that webhook"
     elif code >= 500 and "failed calling webhook" in said:
@@ -65,11 +65,12 @@ def refusal(code: int, status: Json, action: str, *, server: str, is_write: bool
     elif code == 401:
         cause, remedy = f"{server} rejected the credentials", "log in again, or choose others with --context"
     elif code == 403 and (right := _MISSING_RIGHT.search(said)):
-        cause, remedy = f'forbidden for user "{right["user"]}"', _ask_for(right)
+        missing_right = _right(right)
+        cause, remedy = f'forbidden for user "{right["user"]}"', f"ask an administrator for {missing_right}"
     else:
         remedy = _general_remedy(code, said)
     details = status.get("details")
-    return kind(
+    error = kind(
         f"cannot {action}: {cause}",
         remedy=remedy,
         status=code,
@@ -77,13 +78,16 @@ def refusal(code: int, status: Json, action: str, *, server: str, is_write: bool
         server_message=said,
         details=details if isinstance(details, dict) else None,
     )
+    if isinstance(error, errors.Forbidden):
+        error.missing_right = missing_right
+    return error
 
 
-def _ask_for(right: re.Match[str]) -> str:
+def _right(right: re.Match[str]) -> str:
     plural, slash, subresource = right["resource"].partition("/")
     resource = f"{plural}.{right['group']}{slash}{subresource}" if right["group"] else right["resource"]
     scope = f"in namespace {right['namespace']}" if right["namespace"] else "cluster-wide"
-    return f"ask an administrator for '{right['verb']}' on {resource} {scope}"
+    return f"'{right['verb']}' on {resource} {scope}"
 
 
 def _general_remedy(code: int, said: str) -> str:

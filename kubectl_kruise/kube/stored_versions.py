@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from kubectl_kruise.kube.errors import ApiError, KubeError, Unreachable
 from kubectl_kruise.model.resources import Json, Resource
+from kubectl_kruise.model.unknown import WhyUnknown
 
 _Result = TypeVar("_Result")
 
@@ -18,6 +19,12 @@ _LARGEST_PAGE = 256
 
 class ConversionFailed(ApiError):
     """A CRD's conversion webhook did not answer, or refused."""
+
+    @property
+    def why_unknown(self) -> WhyUnknown:
+        why = WhyUnknown(self)
+        why.is_conversion_failure = True
+        return why
 
     @property
     def stored_version(self) -> str:

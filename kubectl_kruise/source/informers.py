@@ -90,7 +90,7 @@ class Informers:
                 if informer.is_current and not isinstance(error, Forbidden):
                     self._warn(f"{error}; trying again")
                 if not informer.is_listed:
-                    self._cache.snapshot.unknown[view] = str(error)
+                    self._cache.snapshot.unknown[view] = error.why_unknown
                 informer.error = error
             case Resumed():
                 informer.error = None

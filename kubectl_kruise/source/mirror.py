@@ -89,4 +89,4 @@ class Mirror:
             elif (view is Pod or self._kinds == [view]) and isinstance(informer.error, Forbidden | Unauthorized):
                 raise informer.error
             else:
-                self.snapshot.unknown[view] = str(informer.error)
+                self.snapshot.unknown[view] = informer.error.why_unknown

@@ -101,7 +101,7 @@ class Reader:
                 found += answer.result()
             except KubeError as refusal:
                 refusals.append(refusal)
-                snapshot.unknown[kind] = str(refusal)
+                snapshot.unknown[kind] = refusal.why_unknown
         if len(refusals) == len(kinds):
             raise refusals[0]
         for workload in found:
@@ -119,7 +119,7 @@ class Reader:
             except KubeError as error:
                 if not tolerant:
                     raise
-                snapshot.unknown[view] = str(error)
+                snapshot.unknown[view] = error.why_unknown
 
     def _selected(self, kind: type[Managed], selection: Selection) -> list[Managed]:
         if not (selection.name and selection.namespace):

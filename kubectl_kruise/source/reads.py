@@ -67,4 +67,4 @@ class Reads:
                     if not (isinstance(item, Managed) and self.snapshot.get(type(item), item.namespace, item.name)):
                         self.snapshot.put(item)
             except KubeError as error:
-                self.snapshot.unknown.setdefault(view, str(error))
+                self.snapshot.unknown.setdefault(view, error.why_unknown)

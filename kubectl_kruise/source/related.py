@@ -112,7 +112,7 @@ def _listed(reads: Reads, view: type[Object], namespace: str | None, selector: s
     except KubeError as error:
         if not view.resource.namespaced or reads.namespace in (None, namespace):
             raise
-        reads.snapshot.unknown_elsewhere[view] = str(error)
+        reads.snapshot.unknown_elsewhere[view] = error.why_unknown
     return [] if namespace else reads.reader.every(view, reads.namespace, selector=selector)
 
 

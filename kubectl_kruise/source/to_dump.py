@@ -33,8 +33,8 @@ def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_en
         is_masked=not show_env,
         coverage=Coverage(selection.namespace or "", tuple(kind.resource.full_name for kind in whole_kinds)),
         read=tuple({view.resource.full_name for view in stored_views(reader.kinds) if view not in snapshot.unknown}),
-        unknown={view.resource.full_name: reason for view, reason in snapshot.unknown.items()}
-        | {view.resource.full_name + ELSEWHERE: reason for view, reason in snapshot.unknown_elsewhere.items()},
+        unknown={view.resource.full_name: str(reason) for view, reason in snapshot.unknown.items()}
+        | {view.resource.full_name + ELSEWHERE: str(reason) for view, reason in snapshot.unknown_elsewhere.items()},
         unconverted_versions={view.resource.full_name: each for view, each in context.unconverted_versions.items()},
         storage_versions={view.resource.full_name: each for view, each in context.storage_versions.items()},
     )

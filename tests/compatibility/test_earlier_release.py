@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from kubectl_kruise.kind_api.finding import DOCS
 from kubectl_kruise.model.resources import CLONESETS, PODS, PVCS
+from tests.diagnose.test_report import CODES
 from tests.support.manifests import cloneset, new_image
 from tests.support.webhooks import Outage, aimed_at, small_configurations
 
@@ -63,7 +63,7 @@ def test_its_finding_codes_are_all_still_there(earlier_source):
     script = "import json; from kubectl_kruise.insight.finding import DOCS; print(json.dumps(list(DOCS)))"
     theirs = printed_by(earlier_source, "-c", script)
     assert "pvc-loss-ahead" in theirs
-    assert theirs - set(DOCS) == set()
+    assert theirs - set(CODES) == set()
 
 
 def test_the_sandbox_keeps_its_import_path():

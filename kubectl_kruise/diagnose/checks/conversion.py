@@ -9,6 +9,7 @@ from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.unknown import WhyUnknown
 
 
 def webhook_down(snapshot: Snapshot, context: Context) -> Iterator[Finding]:
@@ -19,7 +20,7 @@ def webhook_down(snapshot: Snapshot, context: Context) -> Iterator[Finding]:
         for item in sorted(snapshot.all(view), key=lambda each: (each.namespace, each.name))
         if item.served.version != version
     ]
-    unread = {view.resource: why for view, why in snapshot.unknown.items() if "conversion webhook" in why}
+    unread = [view.resource for view, why in snapshot.unknown.items() if WhyUnknown.of(why).is_conversion_failure]
     resources = [*dict.fromkeys([*(item.resource for item in stranded), *unread])]
     if not resources:
         return

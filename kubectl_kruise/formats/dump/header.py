@@ -13,6 +13,7 @@ from kubectl_kruise.formats.dump.shapes import read_time
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.manager import Manager, UnknownRelease, parse_gates, parse_release
 from kubectl_kruise.model.resources import Json, Resource
+from kubectl_kruise.model.unknown import WhyUnknown
 
 FORMAT = 1
 HEADER_ANNOTATION = "kubectl-kruise.io/dump"
@@ -112,10 +113,19 @@ class Header:
             is_masked=fields.flag("masked"),
             read=fields.texts("read"),
             coverage=Coverage(covers.text("namespace"), covers.texts("kinds")) if covers.raw else None,
-            unknown=fields.text_map("unknown"),
+            unknown={name: _why_unknown(text) for name, text in fields.text_map("unknown").items()},
             unconverted_versions={name: versions.texts(name) for name in versions.raw},
             storage_versions=fields.text_map("storageVersions"),
         )
+
+
+def _why_unknown(text: str) -> WhyUnknown:
+    """Format 1 holds only the sentence."""
+    why = WhyUnknown(text)
+    why.is_forbidden = "forbidden" in text.lower()
+    why.missing_right = text.partition("; ask an administrator for ")[2]
+    why.is_conversion_failure = "conversion webhook" in text
+    return why
 
 
 def _unknown_release_json(manager: Manager) -> Json:

@@ -15,7 +15,7 @@ def status_json(report: Report) -> Json:
         "workloads": [_workload(each) for each in report.workloads],
         "resources": [_resource(each) for each in report.resources],
         "findings": [finding_json(finding) for finding in report.findings],
-        "unknown": [{"resource": name, "reason": why} for name, why in report.unknown.items()],
+        "unknown": [{"resource": name, "reason": str(why)} for name, why in report.unknown.items()],
     }
 
 

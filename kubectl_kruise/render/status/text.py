@@ -101,11 +101,9 @@ def unknown_lines(report: Report, style: Style) -> Block:
 def _reasons(report: Report) -> Iterator[str]:
     by_reason: dict[str, list[str]] = {}
     for name, why in report.unknown.items():
-        # A refusal ends by naming the missing right, which says it all.
-        _, asks, right = why.partition("; ask an administrator for ")
-        by_reason.setdefault(f"you lack {right}" if asks else why, []).append(name)
-    for why, names in by_reason.items():
-        yield why if len(names) == 1 and names[0] in why else f"{', '.join(names)}: {why}"
+        by_reason.setdefault(f"you lack {why.missing_right}" if why.missing_right else why, []).append(name)
+    for text, names in by_reason.items():
+        yield text if len(names) == 1 and names[0] in text else f"{', '.join(names)}: {text}"
 
 
 def _finding_blocks(findings: Iterable[Finding], style: Style) -> list[Block]:
