@@ -7,8 +7,8 @@ import click
 from kubectl_kruise.cli.output import echo_document, note, warn
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
-from kubectl_kruise.cli.targets import manager_options, selection_of, target_options
-from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.cli.sources import Wanted, open_cluster
+from kubectl_kruise.cli.targets import manager_options, target_options
 from kubectl_kruise.model.manager import Release
 
 _STILL_IN_CLEAR = (
@@ -46,17 +46,14 @@ def command(
     Text that no finding reads, such as env values, arguments and annotations, is masked. Secrets and ConfigMaps
     are never read.
     """
-    from kubectl_kruise.source.context import manager_of
-    from kubectl_kruise.source.reader import Reader
     from kubectl_kruise.source.to_dump import take_dump
 
-    reader = Reader(session.client, KINDS)
-    selection = selection_of(session, target, all_namespaces, selector)
-    manager = manager_of(reader, kruise_version, feature_gates, tolerant=True)
-    dump = take_dump(reader, selection, manager, show_env=show_env)
+    wanted = Wanted(target, all_namespaces, selector, kruise_version, feature_gates)
+    source = open_cluster(session, wanted, is_tolerant=True)
+    dump = take_dump(source.reader, source.selection, source.manager, show_env=show_env)
     echo_document(dump.document, output)
     if not dump.has_workloads:
-        note(f"No workloads found in {selection.where}.")
+        note(f"No workloads found in {source.selection.where}.")
     elif show_env:
         warn("nothing in this dump is masked; read it before you send it")
     else:

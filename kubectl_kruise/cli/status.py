@@ -13,17 +13,15 @@ from kubectl_kruise.cli.options import DURATION, dump_option
 from kubectl_kruise.cli.output import echo_document, note, warn
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
-from kubectl_kruise.cli.targets import manager_options, selection_in_dump, selection_of, target_options
+from kubectl_kruise.cli.sources import Wanted, open_cluster, open_source
+from kubectl_kruise.cli.targets import manager_options, target_options
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.manager import Release
 
 if TYPE_CHECKING:
     from kubectl_kruise.diagnose.report import Report
 
 _FOUND_AN_ERROR = 2
-# Enough for the watches, and for the reads that run beside them.
-_CONNECTIONS = 16
 
 
 @click.command(
@@ -67,36 +65,20 @@ def command(
     """
     if watch and (check or filename is not None):
         raise click.UsageError(f"--watch cannot be used with {'--check' if check else '-f'}")
-    if not watch:
-        pause_collector()
-    if filename is not None:
-        from kubectl_kruise.diagnose.report import examine
-        from kubectl_kruise.model.official import ControllerDeployment
-        from kubectl_kruise.source.from_dump import open_dump
+    wanted = Wanted(target, all_namespaces, selector, kruise_version, feature_gates)
+    if watch:
+        from kubectl_kruise.source.watching import reports
 
-        selection = selection_in_dump(session, target, all_namespaces, selector)
-        dump = open_dump(KINDS, filename, selection, kruise_version, feature_gates)
-        # Of a file that has no Deployments, the report says so itself.
-        if dump.context.manager.release_doubt and ControllerDeployment not in dump.snapshot.unknown:
-            warn(dump.context.manager.release_doubt)
-        report = examine(dump.workloads, dump.snapshot, dump.context, stuck_after)
-    else:
-        from kubectl_kruise.source.context import manager_of
-        from kubectl_kruise.source.own_leases import acting_in
-        from kubectl_kruise.source.reader import Reader
-        from kubectl_kruise.source.report import report_on
-
-        reader = Reader(session.connect(pool_size=_CONNECTIONS), KINDS)
-        selection = selection_of(session, target, all_namespaces, selector)
-        manager = manager_of(reader, kruise_version, feature_gates, tolerant=True)
-        if manager.release_doubt and (doubt := acting_in(reader, manager, [selection.namespace]).release_doubt):
+        cluster = open_cluster(session, wanted, is_tolerant=True)
+        if doubt := cluster.release_doubt():
             warn(doubt)
-        if watch:
-            from kubectl_kruise.source.watching import reports
-
-            with closing(reports(reader, selection, manager, stuck_after)) as stream:
-                return _follow(stream, output)
-        report = report_on(reader, selection, manager, stuck_after)
+        with closing(reports(cluster.reader, cluster.selection, cluster.manager, stuck_after)) as stream:
+            return _follow(stream, output)
+    pause_collector()
+    source = open_source(session, filename, wanted, is_tolerant=True)
+    report, selection = source.report(stuck_after), source.selection
+    if doubt := source.release_doubt():
+        warn(doubt)
     unread = {
         name: report.unknown[name] for kind in selection.kinds if (name := kind.resource.full_name) in report.unknown
     }

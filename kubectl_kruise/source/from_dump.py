@@ -1,11 +1,14 @@
 """Opens a saved dump in place of the cluster. It needs no kubeconfig, and imports nothing that talks to a server."""
 
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.diagnose.evidence import EVIDENCE_VIEWS
+from kubectl_kruise.diagnose.report import Report, examine
 from kubectl_kruise.formats.dump.header import ELSEWHERE, Coverage
 from kubectl_kruise.formats.dump.loading import load_dump
 from kubectl_kruise.formats.manifests import read_documents, source_name
@@ -13,11 +16,22 @@ from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.kind import Influence
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kind_api.selection import Selection
+from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Release
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment
+from kubectl_kruise.model.own_controller import acting_manager, common_manager
+from kubectl_kruise.model.pvc import PVC
+from kubectl_kruise.model.quota import Quota
+from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS, Json
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.source.interface import Unread
+
+if TYPE_CHECKING:
+    from kubectl_kruise.applying.applier import How
+    from kubectl_kruise.simulate.forecast import Change
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +72,96 @@ def open_dump(
             context, server_version=header.server_version, unconverted_versions=versions, storage_versions=stored
         )
     return Opened(dump.snapshot, workloads, context, header.coverage if header else None, dump.unplaced)
+
+
+class DumpSource:
+    def __init__(
+        self, opened: Opened, selection: Selection, name: str, chosen_namespace: str, how: "How | None"
+    ) -> None:
+        self.selection, self.manager, self._selected = selection, opened.context.manager, opened.workloads
+        namespaces = {workload.namespace for workload in opened.workloads}
+        self.namespace = chosen_namespace or (min(namespaces) if len(namespaces) == 1 else "default")
+        self._snapshot, self._context, self._name = opened.snapshot, opened.context, name
+        self.kinds = opened.context.kinds
+        self._how = how
+        self._coverage, self._unplaced = opened.coverage, opened.unplaced
+
+    def now(self) -> float:
+        return self._context.now
+
+    def release_doubt(self) -> str:
+        # Of a file that has no Deployments, the report says so itself.
+        return "" if ControllerDeployment in self._snapshot.unknown else self.manager.release_doubt
+
+    def select(self) -> tuple[Snapshot, list[Managed]]:
+        return self._snapshot, self._selected
+
+    def add(self, snapshot: Snapshot, view: type[Object], *, is_needed: bool = False) -> None:
+        if is_needed and view in snapshot.unknown:
+            plural = view.resource.plural
+            message = f"the {plural.removeprefix('controller')} in {self._name} are unknown: {snapshot.unknown[view]}"
+            raise UserError(message, remedy=f"save it again, with {plural}")
+
+    def observe(self) -> tuple[Snapshot, list[Managed], Context]:
+        return self._snapshot, self._selected, self._context
+
+    def report(self, stuck_after: float) -> Report:
+        return examine(self._selected, self._snapshot, self._context, stuck_after)
+
+    def change(self, view: type[Workload], manifest: Json) -> "Change":
+        from kubectl_kruise.applying.conversion import not_converted
+        from kubectl_kruise.simulate.forecast import applied
+
+        namespace = manifest["metadata"]["namespace"]
+        live = self._snapshot.get(view, namespace, manifest["metadata"]["name"])
+        if live is None and (view, manifest["metadata"]["name"]) in self._unplaced:
+            raise Unread(f"{self._name} does not say which namespace it is in", remedy="add its metadata.namespace")
+        if live is None:
+            self._check_coverage(view, namespace)
+        if live and manifest["apiVersion"].rpartition("/")[2] in self._context.unconverted_versions.get(view, ()):
+            raise not_converted(live.served, manifest["apiVersion"])
+        change = applied(view, manifest, live, self._how)
+        return change if live else change.assuming(f"it is new, since the dump lacks it in {namespace}")
+
+    def surroundings(self, changes: Sequence["Change"]) -> tuple[Snapshot, Context]:
+        self._snapshot.unknown[Quota] = "a dump holds none"
+        manager, now = self._context.manager, self._context.now
+        acting = [acting_manager(manager, self._snapshot, change.edited.namespace, now) for change in changes]
+        return self._snapshot, replace(self._context, manager=common_manager(acting or [manager]))
+
+    def every(self, view: type[Object], namespace: str | None) -> Sequence[Object]:
+        # What it does hold is worth seeing, whatever it leaves out.
+        if namespace:
+            self._check_coverage(view, namespace)
+        return self._snapshot.all(view, namespace)
+
+    def _check_coverage(self, view: type[Object], namespace: str) -> None:
+        plural, remedy = view.resource.plural, f"save a dump with 'kubectl kruise dump -n {shlex.quote(namespace)}'"
+        if view in self._snapshot.unknown:
+            raise Unread(f"{self._name} lacks {plural}: {self._snapshot.unknown[view]}", remedy=remedy)
+        # PVCs come with their workloads.
+        workloads = CLONESETS, ADVANCED_STATEFULSETS, ADVANCED_DAEMONSETS
+        kinds = [each for each in workloads if view is PVC or each == view.resource]
+        if self._coverage and not all(self._coverage.includes(kind, namespace) for kind in kinds):
+            raise Unread(f"{self._name} was not made of all the {plural} in {namespace}", remedy=remedy)
+
+    def find(self, wanted: Identity, api_version: str) -> Object | None:
+        views = (view for view in self._snapshot.views if view is not AnyObject and wanted.is_of(view.resource))
+        if found := next(filter(None, (self._snapshot.get(view, *wanted[2:]) for view in views)), None):
+            return found
+        raise Unread(f"{self._name} does not hold it")
+
+    def volumes(self, pvcs: Iterable[PVC]) -> Snapshot:
+        return self._snapshot
+
+    def limit_of_search(self, namespaces: Sequence[str]) -> str:
+        return f"among the workloads in {self._name}, and their PVCs"
+
+    def complaint(self, view: type[Object], reason: str) -> str:
+        return (
+            f"cannot forecast from {self._name} without its {view.resource.plural}: {reason}; "
+            "save one that has them with 'kubectl kruise dump'"
+        )
 
 
 def stored_views(kinds: Registry) -> list[type[Object]]:

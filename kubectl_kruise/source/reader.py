@@ -22,9 +22,9 @@ _Answer = TypeVar("_Answer")
 
 
 class Reader:
-    def __init__(self, client: Client, kinds: Registry | None = None) -> None:
+    def __init__(self, client: Client, kinds: Registry) -> None:
         self.client = client
-        self.kinds = kinds or Registry()
+        self.kinds = kinds
         self._discovery = Discovery()
         self._served: dict[type[Object], Served | None] = {}
 

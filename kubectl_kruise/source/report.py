@@ -1,6 +1,7 @@
 """From a cluster to a report: read the workloads, then their members, then the evidence, and examine them."""
 
 import time
+from collections.abc import Callable
 
 from kubectl_kruise.diagnose.cluster_facts import DEFAULT_STUCK_AFTER
 from kubectl_kruise.diagnose.report import Doubts, Report, examine
@@ -18,13 +19,13 @@ _BETWEEN_READS = 1.0
 
 
 def report_on(
-    reader: Reader, selection: Selection, manager: Manager, stuck_after: float = DEFAULT_STUCK_AFTER
+    reader: Reader, selection: Selection, manager: Callable[[], Manager], stuck_after: float = DEFAULT_STUCK_AFTER
 ) -> Report:
     """Read and examine. A finding that may only be a controller's lag of a moment must show in two reads."""
 
     def look(confirmed: Doubts) -> Report:
         snapshot, workloads = gather(reader, selection, manager)
-        return examine(workloads, snapshot, context_of(reader, manager), stuck_after, confirmed=confirmed)
+        return examine(workloads, snapshot, context_of(reader, manager()), stuck_after, confirmed=confirmed)
 
     report = look(frozenset())
     if not report.doubts:
@@ -34,9 +35,12 @@ def report_on(
 
 
 def gather(
-    reader: Reader, selection: Selection, manager: Manager, *, complete: bool = False
+    reader: Reader, selection: Selection, manager: Callable[[], Manager], *, complete: bool = False
 ) -> tuple[Snapshot, list[Managed]]:
-    """The selected workloads and their evidence. `complete` reads all of it even for those that look healthy."""
+    """The selected objects and their evidence. `complete` reads all of it even for those that look healthy.
+
+    `manager` waits for the answer of a search that runs meanwhile.
+    """
     snapshot = Snapshot()
     workloads = reader.workloads(selection, snapshot)
     if workloads:
@@ -44,5 +48,5 @@ def gather(
             if not (selection.name or selection.selector):
                 reads.whole.update((kind, selection.namespace) for kind in selection.kinds)
             start_reading_installation(reads, workloads)
-            look_closer(reads, read_related(reads, workloads, manager), manager, complete=complete)
+            look_closer(reads, read_related(reads, workloads, manager()), manager(), complete=complete)
     return snapshot, workloads

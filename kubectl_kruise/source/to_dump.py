@@ -23,7 +23,7 @@ class Taken(NamedTuple):
 
 def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_env: bool) -> Taken:
     manager = acting_in(reader, manager, [selection.namespace])
-    snapshot, workloads = gather(reader, selection, manager, complete=True)
+    snapshot, workloads = gather(reader, selection, lambda: manager, complete=True)
     context = context_of(reader, manager)
     whole_kinds = () if selection.name or selection.selector else selection.kinds
     header = Header(

@@ -1,5 +1,6 @@
 """Env that reads a changed label, where no kruise-daemon reports on the pods."""
 
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kube.connecting import connect
 from kubectl_kruise.kube.connection import ConnectionFlags
 from kubectl_kruise.model.resources import CLONESETS, PODS, PVCS
@@ -15,7 +16,7 @@ def test_the_daemon_is_absent_only_for_one_who_may_look_everywhere_and_finds_non
     def is_absent(kubeconfig):
         client = connect(ConnectionFlags(kubeconfig=str(kubeconfig)))
         cluster.at_exit(client.close)
-        return find_manager(Reader(client)).is_daemon_absent
+        return find_manager(Reader(client, KINDS)).is_daemon_absent
 
     rule = {"apiGroups": ["apps"], "resources": ["daemonsets"], "verbs": ["list"]}
     assert is_absent(cluster.kubeconfig)

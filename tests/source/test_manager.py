@@ -1,5 +1,6 @@
 import pytest
 
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.source.manager import find_manager
 from kubectl_kruise.source.reader import Reader
 from tests.support.official import give_lease_to_manager
@@ -11,12 +12,12 @@ from tests.support.official import give_lease_to_manager
     indirect=["cluster"],
 )
 def test_without_a_deployment_the_crds_tell_the_release(cluster, release):
-    manager = find_manager(Reader(cluster.client))
+    manager = find_manager(Reader(cluster.client, KINDS))
     assert (manager.possible_releases, manager.are_gates_guessed) == ((release,), False)
 
 
 def test_a_leader_with_no_deployment_is_a_manager_that_we_do_not_know(cluster):
     give_lease_to_manager(cluster)
-    manager = find_manager(Reader(cluster.client))
+    manager = find_manager(Reader(cluster.client, KINDS))
     assert manager.are_gates_guessed
     assert manager.possible_releases[0] == (1, 6)

@@ -8,7 +8,7 @@ import click
 
 from kubectl_kruise.cli.output import warn
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.cli.targets import selection_in_dump, selection_of
+from kubectl_kruise.cli.sources import Wanted, open_source
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.kinds.registry import KINDS
@@ -33,34 +33,19 @@ def read_timelines(
     from kubectl_kruise.diagnose.history import Timeline
     from kubectl_kruise.model.pod import Pod
     from kubectl_kruise.model.revision import Revision
-    from kubectl_kruise.model.snapshot import Snapshot
 
-    if filename is not None:
-        from kubectl_kruise.source.from_dump import open_dump
-
-        selection = selection_in_dump(session, target, all_namespaces, selector)
-        opened = open_dump(KINDS, filename, selection)
-        snapshot, now = opened.snapshot, opened.context.now
-        workloads = with_history(opened.workloads, selection)
-        if workloads and Revision in snapshot.unknown:
-            message = f"the revisions in {filename} are unknown: {snapshot.unknown[Revision]}"
-            raise UserError(message, remedy="save it again, with controllerrevisions")
-    else:
-        from kubectl_kruise.source.reader import Reader
-
-        reader, snapshot = Reader(session.client, KINDS), Snapshot()
-        selection = selection_of(session, target, all_namespaces, selector)
-        workloads = with_history(reader.workloads(selection, snapshot), selection)
-        reader.fill(snapshot, [Revision] if workloads else [], selection.namespace)
-        reader.fill(snapshot, [Pod] if workloads else [], selection.namespace, tolerant=True)
-        now = reader.client.now()
+    source = open_source(session, filename, Wanted(target, all_namespaces, selector))
+    (snapshot, found), selection = source.select(), source.selection
+    if workloads := with_history(found, selection):
+        source.add(snapshot, Revision, is_needed=True)
+        source.add(snapshot, Pod)
     for view in (*selection.kinds, Pod):
         if view in snapshot.unknown:
             warn(f"{view.resource.plural} are unknown: {snapshot.unknown[view]}")
     for workload in workloads:
         if not workload.is_observed:
             warn(f"no controller has seen the latest change to {workload}, so a revision may be yet to come")
-    return Found([Timeline(each, snapshot, NEWEST_RELEASE) for each in workloads], now, selection.where)
+    return Found([Timeline(each, snapshot, NEWEST_RELEASE) for each in workloads], source.now(), selection.where)
 
 
 def read_one_timeline(
@@ -82,7 +67,6 @@ def read_one_timeline(
 
 def _is_kind(word: str) -> bool:
     from kubectl_kruise.kind_api.selection import kind_spelt
-    from kubectl_kruise.kinds.registry import KINDS
 
     with suppress(UserError):
         return bool(kind_spelt(word, KINDS.planned, KINDS))

@@ -10,10 +10,10 @@ from kubectl_kruise.cli.options import data_option, dump_option
 from kubectl_kruise.cli.output import note
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
-from kubectl_kruise.cli.targets import manager_options, selection_in_dump, selection_of, target_options
+from kubectl_kruise.cli.sources import Wanted, open_source
+from kubectl_kruise.cli.targets import manager_options, target_options
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import printable
-from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.manager import Release
 
 if TYPE_CHECKING:
@@ -54,26 +54,20 @@ def truncate(
     A revision stays if the status names it, a pod uses it, the present template matches it, or another object owns it.
     """
     from kubectl_kruise.controller.writing.truncation import Truncation
-    from kubectl_kruise.model.snapshot import Snapshot
-    from kubectl_kruise.source.context import manager_of
-    from kubectl_kruise.source.from_dump import open_dump
-    from kubectl_kruise.source.reader import Reader
+    from kubectl_kruise.source.cluster import ClusterSource
 
     log = _TruncationLog(dry_run, output)
     with log.record.closed_by(lambda: {"dryRun": dry_run, "errors": log.errors}):
-        if filename is not None:
-            if not dry_run:
-                raise UserError("a dump cannot be truncated", remedy="add --dry-run, or drop -f to work on the cluster")
-            selection = selection_in_dump(session, target, all_namespaces, selector)
-            opened = open_dump(KINDS, filename, selection, kruise_version, feature_gates)
-            snapshot, workloads = opened.snapshot, with_history(opened.workloads, selection)
-            Truncation(opened.context.manager.release, keep, log).rehearse(workloads, snapshot)
+        if filename is not None and not dry_run:
+            raise UserError("a dump cannot be truncated", remedy="add --dry-run, or drop -f to work on the cluster")
+        source = open_source(session, filename, Wanted(target, all_namespaces, selector, kruise_version, feature_gates))
+        (snapshot, found), selection = source.select(), source.selection
+        workloads = with_history(found, selection)
+        truncation = Truncation(source.manager.release, keep, log)
+        if isinstance(source, ClusterSource):
+            truncation.run(workloads, source.reader, dry_run=dry_run)
         else:
-            reader, snapshot = Reader(session.client, KINDS), Snapshot()
-            selection = selection_of(session, target, all_namespaces, selector)
-            workloads = with_history(reader.workloads(selection, snapshot), selection)
-            release = manager_of(reader, kruise_version, feature_gates).release
-            Truncation(release, keep, log).run(workloads, reader, dry_run=dry_run)
+            truncation.rehearse(workloads, snapshot)
         for kind in selection.kinds:
             if kind in snapshot.unknown:
                 log.fail(snapshot.unknown[kind])

@@ -10,7 +10,7 @@ import click
 from kubectl_kruise.applying.applier import How, Method
 from kubectl_kruise.cli.output import echo_document, note, warn
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.cli.targets import selection_in_dump
+from kubectl_kruise.cli.sources import Wanted, open_source
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.formats.manifests import read_objects, source_name
 from kubectl_kruise.kinds.registry import KINDS
@@ -24,11 +24,10 @@ from kubectl_kruise.render.style import Style
 from kubectl_kruise.simulate.forecast import Harm
 from kubectl_kruise.simulate.forecast.other_kinds import is_kruise
 from kubectl_kruise.simulate.forecast.review import Review
+from kubectl_kruise.source.cluster import ClusterSource
 from kubectl_kruise.source.forecast import workload_view
-from kubectl_kruise.source.from_dump import open_dump
+from kubectl_kruise.source.interface import Source
 from kubectl_kruise.source.plan.review import review_of
-from kubectl_kruise.source.plan.sources import ClusterSource, DumpSource, Source
-from kubectl_kruise.source.reader import Reader
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,15 +90,12 @@ def _review(session: Session, options: Options, objects: list[Json]) -> Review:
 
 
 def _source(session: Session, options: Options, *, is_patient: bool) -> Source:
-    manager, how = (options.kruise_version, options.feature_gates), _how(options)
-    if options.state:
-        opened = open_dump(KINDS, options.state, selection_in_dump(session, (), all_namespaces=True), *manager)
-        return DumpSource(opened, source_name(options.state), session.flags.namespace, how)
-    reader = Reader(session.client, KINDS)
-    if not is_patient:
-        reader = reader.impatient()
-        reader.client.server_version()
-    return ClusterSource(reader, session.namespace, *manager, how)
+    wanted = Wanted((), True, "", options.kruise_version, options.feature_gates, _how(options))
+    source = open_source(session, options.state or None, wanted)
+    if isinstance(source, ClusterSource) and not is_patient:
+        source.reader = source.reader.impatient()
+        source.reader.client.server_version()
+    return source
 
 
 def _how(options: Options) -> How:

@@ -10,7 +10,8 @@ import click
 
 from kubectl_kruise.cli.collector import pause_collector
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.cli.targets import selection_in_dump, selection_of
+from kubectl_kruise.cli.sources import Wanted, open_source
+from kubectl_kruise.cli.targets import selection_of
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.times import format_duration
 from kubectl_kruise.controller import modes
@@ -30,9 +31,8 @@ from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.plan import Cause, Wait
 from kubectl_kruise.render.reconcile_log import ReconcileLog
+from kubectl_kruise.source.cluster import ClusterSource
 from kubectl_kruise.source.context import context_of, manager_of
-from kubectl_kruise.source.evidence import terminating_namespaces
-from kubectl_kruise.source.own_leases import acting_in
 from kubectl_kruise.source.reader import Reader
 
 _MOST_PASSES_IN_ONE_SHOT = 25
@@ -103,30 +103,18 @@ def preview(session: Session, options: Options) -> bool:
 def _observed(
     session: Session, options: Options, log: ReconcileLog
 ) -> tuple[Snapshot, Selection, list[Managed], Context]:
-    if options.filename:
-        from kubectl_kruise.source.from_dump import open_dump
-
-        selection = selection_in_dump(session, options.target, options.all_namespaces, options.selector)
-        opened = open_dump(KINDS, options.filename, selection, options.kruise_version, options.feature_gates)
-        return opened.snapshot, selection, _controllable(opened.workloads), opened.context
-    reader, snapshot, selection = Reader(session.client, KINDS), Snapshot(), _selection(session, options)
-    selection = with_partner(reader, selection)
-    workloads = reader.workloads(selection, snapshot)
-    manager = manager_of(reader, options.kruise_version, options.feature_gates, tolerant=True)
-    manager = acting_in(reader, manager, [selection.namespace])
-    for namespace in terminating_namespaces(reader.impatient(), workloads):
-        snapshot.put(namespace)
-    if manager.release_doubt:
-        log.warning(manager.release_doubt)
+    wanted = Wanted(
+        options.target, options.all_namespaces, options.selector, options.kruise_version, options.feature_gates
+    )
+    source = open_source(session, options.filename or None, wanted, is_tolerant=True)
+    if isinstance(source, ClusterSource):
+        source.selection = with_partner(source.reader, _selection(session, options))
+    snapshot, workloads, context = source.observe()
+    if doubt := source.release_doubt():
+        log.warning(doubt)
     if not (workloads or snapshot.unknown):
-        log.note(f"No workloads found in {selection.where}.")
-    related = (each.view for kind in map(KINDS.of, workloads) for each in kind.related if each.applies(manager))
-    reader.fill(snapshot, related, selection.namespace, tolerant=True)
-    return snapshot, selection, workloads, context_of(reader, manager)
-
-
-def _controllable(workloads: list[Managed]) -> list[Managed]:
-    return [workload for workload in workloads if not workload.is_native]
+        log.note(f"No workloads found in {source.selection.where}.")
+    return snapshot, source.selection, [each for each in workloads if not each.is_native], context
 
 
 def _selection(session: Session, options: Options) -> Selection:
@@ -192,7 +180,7 @@ def _explain(loop: Loop, reader: Reader, manager: Manager, options: Options, log
     loop.stop_writing()
     # Whatever has stood still for half of the time allowed is a suspect.
     with suppress(UserError):
-        findings = report_on(reader, loop.selection, manager, options.timeout / 2).distinct_findings
+        findings = report_on(reader, loop.selection, lambda: manager, options.timeout / 2).distinct_findings
         # That finding guesses why a controller has not acted. Of our own writes we know, and have said so.
         log.findings(
             [

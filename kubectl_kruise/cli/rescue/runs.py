@@ -17,6 +17,7 @@ from kubectl_kruise.common.times import format_time
 from kubectl_kruise.controller.election.rescue_guard import refuse_if_serving
 from kubectl_kruise.controller.writing.rescue import change_configurations
 from kubectl_kruise.diagnose.rescue import LOSS_VIEWS, Rescue, configurations_in, open_rescues, scope_of
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.model.namespace import Namespace
@@ -63,7 +64,7 @@ def run_start(
     refuse_if_serving(client, scope, snapshot, assumes_no_manager=assumes_no_manager)
     # This also shows, before the first write, that the second will be allowed.
     rehearsed = list(change_configurations(client, _OPENING_ORDER, decide, dry_run=True))
-    Reader(client).impatient().fill(snapshot, LOSS_VIEWS, namespace, tolerant=True)
+    Reader(client, KINDS).impatient().fill(snapshot, LOSS_VIEWS, namespace, tolerant=True)
     if rescue and rescue.reverted:
         say(f"Since the rescue began, something else has closed these again: {', '.join(rescue.reverted)}")
     _say_all(proposal(scope, rehearsed, snapshot))
@@ -107,20 +108,20 @@ def _stop(client: Client, rescue: Rescue, *, dry_run: bool) -> list[str]:
     snapshot = Snapshot()
     with suppress(KubeError):
         _read_namespace(client, namespace, snapshot)
-    Reader(client).fill(snapshot, [Pod], namespace, tolerant=True)
-    Reader(client).impatient().fill(snapshot, [SidecarSet], None, tolerant=True)
+    Reader(client, KINDS).fill(snapshot, [Pod], namespace, tolerant=True)
+    Reader(client, KINDS).impatient().fill(snapshot, [SidecarSet], None, tolerant=True)
     _say_all(aftermath(rescue, snapshot))
     return remains
 
 
 def _read_configurations(client: Client) -> Snapshot:
-    return Snapshot(filter(None, (Reader(client).get(view, "", view.kruise_name) for view in CONFIGURATIONS)))
+    return Snapshot(filter(None, (Reader(client, KINDS).get(view, "", view.kruise_name) for view in CONFIGURATIONS)))
 
 
 def _read_namespace(client: Client, name: str, snapshot: Snapshot) -> bool:
     """False if it is known not to exist."""
     with suppress(Forbidden):
-        if (namespace := Reader(client).get(Namespace, "", name)) is None:
+        if (namespace := Reader(client, KINDS).get(Namespace, "", name)) is None:
             return False
         snapshot.put(namespace)
     return True

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import suppress
 
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.controller.election.official_watch import ONE_WRITER, OfficialWatch
@@ -12,7 +13,7 @@ from kubectl_kruise.model.resources import PODS
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.webhooks import EndpointSlice, Webhook, is_served, kruise_webhooks
 from kubectl_kruise.planner.rescue.patches import Scope
-from kubectl_kruise.source.reader import Reader
+from kubectl_kruise.source.reader import IMPATIENT_SECONDS
 
 # Long enough to see a Lease that has only just lapsed stand still.
 _PATIENCE = 40.0
@@ -23,7 +24,7 @@ _PROBE = {"metadata": {"generateName": "rescue-probe-"}, "spec": {"containers": 
 def refuse_if_serving(client: Client, scope: Scope, snapshot: Snapshot, *, assumes_no_manager: bool) -> None:
     _refuse_if_running(client, assumes_no_manager=assumes_no_manager)
     # A manager can serve with no Lease, and from a Deployment of another name.
-    quick = Reader(client).impatient().client
+    quick = client.with_timeout(IMPATIENT_SECONDS)
     blocking = [each for each in kruise_webhooks(snapshot) if scope.is_blocked_by(each)]
     if proof := _ready_service(quick, blocking) or _answering_webhook(quick, blocking, scope):
         raise UserError(f"{KRUISE_MANAGER.name} is serving ({proof})", remedy=_REMEDY)
@@ -44,10 +45,10 @@ def _refuse_if_running(client: Client, *, assumes_no_manager: bool) -> None:
 
 def _ready_service(client: Client, webhooks: list[Webhook]) -> str:
     for namespace, name in {each.service for each in webhooks if each.service}:
-        slices = Snapshot()
-        Reader(client).fill(slices, [EndpointSlice], namespace, tolerant=True)
-        if is_served((namespace, name), slices):
-            return f"Service {namespace}/{name} has a ready endpoint"
+        with suppress(KubeError):
+            slices = Snapshot(map(EndpointSlice, client.list(EndpointSlice.resource, namespace).items))
+            if is_served((namespace, name), slices):
+                return f"Service {namespace}/{name} has a ready endpoint"
     return ""
 
 

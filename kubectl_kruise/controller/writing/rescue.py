@@ -7,7 +7,6 @@ from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Conflict, UnknownOutcome
 from kubectl_kruise.model.webhooks import WebhookConfiguration
 from kubectl_kruise.planner.rescue.patches import Change
-from kubectl_kruise.source.reader import Reader
 
 Decide = Callable[[WebhookConfiguration], Change | None]
 _MOST_ATTEMPTS = 8
@@ -25,7 +24,8 @@ def _write(client: Client, view: type[WebhookConfiguration], decide: Decide, *, 
     """Decides afresh after a conflict or a lost reply. The patch names the version read, so it cannot land twice."""
     unconfirmed = None
     for _ in range(_MOST_ATTEMPTS):
-        configuration = Reader(client).get(view, "", view.kruise_name)
+        raw = client.get(view.resource, None, view.kruise_name)
+        configuration = view(view.trim(raw)) if raw else None
         change = decide(configuration) if configuration else None
         if change is None:
             return unconfirmed

@@ -15,8 +15,9 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.simulate.forecast.pruning import Ownership, is_data, pruned
 from kubectl_kruise.simulate.forecast.review import NotForecast, Review
 from kubectl_kruise.simulate.forecast.unknown import Harm, Unknown
+from kubectl_kruise.source.interface import Source, Unread
 from kubectl_kruise.source.plan.owners import KRUISE_WORKLOADS, Owners, kruise_workloads
-from kubectl_kruise.source.plan.sources import Source, Unread, readable_in, wherever_allowed
+from kubectl_kruise.source.plan.sources import readable_in, wherever_allowed
 
 _DATA_LOSS = frozenset([Harm.DATA_LOSS])
 

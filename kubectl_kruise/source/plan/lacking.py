@@ -8,8 +8,8 @@ from kubectl_kruise.applying.helm_release import HelmRelease, Rendered, kept_by
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.source.interface import Source, Unread
 from kubectl_kruise.source.plan.owners import Owners, kruise_workloads
-from kubectl_kruise.source.plan.sources import Source, Unread
 
 _MOST_LOOKUPS = 3
 _MOST_NAMES = 20

@@ -20,7 +20,7 @@ from kubectl_kruise.simulate.forecast.pruning import is_data
 from kubectl_kruise.simulate.forecast.review import NotForecast
 from kubectl_kruise.simulate.forecast.unknown import Unknown
 from kubectl_kruise.source.forecast import workload_view
-from kubectl_kruise.source.plan.sources import Source, Unread
+from kubectl_kruise.source.interface import Source, Unread
 
 
 def other_kruise_objects(source: Source, objects: Sequence[Json]) -> Iterator[NotForecast]:

@@ -9,7 +9,8 @@ from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import UNITED_DEPLOYMENTS
-from kubectl_kruise.source.plan.sources import Source, Unread, wherever_allowed
+from kubectl_kruise.source.interface import Source, Unread
+from kubectl_kruise.source.plan.sources import wherever_allowed
 
 
 class _UnitedDeployment(Object):

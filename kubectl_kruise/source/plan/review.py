@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from kubectl_kruise.applying.helm_release import HelmRelease, Rendered
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.simulate.forecast.review import Review
+from kubectl_kruise.source.interface import Source
 from kubectl_kruise.source.plan.helm import forecast_pruning
 from kubectl_kruise.source.plan.lacking import lacking_workloads
 from kubectl_kruise.source.plan.other_kinds import other_kruise_objects
-from kubectl_kruise.source.plan.sources import Source
 from kubectl_kruise.source.plan.workloads import forecast_changes, read_changes
 
 

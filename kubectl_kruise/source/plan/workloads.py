@@ -23,7 +23,8 @@ from kubectl_kruise.simulate.forecast.blind_spots import (
 )
 from kubectl_kruise.simulate.forecast.review import NotForecast, Review
 from kubectl_kruise.source.forecast import workload_view
-from kubectl_kruise.source.plan.sources import Source, Unread, wherever_allowed
+from kubectl_kruise.source.interface import Source, Unread
+from kubectl_kruise.source.plan.sources import wherever_allowed
 
 
 def read_changes(source: Source, objects: Sequence[Json], only_namespace: str, review: Review) -> list[Change]:

@@ -1,0 +1,47 @@
+"""Opens the source that a command line names: the dump of `-f`, or else the cluster."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from kubectl_kruise.cli.session import Session
+from kubectl_kruise.cli.targets import selection_in_dump, selection_of
+from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.model.manager import Release
+
+if TYPE_CHECKING:
+    from kubectl_kruise.applying.applier import How
+    from kubectl_kruise.source.cluster import ClusterSource
+    from kubectl_kruise.source.interface import Source
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    target: Sequence[str] = ()
+    all_namespaces: bool = False
+    selector: str = ""
+    kruise_version: Release | None = None
+    feature_gates: Mapping[str, bool] = field(default_factory=dict)
+    # For manifests that are compared with it.
+    how: "How | None" = None
+
+
+def open_source(session: Session, filename: str | None, wanted: Wanted, *, is_tolerant: bool = False) -> "Source":
+    if filename is None:
+        return open_cluster(session, wanted, is_tolerant=is_tolerant)
+    from kubectl_kruise.formats.manifests import source_name
+    from kubectl_kruise.source.from_dump import DumpSource, open_dump
+
+    selection = selection_in_dump(session, wanted.target, wanted.all_namespaces, wanted.selector)
+    opened = open_dump(KINDS, filename, selection, wanted.kruise_version, wanted.feature_gates)
+    return DumpSource(opened, selection, source_name(filename), session.flags.namespace, wanted.how)
+
+
+def open_cluster(session: Session, wanted: Wanted, *, is_tolerant: bool = False) -> "ClusterSource":
+    from kubectl_kruise.source.cluster import ClusterSource
+    from kubectl_kruise.source.reader import AT_ONCE, Reader
+
+    reader = Reader(session.connect(pool_size=2 * AT_ONCE), KINDS)
+    selection = selection_of(session, wanted.target, wanted.all_namespaces, wanted.selector)
+    overrides = wanted.kruise_version, wanted.feature_gates
+    return ClusterSource(reader, selection, session.namespace, overrides, is_tolerant=is_tolerant, how=wanted.how)

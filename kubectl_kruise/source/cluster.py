@@ -1,0 +1,146 @@
+"""A cluster as the source of a command's objects."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kubectl_kruise.common.text import some_of
+from kubectl_kruise.diagnose.report import Report
+from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.selection import Selection
+from kubectl_kruise.kube.discovery import resource_of_kind
+from kubectl_kruise.kube.errors import Forbidden, KubeError
+from kubectl_kruise.model.identity import AnyObject, Identity
+from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.manager import Manager, Release
+from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pvc import PVC
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.source.context import context_of, manager_of
+from kubectl_kruise.source.evidence import terminating_namespaces
+from kubectl_kruise.source.interface import Unread
+from kubectl_kruise.source.own_leases import acting_in
+from kubectl_kruise.source.reader import Reader
+from kubectl_kruise.source.report import report_on
+
+if TYPE_CHECKING:
+    from kubectl_kruise.applying.applier import How
+    from kubectl_kruise.simulate.forecast import Change
+
+
+class ClusterSource:
+    """If `is_tolerant`, a server that fails to give the manager's Deployment is no error."""
+
+    def __init__(
+        self,
+        reader: Reader,
+        selection: Selection,
+        namespace: str,
+        overrides: tuple[Release | None, Mapping[str, bool]],
+        *,
+        is_tolerant: bool = False,
+        how: "How | None" = None,
+    ) -> None:
+        self.reader, self.kinds = reader, reader.kinds
+        self.selection, self.namespace = selection, namespace
+        self._overrides, self._is_tolerant, self._how = overrides, is_tolerant, how
+        self._listed: dict[tuple[type[Object], str | None], list[Object]] = {}
+        self._finding_manager: Future[Manager] | None = None
+
+    @property
+    def manager(self) -> Manager:
+        return self._start_finding_manager().result()
+
+    def _start_finding_manager(self) -> Future[Manager]:
+        """It takes several round trips, and nothing else need wait for them."""
+        if self._finding_manager is None:
+            pool = ThreadPoolExecutor(1)
+            self._finding_manager = pool.submit(manager_of, self.reader, *self._overrides, tolerant=self._is_tolerant)
+            pool.shutdown(wait=False)
+        return self._finding_manager
+
+    @cached_property
+    def _acting_manager(self) -> Manager:
+        return acting_in(self.reader, self.manager, [self.selection.namespace])
+
+    def now(self) -> float:
+        return self.reader.client.now()
+
+    def release_doubt(self) -> str:
+        return self.manager.release_doubt and self._acting_manager.release_doubt
+
+    def select(self) -> tuple[Snapshot, list[Managed]]:
+        snapshot = Snapshot()
+        return snapshot, self.reader.workloads(self.selection, snapshot)
+
+    def add(self, snapshot: Snapshot, view: type[Object], *, is_needed: bool = False) -> None:
+        self.reader.fill(snapshot, [view], self.selection.namespace, tolerant=not is_needed)
+
+    def observe(self) -> tuple[Snapshot, list[Managed], Context]:
+        self._start_finding_manager()
+        snapshot, workloads = self.select()
+        manager = self._acting_manager
+        for namespace in terminating_namespaces(self.reader.impatient(), workloads):
+            snapshot.put(namespace)
+        views = (each.view for kind in map(self.kinds.of, workloads) for each in kind.related if each.applies(manager))
+        self.reader.fill(snapshot, views, self.selection.namespace, tolerant=True)
+        return snapshot, workloads, context_of(self.reader, manager)
+
+    def report(self, stuck_after: float) -> Report:
+        return report_on(self.reader, self.selection, self._start_finding_manager().result, stuck_after)
+
+    def change(self, view: type[Workload], manifest: Json) -> "Change":
+        from kubectl_kruise.source.dry_run import change_for
+
+        try:
+            return change_for(self.reader, view, manifest, self._how)
+        except Forbidden as refusal:
+            raise Unread(refusal.message, remedy=refusal.remedy) from refusal
+
+    def surroundings(self, changes: Sequence["Change"]) -> tuple[Snapshot, Context]:
+        from kubectl_kruise.source.forecast import read_surroundings
+
+        snapshot = Snapshot()
+        manager = acting_in(self.reader, self.manager, [change.edited.namespace for change in changes])
+        read_surroundings(self.reader, snapshot, changes, manager, tolerant=True)
+        return snapshot, context_of(self.reader, manager)
+
+    def every(self, view: type[Object], namespace: str | None) -> Sequence[Object]:
+        if namespace and (view, None) in self._listed:
+            return [each for each in self._listed[view, None] if each.namespace == namespace]
+        if (view, namespace) not in self._listed:
+            try:
+                self._listed[view, namespace] = self.reader.every(view, namespace)
+            except KubeError as error:
+                raise Unread(error.message, remedy=error.remedy) from error
+        return self._listed[view, namespace]
+
+    def find(self, wanted: Identity, api_version: str) -> Object | None:
+        if (wanted.group, wanted.kind) == ("", "Secret"):
+            raise Unread("plan never reads a Secret")
+        try:
+            resource = resource_of_kind(self.reader.client, api_version, wanted.kind)
+            raw = resource and self.reader.client.get(resource, wanted.namespace, wanted.name)
+        except KubeError as error:
+            raise Unread(error.message, remedy=error.remedy) from error
+        return AnyObject(raw) if raw else None
+
+    def volumes(self, pvcs: Iterable[PVC]) -> Snapshot:
+        from kubectl_kruise.source.forecast import read_volumes
+
+        volumes = Snapshot()
+        read_volumes(self.reader, volumes, pvcs)
+        return volumes
+
+    def limit_of_search(self, namespaces: Sequence[str]) -> str:
+        try:
+            self.every(next(iter(self.kinds)).view, None)
+        except Unread:
+            return f"in {some_of(namespaces)}, since other namespaces may not be listed"
+        return ""
+
+    def complaint(self, view: type[Object], reason: str) -> str:
+        return reason
