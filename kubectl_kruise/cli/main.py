@@ -32,7 +32,7 @@ _SECTIONS = {
     },
     "Take control": {
         "reconcile": ("kubectl_kruise.cli.reconcile.command:command", "Act as the controller, from this machine."),
-        "release": ("kubectl_kruise.cli.release.command:command", "Start, promote or abort a release in batches."),
+        "release": ("kubectl_kruise.cli.release:command", "Start, promote or abort a release in batches."),
         "rescue": ("kubectl_kruise.cli.rescue.command:command", "Let pods be written while kruise-manager is down."),
     },
     "Everyday": {

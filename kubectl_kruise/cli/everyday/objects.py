@@ -1,7 +1,6 @@
 """Reads and guarded writes of raw objects. Each is written in the version that it was read in."""
 
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -19,8 +18,6 @@ from kubectl_kruise.model.resources import UNITED_DEPLOYMENTS, Json, Resource, q
 if TYPE_CHECKING:
     from kubectl_kruise.simulate.forecast import Change
     from kubectl_kruise.source.reader import Reader
-
-_ATTEMPTS = 12
 
 
 class Absent(UserError):
@@ -99,20 +96,19 @@ class Objects:
 
     def change(self, live: Json, edit: Callable[[Json], Json], dry_run: str = "", subresource: str = "") -> Json:
         """Write what `edit` makes of the object. If somebody else writes first, start again from their result."""
-        from kubectl_kruise.kube.errors import Conflict
-        from kubectl_kruise.kube.retries import backoff
+        from kubectl_kruise.kube.guarded import write_guarded
 
-        for attempt in range(_ATTEMPTS):
-            edited = self.safeguarded(live, edit(live))
-            patch = merge_diff(live, edited)
+        unused = [live]
+
+        def attempt() -> Json:
+            fresh = unused.pop() if unused else self._again(live)
+            edited = self.safeguarded(fresh, edit(fresh))
+            patch = merge_diff(fresh, edited)
             if not patch or dry_run == "client":
                 return edited
-            try:
-                return self._patch(live, patch, dry_run == "server", subresource)
-            except Conflict:
-                time.sleep(backoff(attempt, first=0.01, longest=0.5))
-                live = self._again(live)
-        raise UserError(f'"{live["metadata"]["name"]}" keeps changing, so nothing was written', remedy="try again")
+            return self._patch(fresh, patch, dry_run == "server", subresource)
+
+        return write_guarded(attempt, remedy="it keeps changing, so nothing was written; try again")
 
     def safeguarded(self, live: Json, edited: Json) -> Json:
         """Every change to a workload passes here: a release keeps its hold, and lost PVCs are announced."""

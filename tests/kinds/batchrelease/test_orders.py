@@ -5,8 +5,8 @@ from itertools import count
 
 import pytest
 
-from kubectl_kruise.cli.release.runs import request_of
 from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.kinds.batchrelease.commands import request_of
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
 from kubectl_kruise.kinds.batchrelease.planner.abort import order_abort
 from kubectl_kruise.kinds.batchrelease.planner.promote import intended_batch, order_promotion

@@ -1,11 +1,16 @@
 """`kubectl kruise release`."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
+from kubectl_kruise.cli.output import note, say, warn
 from kubectl_kruise.cli.parsing import KruiseCommand, KruiseGroup
 from kubectl_kruise.cli.session import Session, pass_session
+
+if TYPE_CHECKING:
+    from kubectl_kruise.kinds.batchrelease.commands import Caller
 
 _target = click.argument("target", nargs=-1, required=True, metavar="TARGET")
 _dry_run = click.option("--dry-run", is_flag=True, help="Print the writes and their reasons, and make none.")
@@ -60,10 +65,10 @@ def start(
     """
     if images and filename is not None:
         raise click.UsageError("--image cannot be combined with -f")
-    from kubectl_kruise.cli.release import runs
+    from kubectl_kruise.kinds.batchrelease import commands
 
-    request = runs.request_of(batches, style, failure_threshold, restarts=restart)
-    runs.start(session, target, request, images, filename, dry_run=dry_run)
+    request = commands.request_of(batches, style, failure_threshold, restarts=restart)
+    commands.start(_caller(session), target, request, images, filename, dry_run=dry_run)
 
 
 @command.command(
@@ -85,9 +90,9 @@ def promote(session: Session, /, target: Sequence[str], to: str | None, force: b
     """Open the next batch, or finish, once the open batch is ready."""
     if to not in (None, "end") and not (to and to.isascii() and to.isdigit() and len(to) < 10):
         raise click.BadParameter(f"{to!r} is neither the number of a batch nor 'end'", param_hint="--to")
-    from kubectl_kruise.cli.release import runs
+    from kubectl_kruise.kinds.batchrelease import commands
 
-    runs.promote(session, target, to, is_forced=force, dry_run=dry_run)
+    commands.promote(_caller(session), target, to, is_forced=force, dry_run=dry_run)
 
 
 @command.command(cls=KruiseCommand, examples="kubectl kruise release abort web")
@@ -96,6 +101,14 @@ def promote(session: Session, /, target: Sequence[str], to: str | None, force: b
 @pass_session
 def abort(session: Session, /, target: Sequence[str], dry_run: bool) -> None:
     """Restore the old template, and only then let go, so that every pod returns to it."""
-    from kubectl_kruise.cli.release import runs
+    from kubectl_kruise.kinds.batchrelease import commands
 
-    runs.abort(session, target, dry_run=dry_run)
+    commands.abort(_caller(session), target, dry_run=dry_run)
+
+
+def _caller(session: Session) -> "Caller":
+    from kubectl_kruise.kinds.batchrelease.commands import Caller
+    from kubectl_kruise.kinds.registry import KINDS
+    from kubectl_kruise.source.reader import Reader
+
+    return Caller(Reader(session.client, KINDS), session.namespace, say, note, warn)

@@ -1,13 +1,10 @@
 """Reads what a release command needs, asks the planner for its writes, and makes them."""
 
 import secrets
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
-from kubectl_kruise.cli.output import note, say, warn
-from kubectl_kruise.cli.release.templates import template_from, with_images
-from kubectl_kruise.cli.session import Session
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.controller.writing.writes import send
@@ -21,11 +18,12 @@ from kubectl_kruise.kinds.batchrelease.planner.orders import Order, with_templat
 from kubectl_kruise.kinds.batchrelease.planner.origins import keeper_of
 from kubectl_kruise.kinds.batchrelease.planner.promote import intended_batch, order_promotion
 from kubectl_kruise.kinds.batchrelease.planner.start import Request, order_start
+from kubectl_kruise.kinds.batchrelease.templates import template_from, with_images
 from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease
 from kubectl_kruise.kinds.deployment.view import Deployment
-from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.kube.errors import AlreadyExists, Conflict, UnknownOutcome
+from kubectl_kruise.kube.guarded import write_guarded
 from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.pod import Pod
@@ -39,8 +37,21 @@ from kubectl_kruise.source.loss_warning import loss_warning
 from kubectl_kruise.source.own_leases import acting_in
 from kubectl_kruise.source.reader import Reader
 
-_ATTEMPTS = 8
 _PAST = {Verb.CREATE: "created", Verb.PATCH: "patched", Verb.DELETE: "deleted"}
+
+
+class Caller(NamedTuple):
+    """Where a command works, and how it speaks to the user."""
+
+    reader: Reader
+    namespace: str
+    say: Callable[[str], None]
+    note: Callable[[str], None]
+    warn: Callable[[str], None]
+
+    def select(self, target: Sequence[str], views: Sequence[type[Managed]]) -> Selection:
+        kinds = self.reader.kinds
+        return select(target, [*map(kinds.of, views)], kinds, self.namespace)
 
 
 def request_of(batches: str, style: str | None, failure_threshold: str | None, *, restarts: bool) -> Request:
@@ -59,7 +70,7 @@ def _amount(text: str, flag: str) -> Amount:
 
 
 def start(
-    session: Session,
+    caller: Caller,
     target: Sequence[str],
     request: Request,
     images: Sequence[str],
@@ -68,10 +79,7 @@ def start(
     dry_run: bool,
 ) -> None:
     documents = None if filename is None else read_documents(filename)
-    reader, selection = (
-        Reader(session.client, KINDS),
-        select(target, [*map(KINDS.of, RELEASABLE)], KINDS, session.namespace),
-    )
+    reader, selection = caller.reader, caller.select(target, RELEASABLE)
     manager = acting_in(reader, manager_of(reader, None, {}), [selection.namespace])
     has_checked_loss = False
 
@@ -82,32 +90,32 @@ def start(
         _read_surroundings(reader, snapshot, workload)
         reader.fill(snapshot, [KruiseRollout], workload.namespace, tolerant=True)
         if unread := snapshot.unknown.get(KruiseRollout):
-            warn(f"cannot tell whether a Rollout releases {workload} too: {unread}")
+            caller.warn(f"cannot tell whether a Rollout releases {workload} too: {unread}")
         if documents is None:
             template = with_images(workload, images)
         else:
-            template = template_from(documents, filename or "", workload, reader.client, warn)
+            template = template_from(documents, filename or "", workload, reader.client, caller.warn)
         order = order_start(workload, template, request, snapshot, manager)
         if order.actions and not has_checked_loss:
             # A forecast takes long enough to lose every race against a controller, so once must do.
-            _warn_of_loss(reader, workload, template)
+            _warn_of_loss(caller, workload, template)
             has_checked_loss = True
         return order
 
-    _carry_out(reader, decide, dry_run=dry_run)
+    _carry_out(caller, decide, dry_run=dry_run)
 
 
-def _warn_of_loss(reader: Reader, workload: Managed, template: Json) -> None:
+def _warn_of_loss(caller: Caller, workload: Managed, template: Json) -> None:
     """Of the whole release, with every batch open."""
     if not (isinstance(workload, Workload) and workload.loses_pvcs_by_recreation):
         return
     edited = patched(with_template(workload, template).raw, workload.rolling_patch(partition=None, paused=None))
-    if warning := loss_warning(reader, Change(workload, type(workload)(edited)), f"this release of {workload}"):
-        warn(f"{warning}; an abort does not bring a PVC back")
+    if warning := loss_warning(caller.reader, Change(workload, type(workload)(edited)), f"this release of {workload}"):
+        caller.warn(f"{warning}; an abort does not bring a PVC back")
 
 
-def promote(session: Session, target: Sequence[str], to: str | None, *, is_forced: bool, dry_run: bool) -> None:
-    reader, selection = _aim(session, target)
+def promote(caller: Caller, target: Sequence[str], to: str | None, *, is_forced: bool, dry_run: bool) -> None:
+    reader, selection = caller.reader, caller.select(target, (*RELEASABLE, BatchRelease))
     # Chosen once, so that another attempt at a write that did land cannot open one batch more.
     index = int(to) - 1 if to and to != "end" else None
 
@@ -118,19 +126,13 @@ def promote(session: Session, target: Sequence[str], to: str | None, *, is_force
             index = len(release.plan.batches) if to else intended_batch(release)
         return order_promotion(release, snapshot, index, is_forced=is_forced)
 
-    _carry_out(reader, decide, dry_run=dry_run)
+    _carry_out(caller, decide, dry_run=dry_run)
 
 
-def abort(session: Session, target: Sequence[str], *, dry_run: bool) -> None:
-    reader, selection = _aim(session, target)
+def abort(caller: Caller, target: Sequence[str], *, dry_run: bool) -> None:
+    reader, selection = caller.reader, caller.select(target, (*RELEASABLE, BatchRelease))
     manager = acting_in(reader, manager_of(reader, None, {}), [selection.namespace])
-    _carry_out(reader, lambda: order_abort(*_read_release(reader, selection), manager), dry_run=dry_run)
-
-
-def _aim(session: Session, target: Sequence[str]) -> tuple[Reader, Selection]:
-    return Reader(session.client, KINDS), select(
-        target, [*map(KINDS.of, (*RELEASABLE, BatchRelease))], KINDS, session.namespace
-    )
+    _carry_out(caller, lambda: order_abort(*_read_release(reader, selection), manager), dry_run=dry_run)
 
 
 def _read_release(reader: Reader, selection: Selection) -> tuple[BatchRelease, Snapshot]:
@@ -156,37 +158,35 @@ def _read_surroundings(reader: Reader, snapshot: Snapshot, workload: Managed) ->
     reader.fill(snapshot, (BatchRelease, *canaries, keeper_of(workload), Pod), workload.namespace)
 
 
-def _carry_out(reader: Reader, decide: Callable[[], Order], *, dry_run: bool) -> None:
+def _carry_out(caller: Caller, decide: Callable[[], Order], *, dry_run: bool) -> None:
     """A write that met a change, or got no answer, is followed by a new look and a new decision."""
-    for attempt in range(1, _ATTEMPTS + 1):
+
+    def attempt() -> Order:
         order = decide()
-        try:
-            _write(reader, order.actions, dry_run=dry_run)
-            break
-        except (Conflict, UnknownOutcome) as error:
-            if attempt == _ATTEMPTS:
-                raise UserError(error.message, remedy="it is safe to run the command again") from error
-            time.sleep(0.1 * attempt)
+        _write(caller, order.actions, dry_run=dry_run)
+        return order
+
+    order = write_guarded(attempt, remedy="it is safe to run the command again", again_after=(Conflict, UnknownOutcome))
     for warning in order.warnings:
-        warn(warning)
-    say(order.outlook)
+        caller.warn(warning)
+    caller.say(order.outlook)
     if order.pending and not dry_run:
-        note("unless 'kubectl kruise reconcile' or Kruise Rollouts is running, carry it out with:")
-        note(f"  {kruise(order.pending, 'reconcile', '--until-settled')}")
+        caller.note("unless 'kubectl kruise reconcile' or Kruise Rollouts is running, carry it out with:")
+        caller.note(f"  {kruise(order.pending, 'reconcile', '--until-settled')}")
     if order.receipt and not dry_run:
         try:
-            send(reader.client, order.receipt, None)
+            send(caller.reader.client, order.receipt, None)
         except UserError as error:
-            warn(f"the next 'release promote' without --to may only report this one again: {error.message}")
+            caller.warn(f"the next 'release promote' without --to may only report this one again: {error.message}")
 
 
-def _write(reader: Reader, actions: Sequence[Action], *, dry_run: bool) -> None:
+def _write(caller: Caller, actions: Sequence[Action], *, dry_run: bool) -> None:
     for creation in (action for action in actions if action.verb is Verb.CREATE and not dry_run):
         # A workload must not be left held for a release that the server then refuses.
         with suppress(AlreadyExists):
-            send(reader.client, creation, None, dry_run=True)
+            send(caller.reader.client, creation, None, dry_run=True)
     for action in actions:
         if not dry_run:
-            send(reader.client, action, action.target.resource_version if action.is_guarded else None)
+            send(caller.reader.client, action, action.target.resource_version if action.is_guarded else None)
         verb = f"would {action.verb.value}" if dry_run else _PAST[action.verb]
-        say(f"{verb} {action.target}: {action.reason}")
+        caller.say(f"{verb} {action.target}: {action.reason}")
