@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Conflict, UnknownOutcome
+from kubectl_kruise.kube.guarded import write_guarded
 from kubectl_kruise.model.webhooks import WebhookConfiguration
 from kubectl_kruise.planner.rescue.patches import Change
 
 Decide = Callable[[WebhookConfiguration], Change | None]
-_MOST_ATTEMPTS = 8
 
 
 def change_configurations(
@@ -22,8 +21,10 @@ def change_configurations(
 
 def _write(client: Client, view: type[WebhookConfiguration], decide: Decide, *, dry_run: bool) -> Change | None:
     """Decides afresh after a conflict or a lost reply. The patch names the version read, so it cannot land twice."""
-    unconfirmed = None
-    for _ in range(_MOST_ATTEMPTS):
+    unconfirmed: Change | None = None
+
+    def attempt() -> Change | None:
+        nonlocal unconfirmed
         raw = client.get(view.resource, None, view.kruise_name)
         configuration = view(view.trim(raw)) if raw else None
         change = decide(configuration) if configuration else None
@@ -31,9 +32,10 @@ def _write(client: Client, view: type[WebhookConfiguration], decide: Decide, *, 
             return unconfirmed
         try:
             client.patch(view.resource, None, view.kruise_name, change.patch, dry_run=dry_run)
-        except (Conflict, UnknownOutcome) as error:
-            failure = error
-            unconfirmed = change if isinstance(error, UnknownOutcome) else unconfirmed
-        else:
-            return change
-    raise UserError(failure.message, remedy="run the command again; it goes on where it stopped") from failure
+        except UnknownOutcome:
+            unconfirmed = change
+            raise
+        return change
+
+    remedy = "run the command again; it goes on where it stopped"
+    return write_guarded(attempt, remedy=remedy, again_after=(Conflict, UnknownOutcome))
