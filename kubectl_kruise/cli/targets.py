@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.model.manager import GATES, parse_gates, parse_release
+from kubectl_kruise.common.manager_flags import parse_gates, parse_release
+from kubectl_kruise.model.manager import GATES
 
 if TYPE_CHECKING:
     from kubectl_kruise.kind_api.selection import Selection

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.times import format_duration, format_time
+from kubectl_kruise.diagnose.own_controller import acting_manager
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.kind import Influence
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.own_controller import acting_manager
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
 

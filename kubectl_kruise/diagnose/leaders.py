@@ -2,10 +2,10 @@
 
 from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
 from kubectl_kruise.diagnose.facts import Facts
+from kubectl_kruise.diagnose.own_controller import held_lease
 from kubectl_kruise.model.hung_controller import has_ready_pods
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.official import ControllerDeployment, Official
-from kubectl_kruise.model.own_controller import held_lease
 from kubectl_kruise.model.snapshot import Snapshot
 
 

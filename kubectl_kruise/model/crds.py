@@ -4,7 +4,8 @@ Each serves one version, so it needs no conversion webhook. Only the top level o
 and unknown fields are kept, so a manifest written for any OpenKruise release is stored whole.
 """
 
-from kubectl_kruise.model.manager import NEWEST_RELEASE, Release, format_release, release_in
+from kubectl_kruise.common.manager_flags import release_in
+from kubectl_kruise.model.manager import NEWEST_RELEASE, Release, format_release
 from kubectl_kruise.model.resources import (
     ADVANCED_DAEMONSETS,
     ADVANCED_STATEFULSETS,

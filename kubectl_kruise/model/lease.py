@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
+from kubectl_kruise.common.manager_flags import parse_gates, parse_release
 from kubectl_kruise.common.times import parse_time
-from kubectl_kruise.model.manager import Manager, Release, parse_gates, parse_release
+from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import LEASES
 

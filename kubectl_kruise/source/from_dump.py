@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.diagnose.evidence import EVIDENCE_VIEWS
+from kubectl_kruise.diagnose.own_controller import acting_manager, common_manager
 from kubectl_kruise.diagnose.report import Report, examine
 from kubectl_kruise.formats.dump.header import ELSEWHERE, Coverage
 from kubectl_kruise.formats.dump.loading import load_dump
@@ -21,7 +22,6 @@ from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Release
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment
-from kubectl_kruise.model.own_controller import acting_manager, common_manager
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.quota import Quota
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS, Json

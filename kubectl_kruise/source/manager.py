@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from kubectl_kruise.formats.manager_deployment import manager_run_by, tagged_release
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import ApiError, Forbidden, KubeError
 from kubectl_kruise.model import crds
@@ -52,11 +53,11 @@ def _installed_manager(reader: Reader, needs_release: bool, tolerant: bool) -> M
             raise
         deployment, is_hidden = None, True
     by_crds: tuple[Release, ...] = ()
-    if needs_release and not (deployment and deployment.tagged_release):
+    if needs_release and not (deployment and tagged_release(deployment)):
         with suppress(KubeError):
             by_crds = _releases_by_crds(reader)
     if deployment:
-        return deployment.as_manager(by_crds)
+        return manager_run_by(deployment, by_crds)
     if is_hidden:
         return Manager().unread(by_crds)
     return Manager().one_of(by_crds or [NEWEST_RELEASE], "it is not installed, and the CRDs fit each of these")

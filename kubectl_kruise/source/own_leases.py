@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
+from kubectl_kruise.diagnose.own_controller import acting_manager, common_manager
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.own_controller import acting_manager, common_manager
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.source.reader import Reader
 

@@ -3,11 +3,11 @@
 import pytest
 
 from kubectl_kruise.common.times import format_time
+from kubectl_kruise.diagnose.own_controller import acting_manager, common_manager, held_lease
 from kubectl_kruise.diagnose.report import Verdict
 from kubectl_kruise.model.lease import HEARTBEAT_ANNOTATION, HOLDER_ANNOTATION, Lease, manager_annotations
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.namespace import Namespace
-from kubectl_kruise.model.own_controller import acting_manager, common_manager, held_lease
 from kubectl_kruise.model.snapshot import Snapshot
 from tests.support.evidence import LONG, codes, report_of, running
 

@@ -1,7 +1,9 @@
 import pytest
 
+from kubectl_kruise.common.manager_flags import parse_gates, parse_release
 from kubectl_kruise.formats.dump.header import HEADER_ANNOTATION, Header
-from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager, parse_gates, parse_release
+from kubectl_kruise.formats.manager_deployment import manager_run_by
+from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager
 from kubectl_kruise.model.official import ControllerDeployment
 from kubectl_kruise.model.template import with_webhook_defaults
 
@@ -53,7 +55,7 @@ def test_a_gate_follows_its_setting_its_release_and_the_gate_that_it_needs(manag
 def test_the_managers_deployment_tells_its_release_and_gates(image, args, expected):
     containers = [{"name": "proxy", "image": "proxy:9.9"}, {"name": "manager", "image": image, "args": args}]
     raw = {"metadata": {"name": "manager"}, "spec": {"template": {"spec": {"containers": containers}}}}
-    assert ControllerDeployment(raw).as_manager() == expected
+    assert manager_run_by(ControllerDeployment(raw)) == expected
 
 
 DIGEST = "kruise@sha256:ab"
@@ -82,7 +84,7 @@ def deployment(image, labels=None, gates=""):
     ],
 )
 def test_the_release_follows_from_the_evidence_or_is_unknown(found, by_crds, possible):
-    manager = found.as_manager([(1, minor) for minor in by_crds])
+    manager = manager_run_by(found, [(1, minor) for minor in by_crds])
     assert manager.possible_releases == tuple((1, minor) for minor in possible)
     assert manager.release == (1, possible[-1])
     assert bool(manager.release_doubt) == (len(possible) > 1)
@@ -90,19 +92,19 @@ def test_the_release_follows_from_the_evidence_or_is_unknown(found, by_crds, pos
 
 
 def test_a_manager_that_is_too_old_is_not_taken_for_a_new_one():
-    manager = deployment("kruise:v1.5.5").as_manager()
+    manager = manager_run_by(deployment("kruise:v1.5.5"))
     assert (manager.release, manager.is_inspected) == ((1, 6), False)
     assert "release 1.5, which is too old" in manager.release_doubt
 
 
 def test_a_gate_is_sure_only_if_every_possible_release_agrees():
-    manager = deployment(DIGEST).as_manager()
+    manager = manager_run_by(deployment(DIGEST))
     assert manager.is_sure_of("CloneSetShortHash")
     assert not manager.is_sure_of("PodIndexLabel")
 
 
 def test_a_dump_keeps_the_doubt_and_does_not_call_the_manager_inspected():
-    manager = deployment(DIGEST).as_manager()
+    manager = manager_run_by(deployment(DIGEST))
     document = Header(0, manager, (1, 34), is_masked=True).around([])
     assert Header.of(document).manager == manager
     assert '"inspected": false' in document["metadata"]["annotations"][HEADER_ANNOTATION]

@@ -17,6 +17,7 @@ from kubectl_kruise.common.times import format_time
 from kubectl_kruise.controller.election.rescue_guard import refuse_if_serving
 from kubectl_kruise.controller.writing.rescue import change_configurations
 from kubectl_kruise.diagnose.rescue import LOSS_VIEWS, Rescue, configurations_in, open_rescues, scope_of
+from kubectl_kruise.formats.manager_deployment import manager_run_by
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Forbidden, KubeError
@@ -131,7 +132,7 @@ def _has_external_certificates(client: Client) -> bool:
     """Such a manager never rewrites its configurations."""
     with suppress(Forbidden):
         if deployment := find_deployment(client, KRUISE_MANAGER):
-            return deployment.as_manager().gates.get("EnableExternalCerts", False)
+            return manager_run_by(deployment).gates.get("EnableExternalCerts", False)
     return False
 
 

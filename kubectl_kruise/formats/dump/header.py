@@ -8,10 +8,11 @@ from typing import NamedTuple, TypeVar
 import orjson
 
 from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.manager_flags import parse_gates, parse_release
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.formats.dump.shapes import read_time
 from kubectl_kruise.model.fields import Fields
-from kubectl_kruise.model.manager import Manager, UnknownRelease, parse_gates, parse_release
+from kubectl_kruise.model.manager import Manager, UnknownRelease
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.unknown import WhyUnknown
 

@@ -11,6 +11,7 @@ from kubectl_kruise.formats.dump.hand_made import as_stored, missing_members, wi
 from kubectl_kruise.formats.dump.header import Header
 from kubectl_kruise.formats.dump.rules import Rules
 from kubectl_kruise.formats.dump.shapes import check_shape
+from kubectl_kruise.formats.manager_deployment import manager_run_by
 from kubectl_kruise.formats.manifests import objects_in
 from kubectl_kruise.formats.spelling import check_spelling, type_key
 from kubectl_kruise.kind_api.registry import Registry
@@ -59,7 +60,7 @@ class Dump:
             return self.header.manager
         found = [each for each in self.snapshot.all(ControllerDeployment) if each.name == KRUISE_MANAGER.deployment]
         found.sort(key=lambda each: each.namespace != KRUISE_MANAGER.namespace)
-        return found[0].as_manager() if found else Manager()
+        return manager_run_by(found[0]) if found else Manager()
 
     def unknown(self, views: Iterable[type[Object]], manager: Manager) -> dict[type[Object], str]:
         """Why, for each of these kinds, an object's absence from the file proves nothing."""
