@@ -9,7 +9,9 @@ from kubectl_kruise.cli.main import COMMANDS, PROGRAM, root
 _HEADER = """# Command reference
 
 Made from the commands' own `--help` by `make docs`. kubectl's [global flags](connecting.md) work anywhere on the line.
-A `TARGET` is `NAME` (a CloneSet), `KIND/NAME` or `KIND NAME`; none means every workload in the namespace.
+A `TARGET` is `KIND/NAME`, `KIND NAME` or `NAME`; none means every workload in the namespace.
+A `NAME` alone is a CloneSet. If none has it, `status`, `dump` and `history` take it for a kind (all `asts`), or else
+for the one Kruise object of that name. A command that writes never guesses the kind.
 """
 _WIDTH = 110
 

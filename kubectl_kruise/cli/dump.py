@@ -48,7 +48,7 @@ def command(
     """
     from kubectl_kruise.source.to_dump import take_dump
 
-    wanted = Wanted(target, all_namespaces, selector, kruise_version, feature_gates)
+    wanted = Wanted(target, all_namespaces, selector, kruise_version, feature_gates, explains=True)
     source = open_cluster(session, wanted, is_tolerant=True)
     dump = take_dump(source.reader, source.selection, source.manager, show_env=show_env)
     echo_document(dump.document, output)

@@ -1,11 +1,11 @@
 """Opens the source that a command line names: the dump of `-f`, or else the cluster."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.cli.targets import selection_in_dump, selection_of
+from kubectl_kruise.cli.targets import selection_in_dump, selection_of, settled
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.manager import Release
 
@@ -24,6 +24,10 @@ class Wanted:
     feature_gates: Mapping[str, bool] = field(default_factory=dict)
     # For manifests that are compared with it.
     how: "How | None" = None
+    # The command takes kinds without a planner too.
+    explains: bool = False
+    # The command writes, so a bare name is a CloneSet's and nothing else.
+    writes: bool = False
 
 
 def open_source(session: Session, filename: str | None, wanted: Wanted, *, is_tolerant: bool = False) -> "Source":
@@ -32,9 +36,12 @@ def open_source(session: Session, filename: str | None, wanted: Wanted, *, is_to
     from kubectl_kruise.formats.manifests import source_name
     from kubectl_kruise.source.from_dump import DumpSource, open_dump
 
-    selection = selection_in_dump(session, wanted.target, wanted.all_namespaces, wanted.selector)
+    selection = selection_in_dump(
+        session, wanted.target, wanted.all_namespaces, wanted.selector, explains=wanted.explains
+    )
+    selection = replace(selection, whole_kind=None, other_kinds=()) if wanted.writes else selection
     opened = open_dump(KINDS, filename, selection, wanted.kruise_version, wanted.feature_gates)
-    return DumpSource(opened, selection, source_name(filename), session.flags.namespace, wanted.how)
+    return DumpSource(opened, opened.selection, source_name(filename), session.flags.namespace, wanted.how)
 
 
 def open_cluster(session: Session, wanted: Wanted, *, is_tolerant: bool = False) -> "ClusterSource":
@@ -42,6 +49,7 @@ def open_cluster(session: Session, wanted: Wanted, *, is_tolerant: bool = False)
     from kubectl_kruise.source.reader import AT_ONCE, Reader
 
     reader = Reader(session.connect(pool_size=2 * AT_ONCE), KINDS)
-    selection = selection_of(session, wanted.target, wanted.all_namespaces, wanted.selector)
+    selection = selection_of(session, wanted.target, wanted.all_namespaces, wanted.selector, explains=wanted.explains)
+    selection = selection if wanted.writes else settled(selection, reader)
     overrides = wanted.kruise_version, wanted.feature_gates
     return ClusterSource(reader, selection, session.namespace, overrides, is_tolerant=is_tolerant, how=wanted.how)

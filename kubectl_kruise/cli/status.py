@@ -61,11 +61,12 @@ def command(
 
     The verdict comes first, then each finding with its ways out, then revisions, pods and PVCs. Nothing is written.
 
-    TARGET is NAME (a CloneSet), KIND/NAME or KIND NAME. With none, every workload in the namespace is shown.
+    TARGET is KIND/NAME, KIND NAME, a KIND alone for all of its objects, or a NAME alone, which is looked for among
+    CloneSets first. With none, every workload in the namespace is shown.
     """
     if watch and (check or filename is not None):
         raise click.UsageError(f"--watch cannot be used with {'--check' if check else '-f'}")
-    wanted = Wanted(target, all_namespaces, selector, kruise_version, feature_gates)
+    wanted = Wanted(target, all_namespaces, selector, kruise_version, feature_gates, explains=True)
     if watch:
         from kubectl_kruise.source.watching import reports
 

@@ -13,6 +13,8 @@ from kubectl_kruise.model.manager import GATES
 
 if TYPE_CHECKING:
     from kubectl_kruise.kind_api.selection import Selection
+    from kubectl_kruise.model.managed import Managed
+    from kubectl_kruise.source.reader import Reader
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -63,20 +65,35 @@ def _gates(texts: Sequence[str]) -> dict[str, bool]:
 
 
 def selection_of(
-    session: Session, target: Sequence[str], all_namespaces: bool = False, selector: str = ""
+    session: Session, target: Sequence[str], all_namespaces: bool = False, selector: str = "", *, explains: bool = False
 ) -> "Selection":
-    from kubectl_kruise.kind_api.selection import select
-    from kubectl_kruise.kinds.registry import KINDS
-
-    return select(target, KINDS.planned, KINDS, None if all_namespaces else session.namespace, selector)
+    """A command that only `explains` takes kinds without a planner too."""
+    return _select(target, None if all_namespaces else session.namespace, selector, explains)
 
 
 def selection_in_dump(
-    session: Session, target: Sequence[str], all_namespaces: bool = False, selector: str = ""
+    session: Session, target: Sequence[str], all_namespaces: bool = False, selector: str = "", *, explains: bool = False
 ) -> "Selection":
     """A dump has no context to give a namespace, so without -n every one in the file is meant."""
+    selection = _select(target, None if all_namespaces else session.flags.namespace, selector, explains)
+    return replace(selection, namespace=selection.namespace or None)
+
+
+def _select(target: Sequence[str], namespace: str | None, selector: str, explains: bool) -> "Selection":
     from kubectl_kruise.kind_api.selection import select
     from kubectl_kruise.kinds.registry import KINDS
 
-    selection = select(target, KINDS.planned, KINDS, None if all_namespaces else session.flags.namespace, selector)
-    return replace(selection, namespace=selection.namespace or None)
+    return select(target, KINDS.explained if explains else KINDS.planned, KINDS, namespace, selector)
+
+
+def settled(selection: "Selection", reader: "Reader") -> "Selection":
+    """Not for a command that writes: an old script must not reach another object when its own is gone."""
+    from kubectl_kruise.kube.errors import Forbidden
+
+    def has_name(kind: "type[Managed]") -> bool | None:
+        try:
+            return bool(reader.served(kind) and reader.get(kind, selection.namespace or "", selection.name))
+        except Forbidden:
+            return None
+
+    return selection.settled(has_name)

@@ -1,6 +1,6 @@
 """Which workloads a command line means."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from kubectl_kruise.common.errors import UserError
@@ -9,8 +9,9 @@ from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.workload import Workload
 
-_FORMS = "write it as NAME, KIND/NAME or KIND NAME"
+_FORMS = "write it as NAME, KIND, KIND/NAME or KIND NAME"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,12 +25,33 @@ class Selection:
     partner_name: str = ""
     # The name of the Kruise kind that the user may have meant, in place of a native one.
     namesake: str = ""
+    # What else a bare name may mean if the first kind has no such object: all of the kind that the word spells,
+    whole_kind: type[Managed] | None = None
+    # or the object of that name among these kinds.
+    other_kinds: tuple[type[Managed], ...] = ()
+
+    def settled(self, has_name: Callable[[type[Managed]], bool | None]) -> "Selection":
+        """What a bare name means. `has_name` says whether a kind has an object of that name; None if it cannot tell."""
+        if not (self.whole_kind or self.other_kinds) or (is_first := has_name(self.kinds[0])):
+            return self
+        if self.whole_kind:
+            return Selection((self.whole_kind,), self.namespace)
+        if is_first is None:
+            return self
+        found = [kind for kind in self.other_kinds if has_name(kind)]
+        # A release or a budget is often named after its workload, and is shown with it.
+        found = [kind for kind in found if issubclass(kind, Workload)] or found
+        if len(found) > 1:
+            targets = " or ".join(f"{kind.kind_name()}/{self.name}" for kind in found)
+            raise UserError(f'several kinds have an object named "{self.name}"', remedy=f"write {targets}")
+        return Selection((found[0],), self.namespace, self.name) if found else self
 
     def name_of(self, kind: type[Managed]) -> str:
         return self.partner_name if self.partner_name and kind is not self.kinds[0] else self.name
 
     def includes(self, item: Managed) -> bool:
-        in_place = self.namespace in (None, item.namespace) and self.name_of(type(item)) in ("", item.name)
+        is_here = self.namespace in (None, item.namespace) or not item.resource.namespaced
+        in_place = is_here and self.name_of(type(item)) in ("", item.name)
         return type(item) in self.kinds and in_place and (self.selector is None or self.selector.matches(item.labels))
 
     def found_in(self, snapshot: Snapshot) -> list[Managed]:
@@ -40,6 +62,8 @@ class Selection:
 
     @property
     def where(self) -> str:
+        if not any(kind.resource.namespaced for kind in self.kinds):
+            return "the cluster"
         return "any namespace" if self.namespace is None else f"namespace {self.namespace}"
 
     def not_found(self) -> UserError:
@@ -53,18 +77,27 @@ class Selection:
 def select(
     words: Sequence[str], kinds: Sequence[Kind], registry: Registry, namespace: str | None, selector: str = ""
 ) -> Selection:
-    """Read a target. A bare name is of the first kind; no target means every kind that we may control."""
+    """Read a target. A bare name is of the first kind until it is `settled`; no target means every Kruise kind."""
     if len(words) > 2 or (len(words) == 2 and "/" in "".join(words)) or not all(words):
         raise UserError(f'"{" ".join(words)}" is not one target', remedy=_FORMS)
     labels = Selector.parse(selector) if selector else None
+    custom = tuple(kind.view for kind in kinds if kind.controller)
     if not words:
-        return Selection(tuple(kind.view for kind in kinds if kind.controller), namespace, selector=labels)
+        # An object that has no namespace comes into one namespace's report only by acting on a workload there.
+        here = tuple(view for view in custom if view.resource.namespaced or not namespace)
+        return Selection(here, namespace, selector=labels)
     spelling, _, name = "/".join(words).rpartition("/")
     if not name:
         raise UserError(f'"{words[0]}" names no workload', remedy=_FORMS)
+    spelt = None if spelling else registry.spelt(name, [kind.view.resource for kind in kinds])
+    whole_kind = registry[spelt].view if spelt else None
+    if whole_kind and (namespace is None or labels):
+        return Selection((whole_kind,), namespace, selector=labels)
     if namespace is None or labels:
         raise UserError("a workload cannot be named together with -A or -l", remedy="drop the name or the flag")
-    view = kind_spelt(spelling, kinds, registry) if spelling else kinds[0].view
+    if not spelling:
+        return Selection((kinds[0].view,), namespace, name, whole_kind=whole_kind, other_kinds=custom[1:])
+    view = kind_spelt(spelling, kinds, registry)
     alike = (each.view for each in kinds if each.controller and each.view.resource.kind == view.resource.kind)
     return Selection(
         (view,), namespace, name, namesake=next((each.kind_name() for each in alike if each is not view), "")

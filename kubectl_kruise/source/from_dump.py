@@ -40,6 +40,8 @@ class Opened:
     # The selected ones, sorted. Without -n, a name may be found in several namespaces.
     workloads: list[Managed]
     context: Context
+    # With a bare name settled.
+    selection: Selection
     coverage: Coverage | None = None
     # The kinds and names of those whose namespace the file does not give.
     unplaced: frozenset[tuple[type[Object], str]] = frozenset()
@@ -53,7 +55,9 @@ def open_dump(
     feature_gates: Mapping[str, bool] | None = None,
 ) -> Opened:
     views = stored_views(kinds)
-    dump = load_dump(read_documents(path), source_name(path), kinds, views, selection)
+    wanted = (*selection.kinds, *filter(None, [selection.whole_kind]))
+    dump = load_dump(read_documents(path), source_name(path), kinds, views, replace(selection, kinds=wanted))
+    selection = selection.settled(lambda kind: bool(replace(selection, kinds=(kind,)).found_in(dump.snapshot)))
     workloads = _selected(dump.snapshot, selection, source_name(path), may_be_empty=dump.header is not None)
     manager = dump.manager
     if not (manager.is_inspected or manager.are_gates_guessed) and dump.unknown([ControllerDeployment], manager):
@@ -71,7 +75,7 @@ def open_dump(
         context = replace(
             context, server_version=header.server_version, unconverted_versions=versions, storage_versions=stored
         )
-    return Opened(dump.snapshot, workloads, context, header.coverage if header else None, dump.unplaced)
+    return Opened(dump.snapshot, workloads, context, selection, header.coverage if header else None, dump.unplaced)
 
 
 class DumpSource:

@@ -45,7 +45,8 @@ def targets(line: Line, word: str, *, several: bool) -> list[str]:
     spelling, slash, _ = word.partition("/")
     if slash:
         return names_of(kind, f"{spelling}/") if (kind := _kind(spelling)) else []
-    kinds = _kinds()
+    explains = line.context.command.name in ("status", "dump")
+    kinds = [kind.view for kind in (KINDS.explained if explains else KINDS.planned)]
     spellings = [kind.kind_name() for kind in kinds if kind.kind_name().startswith(word)]
     spellings = spellings or [alias for kind in kinds for alias in KINDS.entry_of(kind).names]
     return [*names_of(kinds[0]), *(f"{spelling}/" for spelling in spellings)]
@@ -84,18 +85,16 @@ def workloads_in(operands: Sequence[str]) -> "list[tuple[type[Managed], str]]":
     if words and (kind := _kind(words[0])):
         return [(kind, name) for name in words[1:]]
     parts = [word.rpartition("/") for word in words]
-    return [(kind, name) for spelling, _, name in parts if (kind := _kind(spelling) if spelling else _kinds()[0])]
-
-
-def _kinds() -> "list[type[Managed]]":
-    return [kind.view for kind in KINDS.planned]
+    return [
+        (kind, name) for spelling, _, name in parts if (kind := _kind(spelling) if spelling else next(iter(KINDS)).view)
+    ]
 
 
 def _kind(spelling: str) -> "type[Managed] | None":
     from kubectl_kruise.kind_api.selection import kind_spelt
 
     try:
-        return kind_spelt(spelling, KINDS.planned, KINDS)
+        return kind_spelt(spelling, KINDS.explained, KINDS)
     except UserError:
         return None
 

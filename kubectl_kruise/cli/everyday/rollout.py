@@ -117,6 +117,7 @@ def history(line: Line, targets: Sequence[str], revision: int) -> None:
 
     with Run(line) as run:
         found = resolve(line, targets)
+        run.settle(found, targets)
         for item in run.each(found, is_workload, "viewing history"):
             with run.attempt(item):
                 owned = {each.number: each for each in map(Revision, run.objects.controlled_by(item, REVISIONS))}

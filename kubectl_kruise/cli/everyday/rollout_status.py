@@ -47,6 +47,7 @@ def command(line: Line, targets: Sequence[str], watch: bool, timeout: float, det
         found = resolve(line, targets)
         if found.own:
             line.session.connect(pool_size=_CONNECTIONS)
+        run.settle(found, targets)
         for item in run.each(found, is_workload, "viewing the status"):
             with run.attempt(item):
                 _follow(run, item, watch=watch, detail=detail, deadline=deadline, timeout=timeout)

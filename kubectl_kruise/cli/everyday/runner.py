@@ -13,6 +13,7 @@ from kubectl_kruise.cli.everyday.objects import Absent, Objects
 from kubectl_kruise.cli.everyday.printing import Printer
 from kubectl_kruise.cli.everyday.targets import Target, Targets, as_operands, resolve
 from kubectl_kruise.cli.output import note, warn
+from kubectl_kruise.cli.targets import selection_of, settled
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.edits.refusal import Refusal
@@ -90,6 +91,12 @@ class Run:
             if not take(KINDS.resource_of(manifest), metadata["name"], metadata.get("namespace") or ""):
                 kept.other_manifests.append(manifest)
         return kept
+
+    def settle(self, targets: Targets, words: Sequence[str]) -> None:
+        """For a command that only reads: a bare name may be of another kind, as it may for `status`."""
+        if len(words) == 1 and [each.name for each in targets.own] == [words[0]]:
+            selection = settled(selection_of(self.line.session, words), self.objects.reader)
+            targets.own = [Target(selection.kinds[0].resource, selection.name)]
 
     def _peek(self, target: Target) -> list[Json]:
         from kubectl_kruise.kube.errors import Forbidden

@@ -59,6 +59,8 @@ def read_one_timeline(
     if len(words) > most:
         raise click.UsageError(f"too many revisions: {' '.join(words)}", click.get_current_context())
     timelines, now, _ = read_timelines(session, filename, operands[:length])
+    if len({each.workload.name for each in timelines}) != 1:
+        raise UserError(f'"{operands[0]}" is not one workload', remedy=f"write {operands[0]}/NAME")
     if len(timelines) > 1:
         namespaces = some_of([each.workload.namespace for each in timelines])
         raise UserError(f"{timelines[0].workload} is in the namespaces {namespaces}", remedy="choose one with -n")
@@ -77,6 +79,6 @@ def with_history(found: Sequence["Managed"], selection: "Selection") -> list["Wo
     from kubectl_kruise.model.workload import Workload
 
     workloads = [each for each in found if isinstance(each, Workload)]
-    if selection.name and not workloads:
+    if selection.name and found and not workloads:
         raise UserError(f"{found[0]} has no revisions of its own", remedy="name a workload that runs pods")
     return workloads

@@ -60,7 +60,9 @@ def truncate(
     with log.record.closed_by(lambda: {"dryRun": dry_run, "errors": log.errors}):
         if filename is not None and not dry_run:
             raise UserError("a dump cannot be truncated", remedy="add --dry-run, or drop -f to work on the cluster")
-        source = open_source(session, filename, Wanted(target, all_namespaces, selector, kruise_version, feature_gates))
+        source = open_source(
+            session, filename, Wanted(target, all_namespaces, selector, kruise_version, feature_gates, writes=True)
+        )
         (snapshot, found), selection = source.select(), source.selection
         workloads = with_history(found, selection)
         truncation = Truncation(source.manager.release, keep, log)

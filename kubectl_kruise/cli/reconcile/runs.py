@@ -104,7 +104,12 @@ def _observed(
     session: Session, options: Options, log: ReconcileLog
 ) -> tuple[Snapshot, Selection, list[Managed], Context]:
     wanted = Wanted(
-        options.target, options.all_namespaces, options.selector, options.kruise_version, options.feature_gates
+        options.target,
+        options.all_namespaces,
+        options.selector,
+        options.kruise_version,
+        options.feature_gates,
+        writes=True,
     )
     source = open_source(session, options.filename or None, wanted, is_tolerant=True)
     if isinstance(source, ClusterSource):
