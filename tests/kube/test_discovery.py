@@ -1,7 +1,7 @@
 import pytest
 
-from kubectl_kruise.kube.discovery import Served, locate
-from kubectl_kruise.model.resources import CLONESETS, CRDS, LEASES, Resource
+from kubectl_kruise.kube.discovery import Discovery, Served, locate
+from kubectl_kruise.model.resources import BATCH_RELEASES, CLONESETS, CRDS, LEASES, Resource
 from tests.support.proxy import Answer
 
 WIDGETS = Resource("test.example.com", "v1", "widgets", "Widget")
@@ -27,6 +27,17 @@ def test_a_built_in_resource_needs_no_request(client, proxy):
 def test_an_absent_group_or_kind_is_none(client):
     assert locate(client, WIDGETS._replace(group="absent.example.com")) is None
     assert locate(client, CLONESETS._replace(plural="absent")) is None
+
+
+def test_one_request_tells_of_every_kind_present_or_absent(client, proxy):
+    discovery = Discovery()
+    found = [discovery.locate(client, each) for each in (CLONESETS, BATCH_RELEASES, CLONESETS._replace(plural="no"))]
+    assert ([bool(each) for each in found], [each.path for each in proxy.requests]) == ([True, True, False], ["/apis"])
+
+
+def test_a_server_without_aggregated_discovery_is_asked_for_each_version(client, monkeypatch):
+    monkeypatch.setattr("kubectl_kruise.kube.discovery._AGGREGATED", "application/json")
+    assert locate(client, CLONESETS.at("v9")) == Served(CLONESETS, versions=("v1alpha1",))
 
 
 def test_a_single_version_is_found_without_reading_the_crd(client, proxy):

@@ -157,7 +157,7 @@ def check_shape(raw: Json, resource: Resource, checked: Json) -> float:
     """Raise InvalidField for a misfit, and drop null fields as the server does. Returns its newest past time."""
     times: list[float] = []
     try:
-        _check(raw, _ANY_OBJECT | _BUILT_IN.get(resource.kind, checked), times)
+        _check(raw, _ANY_OBJECT | _BUILT_IN.get(resource.kind, {}) | checked, times)
     except _Misfit as misfit:
         raise InvalidField(format_path(misfit.path), misfit.problem) from None
     metadata = raw["metadata"]
