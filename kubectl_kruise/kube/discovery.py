@@ -59,6 +59,9 @@ class Discovery:
 
         return tuple(version for version in offered if resource.plural in plurals_in(version))
 
+    def server_version(self, client: Client) -> tuple[int, int]:
+        return self._once("/version", client.server_version)
+
     def _once(self, question: Hashable, ask: Callable[[], _Answer]) -> _Answer:
         with self._locks.setdefault(question, threading.Lock()):
             if question not in self._answers or time.monotonic() - self._answers[question][0] > _FRESH_SECONDS:

@@ -57,7 +57,9 @@ class ClusterSource:
     def _start_finding_manager(self) -> Future[Manager]:
         """It takes several round trips, and nothing else need wait for them."""
         if self._finding_manager is None:
-            pool = ThreadPoolExecutor(1)
+            pool = ThreadPoolExecutor(2)
+            # The reader keeps the answer, and a failure comes again when the version is needed.
+            pool.submit(self.reader.server_version)
             self._finding_manager = pool.submit(manager_of, self.reader, *self._overrides, tolerant=self._is_tolerant)
             pool.shutdown(wait=False)
         return self._finding_manager

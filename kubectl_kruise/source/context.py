@@ -21,7 +21,7 @@ def context_of(reader: Reader, manager: Manager) -> Context:
     """Call it once the workloads have been located, so that it knows how their CRDs convert."""
     return Context(
         kinds=reader.kinds,
-        server_version=reader.client.server_version(),
+        server_version=reader.server_version(),
         now=reader.client.now(),
         manager=manager,
         seed=secrets.randbits(64),

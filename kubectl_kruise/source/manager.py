@@ -1,5 +1,6 @@
 """Finds an official controller's Deployment, in whichever namespace it was installed, and the manager's release."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
@@ -33,7 +34,9 @@ def find_deployment(client: Client, official: Official) -> ControllerDeployment 
 
 def find_manager(reader: Reader, *, needs_release: bool = True, tolerant: bool = False) -> Manager:
     """If `tolerant`, a server that fails to give the Deployment is no error. That is for commands that only read."""
-    return replace(_installed_manager(reader, needs_release, tolerant), is_daemon_absent=_is_daemon_absent(reader))
+    with ThreadPoolExecutor(1) as pool:
+        is_absent = pool.submit(_is_daemon_absent, reader)
+        return replace(_installed_manager(reader, needs_release, tolerant), is_daemon_absent=is_absent.result())
 
 
 def _is_daemon_absent(reader: Reader) -> bool:

@@ -37,6 +37,9 @@ class Reader:
     def locate(self, resource: Resource) -> Served | None:
         return self._discovery.locate(self.client, resource)
 
+    def server_version(self) -> tuple[int, int]:
+        return self._discovery.server_version(self.client)
+
     def versions(self, resource: Resource) -> tuple[str, ...]:
         return self._discovery.versions(self.client, resource)
 

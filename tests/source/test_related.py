@@ -14,7 +14,7 @@ from kubectl_kruise.model.resources import CLONESETS, NAMESPACES, PODS, Resource
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.source.reader import Reader
 from kubectl_kruise.source.report import gather
-from tests.support.builders import cloneset
+from tests.support.manifests import cloneset
 
 CloneSet = KINDS[CLONESETS].view
 

@@ -28,7 +28,6 @@ class Absent(UserError):
 class Objects:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._located: dict[Resource, Resource | None] = {}
         self._announced: set[tuple[str, int]] = set()
 
     @cached_property
@@ -38,12 +37,8 @@ class Objects:
         return Reader(self._session.client, KINDS)
 
     def installed(self, resource: Resource) -> Resource | None:
-        from kubectl_kruise.kube.discovery import locate
-
-        if resource not in self._located:
-            served = locate(self._session.client, resource)
-            self._located[resource] = served.resource if served else None
-        return self._located[resource]
+        served = self.reader.locate(resource)
+        return served.resource if served else None
 
     def stored(self, resource: Resource) -> Resource:
         if found := self.installed(resource):
