@@ -72,6 +72,27 @@ def is_true(flag: str, value: str) -> bool:
     return value in _TRUE
 
 
+class Parsed(NamedTuple):
+    operands: list[str]
+    # The known ones with their values, in the order typed. Those of kubectl's that are global have no `option`.
+    flags: list[tuple[Flag, str]]
+    unknown_flags: list[str]
+    # `--` and what follows it.
+    rest: list[str]
+
+
+def parse(args: Sequence[str], flags: Mapping[str, Flag]) -> Parsed:
+    parsed = Parsed([], [], [], [])
+    for position, flag, value in scan(args, flags):
+        if flag:
+            parsed.flags.append((flag, value))
+        elif value == "--":
+            parsed.rest.extend(args[position:])
+        else:
+            (parsed.unknown_flags if is_flag(value) else parsed.operands).append(value)
+    return parsed
+
+
 def scan(args: Sequence[str], flags: Mapping[str, Flag]) -> Iterator[Word]:
     """The words up to and including `--`."""
     words = enumerate(args)

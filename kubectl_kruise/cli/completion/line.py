@@ -7,7 +7,7 @@ from typing import cast
 
 import click
 
-from kubectl_kruise.cli.flags import Flag, flags_of, is_flag, scan
+from kubectl_kruise.cli.flags import Flag, flags_of, parse, scan
 from kubectl_kruise.cli.main import COMMANDS
 from kubectl_kruise.cli.main import root as program
 from kubectl_kruise.cli.session import Session
@@ -59,14 +59,12 @@ def _read(command: click.Command, words: Sequence[str]) -> Line:
     line = Line(ctx, flags_of(command.get_params(ctx)), Session(), operands=[], subcommands={})
     # No real word holds a NUL, so this one shows where the word being completed would land.
     cursor = "\0"
-    for _, flag, value in scan([*words, cursor], line.flags):
+    parsed = parse([*words, cursor], line.flags)
+    line.operands, line.is_past_flags = [word for word in parsed.operands if word != cursor], bool(parsed.rest)
+    for flag, value in parsed.flags:
         if value == cursor:
             line.awaiting = flag
-        elif flag is None and value == "--":
-            line.is_past_flags = True
-        elif flag is None and not is_flag(value):
-            line.operands.append(value)
-        elif flag and flag.option is None:
+        elif flag.option is None:
             with suppress(click.UsageError):
                 line.session.record(flag.name, value)
     return line

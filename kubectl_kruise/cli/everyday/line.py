@@ -1,13 +1,13 @@
 """Commands that remember how they were typed, so that kubectl can take over all or part of the work."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import click
 
 from kubectl_kruise.cli.everyday import kubectl
-from kubectl_kruise.cli.flags import Flag, flags_of, is_flag, is_true, scan
+from kubectl_kruise.cli.flags import Flag, flags_of, is_true, parse
 from kubectl_kruise.cli.parsing import KruiseCommand, KruiseGroup
 from kubectl_kruise.cli.session import Session, session_of
 
@@ -20,26 +20,22 @@ class Line:
     words: list[str]
     """The command's name, such as `set image`."""
     typed: list[str]
-    operands: list[str] = field(default_factory=list)
-    flags: list[tuple[str, str]] = field(default_factory=list)
+    operands: list[str]
+    flags: list[tuple[str, str]]
     """The command's own, by their long names."""
-    unknown: list[str] = field(default_factory=list)
-    rest: list[str] = field(default_factory=list)
+    unknown: list[str]
+    rest: list[str]
     """`--` and what follows it."""
 
     @classmethod
     def read(cls, ctx: click.Context, args: Sequence[str], known: Mapping[str, Flag]) -> "Line":
-        line = cls(Session(), _words_of(ctx), list(args))
+        operands, flags, unknown, rest = parse(args, known)
+        own = [(flag.name, value) for flag, value in flags if flag.option]
+        line = cls(Session(), _words_of(ctx), list(args), operands, own, unknown, rest)
         ctx.call_on_close(line.session.close)
-        for position, flag, value in scan(args, known):
-            if flag and flag.option is None:
+        for flag, value in flags:
+            if flag.option is None:
                 line.session.record(flag.name, value)
-            elif flag:
-                line.flags.append((flag.name, value))
-            elif value == "--":
-                line.rest = list(args[position:])
-            else:
-                (line.unknown if is_flag(value) else line.operands).append(value)
         return line
 
     def values(self, name: str) -> list[str]:
