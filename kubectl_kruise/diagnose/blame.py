@@ -1,0 +1,103 @@
+"""Whether the new revision is what broke a pod, and which revision to go back to."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+from kubectl_kruise.diagnose.causes.cause import PodCause, Reason
+from kubectl_kruise.diagnose.diagnosis import cause_for, looping_pods
+from kubectl_kruise.diagnose.facts import WorkloadFacts
+from kubectl_kruise.diagnose.pod_state import all_container_statuses, update_started_at
+from kubectl_kruise.model.images import reports_image
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.revision import Revision
+
+_PLACEMENT = ("nodeSelector", "affinity", "tolerations", "topologySpreadConstraints")
+# The fields of a pod or of its containers, one of which must have changed for the template to be the cause.
+_FIELDS = {
+    Reason.NO_ROOM: ("resources", *_PLACEMENT),
+    Reason.HOST_PORT: ("ports", "hostNetwork"),
+    Reason.TAINT: _PLACEMENT,
+    Reason.AFFINITY: _PLACEMENT,
+    Reason.VOLUME_ZONE: _PLACEMENT,
+    Reason.MOUNT: ("volumes",),
+    Reason.CONFIG_MISSING: ("volumes", "env", "envFrom"),
+    Reason.IMAGE_NOT_FOUND: ("image",),
+    Reason.IMAGE_UNAUTHORIZED: ("image", "imagePullSecrets", "serviceAccountName"),
+    Reason.PULL_FAILED: ("image", "imagePullPolicy", "imagePullSecrets"),
+}
+# Any change can be behind these.
+_BEHAVIOUR = (
+    *(Reason.CANNOT_START, Reason.INIT_RUNNING, Reason.OOM_KILLED, Reason.PROBE_KILLS),
+    *(Reason.EXITS_ZERO, Reason.CRASH, Reason.NOT_READY),
+)
+_SOON = 900
+_LONG_IN_USE = 3600
+
+
+class WayBack(NamedTuple):
+    revision: Revision
+    # Whether a pod shows that it ran well.
+    is_proven: bool
+
+
+def way_back(facts: WorkloadFacts, failing: Pod) -> WayBack | None:
+    history, looping = facts.history, looping_pods(facts)
+    earlier = [each for each in reversed(history.revisions) if each.name != history.update.name and each.template]
+    well = [pod for pod in facts.old if pod.has_ready_condition and pod not in looping]
+    for revision in earlier:
+        if any(facts.workload.is_at(pod, revision) for pod in well):
+            return WayBack(revision, is_proven=True)
+    broken = [pod for pod in facts.old if pod not in well]
+    earlier = [each for each in earlier if not any(facts.workload.is_at(pod, each) for pod in broken)]
+    in_use = {old: (new.created_at or 0) - (old.created_at or 0) for old, new in pairwise(history.revisions)}
+
+    def promise(revision: Revision) -> tuple[bool, bool, float, int]:
+        lasted = min(in_use.get(revision, 0), _LONG_IN_USE)
+        return revision.name == history.current.name, _last_ran(failing, revision), lasted, revision.number
+
+    return WayBack(max(earlier, key=promise), is_proven=False) if earlier else None
+
+
+def is_templates_fault(facts: WorkloadFacts, cause: PodCause, since: float, before: Revision) -> bool:
+    """Whether the evidence sets the new revision apart from the one `before` it."""
+    update, status, looping = facts.history.update, facts.replica_status, looping_pods(facts)
+    if cause.container and cause.container not in _containers(update):
+        return False
+    if cause.reason in _FIELDS:
+        if all(_values(before, name, cause) == _values(update, name, cause) for name in _FIELDS[cause.reason]):
+            return False
+    elif cause.reason not in _BEHAVIOUR:
+        return False
+    well = {pod.name for pod in status.pods if pod.has_ready_condition and pod not in looping}
+    # Larger requests or stricter rules leave room for the first few pods.
+    if cause.pod.node_name and well & status.updated:
+        return False
+    if any(cause_for(facts, pod).reason is cause.reason for pod in facts.old if pod.name not in well):
+        return False
+    arrived_at = max(update.created_at or 0, update_started_at(cause.pod) or 0, facts.spec_changed_at)
+    return bool(well - status.updated) or since - arrived_at < _SOON
+
+
+def _last_ran(pod: Pod, revision: Revision) -> bool:
+    """While a new image cannot be pulled, the status names the last one that ran."""
+    containers = _containers(revision)
+    return all(
+        reports_image(status, containers[status["name"]].get("image", ""))
+        for status in all_container_statuses(pod)
+        if status.get("name") in containers
+    )
+
+
+def _spec(revision: Revision) -> Json:
+    return (revision.template or {}).get("spec") or {}
+
+
+def _containers(revision: Revision) -> dict[str, Json]:
+    spec = _spec(revision)
+    return {each.get("name"): each for each in (*(spec.get("initContainers") or ()), *(spec.get("containers") or ()))}
+
+
+def _values(revision: Revision, field: str, cause: PodCause) -> list[object]:
+    containers = (each for name, each in _containers(revision).items() if cause.container in ("", name))
+    return [each[field] for each in (_spec(revision), *containers) if each.get(field)]
