@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from kubectl_kruise.diagnose.causes.cause import PodCause, Reason
 from kubectl_kruise.diagnose.diagnosis import cause_for, looping_pods
-from kubectl_kruise.diagnose.facts import WorkloadFacts
-from kubectl_kruise.diagnose.pod_state import all_container_statuses, update_started_at
+from kubectl_kruise.diagnose.facts import WorkloadFacts, update_started_at
+from kubectl_kruise.diagnose.pod_state import all_container_statuses
 from kubectl_kruise.model.images import reports_image
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
@@ -35,19 +35,19 @@ _SOON = 900
 _LONG_IN_USE = 3600
 
 
-class WayBack(NamedTuple):
+class Earlier(NamedTuple):
     revision: Revision
     # Whether a pod shows that it ran well.
     is_proven: bool
 
 
-def way_back(facts: WorkloadFacts, failing: Pod) -> WayBack | None:
+def best_revision(facts: WorkloadFacts, failing: Pod) -> Earlier | None:
     history, looping = facts.history, looping_pods(facts)
     earlier = [each for each in reversed(history.revisions) if each.name != history.update.name and each.template]
     well = [pod for pod in facts.old if pod.has_ready_condition and pod not in looping]
     for revision in earlier:
         if any(facts.workload.is_at(pod, revision) for pod in well):
-            return WayBack(revision, is_proven=True)
+            return Earlier(revision, is_proven=True)
     broken = [pod for pod in facts.old if pod not in well]
     earlier = [each for each in earlier if not any(facts.workload.is_at(pod, each) for pod in broken)]
     in_use = {old: (new.created_at or 0) - (old.created_at or 0) for old, new in pairwise(history.revisions)}
@@ -56,7 +56,7 @@ def way_back(facts: WorkloadFacts, failing: Pod) -> WayBack | None:
         lasted = min(in_use.get(revision, 0), _LONG_IN_USE)
         return revision.name == history.current.name, _last_ran(failing, revision), lasted, revision.number
 
-    return WayBack(max(earlier, key=promise), is_proven=False) if earlier else None
+    return Earlier(max(earlier, key=promise), is_proven=False) if earlier else None
 
 
 def is_templates_fault(facts: WorkloadFacts, cause: PodCause, since: float, before: Revision) -> bool:

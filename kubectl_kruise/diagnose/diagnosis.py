@@ -4,12 +4,13 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from kubectl_kruise.common.times import parse_time
+from kubectl_kruise.diagnose.causes.cause import PodCause, Reason
+from kubectl_kruise.diagnose.causes.classify import cause_of, crash_loop_since
 from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts, last_step_at, update_started_at
 from kubectl_kruise.diagnose.pod_state import (
     all_container_statuses,
     closed_foreign_gates,
-    is_pulling,
     unset_gates,
     waiting_state,
 )
@@ -22,9 +23,6 @@ from kubectl_kruise.planner.in_place.completion import IMAGE_PENDING, unsettled
 from kubectl_kruise.planner.in_place.update import grace_ends_at
 from kubectl_kruise.planner.lifecycle import hook_wait
 from kubectl_kruise.planner.upkeep import corruption
-
-# The kubelet's back-off adds up to five minutes by this restart.
-_CRASH_LOOP_RESTARTS = 5
 
 
 class Trouble(Enum):
@@ -46,7 +44,7 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(facts: WorkloadFacts, pod: Pod) -> Diagnosis:
-    snapshot, since = facts.snapshot, _unready_since(pod)
+    snapshot, since = facts.snapshot, _unready_since(facts, pod)
     if is_on_lost_node(pod, facts.cluster):
         return Diagnosis(Trouble.NODE_LOST, since)
     if facts.cluster.knows(PVC) and pod.phase == "Pending" and unusable_pvcs(pod, snapshot):
@@ -60,6 +58,8 @@ def diagnose(facts: WorkloadFacts, pod: Pod) -> Diagnosis:
         return Diagnosis(Trouble.NONE, last_step_at(pod))
     if pod.in_place.grace:
         return Diagnosis(Trouble.NONE, grace_ends_at(pod))
+    if _loop_since(facts, pod):
+        return Diagnosis(Trouble.UNHEALTHY, since)
     if pod.is_serving:
         return Diagnosis(Trouble.MIN_READY, since)
     state = pod.in_place.state
@@ -67,7 +67,8 @@ def diagnose(facts: WorkloadFacts, pod: Pod) -> Diagnosis:
     if outstanding and not any(waiting_state(each) for each in all_container_statuses(pod)):
         if outstanding != IMAGE_PENDING:
             return Diagnosis(Trouble.UNCONFIRMED, since)
-        return Diagnosis(Trouble.UNHEALTHY if is_pulling(pod, snapshot) else Trouble.IMAGE_UNCHANGED, since)
+        is_explained = cause_for(facts, pod).reason not in (Reason.UNKNOWN, Reason.READINESS_GATE)
+        return Diagnosis(Trouble.UNHEALTHY if is_explained else Trouble.IMAGE_UNCHANGED, since)
     if is_running and unset_gates(pod):
         return Diagnosis(Trouble.GATE_UNSET, pod.condition_since("ContainersReady") or since)
     if is_running and not closed_foreign_gates(pod):
@@ -75,9 +76,18 @@ def diagnose(facts: WorkloadFacts, pod: Pod) -> Diagnosis:
     return Diagnosis(Trouble.UNHEALTHY, since)
 
 
+def cause_for(facts: Facts, pod: Pod) -> PodCause:
+    return cause_of(pod, facts.snapshot, facts.cluster.context.now)
+
+
+def looping_pods(facts: WorkloadFacts) -> dict[Pod, float]:
+    """Those in a crash loop, even if they are ready at this moment, each with the time when it began."""
+    return {pod: since for pod in facts.replica_status.pods if (since := _loop_since(facts, pod))}
+
+
 def overdue_with(facts: WorkloadFacts, trouble: Trouble) -> dict[Pod, float]:
     """The pods that have had this trouble for too long, each with the time when it began."""
-    found = ((pod, diagnose(facts, pod)) for pod in facts.unavailable)
+    found = ((pod, diagnose(facts, pod)) for pod in dict.fromkeys((*facts.unavailable, *looping_pods(facts))))
     return {pod: since or 0 for pod, (its, since) in found if its is trouble and facts.cluster.is_overdue(since)}
 
 
@@ -111,14 +121,13 @@ def unusable_pvcs(pod: Pod, snapshot: Snapshot) -> dict[str, PVC | None]:
     return {name: pvc for name, pvc in pvcs.items() if pvc is None or pvc.is_deleting}
 
 
-def _unready_since(pod: Pod) -> float | None:
+def _loop_since(facts: Facts, pod: Pod) -> float | None:
+    return crash_loop_since(pod, facts.snapshot, facts.cluster.context.now)
+
+
+def _unready_since(facts: Facts, pod: Pod) -> float | None:
     # A pod in a crash loop is ready for a moment after each restart, which must not start its clock again.
-    is_looping = any(
-        waiting_state(each).get("reason") == "CrashLoopBackOff"
-        and (each.get("restartCount") or 0) >= _CRASH_LOOP_RESTARTS
-        for each in all_container_statuses(pod)
-    )
-    turned_at = None if is_looping else pod.condition_since("Ready")
+    turned_at = _loop_since(facts, pod) or pod.condition_since("Ready")
     return max(filter(None, (pod.created_at, turned_at, update_started_at(pod))), default=None)
 
 

@@ -54,7 +54,7 @@ def _from_plan(facts: Facts, *, is_stuck: bool) -> Summary:
     if counts:
         reason = f"{counts.available} of {counted(counts.desired, 'pod')} available, {counts.updated} updated"
         reason += ", as its controller last reported" if counts.are_reported else ""
-    waits = [wait.reason for wait in facts.plan.waits if not wait.cause.is_hold or wait.cause is Cause.PVC_IN_USE]
+    waits = [wait.text for wait in facts.plan.waits if not wait.cause.is_hold or wait.cause is Cause.PVC_IN_USE]
     return Summary(
         _verdict(facts, is_stuck=is_stuck),
         reason,

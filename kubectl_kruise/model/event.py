@@ -26,6 +26,11 @@ class Event(Object):
         return self.raw.get("message") or ""
 
     @property
+    def container(self) -> str:
+        """The container that it is about, if any."""
+        return str((self.raw.get("involvedObject") or {}).get("fieldPath") or "").partition("{")[2].removesuffix("}")
+
+    @property
     def is_warning(self) -> bool:
         return self.raw.get("type") == "Warning"
 
@@ -63,3 +68,13 @@ def dry_run_event(workload: Object, reason: str, message: str, now: float) -> Ev
             "lastTimestamp": format_time(now),
         }
     )
+
+
+def last_log_event(pod: Object, container: str, text: str) -> Event:
+    """The end of a container's previous log. It is about no object, so that nothing takes it for one's event."""
+    return Event({"metadata": {"name": f"{pod.uid}/{container}", "namespace": pod.namespace}, "message": text})
+
+
+def last_log(pod: Object, container: str, snapshot: Snapshot) -> str:
+    event = snapshot.get(Event, pod.namespace, f"{pod.uid}/{container}")
+    return event.message if event else ""

@@ -67,8 +67,8 @@ class Draft:
             self._status = step if self._accepts(step) else None
             self._needs_fresh_read |= needs_fresh_read
 
-    def wait(self, cause: Cause, reason: str, objects: Iterable[Object] = ()) -> None:
-        self._waits.append(Wait(cause, reason, tuple(objects)))
+    def wait(self, cause: Cause, reason: str, objects: Iterable[Object] = (), next_pod: str = "") -> None:
+        self._waits.append(Wait(cause, reason, tuple(objects), next_pod))
 
     def withdraw(self, cause: Cause) -> None:
         self._waits = [wait for wait in self._waits if wait.cause is not cause]

@@ -60,6 +60,12 @@ class Wait:
     reason: str
     # What is waited on. A change to any of these calls for a new plan.
     objects: tuple[Object, ...] = ()
+    # The pod whose turn comes when the wait is over.
+    next_pod: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"{self.reason}; pod {self.next_pod} is next" if self.next_pod else self.reason
 
 
 def are_all_holds(waits: Iterable[Wait]) -> bool:

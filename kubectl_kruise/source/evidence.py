@@ -26,6 +26,7 @@ from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, SERVICE_LABEL, EndpointSlice, kruise_webhooks
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.plan import Plan
+from kubectl_kruise.source.logs import start_reading_logs
 from kubectl_kruise.source.manager import find_deployment
 from kubectl_kruise.source.own_leases import own_leases
 from kubectl_kruise.source.probe import next_creation, probe
@@ -34,8 +35,8 @@ from kubectl_kruise.source.reads import MOST_LOOKUPS, Reads
 from kubectl_kruise.source.related import start_reading
 
 _METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
-# Pods with one cause have the same events, so a few of them tell the story.
-_PODS_WITH_EVENTS = 6
+# Pods that one finalizer holds tell the same story.
+_PODS_WITH_MANAGERS = 6
 
 
 def start_reading_installation(reads: Reads, workloads: Sequence[Managed]) -> None:
@@ -82,8 +83,11 @@ def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *,
     reads.named(Node, {pod.node_name for pod in hosted} - {""})
     pvcs = (pvc for each in troubled if isinstance(each, Workload) for pvc in each.pvcs(snapshot))
     reads.named(Volume, {pvc.volume_name for pvc in pvcs} - {""})
-    _start_events(reads, [*troubled, *(pod for group in ailing.values() for pod in group[:_PODS_WITH_EVENTS])])
-    for pod in [pod for pod in pods if pod.is_deleting and pod.finalizers][:_PODS_WITH_EVENTS]:
+    _start_events(reads, [*troubled, *pods])
+    # A log can hold anything, so a dump, which reads completely, gets none.
+    if not complete:
+        start_reading_logs(reads, pods, context.now)
+    for pod in [pod for pod in pods if pod.is_deleting and pod.finalizers][:_PODS_WITH_MANAGERS]:
         reads.start(Pod, partial(_with_field_managers, reads, pod))
     for namespace in _scopes(troubled):
         reads.every(UnavailableBudget, namespace, optional=True)
@@ -114,6 +118,9 @@ def _start_events(reads: Reads, subjects: Sequence[Object]) -> None:
     if len(subjects) > MOST_LOOKUPS:
         for namespace in _scopes(subjects):
             reads.start(Event, partial(listed, namespace, "type=Warning"))
+        # A pull, a stop and a kill by a probe are told in Normal events.
+        for namespace in _scopes(each for each in subjects if isinstance(each, Pod)):
+            reads.start(Event, partial(listed, namespace, "type=Normal,involvedObject.kind=Pod"))
         return
     for subject in subjects:
         # A workload has an event for every pod that it ever made, and only its failures matter here.

@@ -136,7 +136,7 @@ def test_a_hold_is_told_in_the_planners_words():
 def test_many_pods_with_one_cause_make_one_short_finding():
     (finding,) = report_of(running(replicas=200, image="crashing:1"), after=LONG).all_findings
     assert len(finding.objects) == 200
-    assert re.search(r"200 pods \(.* and 197 more\) .*; container app is waiting: CrashLoopBackOff", finding.message)
+    assert re.search(r"200 pods \(.* and 197 more\) .*; container app is in CrashLoopBackOff", finding.message)
     assert len(finding.message) < 400
 
 

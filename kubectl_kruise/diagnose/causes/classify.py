@@ -43,4 +43,6 @@ def cause_of(pod: Pod, snapshot: Snapshot, now: float) -> PodCause:
 def crash_loop_since(pod: Pod, snapshot: Snapshot, now: float) -> float | None:
     """When its crash loop began, or None. A pod in one is ready for a moment after each restart."""
     restarted = (each for each in all_container_statuses(pod) if each.get("restartCount"))
-    return min(filter(None, (loop_began_at(ContainerRecord(pod, each, snapshot), now) for each in restarted)), default=None)
+    return min(
+        filter(None, (loop_began_at(ContainerRecord(pod, each, snapshot), now) for each in restarted)), default=None
+    )

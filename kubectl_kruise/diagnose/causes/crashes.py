@@ -5,6 +5,8 @@ from dataclasses import replace
 from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.diagnose.causes.cause import PodCause, Reason
 from kubectl_kruise.diagnose.causes.record import ContainerRecord
+from kubectl_kruise.diagnose.phrases import quoted
+from kubectl_kruise.model.event import last_log
 from kubectl_kruise.model.resources import Json
 
 BACK_OFF = "CrashLoopBackOff"
@@ -41,7 +43,11 @@ def crash_cause(record: ContainerRecord, now: float) -> PodCause | None:
         return None
     cause = _why_it_ended(record)
     said = record.ended.get("message") if cause.reason is not Reason.CANNOT_START else ""
-    return replace(cause, evidence=(*cause.evidence, *([f"its last message: {said[-200:]}"] if said else [])))
+    log = last_log(record.pod, record.name, record.snapshot)
+    lines = [f"log of {record.pod.name}: {quoted(line)}" for line in log.splitlines() if line.strip()]
+    return replace(
+        cause, evidence=(*cause.evidence, *(lines or ([f"its last message: {quoted(said)}"] if said else [])))
+    )
 
 
 def _why_it_ended(record: ContainerRecord) -> PodCause:
@@ -70,7 +76,8 @@ def _why_it_ended(record: ContainerRecord) -> PodCause:
     if code == 0:
         return record.cause(Reason.EXITS_ZERO, "keeps ending with exit 0, and is restarted each time")
     last = f", last exit {code} ({word})" if record.ended else ""
-    return record.cause(Reason.CRASH, f"keeps crashing{last}" if record.restarts else f"has crashed{last}")
+    is_repeated = record.restarts or record.waiting_reason == BACK_OFF
+    return record.cause(Reason.CRASH, f"is in {BACK_OFF}{last}" if is_repeated else f"has crashed{last}")
 
 
 def _has_failed(record: ContainerRecord) -> bool:

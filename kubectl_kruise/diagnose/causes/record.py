@@ -4,8 +4,9 @@ from functools import cached_property
 
 from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.diagnose.causes.cause import PodCause, Reason
+from kubectl_kruise.diagnose.facts import update_started_at
 from kubectl_kruise.diagnose.phrases import quoted
-from kubectl_kruise.diagnose.pod_state import update_started_at, waiting_state
+from kubectl_kruise.diagnose.pod_state import waiting_state
 from kubectl_kruise.model.event import Event, events_about
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json

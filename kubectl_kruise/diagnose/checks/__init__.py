@@ -7,6 +7,7 @@ from kubectl_kruise.diagnose.checks import (
     admission,
     budgets,
     control,
+    defects,
     holds,
     ownership,
     pods,
@@ -54,6 +55,9 @@ _BEFORE_THE_KINDS_OWN = (
     Check(unseen.resize_gate, needs=(Pod, Revision)),
     Check(budgets.spent_elsewhere),
     Check(budgets.disruption_denied),
+    Check(defects.stranded_by_partition),
+    Check(defects.corrupt_record),
+    Check(defects.image_differs, needs=(Pod, Revision)),
     Check(control.stalled, needs_replica_status=False, is_fallback=True),
     Check(revisions.missing, needs=(Pod, Revision)),
     Check(revisions.spurious, needs=(Pod, Revision)),
@@ -73,6 +77,8 @@ _HOLDS = (
 NEED_A_SECOND_READ = frozenset(
     {
         "controller-stalled",
+        "controller-defect",
+        "pod-stranded",
         "status-misleading",
         "revision-missing",
         "history-over-limit",

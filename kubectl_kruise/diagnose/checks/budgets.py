@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from kubectl_kruise.common.text import name_all
 from kubectl_kruise.diagnose import commands
-from kubectl_kruise.diagnose.diagnosis import Trouble, are_all_overdue, describe_node, diagnose, is_late
+from kubectl_kruise.diagnose.diagnosis import Trouble, are_all_overdue, cause_for, describe_node, diagnose, is_late
 from kubectl_kruise.diagnose.facts import WorkloadFacts
 from kubectl_kruise.diagnose.losses import loss_with
 from kubectl_kruise.diagnose.phrases import by_reason, verb
-from kubectl_kruise.diagnose.pod_state import why_unready
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.budget import UnavailableBudget, budget_name
 from kubectl_kruise.model.lifecycle import State
@@ -140,4 +139,4 @@ def _why_down(facts: WorkloadFacts, pod: Pod) -> str:
         return describe_node(facts, pod.node_name)
     if pod.is_serving:
         return f"ready for less than minReadySeconds ({facts.workload.min_ready_seconds})"
-    return f"in {pod.state}" if pod.has_ready_condition else why_unready(pod, facts.snapshot)
+    return f"in {pod.state}" if pod.has_ready_condition else cause_for(facts, pod).text

@@ -7,12 +7,15 @@ from kubectl_kruise.common.times import format_time, parse_time
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.diagnose.leaders import deployment_of, is_unattended, leader_of, lease_of, official_lease
-from kubectl_kruise.diagnose.phrases import few
+from kubectl_kruise.diagnose.phrases import few, quoted
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
+from kubectl_kruise.model.eligibility import node_of
+from kubectl_kruise.model.event import Event, events_about
 from kubectl_kruise.model.hung_controller import DEAD_AFTER, is_hung
 from kubectl_kruise.model.lease import OWN_LEASE
 from kubectl_kruise.model.official import Official
-from kubectl_kruise.planner.plan import are_all_holds
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.planner.actions import Verb
 
 _COUNTS = (
     *("replicas", "readyReplicas", "availableReplicas", "updatedReplicas", "updatedReadyReplicas"),
@@ -109,12 +112,47 @@ def _hung(all_facts: Sequence[Facts]) -> Iterator[Finding]:
         )
 
 
-def stalled(facts: Facts) -> Iterator[Finding]:
-    workload, official = facts.workload, facts.kind.controller
-    if not (official and facts.is_owed_work and (leader := leader_of(facts))):
-        return
+def idle_since(facts: Facts) -> float | None:
+    """Since when a live controller has left its work undone, if that is too long."""
+    if not (facts.kind.controller and facts.is_owed_work and (leader := leader_of(facts))):
+        return None
     since = max(_owed_since(facts), parse_time(leader.spec.get("acquireTime")) or 0)
-    if not facts.cluster.is_overdue(since):
+    return since if facts.cluster.is_overdue(since) else None
+
+
+def _failures(facts: Facts, since: float) -> list[str]:
+    """What the controller itself has said since then. It keeps a condition for ever, so an old one proves nothing."""
+    events = (each for each in events_about(facts.workload, facts.snapshot) if each.is_warning)
+    said = [(each.reason, each.message, each.last_seen_at) for each in events]
+    said += [
+        (str(each.get("type")), each.get("message") or "", parse_time(each.get("lastTransitionTime")) or 0)
+        for each in facts.workload.status.get("conditions") or ()
+        if each.get("status") == "True"
+    ]
+    lines = (
+        f"{reason}: {quoted(message)}"
+        for reason, message, at in said
+        # A write conflict is over with the next try.
+        if reason.startswith("Failed") and at >= int(since) and "the object has been modified" not in message
+    )
+    return few([*dict.fromkeys(lines)])
+
+
+def stalled(facts: Facts) -> Iterator[Finding]:
+    workload, official, leader, since = facts.workload, facts.kind.controller, leader_of(facts), idle_since(facts)
+    if not (official and leader) or since is None:
+        return
+    if failures := _failures(facts, _owed_since(facts)):
+        yield Finding(
+            "controller-failing",
+            Severity.ERROR,
+            f"the controller is running, but its work has been failing {facts.cluster.lasting(since)}",
+            [workload],
+            "Fix what the message names, such as a webhook, a policy or a missing right. The controller keeps "
+            "trying, and restarting it does not help.",
+            [*failures, _owed(facts)],
+            [commands.describe(workload)],
+        )
         return
     nudge = f"kubectl-kruise.io/nudged-at={format_time(facts.cluster.context.now)}"
     ways = [Command("Make it look again", commands.on([workload], "annotate", "--overwrite", nudge))]
@@ -130,7 +168,11 @@ def stalled(facts: Facts) -> Iterator[Finding]:
         f"yet has not acted {facts.cluster.lasting(since)}",
         [workload, leader],
         "Touch the workload, which cures a dropped event; failing that, restart the leader.",
-        [_owed(facts), "inferred: it dropped an event, or waits for one that never comes"],
+        [
+            _owed(facts),
+            "inferred: it dropped an event, or waits for one that never comes",
+            "" if facts.cluster.knows(Event) else "its events could not be read, and may tell another cause",
+        ],
         ways,
     )
 
@@ -149,13 +191,6 @@ def status_misleading(facts: WorkloadFacts) -> Iterator[Finding]:
     ready_at = max((pod.condition_since("Ready") or 0 for pod in facts.owned), default=0)
     if not facts.cluster.is_overdue(max(facts.moved_at, ready_at + facts.workload.min_ready_seconds)):
         wrong = []
-    if are_all_holds(facts.plan.waits) and facts.is_quiet:
-        failures = (each for each in status.get("conditions") or () if str(each.get("type")).startswith("Failed"))
-        wrong += [
-            f"condition {each['type']} is still True, though nothing is failing"
-            for each in failures
-            if each.get("status") == "True"
-        ]
     if wrong:
         yield Finding(
             "status-misleading",
@@ -185,5 +220,13 @@ def _owed(facts: Facts) -> str:
     workload = facts.workload
     if not workload.is_observed:
         return f"generation {workload.generation} has not been acted on"
-    verbs = sorted({action.verb.value for action in facts.pod_actions})
-    return f"{counted(len({action.target.name for action in facts.pod_actions}), 'pod')} to {some_of(verbs)}"
+    names: dict[str, dict[str, None]] = {}
+    for action in facts.pod_actions:
+        pod = action.target
+        node = node_of(pod) if isinstance(pod, Pod) else ""
+        # The name of a pod that is yet to be created may be ours alone.
+        name = "a pod" if action.verb is Verb.CREATE else f"pod {pod.name}"
+        names.setdefault(action.verb.value, {})[name + (f" on node {node}" if node else "")] = None
+    if Verb.CREATE.value in names and names[Verb.CREATE.value].keys() == {"a pod"}:
+        names[Verb.CREATE.value] = {counted(facts.missing_pods, "pod"): None}
+    return "; ".join(f"{some_of([*pods])} to {verb}" for verb, pods in sorted(names.items()))

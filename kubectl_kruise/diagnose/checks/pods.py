@@ -4,48 +4,50 @@ from collections.abc import Iterator
 
 from kubectl_kruise.common.text import counted, name_all, some_of
 from kubectl_kruise.diagnose import commands
-from kubectl_kruise.diagnose.diagnosis import Trouble, overdue_with
+from kubectl_kruise.diagnose.causes.cause import Reason
+from kubectl_kruise.diagnose.causes.remedies import ADVICE, commands_for
+from kubectl_kruise.diagnose.diagnosis import Trouble, cause_for, overdue_with
 from kubectl_kruise.diagnose.facts import WorkloadFacts
 from kubectl_kruise.diagnose.losses import loss_with
-from kubectl_kruise.diagnose.phrases import by_reason, last_warning, verb
-from kubectl_kruise.diagnose.pod_state import is_crash_looping, unset_gates, why_unready
+from kubectl_kruise.diagnose.phrases import by_reason, grouped, verb
+from kubectl_kruise.diagnose.pod_state import unset_gates
 from kubectl_kruise.diagnose.remedies import way_back
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.planner.in_place.completion import containers_on_old_image, unsettled
+from kubectl_kruise.planner.in_place.completion import (
+    RESIZE_PENDING,
+    containers_on_old_image,
+    unconfirmed_resources,
+    unsettled,
+)
 from kubectl_kruise.planner.plan import Cause
 
 
 def new_pods_unhealthy(facts: WorkloadFacts) -> Iterator[Finding]:
-    replica_status, workload = facts.replica_status, facts.workload
-    found = {
-        pod: since
-        for pod, since in overdue_with(facts, Trouble.UNHEALTHY).items()
-        if pod.name in replica_status.updated
-    }
-    if not found:
-        return
-    pods = [*found]
-    stops_rollout = bool(facts.old) or len(pods) >= replica_status.max_unavailable
-    ways = [commands.describe(pods[0])]
-    if is_crash_looping(pods[0]):
-        logs = commands.kubectl(workload.namespace, "logs", pods[0].name, "--all-containers", "--previous")
-        ways.append(Command("See why it last exited", logs))
-    advice, ways_back = way_back(facts, pods)
-    yield Finding(
-        "new-pods-unhealthy",
-        Severity.ERROR if stops_rollout else Severity.WARNING,
-        f"{_subject(facts, found, 'not been ready')}, at revision {facts.history.update.name}",
-        pods,
-        f"{advice} Deleting the pods only recreates them, and a larger budget spreads the fault.",
-        [
-            *by_reason("pod", pods, lambda pod: why_unready(pod, facts.snapshot)),
-            last_warning(pods, facts.snapshot),
-            *(wait.reason for wait in facts.waits(Cause.UPDATE_BUDGET)),
-        ],
-        [*ways, *ways_back],
-    )
+    status = facts.replica_status
+    found = {pod: since for pod, since in overdue_with(facts, Trouble.UNHEALTHY).items() if pod.name in status.updated}
+    causes = {pod: cause_for(facts, pod) for pod in found}
+    stops_rollout = bool(facts.old) or len(found) >= status.max_unavailable
+    for reason, pods in grouped(found, lambda pod: causes[pod].reason).items():
+        # Only one of the pods has had its log read.
+        shown = max((causes[pod] for pod in pods), key=lambda cause: len(cause.evidence))
+        advice, ways_back = way_back(facts, shown, min(found[pod] for pod in pods))
+        predicate = "not stayed ready" if any(pod.is_ready for pod in pods) else "not been ready"
+        yield Finding(
+            "new-pods-unhealthy",
+            # The kubelet ends a slow stop by itself, when the grace period is over.
+            Severity.ERROR if stops_rollout and reason is not Reason.STOPPING else Severity.WARNING,
+            f"{_subject(facts, {pod: found[pod] for pod in pods}, predicate)}, at revision {facts.history.update.name}",
+            pods,
+            f"{ADVICE[reason]} {advice}".strip(),
+            [
+                *by_reason("pod", pods, lambda pod: causes[pod].text),
+                *shown.evidence,
+                *(wait.text for wait in facts.waits(Cause.UPDATE_BUDGET)),
+            ],
+            [*commands_for(shown), *ways_back],
+        )
 
 
 def image_unchanged(facts: WorkloadFacts) -> Iterator[Finding]:
@@ -69,20 +71,34 @@ def image_unchanged(facts: WorkloadFacts) -> Iterator[Finding]:
 
 
 def in_place_unconfirmed(facts: WorkloadFacts) -> Iterator[Finding]:
-    def reason(pod: Pod) -> str:
-        text = unsettled(pod, pod.in_place.state, facts.cluster.context.manager) if pod.in_place.state else ""
-        said = pod.conditions.get("PodResizePending", {}).get("message")
-        return f"{text}: {said}" if said else text
+    def outstanding(pod: Pod) -> str:
+        return unsettled(pod, pod.in_place.state, facts.cluster.context.manager) if pod.in_place.state else ""
 
-    if found := overdue_with(facts, Trouble.UNCONFIRMED):
+    def reason(pod: Pod) -> str:
+        if outstanding(pod) != RESIZE_PENDING:
+            return outstanding(pod)
+        gaps = [f"{name} of container {container}" for container, name in unconfirmed_resources(pod)]
+        said = (pod.conditions.get(each, {}).get("message") for each in ("PodResizePending", "PodResizeInProgress"))
+        return ": ".join(filter(None, (RESIZE_PENDING, some_of(gaps), *said)))
+
+    found = overdue_with(facts, Trouble.UNCONFIRMED)
+    for is_resize, pods in grouped(found, lambda pod: outstanding(pod) == RESIZE_PENDING).items():
+        advice, ways = "Restore kruise-daemon on the node, or replace the pod.", _daemon_or_replace(facts, pods[0])
+        if is_resize:
+            ways[0] = commands.describe(pods[0])
+            advice = "Free room on the node for the resize, or ask for less; otherwise replace the pod."
+            if not {"cpu", "memory"} & {name for _, name in unconfirmed_resources(pods[0])}:
+                advice = "The resize is done, but the controller waits for a resource that the node does not report. "
+                advice += "Replace the pod, and update such pods by recreating them."
         yield Finding(
             "inplace-unconfirmed",
             Severity.ERROR,
-            _subject(facts, found, "been updating in place") + ", with no confirmation from the node",
-            found,
-            "Restore kruise-daemon on the node, or free room there for the resize; otherwise replace the pod.",
-            by_reason("pod", [*found], reason),
-            _daemon_or_replace(facts, next(iter(found))),
+            _subject(facts, {pod: found[pod] for pod in pods}, "been updating in place")
+            + ", with no confirmation from the node",
+            pods,
+            advice,
+            by_reason("pod", pods, reason),
+            ways,
         )
 
 

@@ -57,6 +57,7 @@ _WORDS = """
     violate violated violates violation volume volumes vpod wait waiting want warning was we webhook webhooks were
     when where whether which while will with within without won work workload would write x509 yet you your zero
     zone
+    auth barrier basic couldn credentials imminent platform poststart prestop qps shutting toomanyrequests
 """
 NOUNS = tuple(_NOUNS.split())
 WORDS = frozenset(_WORDS.split())

@@ -7,10 +7,10 @@ from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.checks import errors_of
+from kubectl_kruise.diagnose.diagnosis import cause_for
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts, facts_of, last_step_at
 from kubectl_kruise.diagnose.leaders import is_unattended
 from kubectl_kruise.diagnose.phrases import by_reason, few, quoted
-from kubectl_kruise.diagnose.pod_state import why_unready
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kind_api.owner import Owner, Part
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION, hold_patch
@@ -80,7 +80,7 @@ def _batch_not_ready(facts: Facts, progress: Progress) -> Iterator[Finding]:
         return
     evidence = [f"its cause is {each.code} on {driver.workload}: {each.summary}" for each in causes]
     if facts.workload is release or not causes:
-        evidence += by_reason("pod", unready, lambda pod: why_unready(pod, facts.snapshot), always_named=True)
+        evidence += by_reason("pod", unready, lambda pod: cause_for(facts, pod).text, always_named=True)
     if not (causes or unready):
         evidence += _other_causes(own, progress)
     ways = [] if isinstance(driver.workload, Deployment) or facts.workload is not release else [_see(driver.workload)]

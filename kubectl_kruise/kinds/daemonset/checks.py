@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import cast
 
-from kubectl_kruise.common.text import counted, name_all
+from kubectl_kruise.common.text import counted, name_all, some_of
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.checks.budgets import spent_elsewhere
+from kubectl_kruise.diagnose.checks.defects import known_defect
 from kubectl_kruise.diagnose.checks.recreation import recreated
 from kubectl_kruise.diagnose.diagnosis import describe_node, is_late, is_on_lost_node
 from kubectl_kruise.diagnose.facts import WorkloadFacts
@@ -76,6 +77,18 @@ def pods_ending(facts: WorkloadFacts) -> Iterator[Finding]:
             by_reason("pod", pods, _why_ended),
             [commands.describe(pods[0], "See why")],
         )
+
+
+def pod_for_removed_node(facts: WorkloadFacts) -> Iterator[Finding]:
+    unscheduled = (pod for pod in facts.owned if pod.is_active and not pod.node_name and node_of(pod))
+    pods = [pod for pod in unscheduled if not facts.snapshot.get(Node, "", node_of(pod))]
+    yield from known_defect(
+        facts,
+        pods,
+        f"Pending for node {some_of(sorted(map(node_of, pods)))}, which no longer exists",
+        "kruise-manager does not clear away a pod that never reached its node",
+        "Delete the pod, which has never run.",
+    )
 
 
 def recreated_instead(facts: WorkloadFacts) -> Iterator[Finding]:

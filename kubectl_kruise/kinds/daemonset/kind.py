@@ -34,6 +34,7 @@ KIND = Kind(
     checks=(
         *_CHECKS,
         Check(checks.burst_is_zero),
+        Check(checks.pod_for_removed_node, needs=(Pod, Node)),
         Check(checks.recreated_instead, needs=(Pod, Revision)),
         Check(checks.generation_frozen, needs=(Pod, Revision)),
     ),

@@ -5,20 +5,24 @@ from typing import cast
 
 from kubectl_kruise.common.text import name_all
 from kubectl_kruise.diagnose import commands
+from kubectl_kruise.diagnose.causes.remedies import ADVICE
+from kubectl_kruise.diagnose.checks.defects import known_defect
 from kubectl_kruise.diagnose.checks.pvcs import left_over
 from kubectl_kruise.diagnose.checks.recreation import recreated, with_stray_fields
-from kubectl_kruise.diagnose.diagnosis import Trouble, diagnose, is_late
+from kubectl_kruise.diagnose.diagnosis import Trouble, cause_for, diagnose, is_late
 from kubectl_kruise.diagnose.facts import WorkloadFacts
 from kubectl_kruise.diagnose.losses import describe_pvc, loss_with, retain_volumes
 from kubectl_kruise.diagnose.phrases import by_reason, verb
-from kubectl_kruise.diagnose.pod_state import why_unready
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kinds.statefulset.planner.start import slots_of
 from kubectl_kruise.kinds.statefulset.slots import Slots
 from kubectl_kruise.kinds.statefulset.view import Retention, StatefulSet
+from kubectl_kruise.model.lifecycle import State
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.update_policy import UpdatePolicy
+from kubectl_kruise.planner.actions import Verb
+from kubectl_kruise.planner.lifecycle import hook_wait
 from kubectl_kruise.planner.plan import Cause
 
 _POLICY = "spec.persistentVolumeClaimRetentionPolicy"
@@ -37,6 +41,28 @@ def ordinal_blocked(facts: WorkloadFacts) -> Iterator[Finding]:
         else:
             continue
         yield Finding("ordinal-blocked", Severity.ERROR, wait.reason, [pod], advice, evidence, ways)
+
+
+def manager_deadlocked(facts: WorkloadFacts) -> Iterator[Finding]:
+    due = [pod for pod in facts.owned if any(action.target is pod for action in facts.pod_actions)]
+    for state in (State.PREPARING_DELETE, State.PREPARING_UPDATE):
+        yield from known_defect(
+            facts,
+            [pod for pod in due if pod.state == state and not hook_wait(pod, facts.workload.lifecycle)],
+            f"still in {state}, though no hook holds it",
+            "kruise-manager counts the pod as unavailable, against maxUnavailable or the order of the pods, "
+            "and so never reaches the step that would finish it",
+            "Delete that pod. With podManagementPolicy Parallel, raising maxUnavailable can also free it.",
+        )
+    doomed = {action.target for action in facts.pod_actions if action.verb is Verb.DELETE}
+    is_limited = (facts.workload.spec.get("scaleStrategy") or {}).get("maxUnavailable") is not None
+    yield from known_defect(
+        facts,
+        [pod for pod in due if is_limited and pod.is_finished and pod in doomed],
+        "it has ended and is not replaced",
+        "the pod takes the last unit of scaleStrategy.maxUnavailable, so kruise-manager stops before deleting it",
+        "Delete that pod, or raise scaleStrategy.maxUnavailable.",
+    )
 
 
 def recreated_instead(facts: WorkloadFacts) -> Iterator[Finding]:
@@ -99,10 +125,10 @@ def pvcs_left_over(facts: WorkloadFacts) -> Iterator[Finding]:
 
 def _of_a_broken_pod(facts: WorkloadFacts, pod: Pod) -> tuple[list[str], str, list[Command]]:
     since = diagnose(facts, pod).since
-    evidence = [f"it has not been available {facts.cluster.lasting(since)}: {why_unready(pod, facts.snapshot)}"]
+    evidence = [f"it has not been available {facts.cluster.lasting(since)}: {cause_for(facts, pod).text}"]
     ways = [commands.describe(pod)]
     if pod.name in facts.replica_status.updated:
-        advice = "Correct the template first, then delete only this pod. Deleted now, it returns as it is."
+        advice = f"{ADVICE[cause_for(facts, pod).reason]} If you change the template, delete only this pod afterwards."
         return evidence, advice, ways
     evidence.append(f"it runs revision {pod.revision_label}, and the template is at {facts.history.update.name}")
     ways += [

@@ -30,7 +30,7 @@ _STORAGE_CLASS = DumpRules(
 KIND = Kind(
     AdvancedStatefulSet,
     related=(*_MEMBERS, Related(StorageClass, is_optional=True, gate=RESIZE_GATE)),
-    checks=_CHECKS,
+    checks=(*_CHECKS, Check(checks.manager_deadlocked)),
     planner=Planner(plan_statefulset, is_affected_by=lambda old, new: isinstance(new, StorageClass)),
     dump=(_STORAGE_CLASS,),
     columns=(

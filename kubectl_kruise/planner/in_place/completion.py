@@ -35,7 +35,7 @@ def unsettled(pod: Pod, state: InPlaceState, manager: Manager) -> str:
         for each in pod.containers
     ):
         return ENV_PENDING
-    if state.updates_resources and manager.has("InPlaceWorkloadVerticalScaling") and not _is_resized(pod):
+    if state.updates_resources and manager.has("InPlaceWorkloadVerticalScaling") and unconfirmed_resources(pod):
         return RESIZE_PENDING
     return IMAGE_PENDING if image_progress(pod, state, manager) else ""
 
@@ -73,11 +73,18 @@ def _daemon_hashes(pod: Pod) -> dict[str, Json]:
     }
 
 
-def _is_resized(pod: Pod) -> bool:
+def unconfirmed_resources(pod: Pod) -> list[tuple[str, str]]:
+    """Each container and resource whose amount in the status is not that in the spec."""
+
     def amounts(holder: Json) -> dict[tuple[str, str], object]:
         resources = holder.get("resources") or {}
         bounds = ((bound, resources.get(bound) or {}) for bound in ("limits", "requests"))
         return {(bound, name): parse_quantity(value) for bound, values in bounds for name, value in values.items()}
 
     statuses = pod.container_statuses
-    return all(amounts(container) == amounts(statuses.get(container["name"], {})) for container in pod.containers)
+    differing = {
+        (container["name"], name)
+        for container in pod.containers
+        for (_, name), _ in amounts(container).items() ^ amounts(statuses.get(container["name"], {})).items()
+    }
+    return sorted(differing)

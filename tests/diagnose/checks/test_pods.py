@@ -1,5 +1,6 @@
 import pytest
 
+from tests.diagnose.stories.pod_stories import pod_that_the_partition_strands
 from tests.diagnose.stories.setups import IN_PLACE, rolled, with_evidence
 from tests.support.evidence import LONG, event, report_of
 from tests.support.manifests import new_image
@@ -44,3 +45,15 @@ def test_a_new_image_that_crashes_is_shown_with_its_exit_and_its_logs():
     finding = unhealthy(world)
     assert "CrashLoopBackOff, last exit 1" in finding.evidence[0]
     assert any("logs" in command.line for command in finding.commands)
+
+
+def test_our_controller_returns_a_stranded_pod_to_service():
+    world = pod_that_the_partition_strands()
+    [stranded] = [pod for pod in world.pods if pod.state == "PreparingUpdate"]
+    world.settle(0)
+    [released] = [pod for pod in world.pods if pod.state == "Updated"]
+    assert released.uid == stranded.uid
+
+    world.patch(released, {"metadata": {"labels": {"serving": "true"}}})
+    world.settle()
+    assert [(pod.is_serving, pod.containers[0]["image"]) for pod in world.pods] == [(True, "shop:1")] * 3

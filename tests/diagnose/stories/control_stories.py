@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 
+from kubectl_kruise.model.in_place_record import STATE_ANNOTATION
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.official import ControllerDeployment
 from tests.diagnose.stories.setups import gives, led, unreadable, with_evidence
 from tests.support.evidence import (
     LONG,
+    event,
     lease,
     running,
 )
+from tests.support.manifests import new_image
 
 
 def ignored_edit(*evidence):
@@ -104,7 +107,7 @@ def status_that_counts_wrongly():
     return world
 
 
-@gives("status-misleading")
+@gives()
 def failure_condition_after_recovery():
     world = running()
     world.patch(world.workload, {"status": {"conditions": [{"type": "FailedScale", "status": "True"}]}})
@@ -114,3 +117,19 @@ def failure_condition_after_recovery():
 @gives(after=5)
 def status_a_moment_behind():
     return status_that_counts_wrongly()
+
+
+@gives("controller-failing")
+def pod_patches_that_a_webhook_refuses():
+    world = running()
+    world.edit(new_image("shop:2"))
+    refusal = event(world.workload, "FailedUpdatePodInPlace", "admission webhook denied the request", world.now + 60)
+    return with_evidence(world, refusal, lease(world.now + LONG))
+
+
+@gives("controller-defect")
+def corrupt_annotation_that_stops_the_manager():
+    world = running()
+    world.annotate(world.pods[0], {STATE_ANNOTATION: "{"})
+    world.edit(new_image("shop:2"))
+    return with_evidence(world, lease(world.now + LONG))

@@ -7,6 +7,7 @@ from tests.support.builders import patched
 from tests.support.evidence import (
     LONG,
     event,
+    lease,
     own_lease,
     running,
 )
@@ -129,3 +130,33 @@ def nobody_sets_the_gates():
 @gives("new-pods-unhealthy")
 def another_controllers_gate():
     return running(template=template("web", readinessGates=[{"conditionType": "example.com/lb"}]))
+
+
+def with_image(image):
+    world = running()
+    pod = world.pods[0]
+    world.snapshot.put(type(pod)(pod.raw | {"spec": pod.spec | {"containers": [pod.containers[0] | {"image": image}]}}))
+    return world
+
+
+@gives("pod-image-differs")
+def pod_whose_image_was_set_by_hand():
+    return with_image("shop:debug")
+
+
+@gives()
+def pod_that_a_webhook_sent_to_a_mirror():
+    return with_image("mirror.example.com/library/shop:1@sha256:abc")
+
+
+@gives("pod-stranded", "partition-holds")
+def pod_that_the_partition_strands():
+    hook = {"labelsHandler": {"serving": "true"}}
+    labelled = patched(template("web"), metadata={"labels": {"serving": "true"}})
+    world = running(updateStrategy=IN_PLACE, lifecycle={"inPlaceUpdate": hook}, template=labelled)
+    world.edit(new_image("shop:2"))
+    world.settle(0)
+    [pod] = [pod for pod in world.pods if not pod.is_serving]
+    world.patch(pod, {"metadata": {"labels": {"serving": None}}})
+    world.edit(updateStrategy={"partition": 3})
+    return with_evidence(world, lease(world.now + LONG))

@@ -84,19 +84,20 @@ def test_a_large_workload_folds_its_pods():
 ✖ error new-pods-unhealthy
   5 pods (web-25dwt, web-27xrg, web-2dwrp and 2 more) have not been ready for
   10m (since 2027-01-15T08:00:00Z), at revision web-6f479d9bfc
-  - container app is waiting: CrashLoopBackOff, last exit 1 (Error)
-  - 95 pods to update, but maxUnavailable is 5, and 95 of 100 pods are available
-  Next: Fix or revert the template. Deleting the pods only recreates them, and a
-        larger budget spreads the fault.
+  - container app is in CrashLoopBackOff, last exit 1 (Error)
+  - 95 pods to update, but maxUnavailable is 5, and 95 of 100 pods are
+    available; pod web-2t6dl is next
+  Next: Read the container's last log to see why it ends. It began with this
+        revision. Fix or revert the template.
     # See its events. Destroys nothing.
     kubectl describe pod web-25dwt -n default
     # See why it last exited. Destroys nothing.
-    kubectl logs web-25dwt --all-containers --previous -n default
+    kubectl logs web-25dwt -c app --previous -n default
     # See what changed in the template. Destroys nothing.
     kubectl kruise history diff cloneset/web -n default
-    # Go back to the previous template. DESTROYS the new pods that are not
-    # updated in place, with their PVCs.
-    kubectl kruise rollout undo cloneset/web -n default
+    # Go back to revision 1, whose pods are ready. DESTROYS the new pods that
+    # are not updated in place, with their PVCs.
+    kubectl kruise rollout undo cloneset/web --to-revision=1 -n default
   More: docs/symptoms/pods-never-become-ready.md#new-pods-unhealthy
 
 NAME                        STATUS              AGE  DETAIL

@@ -6,7 +6,7 @@ from kubectl_kruise.kinds.cloneset.planner.fleet import Fleet
 from kubectl_kruise.kinds.cloneset.planner.pvcs import PVCs
 from kubectl_kruise.kinds.cloneset.planner.scale_out import scale_out
 from kubectl_kruise.kinds.cloneset.planner.status import cloneset_status
-from kubectl_kruise.kinds.cloneset.planner.update import report_holds, update_pods
+from kubectl_kruise.kinds.cloneset.planner.update import release_stranded, report_holds, update_pods
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.template import canonical_template, with_webhook_defaults
@@ -41,6 +41,8 @@ def plan_cloneset(draft: Draft, cloneset: CloneSet) -> None:
     # Scaling and updating draw on one budget, so a pass does only one of them.
     if not report_holds(draft, fleet) and not is_scaling:
         update_pods(draft, fleet)
+    if not is_scaling:
+        release_stranded(draft, fleet)
     for pod in pods:
         is_labelled = TEMPLATE_HASH_LABEL in pod.labels or not pod.revision_label
         labels = None if is_labelled else {TEMPLATE_HASH_LABEL: cloneset.pod_revision_key(pod)}

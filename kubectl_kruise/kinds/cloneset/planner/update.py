@@ -14,6 +14,7 @@ from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
 from kubectl_kruise.planner.in_place.recreation import may_recreate
 from kubectl_kruise.planner.in_place.steps import in_place_step
 from kubectl_kruise.planner.in_place.update import is_quiet_resize
+from kubectl_kruise.planner.lifecycle import enter_state
 from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.upkeep import corruption, due_state
 from kubectl_kruise.planner.waits import hold_on_delete, hold_paused
@@ -55,6 +56,17 @@ def update_pods(draft: Draft, fleet: Fleet) -> None:
             draft.add(step)
 
 
+def release_stranded(draft: Draft, fleet: Fleet) -> None:
+    """Give back to its hook a pod that was made ready for an update which the partition no longer allows."""
+    if fleet.update_quota.update:
+        return
+    for pod in fleet.pods:
+        is_staying = pod.name not in fleet.updated and pod.name not in fleet.marked
+        if pod.state == State.PREPARING_UPDATE and is_staying and not (draft.touches(pod) or corruption(pod)):
+            action = enter_state(pod, State.UPDATED, "it is no longer to be updated", draft.now)
+            draft.add(Step(f"tend {pod}", (action,), failure_condition=fleet.cloneset.update_failure_condition))
+
+
 def _admitted(draft: Draft, fleet: Fleet, target: Revision) -> list[Pod]:
     """The first candidates, up to the one that the budget stops. Broken old pods go free; broken new ones halt."""
     budget, due = fleet.update_quota.update_budget, fleet.update_quota.update
@@ -62,8 +74,9 @@ def _admitted(draft: Draft, fleet: Fleet, target: Revision) -> list[Pod]:
     down, in_flight = len(unavailable), sum(fleet.cloneset.is_at(pod, target) for pod in unavailable)
     candidates = [pod for pod in fleet.pods if (pod.name in fleet.updated) == (due < 0) and _is_candidate(pod)]
     admitted: list[Pod] = []
-    # Most passes of a rollout only find the budget still spent, and need no sorting to see that.
-    in_line = update_order(draft, fleet, candidates)[: abs(due)] if in_flight < budget else []
+    # Most passes of a controller only find the budget still spent, and need no sorting to see that.
+    needs_order = in_flight < budget or not draft.context.will_plan_again
+    in_line = update_order(draft, fleet, candidates)[: abs(due)] if needs_order else []
     for pod in in_line:
         is_available = pod.name in fleet.available
         if in_flight + len(admitted) >= budget or (is_available and down >= budget):
@@ -72,7 +85,10 @@ def _admitted(draft: Draft, fleet: Fleet, target: Revision) -> list[Pod]:
         admitted.append(pod)
     if left := min(abs(due), len(candidates)) - len(admitted):
         more = counted(left, "more pod" if admitted else "pod")
-        draft.wait(Cause.UPDATE_BUDGET, f"{more} to update, but {fleet.describe_budget(admitted)}", unavailable)
+        next_pod = in_line[len(admitted)].name if len(in_line) > len(admitted) else ""
+        draft.wait(
+            Cause.UPDATE_BUDGET, f"{more} to update, but {fleet.describe_budget(admitted)}", unavailable, next_pod
+        )
     return admitted
 
 

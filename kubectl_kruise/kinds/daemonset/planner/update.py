@@ -26,7 +26,10 @@ def admitted(draft: Draft, fleet: Fleet) -> list[Host]:
         waiting = counted(left, "more node" if broken or room else "node")
         pods = [pod for host in busy for pod in host.pods if pod.name not in fleet.serving]
         draft.wait(
-            Cause.UPDATE_BUDGET, f"{waiting} to update, but {_describe_budget(fleet, busy + sound[:room])}", pods
+            Cause.UPDATE_BUDGET,
+            f"{waiting} to update, but {_describe_budget(fleet, busy + sound[:room])}",
+            pods,
+            sound[room].present[0].name,
         )
     return broken + sound[:room]
 

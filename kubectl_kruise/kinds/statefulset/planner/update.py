@@ -47,7 +47,9 @@ class Update:
         for position, pod in enumerate(behind):
             if not self._take_down(pod):
                 more = counted(len(behind) - position, "more pod" if position else "pod")
-                self._draft.wait(Cause.UPDATE_BUDGET, f"{more} to update, but {self._describe_budget()}", self._down)
+                self._draft.wait(
+                    Cause.UPDATE_BUDGET, f"{more} to update, but {self._describe_budget()}", self._down, pod.name
+                )
                 return
             if pod not in self._resumed and not (self._resizing.grow(pod) and self._update(pod)):
                 return
