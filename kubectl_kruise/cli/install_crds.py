@@ -8,6 +8,7 @@ from kubectl_kruise.cli.output import warn
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import release_option
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.manager import NEWEST_RELEASE, Release, format_release
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def command(session: Session, kruise_version: Release | None, migrate: bool, dry
         raise click.UsageError("--migrate needs --kruise-version", click.get_current_context())
     release, suffix = kruise_version or NEWEST_RELEASE, " (dry run)" if dry_run else ""
     needs_alpha, has_created = release < FIRST_RELEASE_WITH_BETA_DAEMONSET, False
-    for name, was_absent in install_crds(session.client, release, dry_run=dry_run):
+    for name, was_absent in install_crds(session.client, KINDS, release, dry_run=dry_run):
         has_created |= was_absent
         outcome = "created" if was_absent else "exists, left as it is"
         if (

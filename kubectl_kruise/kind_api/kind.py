@@ -9,8 +9,9 @@ from kubectl_kruise.kind_api.finding import Finding
 from kubectl_kruise.kind_api.owner import Owner, Part
 from kubectl_kruise.kind_api.related import Related as Related
 from kubectl_kruise.kind_api.summary import Section, Summary
+from kubectl_kruise.kind_api.unknown import ANY_HARM, Harm
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.manager import Manager, Release
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_MANAGER, Official
 from kubectl_kruise.model.pod import Pod
@@ -94,6 +95,12 @@ class Kind:
     # For its own objects, besides the checks that hold for any workload.
     checks: tuple[Check, ...] = ()
     planner: Planner | None = None
+    # What a change to one may do at worst, as far as `plan` does not forecast it.
+    harms: frozenset[Harm] = ANY_HARM
+    # Where its subclass of `Forecaster` is, as `module:attribute`. Only a forecast loads it.
+    forecaster: str = ""
+    # For `install-crds`, in a version that this release's own CRD serves: the server drops none that it has stored.
+    crd: Callable[[Release], Json] | None = None
     # Takes `Facts`. A kind with a planner is summarized from its plan, and one with neither is Unknown.
     summarize: Callable[[Any], Summary] | None = None
     # The workloads in the snapshot that one of its objects acts on. `status` shows it beside them.

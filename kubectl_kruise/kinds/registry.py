@@ -15,6 +15,10 @@ def _custom(resource: Resource, *short_names: str) -> Entry:
     return _kind(resource, " ".join([name, resource.plural, *short_names]), name)
 
 
+def _other(resource: Resource) -> Entry:
+    return _kind(resource, f"{resource.kind.lower()} {resource.plural}", "others", resource.kind.upper())
+
+
 def _apps(kind: str, *, namespaced: bool = True) -> Resource:
     return Resource("apps.kruise.io", "v1alpha1", f"{kind.lower()}s", kind, namespaced)
 
@@ -37,4 +41,12 @@ KINDS = Registry(
     _custom(_apps("PodProbeMarker")),
     _custom(_apps("ImagePullJob")),
     _custom(resources.UNAVAILABLE_BUDGETS, "pub"),
+    _custom(_apps("WorkloadSpread"), "ws"),
+    _other(_apps("EphemeralJob")),
+    _other(_apps("ImageListPullJob")),
+    _other(_apps("NodeImage", namespaced=False)),
+    _other(_apps("NodePodProbe", namespaced=False)),
+    _other(_apps("PersistentPodState")),
+    _other(Resource("rollouts.kruise.io", "v1alpha1", "rollouthistories", "RolloutHistory")),
+    _other(Resource("rollouts.kruise.io", "v1alpha1", "trafficroutings", "TrafficRouting")),
 )

@@ -14,6 +14,7 @@ from http.client import HTTPException, HTTPSConnection
 from pathlib import Path
 
 from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.connecting import connect
 from kubectl_kruise.kube.connection import ConnectionFlags
@@ -161,7 +162,7 @@ class Sandbox:
             client.create(NODES, None, new_node(f"node-{number}", f"zone-{'abc'[(number - 1) % 3]}", client.now()))
         if self._crds:
             # Now, since the garbage collector looks for new kinds only every 30 seconds.
-            list(install_crds(client))
+            list(install_crds(client, KINDS))
         manager = commands.controller_manager(state, self._controllers)
         keeper.start("kube-controller-manager", [str(programs["kube-controller-manager"]), *manager])
         self._wait_until(self._controllers_have_started, *_PROCESSES)

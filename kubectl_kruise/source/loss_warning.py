@@ -10,7 +10,8 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.simulate.forecast import Change, Forecast, Harm, Unknown, forecast_each_way, with_admission
-from kubectl_kruise.simulate.forecast.blind_spots import why_unplayable, with_blind_spots, with_release_finished
+from kubectl_kruise.simulate.forecast.blind_spots import why_unplayable, with_blind_spots
+from kubectl_kruise.simulate.forecast.forecaster import influenced
 from kubectl_kruise.simulate.forecast.pruning import Ownership, pruned
 from kubectl_kruise.source.context import context_of, manager_of
 from kubectl_kruise.source.forecast import read_surroundings, read_volumes, workload_view
@@ -60,7 +61,7 @@ def _forecast_loss(reader: Reader, change: Change, subject: str) -> str:
     read_surroundings(reader, snapshot, [change], manager, tolerant=True)
     if unplayable := why_unplayable(with_admission(change, snapshot, manager), snapshot):
         return _doubts_of([unplayable], subject)
-    [result] = forecast_each_way([with_release_finished(change)], snapshot, context_of(reader, manager))
+    [result] = forecast_each_way([influenced(change, snapshot, reader.kinds)], snapshot, context_of(reader, manager))
     if not isinstance(result, Forecast):
         raise result
     if result.pvcs_lost:

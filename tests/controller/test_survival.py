@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kube.crds import install_crds
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
 from kubectl_kruise.model.resources import CLONESETS, LEASES, PODS, PVCS
@@ -127,7 +128,7 @@ def test_orphans_outlive_their_crd_and_the_loop_works_again_when_it_returns(clus
 
     cluster.remove_crds(CLONESETS)
     cluster.eventually(lambda: "trying again" in loop.stderr)
-    list(install_crds(cluster.client))
+    list(install_crds(cluster.client, KINDS))
     web = Running(cluster, cloneset(replicas=1, pvcs=True))
 
     cluster.eventually(lambda: web.read().get("status", {}).get("availableReplicas") == 1)

@@ -4,8 +4,8 @@ from functools import cache
 
 import yaml
 
-from kubectl_kruise.kube.crds import wait_until_established
-from kubectl_kruise.model.crds import definitions
+from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.kube.crds import definitions, wait_until_established
 from kubectl_kruise.model.resources import CRDS, Resource
 from tests.support.waiting import eventually
 
@@ -15,12 +15,12 @@ class InstalledCrds:
 
     def __init__(self, client):
         self._client = client
-        self._definitions = _by_name(definitions())
+        self._definitions = _by_name(definitions(KINDS))
         self._versions = self._live_versions()
 
     def use(self, folders):
         """Install the CRDs in `folders`, and ours for the kinds that those lack."""
-        wanted = _by_name([*definitions(), *(crd for folder in folders for crd in _read(folder))])
+        wanted = _by_name([*definitions(KINDS), *(crd for folder in folders for crd in _read(folder))])
         live = self._live_versions()
         intact = {
             name

@@ -22,11 +22,11 @@ from kubectl_kruise.render.plan.markdown import review_markdown
 from kubectl_kruise.render.plan.text import gate_failures, review_text
 from kubectl_kruise.render.style import Style
 from kubectl_kruise.simulate.forecast import Harm
-from kubectl_kruise.simulate.forecast.other_kinds import is_kruise
 from kubectl_kruise.simulate.forecast.review import Review
 from kubectl_kruise.source.cluster import ClusterSource
 from kubectl_kruise.source.forecast import workload_view
 from kubectl_kruise.source.interface import Source
+from kubectl_kruise.source.plan.other_kinds import is_reviewed
 from kubectl_kruise.source.plan.review import review_of
 
 
@@ -78,19 +78,20 @@ def _objects_in(filenames: Sequence[str]) -> list[Json]:
 
 
 def _review(session: Session, options: Options, objects: list[Json]) -> Review:
-    needs_state = options.helm_release or any(is_kruise(raw) or workload_view(raw, KINDS) for raw in objects)
+    how = _how(options)
+    needs_state = options.helm_release or any(is_reviewed(raw, KINDS) for raw in objects)
     try:
-        source = _source(session, options, is_patient=bool(needs_state))
+        source = _source(session, options, how, is_patient=bool(needs_state))
     except KubeError:
         if needs_state:
             raise
         # The cluster would only have been asked for a hint.
         return Review()
-    return review_of(source, objects, chosen_namespace=session.flags.namespace, helm_release=options.helm_release)
+    return review_of(source, objects, how, chosen_namespace=session.flags.namespace, helm_release=options.helm_release)
 
 
-def _source(session: Session, options: Options, *, is_patient: bool) -> Source:
-    wanted = Wanted((), True, "", options.kruise_version, options.feature_gates, _how(options))
+def _source(session: Session, options: Options, how: How, *, is_patient: bool) -> Source:
+    wanted = Wanted((), True, "", options.kruise_version, options.feature_gates, how)
     source = open_source(session, options.state or None, wanted)
     if isinstance(source, ClusterSource) and not is_patient:
         source.reader = source.reader.impatient()

@@ -2,6 +2,7 @@
 
 from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kind_api.kind import Column, Kind
+from kubectl_kruise.kind_api.unknown import NO_HARM
 from kubectl_kruise.kinds.advancedcronjob.view import AdvancedCronJob
 from kubectl_kruise.render.everyday.tables import name_column, size_column, text_column
 
@@ -14,4 +15,5 @@ KIND = Kind(
         size_column("ACTIVE", "status.active"),
         text_column("LAST SCHEDULE", "status.lastScheduleTime", absent="<none>"),
     ),
+    harms=NO_HARM,
 )

@@ -4,6 +4,7 @@ from functools import partial
 
 from kubectl_kruise.kind_api.kind import Check, Influence, Kind, Planner, Related
 from kubectl_kruise.kinds.batchrelease import checks
+from kubectl_kruise.kinds.batchrelease.crd import definition
 from kubectl_kruise.kinds.batchrelease.dump import DUMP
 from kubectl_kruise.kinds.batchrelease.planner import plan_release
 from kubectl_kruise.kinds.batchrelease.references import Reference, control_info_of, target_of
@@ -54,4 +55,6 @@ KIND = Kind(
         evidence=tuple(Related(view, where=_has_same_target) for view in (BatchRelease, KruiseRollout)),
     ),
     dump=(DUMP, ROLLOUT_DUMP),
+    forecaster=f"{__package__}.forecast:ReleaseForecaster",
+    crd=definition,
 )

@@ -3,6 +3,7 @@
 from kubectl_kruise.diagnose.checks import budgets, holds
 from kubectl_kruise.kind_api.kind import Check, Edits, Kind, Planner, Related
 from kubectl_kruise.kinds.cloneset import checks
+from kubectl_kruise.kinds.cloneset.crd import definition
 from kubectl_kruise.kinds.cloneset.edits import pause_field
 from kubectl_kruise.kinds.cloneset.planner import plan_cloneset
 from kubectl_kruise.kinds.cloneset.view import CloneSet
@@ -41,4 +42,5 @@ KIND = Kind(
         *count_columns(READY="readyReplicas", TOTAL="replicas"),
     ),
     edits=Edits(has_template=True, pause_field=pause_field),
+    crd=definition,
 )

@@ -2,6 +2,7 @@
 
 from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kind_api.kind import Column, Kind
+from kubectl_kruise.kind_api.unknown import RECREATE
 from kubectl_kruise.kinds.containerrecreaterequest.view import ContainerRecreateRequest
 from kubectl_kruise.render.everyday.tables import name_column, text_column
 
@@ -19,4 +20,5 @@ KIND = Kind(
         _containers_in("COMPLETED", "Succeeded"),
         _containers_in("FAILED", "Failed"),
     ),
+    harms=RECREATE,
 )

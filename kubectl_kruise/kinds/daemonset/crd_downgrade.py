@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.kinds.daemonset.crd import definition
 from kubectl_kruise.kinds.daemonset.downgraded import (
     ALPHA,
     BETA,
@@ -18,7 +19,7 @@ from kubectl_kruise.kinds.daemonset.downgraded import (
 )
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import NotFound
-from kubectl_kruise.model.crds import daemonset_definition, is_ours
+from kubectl_kruise.model.crds import is_ours
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
 from kubectl_kruise.model.manager import Release
 from kubectl_kruise.model.resources import CRDS, LEASES, PODS, REVISIONS, Json
@@ -39,7 +40,7 @@ def downgrade_daemonsets(client: Client, release: Release, *, dry_run: bool) -> 
     if dry_run:
         yield from daemonsets
         return
-    wanted = daemonset_definition(release)
+    wanted = definition(release)
     [version] = wanted["spec"]["versions"]
     both = [version, version | {"name": BETA.version, "storage": False}]
     client.patch(CRDS, None, ALPHA.full_name, {"spec": {"versions": both}})

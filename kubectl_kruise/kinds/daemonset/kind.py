@@ -3,6 +3,7 @@
 from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kind_api.kind import Check, Column, Edits, Kind, Planner, Related
 from kubectl_kruise.kinds.daemonset import checks
+from kubectl_kruise.kinds.daemonset.crd import definition
 from kubectl_kruise.kinds.daemonset.planner import observe_daemonset, plan_daemonset
 from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet, NativeDaemonSet
 from kubectl_kruise.model.node import Node
@@ -46,5 +47,6 @@ KIND = Kind(
         Column("NODE SELECTOR", _node_selector),
     ),
     edits=Edits(has_template=True),
+    crd=definition,
 )
 NATIVE = Kind(NativeDaemonSet, None, _RELATED, checks=_CHECKS, planner=Planner(observe_daemonset))

@@ -1,9 +1,12 @@
 """What the engines know of a PodProbeMarker."""
 
 from kubectl_kruise.kind_api.kind import Kind
+from kubectl_kruise.kind_api.unknown import NO_HARM
 from kubectl_kruise.kinds.podprobemarker.view import PodProbeMarker
 from kubectl_kruise.render.everyday.tables import count_columns, name_column, size_column
 
 KIND = Kind(
-    PodProbeMarker, columns=(name_column(), *count_columns(TARGETS="matchedPods"), size_column("PROBES", "spec.probes"))
+    PodProbeMarker,
+    columns=(name_column(), *count_columns(TARGETS="matchedPods"), size_column("PROBES", "spec.probes")),
+    harms=NO_HARM,
 )

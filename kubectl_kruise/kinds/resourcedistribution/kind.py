@@ -1,10 +1,12 @@
 """What the engines know of a ResourceDistribution."""
 
 from kubectl_kruise.kind_api.kind import Kind
+from kubectl_kruise.kind_api.unknown import NO_HARM
 from kubectl_kruise.kinds.resourcedistribution.view import ResourceDistribution
 from kubectl_kruise.render.everyday.tables import count_columns, name_column
 
 KIND = Kind(
     ResourceDistribution,
     columns=(name_column(), *count_columns(TARGETS="desired", SUCCEEDED="succeeded", FAILED="failed")),
+    harms=NO_HARM,
 )

@@ -16,4 +16,5 @@ KIND = Kind(
         text_column("MESSAGE", "status.message", 40),
     ),
     edits=Edits(pause_field=lambda _: "spec.strategy.paused"),
+    forecaster=f"{__package__}.forecast:RolloutForecaster",
 )

@@ -4,6 +4,7 @@ from kubectl_kruise.diagnose.checks import budgets, holds
 from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.kind import Check, Edits, Kind, Planner, Related
 from kubectl_kruise.kinds.statefulset import checks
+from kubectl_kruise.kinds.statefulset.crd import definition
 from kubectl_kruise.kinds.statefulset.planner import observe_statefulset, plan_statefulset
 from kubectl_kruise.kinds.statefulset.pvc_shape import StorageClass
 from kubectl_kruise.kinds.statefulset.view import RESIZE_GATE, AdvancedStatefulSet, NativeStatefulSet
@@ -39,6 +40,7 @@ KIND = Kind(
         *count_columns(CURRENT="currentReplicas", UPDATED="updatedReplicas", READY="readyReplicas"),
     ),
     edits=Edits(has_template=True),
+    crd=definition,
 )
 NATIVE = Kind(
     NativeStatefulSet,
@@ -47,4 +49,5 @@ NATIVE = Kind(
     checks=_CHECKS,
     planner=Planner(observe_statefulset),
     edits=Edits(has_template=True),
+    forecaster=f"{__package__}.forecast:NativeForecaster",
 )

@@ -11,4 +11,5 @@ KIND = Kind(
         DESIRED_COLUMN,
         *count_columns(UPDATED="updatedReplicas", READY="readyReplicas", AVAILABLE="replicas"),
     ),
+    forecaster=f"{__package__}.forecast:UnitedForecaster",
 )

@@ -1,11 +1,9 @@
-"""What a forecast cannot see: objects that were not read, and what lies behind a release's hold."""
+"""What a forecast cannot see: objects that were not read, and a release of Kruise that we do not know."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from kubectl_kruise.common.patches import patched
-from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
-from kubectl_kruise.kinds.batchrelease.view import IN_PROGRESS_ANNOTATION
+from kubectl_kruise.kind_api.unknown import ANY_HARM, DATA_LOSS, RECREATE, Harm, Unknown
 from kubectl_kruise.model.manager import Manager, format_release
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
@@ -16,10 +14,6 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.simulate.forecast.change import Alternative, Change
 from kubectl_kruise.simulate.forecast.result import Forecast
-from kubectl_kruise.simulate.forecast.unknown import ANY_HARM, Harm, Unknown
-
-_DATA_LOSS = frozenset([Harm.DATA_LOSS])
-_RECREATE = frozenset([Harm.RECREATE])
 
 
 def unread(view: type[Object], snapshot: Snapshot, harms: frozenset[Harm]) -> Unknown:
@@ -43,19 +37,7 @@ def _harms_within_reach(live: Workload, edited: Workload, snapshot: Snapshot) ->
     if edited.spec == live.spec and live.has_finished_update:
         return frozenset()
     has_pvcs = live.pvc_templates or (PVC not in snapshot.unknown and live.pvcs(snapshot))
-    return ANY_HARM if has_pvcs and edited.deletes_pvcs else _RECREATE
-
-
-def with_release_finished(change: Change) -> Change:
-    """A release holds a new template back only for a while, and no later manifest asks for its batches."""
-    live, edited = change.live, change.edited
-    is_in_release = {CONTROL_ANNOTATION, IN_PROGRESS_ANNOTATION} & edited.annotations.keys()
-    if not (live and is_in_release) or live.template == edited.template:
-        return change
-    finished = type(edited)(patched(edited.raw, edited.rolling_patch(partition=0)))
-    remedy = "run plan with its partition at 0, or make a change that can be done in place"
-    alternative = Alternative(finished, "if its release goes on to the last batch", remedy)
-    return replace(change, alternatives=(*change.alternatives, alternative))
+    return ANY_HARM if has_pvcs and edited.deletes_pvcs else RECREATE
 
 
 def lacks_nodes(workload: Workload, snapshot: Snapshot) -> bool:
@@ -84,7 +66,7 @@ def _blind_spots(
             _may_give_up_pvcs(live, each, pods) for each in readings
         )
         has_pvcs = live.pvc_templates or any(pod.pvc_names for pod in pods)
-        yield unread(PVC, snapshot, _DATA_LOSS if has_pvcs and may_delete else frozenset())
+        yield unread(PVC, snapshot, DATA_LOSS if has_pvcs and may_delete else frozenset())
 
 
 def _may_give_up_pvcs(live: Workload, edited: Workload, pods: list[Pod]) -> bool:

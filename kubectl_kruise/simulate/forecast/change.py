@@ -11,11 +11,11 @@ from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.names import is_dns_subdomain
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.common.text import some_of
+from kubectl_kruise.kind_api.unknown import Unknown
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template import format_path
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.simulate.forecast.unknown import Unknown
 
 
 @dataclass(frozen=True, slots=True)

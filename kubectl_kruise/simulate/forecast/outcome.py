@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.diagnose.pod_state import STARTING_REASONS, waiting_reason
-from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
+from kubectl_kruise.kind_api.unknown import Harm, Unknown
 from kubectl_kruise.model.budget import budget_name
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.pod import Pod
@@ -19,7 +19,6 @@ from kubectl_kruise.planner.plan import Cause, Plan, ReplicaStatus, Wait
 from kubectl_kruise.simulate.forecast.change import Change
 from kubectl_kruise.simulate.forecast.rehearsal import Rehearsal
 from kubectl_kruise.simulate.forecast.result import Forecast, Recreation, Wave
-from kubectl_kruise.simulate.forecast.unknown import Harm, Unknown
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,8 +148,6 @@ def _assumptions(played: Played, touched: list[Pod]) -> Iterator[str]:
         yield "the owners of its lifecycle hooks let each pod go on; the rollout waits for them"
     if any(map(budget_name, touched)):
         yield "its PodUnavailableBudget allows each step, though it may slow them"
-    if CONTROL_ANNOTATION in played.workload.annotations:
-        yield "the BatchRelease that controls it opens no further batch; each one would update more pods"
 
 
 def _failing_already(start: ReplicaStatus) -> Iterator[str]:

@@ -8,13 +8,13 @@ from itertools import zip_longest
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.text import counted
 from kubectl_kruise.kind_api.context import Context
+from kubectl_kruise.kind_api.unknown import Harm, Unknown
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.simulate.forecast.admission import with_admission
 from kubectl_kruise.simulate.forecast.change import Change
 from kubectl_kruise.simulate.forecast.managers import Guess, guesses
 from kubectl_kruise.simulate.forecast.result import Forecast
 from kubectl_kruise.simulate.forecast.run import forecast
-from kubectl_kruise.simulate.forecast.unknown import Harm, Unknown
 
 
 @dataclass(frozen=True, slots=True)

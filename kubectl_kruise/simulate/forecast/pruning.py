@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.kind_api.unknown import Harm
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
@@ -14,7 +15,6 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.simulate.forecast.blind_spots import unread
 from kubectl_kruise.simulate.forecast.review import Pruned
-from kubectl_kruise.simulate.forecast.unknown import Harm
 
 
 class Ownership:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from kubectl_kruise.applying.applier import Applier
+from kubectl_kruise.kind_api.unknown import Harm, Unknown
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.plan import Wait, are_all_holds
-from kubectl_kruise.simulate.forecast.unknown import Harm, Unknown
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from kubectl_kruise.kind_api.unknown import Harm, Unknown
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.simulate.forecast.result import Forecast
-from kubectl_kruise.simulate.forecast.unknown import Harm, Unknown
 
 
 @dataclass(frozen=True, slots=True)

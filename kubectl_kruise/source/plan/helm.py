@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from kubectl_kruise.applying.helm_release import HelmRelease, Rendered, kept_by
 from kubectl_kruise.common.text import some_of
-from kubectl_kruise.kinds.statefulset.view import NativeStatefulSet
+from kubectl_kruise.kind_api.unknown import DATA_LOSS, Unknown
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
@@ -14,18 +14,15 @@ from kubectl_kruise.model.resources import NAMESPACES
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.simulate.forecast.pruning import Ownership, is_data, pruned
 from kubectl_kruise.simulate.forecast.review import NotForecast, Review
-from kubectl_kruise.simulate.forecast.unknown import Harm, Unknown
 from kubectl_kruise.source.interface import Source, Unread
-from kubectl_kruise.source.plan.owners import KRUISE_WORKLOADS, Owners, kruise_workloads
+from kubectl_kruise.source.plan.owners import Owners, kruise_workloads, pvc_holders
 from kubectl_kruise.source.plan.sources import readable_in, wherever_allowed
-
-_DATA_LOSS = frozenset([Harm.DATA_LOSS])
 
 
 def forecast_pruning(source: Source, rendered: Rendered, release: HelmRelease, review: Review) -> None:
     workloads = kruise_workloads(source, rendered.namespaces)
     live = [*workloads]
-    for view in (NativeStatefulSet, PVC):
+    for view in (*pvc_holders(source.kinds, native=True), PVC):
         live += wherever_allowed(source, view, rendered.namespaces)
     owners = Owners(source, live)
     owners.read_above(workloads)
@@ -46,7 +43,7 @@ def forecast_pruning(source: Source, rendered: Rendered, release: HelmRelease, r
     for uid, (owner, why) in owners.unread.items():
         if owner.namespace in namespaces and not rendered.holds(owner) and any(map(is_data, ownership.under(uid))):
             reason = f"it owns PVCs, is not in the input, and was not read to see if it is the release's: {why}"
-            unknown = Unknown(reason, "run plan on the cluster, as a user who may read it", _DATA_LOSS)
+            unknown = Unknown(reason, "run plan on the cluster, as a user who may read it", DATA_LOSS)
             review.not_forecast.append(NotForecast(owner, unknown))
     review.not_forecast += [*_unlisted(release, snapshots), *_of_other_releases(live, rendered, release)]
     review.warnings += [
@@ -67,7 +64,7 @@ def _namespace_objects(source: Source, names: Iterable[str]) -> Iterator[Object]
 
 def _snapshot_of(source: Source, namespace: str) -> Snapshot:
     snapshot = Snapshot()
-    for view in (*KRUISE_WORKLOADS, PVC):
+    for view in (*pvc_holders(source.kinds), PVC):
         try:
             for item in source.every(view, namespace):
                 snapshot.put(item)
@@ -80,7 +77,7 @@ def _unlisted(release: HelmRelease, snapshots: dict[str, Snapshot]) -> Iterator[
     subject = Identity("helm.sh", "Release", release.namespace, release.name)
     for snapshot in (each for each in snapshots.values() if each.unknown):
         # With the PVCs in sight, so is every owner that could take one along.
-        harms = _DATA_LOSS if PVC in snapshot.unknown else frozenset()
+        harms = DATA_LOSS if PVC in snapshot.unknown else frozenset()
         why = snapshot.unknown.get(PVC) or next(iter(snapshot.unknown.values()))
         kinds = ", ".join(view.resource.plural for view in snapshot.unknown)
         remedy = "run plan as a user who may list them, or on a dump of the whole namespace"
@@ -93,7 +90,7 @@ def _of_other_releases(live: Sequence[Object], rendered: Rendered, release: Helm
         if (actual := HelmRelease.of(item)) and actual != release and rendered.holds(Identity.of(item)):
             reason = f"it belongs to Helm release {actual}, not to {release}, so what its release drops is unknown"
             remedy = f"pass --helm-release {actual.name} -n {actual.namespace}"
-            yield NotForecast(Identity.of(item), Unknown(reason, remedy, _DATA_LOSS))
+            yield NotForecast(Identity.of(item), Unknown(reason, remedy, DATA_LOSS))
 
 
 def _limits(source: Source, release: HelmRelease, live: Sequence[Object], namespaces: Sequence[str]) -> Iterator[str]:

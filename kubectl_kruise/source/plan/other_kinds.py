@@ -1,56 +1,76 @@
-"""Lists the Kruise objects in the input that are not forecast, each with the harm that it could do."""
+"""Asks each kind that no planner plays what its manifests in the input would do."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from kubectl_kruise.kinds.cloneset.view import CloneSet
-from kubectl_kruise.kinds.statefulset.view import AdvancedStatefulSet, NativeStatefulSet
+from kubectl_kruise.applying.applier import How
+from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.kind_api.registry import Registry
+from kubectl_kruise.kind_api.unknown import Unknown
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.simulate.forecast.other_kinds import (
-    CLUSTER_SCOPED,
-    by_kind_alone,
-    is_harmless,
-    is_kruise,
-    unmodelled,
-)
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.simulate.forecast import Change
+from kubectl_kruise.simulate.forecast.forecaster import Forecaster, Proposal, forecaster_of, not_modelled
 from kubectl_kruise.simulate.forecast.pruning import is_data
-from kubectl_kruise.simulate.forecast.review import NotForecast
-from kubectl_kruise.simulate.forecast.unknown import Unknown
+from kubectl_kruise.simulate.forecast.review import NotForecast, Review
 from kubectl_kruise.source.forecast import workload_view
 from kubectl_kruise.source.interface import Source, Unread
 
 
-def other_kruise_objects(source: Source, objects: Sequence[Json]) -> Iterator[NotForecast]:
-    others = (raw for raw in objects if is_kruise(raw) and not workload_view(raw, source.kinds))
-    for subject, raw in {_identity(raw, source.namespace): raw for raw in others}.items():
-        yield NotForecast(subject, _unknown(source, subject, raw))
+def is_reviewed(raw: Json, kinds: Registry) -> bool:
+    """Whether `plan` has anything to say of this manifest."""
+    return bool(workload_view(raw, kinds)) or _forecaster(raw, kinds).takes(raw)
 
 
-def _identity(raw: Json, namespace: str) -> Identity:
-    subject = Identity.in_manifest(raw, namespace)
-    return subject._replace(namespace="") if subject.kind in CLUSTER_SCOPED else subject
+def changes_by_other_kinds(source: Source, objects: Sequence[Json], how: How, review: Review) -> list[Change]:
+    """The changes that they make to workloads. What they leave open goes into the review."""
+    others = (raw for raw in objects if is_reviewed(raw, source.kinds) and not workload_view(raw, source.kinds))
+    changes = []
+    for subject, raw in {_identity(raw, source): raw for raw in others}.items():
+        try:
+            for answer in _answers(source, subject, raw, how):
+                if isinstance(answer, Change):
+                    changes.append(answer)
+                else:
+                    review.not_forecast.append(NotForecast(subject, answer))
+        except InvalidField as error:
+            review.invalid.append(NotForecast(subject, Unknown(error.message, error.remedy)))
+    return changes
 
 
-def _unknown(source: Source, subject: Identity, raw: Json) -> Unknown:
-    if is_harmless(subject):
-        return by_kind_alone(subject)
+def _forecaster(raw: Json, kinds: Registry) -> Forecaster:
+    resource = kinds.resource_of(raw)
+    return forecaster_of(kinds[resource]) if resource else Forecaster()
+
+
+def _identity(raw: Json, source: Source) -> Identity:
+    subject, resource = Identity.in_manifest(raw, source.namespace), source.kinds.resource_of(raw)
+    return subject._replace(namespace="") if resource and not resource.namespaced else subject
+
+
+def _answers(source: Source, subject: Identity, raw: Json, how: How) -> Iterator[Change | Unknown]:
+    forecaster = _forecaster(raw, source.kinds)
+    if not forecaster.harms:
+        yield not_modelled(subject, "; it deletes no PVC and recreates no workload's pod")
+        return
     try:
         live = source.find(subject, raw["apiVersion"])
+        yield from forecaster.review(Proposal(subject, raw, live, source.every, partial(_may_have_pvcs, source), how))
     except Unread as error:
-        return by_kind_alone(subject, error.message)
-    return unmodelled(subject, raw, live, partial(_may_have_pvcs, source))
+        yield forecaster.if_unread(subject, raw, error.message)
 
 
 def _may_have_pvcs(source: Source, owner: Identity) -> bool:
+    views = [kind.view for kind in source.kinds if issubclass(kind.view, Workload) and not kind.view.follows_nodes]
     try:
         pvcs = [each for each in source.every(PVC, owner.namespace) if is_data(each)]
         holders = {holder for each in pvcs for holder in _owners(each)}
-        if owner in holders or owner.is_of(CloneSet.resource):
+        if owner in holders or owner.is_of(*(view.resource for view in views)):
             return owner in holders
-        for view in (CloneSet, AdvancedStatefulSet, NativeStatefulSet) if pvcs else ():
+        for view in views if pvcs else ():
             for child in source.every(view, owner.namespace):
                 # A StatefulSet's PVCs may have no owner until the change gives them one.
                 has_pvcs = Identity.of(child) in holders or child.spec.get("volumeClaimTemplates")

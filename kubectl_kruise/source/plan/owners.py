@@ -2,26 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 
-from kubectl_kruise.kinds.cloneset.view import CloneSet
-from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet
-from kubectl_kruise.kinds.statefulset.view import AdvancedStatefulSet
+from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.resources import UNITED_DEPLOYMENTS
+from kubectl_kruise.simulate.forecast.forecaster import forecaster_of
 from kubectl_kruise.source.interface import Source, Unread
 from kubectl_kruise.source.plan.sources import wherever_allowed
 
 
-class _UnitedDeployment(Object):
-    resource = UNITED_DEPLOYMENTS
-
-
-KRUISE_WORKLOADS = (CloneSet, AdvancedStatefulSet, AdvancedDaemonSet, _UnitedDeployment)
+def pvc_holders(kinds: Registry, *, native: bool = False) -> list[type[Object]]:
+    """Kruise's workloads and the kinds that make them, or the native kinds that may hold PVCs."""
+    holders = (kind for kind in kinds if kind.is_kruise_workload or forecaster_of(kind).may_hold_pvcs)
+    return [kind.view for kind in holders if kind.view.resource.is_built_in == native]
 
 
 def kruise_workloads(source: Source, namespaces: Sequence[str]) -> list[Object]:
-    return [each for view in KRUISE_WORKLOADS for each in wherever_allowed(source, view, namespaces)]
+    return [each for view in pvc_holders(source.kinds) for each in wherever_allowed(source, view, namespaces)]
 
 
 class Owners:

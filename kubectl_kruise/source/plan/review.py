@@ -1,23 +1,25 @@
-"""Reviews a whole input: its workloads, its other Kruise objects, and what it leaves out of a Helm release."""
+"""Reviews a whole input: its workloads, its objects of other kinds, and what it leaves out of a Helm release."""
 
 from collections.abc import Sequence
 
+from kubectl_kruise.applying.applier import How
 from kubectl_kruise.applying.helm_release import HelmRelease, Rendered
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.simulate.forecast.review import Review
 from kubectl_kruise.source.interface import Source
 from kubectl_kruise.source.plan.helm import forecast_pruning
 from kubectl_kruise.source.plan.lacking import lacking_workloads
-from kubectl_kruise.source.plan.other_kinds import other_kruise_objects
+from kubectl_kruise.source.plan.other_kinds import changes_by_other_kinds
 from kubectl_kruise.source.plan.workloads import forecast_changes, read_changes
 
 
-def review_of(source: Source, objects: Sequence[Json], *, chosen_namespace: str, helm_release: str | None) -> Review:
+def review_of(
+    source: Source, objects: Sequence[Json], how: How, *, chosen_namespace: str, helm_release: str | None
+) -> Review:
     review = Review()
     # To Helm, -n is only the release's namespace: its objects may name others.
     changes = read_changes(source, objects, "" if helm_release else chosen_namespace, review)
-    forecast_changes(source, changes, review)
-    review.not_forecast += other_kruise_objects(source, objects)
+    forecast_changes(source, [*changes, *changes_by_other_kinds(source, objects, how, review)], review)
     rendered = Rendered(objects, source.namespace)
     if helm_release:
         forecast_pruning(source, rendered, HelmRelease(helm_release, source.namespace), review)

@@ -19,8 +19,8 @@ from kubectl_kruise.simulate.forecast.blind_spots import (
     unread,
     why_unplayable,
     with_blind_spots,
-    with_release_finished,
 )
+from kubectl_kruise.simulate.forecast.forecaster import influenced
 from kubectl_kruise.simulate.forecast.review import NotForecast, Review
 from kubectl_kruise.source.forecast import workload_view
 from kubectl_kruise.source.interface import Source, Unread
@@ -67,7 +67,7 @@ def forecast_changes(source: Source, changes: Sequence[Change], review: Review) 
                 if unknown := why_unplayable(with_admission(change, snapshot, context.manager), snapshot):
                     review.not_forecast.append(NotForecast(subject, unknown))
                 else:
-                    playable.append(with_release_finished(change))
+                    playable.append(influenced(change, snapshot, context.kinds))
         for change, result in zip(playable, forecast_each_way(playable, snapshot, context), strict=True):
             with _about(Identity.of(change.edited), review):
                 if isinstance(result, InvalidField):

@@ -5,6 +5,7 @@ import os
 import trustme
 
 from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kube.crds import install_crds
 from kubectl_kruise.model.resources import NODES
 from kubectl_kruise.sandbox import commands, processes
@@ -47,7 +48,7 @@ class RealSandbox(Sandbox):
         self._api_server_command = [str(programs["kube-apiserver"]), *self._api_server_flags()]
         self.restart_api_server()
         client = self.client()
-        list(install_crds(client))
+        list(install_crds(client, KINDS))
         keeper.start("kube-controller-manager", [str(programs["kube-controller-manager"]), *self._manager_flags()])
         alone = [f"--kubeconfig={state}/kubeconfig", "--secure-port=0", "--leader-elect=false"]
         keeper.start("kube-scheduler", [str(packages.kubernetes_program("kube-scheduler")), *alone])

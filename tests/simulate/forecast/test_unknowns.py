@@ -2,8 +2,10 @@
 
 import pytest
 
+from kubectl_kruise.applying.applier import How
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.kinds.batchrelease.view import IN_PROGRESS_ANNOTATION
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.manager import RELEASES
 from kubectl_kruise.model.node import Node
@@ -12,7 +14,7 @@ from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.template import with_webhook_defaults
 from kubectl_kruise.simulate.forecast import Harm
-from kubectl_kruise.simulate.forecast.other_kinds import unmodelled
+from kubectl_kruise.simulate.forecast.forecaster import Proposal, forecaster_of
 from tests.support.daemonsets import NodeWorld, daemonset
 from tests.support.manifests import DATA_PVC, cloneset, new_image, template
 from tests.support.statefulsets import retention, statefulset
@@ -105,14 +107,14 @@ def test_a_daemonset_is_judged_by_its_template_when_nodes_are_hidden(gate, patch
     assert (result.status, "its nodes were not read" in result.out) == (status, True)
 
 
-def test_a_stall_that_stays_does_not_hide_a_scale_in(gate):
+def test_a_terminating_pvc_does_not_hide_a_scale_in(gate):
     world = World.running(SHRINKING)
     first = world.pods[0]
     world.hang(next(pvc for pvc in world.pvcs if pvc.name in first.pvc_names))
     world.patch(first, {"spec": {"nodeName": None}, "status": {"phase": "Pending", "conditions": None}})
     assert gate(world.snapshot, [SHRINKING]).status == 0
     result = gate(world.snapshot, [patched(SHRINKING, FEWER)])
-    assert (result.status, "pods are still due to be deleted" in result.out) == (2, True)
+    assert (result.status, "data-db-2" in result.out) == (2, True)
 
 
 @pytest.mark.parametrize(("patch", "status"), [({}, 0), (IMAGE, 0), (ENV, 2)])
@@ -174,7 +176,38 @@ DEFAULTED = patched(united(with_webhook_defaults(PLAIN, (1, 9)), [DATA_PVC]), {"
 )
 def test_an_owner_of_workloads_is_feared_only_for_what_it_could_do(live, manifest, has_pvcs, harms):
     subject = Identity.in_manifest(manifest, "shop")
-    assert unmodelled(subject, manifest, live and AnyObject(live), lambda _: has_pvcs).harms == harms
+    proposal = Proposal(subject, manifest, live and AnyObject(live), lambda *_: [], lambda _: has_pvcs, How())
+    [unknown] = forecaster_of(KINDS[KINDS.resource_of(manifest)]).review(proposal)
+    assert unknown.harms == harms
+
+
+NATIVE = patched(SHRINKING, {"apiVersion": "apps/v1"})
+
+
+@pytest.mark.parametrize(
+    ("policy", "change", "lost"),
+    [
+        ("Delete", FEWER, "1 PVC: data-db-2"),
+        ("Delete", {"spec": {"ordinals": {"start": 2}}}, "2 PVCs: data-db-0"),
+        ("Retain", {"spec": {"replicas": 2, **retention(scaled="Delete")}}, "1 PVC: data-db-2"),
+        ("Delete", {"spec": {"replicas": 2, "persistentVolumeClaimRetentionPolicy": None}}, "1 PVC: data-db-2"),
+        ("Delete", {"spec": {"replicas": 2, **retention(scaled="Retain")}}, ""),
+        ("Retain", FEWER, ""),
+        ("Delete", IMAGE, ""),
+        ("Delete", {"spec": {"replicas": 5}}, ""),
+    ],
+)
+def test_a_native_statefulset_fails_the_gate_only_if_it_loses_pvcs(gate, policy, change, lost):
+    world = World.running(statefulset(pvcs=True))
+    manifest = patched(NATIVE, {"spec": retention(scaled=policy)})
+    live = patched(world.workload.raw, {"apiVersion": "apps/v1", "spec": retention(scaled=policy)})
+    result = gate([live, *world.pods, *world.pvcs, *World.running(WEB).snapshot], [patched(manifest, change)])
+    assert (result.status, f"deletes {lost}" in result.out) == ((2, True) if lost else (0, False))
+
+
+@pytest.mark.parametrize(("manifest", "status"), [(NATIVE, 2), (patched(KEEPING, {"apiVersion": "apps/v1"}), 0)])
+def test_a_native_statefulset_that_was_not_read_is_feared_only_under_delete(gate, manifest, status):
+    assert gate(World.running(WEB).snapshot, [manifest]).status == status
 
 
 def test_a_release_newer_than_we_know_gets_a_warning(gate):

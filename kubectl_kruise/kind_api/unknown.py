@@ -12,6 +12,9 @@ class Harm(Enum):
 
 
 ANY_HARM = frozenset(Harm)
+NO_HARM = frozenset[Harm]()
+DATA_LOSS = frozenset([Harm.DATA_LOSS])
+RECREATE = frozenset([Harm.RECREATE])
 
 
 @dataclass(frozen=True, slots=True)

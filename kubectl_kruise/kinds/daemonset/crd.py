@@ -1,0 +1,22 @@
+"""Our CRD for Advanced DaemonSet."""
+
+from kubectl_kruise.model import crds
+from kubectl_kruise.model.manager import Release, format_release
+from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, Json
+
+
+def definition(release: Release) -> Json:
+    fields = {**crds.WORKLOAD_FIELDS, "minReadySeconds": crds.INTEGER, "burstReplicas": crds.INTEGER_OR_STRING}
+    columns = crds.printer_columns(
+        "integer",
+        DESIRED=".status.desiredNumberScheduled",
+        CURRENT=".status.currentNumberScheduled",
+        READY=".status.numberReady",
+        UPDATED=".status.updatedNumberScheduled",
+        AVAILABLE=".status.numberAvailable",
+    )
+    if release >= crds.FIRST_RELEASE_WITH_BETA_DAEMONSET:
+        return crds.definition(ADVANCED_DAEMONSETS, ["daemon", "ads"], fields, columns)
+    crd = crds.definition(ADVANCED_DAEMONSETS.at("v1alpha1"), ["daemon", "ads"], fields, columns)
+    crd["metadata"]["annotations"] = {crds.RELEASE_ANNOTATION: format_release(release)}
+    return crd

@@ -1,0 +1,1 @@
+"""The kinds of OpenKruise that have no folder of their own."""
