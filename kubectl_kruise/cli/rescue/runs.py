@@ -16,9 +16,10 @@ from kubectl_kruise.common.text import printable
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.controller.election.rescue_guard import refuse_if_serving
 from kubectl_kruise.controller.writing.rescue import change_configurations
-from kubectl_kruise.diagnose.rescue import LOSS_VIEWS, Rescue, configurations_in, open_rescues, scope_of
+from kubectl_kruise.diagnose.rescue import Rescue, configurations_in, open_rescues, scope_of
 from kubectl_kruise.formats.manager_deployment import manager_run_by
 from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.kinds.sidecarset.view import SidecarSet
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.model.namespace import Namespace
@@ -26,9 +27,9 @@ from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, WebhookConfiguration, kruise_webhooks
-from kubectl_kruise.planner.rescue.losses import SidecarSet
 from kubectl_kruise.planner.rescue.patches import Change, closing, leftovers, opening
-from kubectl_kruise.render.rescue import aftermath, outcome, proposal
+from kubectl_kruise.rescue.losses import LOSS_VIEWS
+from kubectl_kruise.rescue.text import aftermath, outcome, proposal
 from kubectl_kruise.source.manager import find_deployment
 from kubectl_kruise.source.reader import Reader
 

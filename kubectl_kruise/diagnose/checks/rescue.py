@@ -7,7 +7,7 @@ from kubectl_kruise.common.text import name_all, some_of
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
 from kubectl_kruise.diagnose.facts import Facts
-from kubectl_kruise.diagnose.rescue import Rescue, configurations_in, open_rescues, scope_of
+from kubectl_kruise.diagnose.rescue import Rescue, configurations_in, may_have_missed_webhook, open_rescues, scope_of
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 
 _CODE = "rescue-open"
@@ -29,7 +29,7 @@ def rescue_open(all_facts: Sequence[Facts]) -> Iterator[Finding]:
 
 def _finding(rescue: Rescue, cluster: ClusterFacts) -> Finding:
     snapshot, namespace = cluster.snapshot, rescue.namespace
-    scope, pods = scope_of(namespace, snapshot), [*rescue.pods(snapshot)]
+    scope, pods = scope_of(namespace, snapshot), [*filter(may_have_missed_webhook, rescue.pods(snapshot))]
     webhooks = (webhook for each in configurations_in(snapshot) for webhook in each.webhooks)
     unopened = [each.name for each in webhooks if scope.is_blocked_by(each) and each.name not in rescue.reverted]
     actions = {

@@ -1,11 +1,12 @@
 import pytest
 
 from kubectl_kruise.diagnose.rescue import Rescue
+from kubectl_kruise.kinds.sidecarset.view import SidecarSet
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.webhooks import MutatingConfiguration, ValidatingConfiguration
-from kubectl_kruise.planner.rescue.losses import SidecarSet
 from kubectl_kruise.planner.rescue.record import RECORD_ANNOTATION
+from kubectl_kruise.rescue import losses
 from tests.diagnose.stories.control_stories import ready_manager
 from tests.support.evidence import pod_webhook, report_of, running, webhook_endpoints
 from tests.support.webhooks import rescued, small_configurations
@@ -79,7 +80,7 @@ def test_a_pod_is_judged_by_what_it_lacks(annotations, containers, lacking):
     pod = Pod({"metadata": metadata, "spec": {"containers": [{"name": name} for name in containers.split()]}})
     snapshot = Snapshot([pod, SidecarSet({"metadata": {"name": "mesh"}, "spec": spec})])
 
-    assert Rescue("shop", 0, (), ()).pods(snapshot).get(pod) == lacking
+    assert losses.lacking(Rescue("shop", 0, (), ()), snapshot).get(pod) == lacking
 
 
 @pytest.mark.parametrize(("evidence", "is_advised"), [([], True), ([ready_manager()], False)])

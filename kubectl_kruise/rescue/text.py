@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from kubectl_kruise.common.text import counted
-from kubectl_kruise.diagnose.rescue import Rescue, losses
+from kubectl_kruise.diagnose.rescue import Rescue
+from kubectl_kruise.kinds.sidecarset.view import SidecarSet
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.planner.rescue.losses import SidecarSet
 from kubectl_kruise.planner.rescue.patches import Change, Scope
+from kubectl_kruise.rescue.losses import lacking, losses
 
 
 def proposal(scope: Scope, changes: Sequence[Change], snapshot: Snapshot) -> Iterator[str]:
@@ -31,7 +32,7 @@ def aftermath(rescue: Rescue, snapshot: Snapshot) -> Iterator[str]:
     if Pod in snapshot.unknown:
         yield f"Pods created since then may lack sidecars, but which they are is unknown: {snapshot.unknown[Pod]}"
         return
-    pods = rescue.pods(snapshot)
+    pods = lacking(rescue, snapshot)
     if not pods:
         yield "No pod remains that was created under the rescue."
         return
