@@ -1,5 +1,8 @@
 """The errors that reach the user as one line, with no traceback."""
 
+# What reading a field of the wrong type raises. A file can hold one, and so can a CRD with no schema.
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
+
 
 class UserError(Exception):
     """Names the thing and the cause in `message`, and the next step in `remedy`."""

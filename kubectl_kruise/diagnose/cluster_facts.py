@@ -1,11 +1,9 @@
 """What the workloads of one report share: the snapshot, the time, and how long a wait may last."""
 
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.times import format_duration, format_time
 from kubectl_kruise.diagnose.own_controller import acting_manager
 from kubectl_kruise.kind_api.context import Context
@@ -16,8 +14,6 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
 
 DEFAULT_STUCK_AFTER = 300.0
-# What reading a field of the wrong type raises. A file can hold one, and so can a CRD with no schema.
-MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
 
 @dataclass
@@ -45,14 +41,13 @@ class ClusterFacts:
 
     @cached_property
     def actors(self) -> dict[Managed, list[Managed]]:
-        """The objects that act on each workload. A malformed one acts on none; its own report says why."""
+        """The objects that act on each workload."""
         found: dict[Managed, list[Managed]] = {}
         for kind in self.context.kinds:
             items = self.snapshot.all(kind.view) if kind.acts_on else []
             for item in sorted(items, key=lambda each: (each.namespace, each.name)):
-                with suppress(InvalidField, *MALFORMED):
-                    for workload in dict.fromkeys(kind.acts_on(item, self.snapshot) if kind.acts_on else ()):
-                        found.setdefault(workload, []).append(item)
+                for workload in kind.workloads_of(item, self.snapshot):
+                    found.setdefault(workload, []).append(item)
         return found
 
     def is_overdue(self, since: float | None) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.errors import MALFORMED, InvalidField
 from kubectl_kruise.diagnose.checks import (
     CLUSTER_CHECKS,
     NEED_A_SECOND_READ,
@@ -12,7 +12,7 @@ from kubectl_kruise.diagnose.checks import (
     control,
     conversion,
 )
-from kubectl_kruise.diagnose.cluster_facts import DEFAULT_STUCK_AFTER, MALFORMED, ClusterFacts
+from kubectl_kruise.diagnose.cluster_facts import DEFAULT_STUCK_AFTER, ClusterFacts
 from kubectl_kruise.diagnose.facts import Facts, facts_of
 from kubectl_kruise.diagnose.inventory import Inventory, take_inventory
 from kubectl_kruise.diagnose.reported import Reported, reported_counts

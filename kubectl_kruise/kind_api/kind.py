@@ -1,9 +1,11 @@
 """All that the engines know of one kind."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from kubectl_kruise.common.errors import MALFORMED, InvalidField
 from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.finding import Finding
 from kubectl_kruise.kind_api.owner import Owner, Part
@@ -122,6 +124,12 @@ class Kind:
     @property
     def is_kruise_workload(self) -> bool:
         return bool(self.controller) and issubclass(self.view, Workload)
+
+    def workloads_of(self, item: Managed, snapshot: Snapshot) -> list[Managed]:
+        """Those that it acts on. A malformed object acts on none, and its own report says why."""
+        with suppress(InvalidField, *MALFORMED):
+            return [*dict.fromkeys(self.acts_on(item, snapshot))] if self.acts_on else []
+        return []
 
     def needs(self, manager: Manager) -> tuple[type[Object], ...]:
         return tuple(each.view for each in self.related if not each.is_optional and each.applies(manager))

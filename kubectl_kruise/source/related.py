@@ -40,8 +40,7 @@ def read_related(reads: Reads, subjects: Sequence[Managed], manager: Manager) ->
         leads = (tie for tie in ties if tie[1].is_narrowed and tie[1].view.resource in registered)
         found = [item for subject, related in leads for item in related.among(snapshot, subject)]
         for actor in [each for each in candidates if each not in known]:
-            acts_on = kinds.of(actor).acts_on
-            if acts_on and any(each in known for each in acts_on(actor, snapshot)):
+            if any(each in known for each in kinds.of(actor).workloads_of(actor, snapshot)):
                 found.append(snapshot.get(type(actor), actor.namespace, actor.name) or actor)
                 snapshot.put(found[-1])
         generation = [each for each in dict.fromkeys(found) if isinstance(each, Managed) and each not in known]
