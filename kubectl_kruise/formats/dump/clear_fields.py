@@ -24,7 +24,6 @@ from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 
 # What these have besides their type and metadata. A kind declares its own, in `DumpRules`.
 KINDS = {
-    "PodUnavailableBudget": "spec:BudgetSpec status:BudgetStatus",
     "ControllerRevision": "data:RevisionData",
     "Pod": "spec:Pod status:PodStatus",
     "PersistentVolumeClaim": "spec:Claim status:ClaimStatus",
@@ -123,9 +122,6 @@ SHAPES = {
     "ClaimCounts": "volumeClaimName",
     "RevisionData": "spec:WorkloadSpec",
     # Evidence
-    "BudgetSpec": """selector:Selector ignoredPodSelector:Selector targetRef:ObjectReference maxUnavailable minAvailable
-        protectOperations""",
-    "BudgetStatus": "unavailablePods:Numbers disruptedPods:Numbers",
     "NodeSpec": "taints:Taint",
     "NodeStatus": "+Status allocatable:Numbers capacity:Numbers",
     "Taint": "key value effect timeAdded",

@@ -19,7 +19,6 @@ class Rules:
         defaults = (
             DumpRules(view, WORKLOAD_FIELDS) if issubclass(view, Workload) else DumpRules(view)
             for view in (kind.view for kind in kinds)
-            if view.resource.kind not in KINDS
         )
         rules = (*defaults, *(each for kind in kinds for each in kind.dump))
         self._by_resource = {each.view.resource: each for each in rules}

@@ -47,7 +47,7 @@ _CONDITION = {
 }
 STATUS = {**all_of(str, "phase reason message"), "conditions": [_CONDITION], "observedGeneration": int}
 SELECTOR = {"matchLabels": _TEXTS, "matchExpressions": [{**all_of(str, "key! operator!"), "values": [str]}]}
-_REFERENCE = all_of(str, "apiVersion kind namespace name uid fieldPath")
+REFERENCE = all_of(str, "apiVersion kind namespace name uid fieldPath")
 _AMOUNTS = all_of({"*": _QUANTITY}, "limits requests")
 _VARIABLE = {
     **all_of(str, "name! value"),
@@ -103,7 +103,7 @@ _BUILT_IN: dict[str, Json] = {
         "spec": {**all_of(str, "storageClassName volumeName volumeMode"), "accessModes": [str], "resources": _AMOUNTS},
         "status": {**STATUS, "capacity": {"*": _QUANTITY}},
     },
-    "PersistentVolume": {"spec": {"persistentVolumeReclaimPolicy": str, "claimRef": _REFERENCE}},
+    "PersistentVolume": {"spec": {"persistentVolumeReclaimPolicy": str, "claimRef": REFERENCE}},
     "ControllerRevision": {"revision": int},
     "Node": {"spec": {"unschedulable": bool, "taints": [{**all_of(str, "key value effect"), "timeAdded": TIME}]}},
     "Lease": {"spec": {"holderIdentity": str, "leaseDurationSeconds": int, **all_of(TIME, "renewTime acquireTime")}},
@@ -113,7 +113,7 @@ _BUILT_IN: dict[str, Json] = {
         "count": int,
         "series": {"count": int, "lastObservedTime": TIME},
         "source": {"component": str},
-        "involvedObject": _REFERENCE,
+        "involvedObject": REFERENCE,
     },
     "EndpointSlice": {"endpoints": [{"addresses": [str], "conditions": {"*": bool}}]},
     "MutatingWebhookConfiguration": {"webhooks": [_WEBHOOK]},
@@ -121,17 +121,6 @@ _BUILT_IN: dict[str, Json] = {
     "ResourceQuota": {"status": all_of({"*": _QUANTITY}, "hard used")},
     "CustomResourceDefinition": {
         "spec": {"versions": [{"name!": str, **all_of(bool, "served storage")}], "conversion": {"strategy": str}}
-    },
-    "PodUnavailableBudget": {
-        "spec": {
-            **all_of(SELECTOR, "selector ignoredPodSelector"),
-            "targetRef": _REFERENCE,
-            "protectOperations": [str],
-        },
-        "status": {
-            **all_of(int, "unavailableAllowed currentAvailable desiredAvailable totalReplicas"),
-            **all_of(dict, "unavailablePods disruptedPods"),
-        },
     },
 }
 _WORKLOAD_STATUS = {

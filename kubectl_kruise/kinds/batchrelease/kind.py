@@ -12,7 +12,6 @@ from kubectl_kruise.kinds.batchrelease.routing import releases_woken
 from kubectl_kruise.kinds.batchrelease.section import is_under_way, release_section
 from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease
 from kubectl_kruise.kinds.deployment.view import Autoscaler, Deployment, ReplicaSet
-from kubectl_kruise.kinds.rollout.dump import DUMP as ROLLOUT_DUMP
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import KRUISE_ROLLOUT
@@ -54,7 +53,7 @@ KIND = Kind(
         needs_evidence=lambda workload: control_info_of(workload) is not None,
         evidence=tuple(Related(view, where=_has_same_target) for view in (BatchRelease, KruiseRollout)),
     ),
-    dump=(DUMP, ROLLOUT_DUMP),
+    dump=(DUMP,),
     forecaster=f"{__package__}.forecast:ReleaseForecaster",
     crd=definition,
 )

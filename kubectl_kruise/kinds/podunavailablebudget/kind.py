@@ -2,6 +2,7 @@
 
 from kubectl_kruise.kind_api.kind import Kind
 from kubectl_kruise.kind_api.unknown import NO_HARM
+from kubectl_kruise.kinds.podunavailablebudget.dump import DUMP
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.render.everyday.tables import count_columns, name_column, size_column, text_column
 
@@ -15,4 +16,5 @@ KIND = Kind(
         *count_columns(TARGETS="totalReplicas"),
     ),
     harms=NO_HARM,
+    dump=(DUMP,),
 )

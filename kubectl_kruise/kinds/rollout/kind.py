@@ -1,6 +1,7 @@
 """What the engines know of a Rollout."""
 
 from kubectl_kruise.kind_api.kind import Column, Edits, Kind
+from kubectl_kruise.kinds.rollout.dump import DUMP
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.model.official import KRUISE_ROLLOUT
 from kubectl_kruise.render.everyday.tables import name_column, text_column
@@ -17,4 +18,5 @@ KIND = Kind(
     ),
     edits=Edits(pause_field=lambda _: "spec.strategy.paused"),
     forecaster=f"{__package__}.forecast:RolloutForecaster",
+    dump=(DUMP,),
 )
