@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from kubectl_kruise.diagnose.causes.classify import crash_loop_since
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.planning import plan
 from kubectl_kruise.model.budget import UnavailableBudget
@@ -47,9 +48,12 @@ def worth_a_closer_look(
     return [each for each in plans if complete or not _is_at_rest(each, snapshot, context)]
 
 
-def ailing_pods(workload: Managed, snapshot: Snapshot) -> list[Pod]:
-    """Only these have their nodes and their events looked up."""
-    return [pod for pod in snapshot.owned_by(Pod, workload) if not (pod.is_active and pod.is_serving)]
+def ailing_pods(workload: Managed, snapshot: Snapshot, now: float | None = None) -> list[Pod]:
+    """Only these have their nodes and their events looked up. Given the time, a ready pod in a crash loop counts."""
+    pods = snapshot.owned_by(Pod, workload)
+    return [
+        pod for pod in pods if not (pod.is_active and pod.is_serving) or (now and crash_loop_since(pod, snapshot, now))
+    ]
 
 
 def _is_at_rest(planned: Plan, snapshot: Snapshot, context: Context) -> bool:
@@ -60,4 +64,4 @@ def _is_at_rest(planned: Plan, snapshot: Snapshot, context: Context) -> bool:
         return False
     pvcs: list[PVC] = workload.pvcs(snapshot)
     are_in_use = all(snapshot.pods_mounting(pvc) and not pvc.is_deleting for pvc in pvcs)
-    return are_in_use and not (workload.gives_up_pvcs or ailing_pods(workload, snapshot))
+    return are_in_use and not (workload.gives_up_pvcs or ailing_pods(workload, snapshot, context.now))

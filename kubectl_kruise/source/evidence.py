@@ -73,7 +73,7 @@ def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *,
     troubled = [*(each.workload for each in restless), *(x for x in workloads if not context.kinds.of(x).planner)]
     evidence = [related for kind in context.kinds if kind.influence for related in kind.influence.evidence]
     start_reading(reads, product(troubled, evidence))
-    ailing = {each: ailing_pods(each, snapshot) for each in troubled}
+    ailing = {each: ailing_pods(each, snapshot, context.now) for each in troubled}
     pods = [pod for group in ailing.values() for pod in group]
 
     if Pod not in snapshot.unknown:

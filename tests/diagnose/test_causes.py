@@ -67,6 +67,7 @@ CASES = [
     (Reason.SCHEDULING_GATE, unscheduled("", schedulingGates=[{"name": "example.com/quota"}]), []),
     (Reason.UNSCHEDULED, unscheduled(""), []),
     (Reason.EVICTED, pod(ended(137), status={"phase": "Failed", "reason": "Evicted"}), []),
+    (Reason.EVICTED, pod(ended(0), spec={"restartPolicy": "Always"}, status={"phase": "Succeeded"}), []),
     (Reason.NODE_REFUSED, pod({}, status={"phase": "Failed", "reason": "OutOfcpu"}), []),
     (
         Reason.NODE_SHUT_DOWN,

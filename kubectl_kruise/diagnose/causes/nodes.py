@@ -23,6 +23,9 @@ def node_cause(pod: Pod, snapshot: Snapshot) -> PodCause | None:
         reason, text = Reason.EVICTED, "evicts the pod"
     elif word and pod.phase == "Failed" and word != "DeadlineExceeded":
         reason, text = Reason.NODE_REFUSED, f"refused the pod ({word})"
+    elif pod.is_finished and pod.spec.get("restartPolicy") == "Always" and not pod.is_deleting:
+        # Such a pod never ends by itself, and a kubelet may report the end before it reports why.
+        reason, text = Reason.EVICTED, "has stopped the pod, as it does to evict one"
     elif node is None and _was_marked_unready(pod):
         reason, text = Reason.NODE_NOT_READY, "seems to have stopped reporting"
     else:
