@@ -20,7 +20,7 @@ from benchmarks.workbench import NAMESPACE, PLUGIN, cloneset, containers, fresh_
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.watch import Changed, Listed, Watch, WatchEvent
-from kubectl_kruise.model.lifecycle import STATE_LABEL, State
+from kubectl_kruise.model.lifecycle import STATE_LABEL, LifecycleState
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.resources import CLONESETS, PODS, Json
 from kubectl_kruise.sandbox.control_plane import Sandbox
@@ -93,7 +93,7 @@ def bare_writes() -> Times:
 
         def create(name: str) -> None:
             spec = {"containers": containers(1), "readinessGates": [{"conditionType": IN_PLACE_GATE}]}
-            labels = {"app": "web", STATE_LABEL: State.NORMAL}
+            labels = {"app": "web", STATE_LABEL: LifecycleState.NORMAL}
             client.create(PODS, NAMESPACE, {"metadata": {"name": name, "labels": labels}, "spec": spec})
             set_gate(name, "True")
 

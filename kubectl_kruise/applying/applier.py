@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from kubectl_kruise.applying.ownership import LAST_APPLIED, Entry, entries_of
+from kubectl_kruise.applying.ownership import LAST_APPLIED, ManagedFieldsEntry, entries_of
 from kubectl_kruise.applying.places import value_at
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.managed import Managed
@@ -83,7 +83,7 @@ def appliers_of(live: Managed, manifest: Json, how: How) -> list[Applier]:
     return [Applier(method, manager or (_HELM if method is Method.HELM else _CLIENT_SIDE_KUBECTL))]
 
 
-def _seen_in(entries: list[Entry]) -> list[Applier]:
+def _seen_in(entries: list[ManagedFieldsEntry]) -> list[Applier]:
     """The last to change something comes first. Times are in whole seconds, and tools tend to move to server-side."""
     writes = (entry for entry in entries if not entry.subresource)
     latest: dict[str, Applier] = {}
@@ -93,7 +93,7 @@ def _seen_in(entries: list[Entry]) -> list[Applier]:
     return list(latest.values())
 
 
-def _method_of(entry: Entry) -> Method | None:
+def _method_of(entry: ManagedFieldsEntry) -> Method | None:
     if entry.manager in (_HELM, _FLUX_HELM) or ("metadata", "annotations", HELM_RELEASE_ANNOTATION) in entry.places:
         return Method.HELM
     if entry.is_server_side:

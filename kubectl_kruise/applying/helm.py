@@ -9,7 +9,7 @@ from typing import Any
 
 from kubectl_kruise.applying.applier import Applier
 from kubectl_kruise.applying.merged import Doubt, Merged, left_out
-from kubectl_kruise.applying.ownership import Entry, managers_of
+from kubectl_kruise.applying.ownership import ManagedFieldsEntry, managers_of
 from kubectl_kruise.applying.places import Place, is_within, leaves, value_at, with_value
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.model.resources import Json
@@ -50,7 +50,7 @@ def merge_from_ownership(
     manifest: Json,
     live: Json,
     applier: Applier,
-    entries: list[Entry],
+    entries: list[ManagedFieldsEntry],
     bears_on_pods: Callable[[Place], bool],
     lacks_only_defaults: Callable[[Place], bool],
 ) -> Merged:

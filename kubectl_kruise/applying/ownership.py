@@ -12,7 +12,7 @@ LAST_APPLIED = ("metadata", "annotations", LAST_APPLIED_ANNOTATION)
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ManagedFieldsEntry:
     """One entry of `managedFields`."""
 
     manager: str
@@ -26,7 +26,7 @@ class Entry:
         return any(is_within(each, place) for each in self.places)
 
 
-def entries_of(live: Managed, api_version: str | None = None) -> list[Entry]:
+def entries_of(live: Managed, api_version: str | None = None) -> list[ManagedFieldsEntry]:
     """With their places in `api_version`, if that is given. Empty for an object that was saved without them."""
     entries = []
     for fields in Fields(live.metadata, "metadata").sections("managedFields"):
@@ -40,12 +40,14 @@ def entries_of(live: Managed, api_version: str | None = None) -> list[Entry]:
         )
         is_server_side = fields.text("operation") == "Apply"
         entries.append(
-            Entry(fields.text("manager"), is_server_side, fields.text("subresource"), fields.text("time"), places)
+            ManagedFieldsEntry(
+                fields.text("manager"), is_server_side, fields.text("subresource"), fields.text("time"), places
+            )
         )
     return entries
 
 
-def managers_of(entries: Iterable[Entry], place: Place) -> list[str]:
+def managers_of(entries: Iterable[ManagedFieldsEntry], place: Place) -> list[str]:
     return sorted({entry.manager for entry in entries if entry.owns_within(place)})
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from kubectl_kruise.applying.applier import FLUX, Applier, Method
 from kubectl_kruise.applying.merged import SAVE_MANAGED_FIELDS, Doubt, Merged, left_out
-from kubectl_kruise.applying.ownership import LAST_APPLIED, Entry, managers_of
+from kubectl_kruise.applying.ownership import LAST_APPLIED, ManagedFieldsEntry, managers_of
 from kubectl_kruise.applying.places import Place, is_within, leaves, value_at, with_value
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.formats.dump.masks import holds_masks
@@ -17,7 +17,11 @@ _TEMPLATE = ("spec", "template")
 
 
 def merge_server_side(
-    manifest: Json, live: Json, applier: Applier, entries: list[Entry], bears_on_pods: Callable[[Place], bool]
+    manifest: Json,
+    live: Json,
+    applier: Applier,
+    entries: list[ManagedFieldsEntry],
+    bears_on_pods: Callable[[Place], bool],
 ) -> Merged:
     manifest = _without_null_maps(manifest, live)
     raw = patched(live, manifest)
@@ -39,10 +43,10 @@ def merge_server_side(
     return Merged(raw, conflicts=tuple((place, managers) for place, managers in conflicts if managers))
 
 
-def adopted_entries(manifest: Json, applier: Applier, entries: list[Entry]) -> list[Entry]:
+def adopted_entries(manifest: Json, applier: Applier, entries: list[ManagedFieldsEntry]) -> list[ManagedFieldsEntry]:
     """Those that the tool makes its own by a separate write, which a dry run of its apply does not show."""
 
-    def is_adopted(entry: Entry) -> bool:
+    def is_adopted(entry: ManagedFieldsEntry) -> bool:
         if applier.field_manager == FLUX:
             is_by_hand = entry.manager.startswith("kubectl") or entry.manager == "before-first-apply"
             undoes_edits = str(value_at(manifest, _FLUX_POLICY)).lower() != "merge"
@@ -54,7 +58,7 @@ def adopted_entries(manifest: Json, applier: Applier, entries: list[Entry]) -> l
     return [entry for entry in entries if not (entry.subresource or _is_own(entry, applier)) and is_adopted(entry)]
 
 
-def _is_own(entry: Entry, applier: Applier) -> bool:
+def _is_own(entry: ManagedFieldsEntry, applier: Applier) -> bool:
     return entry.is_server_side and not entry.subresource and entry.manager == applier.field_manager
 
 
@@ -69,7 +73,9 @@ def _without_null_maps(manifest: Json, live: Any) -> Json:
     return result
 
 
-def _dropped(value: Any, place: Place, own: list[Entry], others: list[Entry]) -> Iterator[Place]:
+def _dropped(
+    value: Any, place: Place, own: list[ManagedFieldsEntry], others: list[ManagedFieldsEntry]
+) -> Iterator[Place]:
     """What goes of a field that the manifest leaves out."""
     if not managers_of(own, place):
         return

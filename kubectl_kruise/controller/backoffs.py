@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kubectl_kruise.controller.writing.execution import Failure, Outcome
+from kubectl_kruise.controller.writing.execution import ExecutionResult, Failure
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.planner.context import Memory, Tally
 
@@ -27,7 +27,7 @@ class Backoffs:
         self._by_subject: dict[str, Backoff] = {}
         self._tallies: dict[str, Tally] = {}
 
-    def record(self, outcome: Outcome, now: float) -> list[Failure]:
+    def record(self, outcome: ExecutionResult, now: float) -> list[Failure]:
         """Returns the failures whose steps now back off."""
         for step in outcome.completed:
             self._by_subject.pop(step.subject, None)

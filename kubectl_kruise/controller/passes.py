@@ -11,7 +11,7 @@ from kubectl_kruise.controller.election.blocker import Blocker
 from kubectl_kruise.controller.election.leadership import LeaderElection, Leadership, NotTheWriter
 from kubectl_kruise.controller.inbox import Post
 from kubectl_kruise.controller.journal import Journal
-from kubectl_kruise.controller.observing.rereads import Rereads, Scope
+from kubectl_kruise.controller.observing.rereads import Rereads, RereadScope
 from kubectl_kruise.controller.reporting import Reporter
 from kubectl_kruise.controller.schedule import Schedule
 from kubectl_kruise.controller.settings import Settings
@@ -19,7 +19,7 @@ from kubectl_kruise.controller.work import FIRST_AUDIT_SECONDS, Key, Work, new_s
 from kubectl_kruise.controller.work_list import WorkList
 from kubectl_kruise.controller.workers import Workers
 from kubectl_kruise.controller.writing.events import Recorder
-from kubectl_kruise.controller.writing.execution import Execution, Outcome
+from kubectl_kruise.controller.writing.execution import Execution, ExecutionResult
 from kubectl_kruise.controller.writing.quota import QuotaRoom
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.planning import plan as make_plan
@@ -179,7 +179,9 @@ class Passes:
         views = (*self._context.kinds.of(kind).needs(manager), *self._context.kinds.of(kind).consults(manager), kind)
         followed = tuple(view for view in views if view.resource.namespaced and self._informers.is_followed(view))
         work.is_reading = True
-        self._rereads.request(Scope(work.workload.namespace, followed), partial(self._after_read, work, leadership))
+        self._rereads.request(
+            RereadScope(work.workload.namespace, followed), partial(self._after_read, work, leadership)
+        )
 
     def _after_read(self, work: Work, leadership: Leadership, error: KubeError | None) -> None:
         key, work.is_reading = work.key, False
@@ -216,7 +218,7 @@ class Passes:
         future = self._runners.submit(work.execution.run)
         future.add_done_callback(lambda done: self._post(partial(self._after_execution, work, plan, done)))
 
-    def _after_execution(self, work: Work, plan: Plan, future: "Future[Outcome]") -> None:
+    def _after_execution(self, work: Work, plan: Plan, future: "Future[ExecutionResult]") -> None:
         work.execution = None
         outcome, now = future.result(), self._client.now()
         for item in outcome.gone:

@@ -14,7 +14,7 @@ from kubectl_kruise.diagnose.pod_state import (
     unset_gates,
     waiting_state,
 )
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.pvc import PVC
@@ -49,7 +49,7 @@ def diagnose(facts: WorkloadFacts, pod: Pod) -> Diagnosis:
         return Diagnosis(Trouble.NODE_LOST, since)
     if facts.cluster.knows(PVC) and pod.phase == "Pending" and unusable_pvcs(pod, snapshot):
         return Diagnosis(Trouble.PVC_UNUSABLE, since)
-    is_leaving = pod.state in (State.PREPARING_DELETE, State.PREPARING_UPDATE)
+    is_leaving = pod.state in (LifecycleState.PREPARING_DELETE, LifecycleState.PREPARING_UPDATE)
     is_running = pod.condition("ContainersReady") == "True" or pod.has_ready_condition
     # A hook that admits pods rightly waits for one that is broken.
     if (is_leaving or is_running) and hook_wait(pod, facts.workload.lifecycle):

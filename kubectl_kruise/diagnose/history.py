@@ -20,7 +20,7 @@ from kubectl_kruise.model.workload import Workload
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class HistoryEntry:
     revision: Revision
     previous: Revision | None
     roles: tuple[str, ...]
@@ -51,15 +51,15 @@ class Timeline:
                 "update": revision is update,
             }
             pods = None if Pod in snapshot.unknown else running[workload.revision_key(revision)]
-            self.entries.append(Entry(revision, previous, tuple(role for role in roles if roles[role]), pods))
+            self.entries.append(HistoryEntry(revision, previous, tuple(role for role in roles if roles[role]), pods))
 
-    def newest(self) -> Entry:
+    def newest(self) -> HistoryEntry:
         if not self.entries:
             remedy = f"no controller has run it yet; see 'kubectl kruise status {self.workload}'"
             raise UserError(f"{self.workload} has no revisions", remedy=remedy)
         return self.entries[-1]
 
-    def find(self, word: str) -> Entry:
+    def find(self, word: str) -> HistoryEntry:
         """By name, else by number, else by hash."""
         self.newest()
         label = self.workload.revision_hash_label

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kubectl_kruise.diagnose.diagnosis import is_late, is_on_lost_node, is_stranded, ownerless_pods
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.diagnose.pod_state import waiting_reason
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
@@ -110,6 +110,6 @@ def _word(pod: Pod) -> str:
         return reason
     if pod.phase == "Pending":
         return "Pending"
-    if pod.state not in ("", State.NORMAL):
+    if pod.state not in ("", LifecycleState.NORMAL):
         return pod.state
     return "NewlyReady" if pod.is_ready else "NotReady"

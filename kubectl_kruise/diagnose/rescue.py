@@ -7,7 +7,7 @@ from kubectl_kruise.model.namespace import Namespace, namespace_labels
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, WebhookConfiguration
-from kubectl_kruise.planner.rescue.patches import Scope, reverted
+from kubectl_kruise.planner.rescue.patches import RescueScope, reverted
 from kubectl_kruise.planner.rescue.record import record_of
 
 
@@ -46,6 +46,6 @@ def open_rescues(snapshot: Snapshot) -> list[Rescue]:
     return rescues
 
 
-def scope_of(namespace: str, snapshot: Snapshot, *, includes_workloads: bool = False) -> Scope:
+def scope_of(namespace: str, snapshot: Snapshot, *, includes_workloads: bool = False) -> RescueScope:
     labels = namespace_labels(namespace, snapshot) if snapshot.get(Namespace, "", namespace) else None
-    return Scope(namespace, labels, includes_workloads)
+    return RescueScope(namespace, labels, includes_workloads)

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from kubectl_kruise.common.errors import InvalidField, UserError
 from kubectl_kruise.edits.dotted import value_at, with_value
-from kubectl_kruise.edits.refusal import Refusal
+from kubectl_kruise.edits.refusal import EditRefused
 from kubectl_kruise.model.quantity import canonical_quantity, parse_quantity
 from kubectl_kruise.model.resources import Json
 
@@ -118,7 +118,7 @@ def with_variables(
         present = variables_of(container)
         clashes = [each["name"] for each in present if wanted.get(each["name"], each) != each]
         if clashes and not overwrite:
-            raise Refusal(f"already has a value for {clashes[0]}, and --overwrite is false")
+            raise EditRefused(f"already has a value for {clashes[0]}, and --overwrite is false")
         names = {each["name"] for each in present}
         kept = [wanted.get(each["name"], each) for each in present if each["name"] not in removed]
         container["env"] = kept + [each for name, each in wanted.items() if name not in names]
@@ -133,7 +133,7 @@ def restarted(item: Json, now: str) -> Json:
         # Kruise would apply a new annotation in place, and restart nothing.
         return with_variables(item, "*", [{"name": RESTART_VARIABLE, "value": now}])
     if value_at(item, "spec.paused"):
-        raise Refusal("can't restart paused deployment (run rollout resume first)")
+        raise EditRefused("can't restart paused deployment (run rollout resume first)")
     path = "spec.template.metadata.annotations"
     return with_value(item, path, {**(value_at(item, path) or {}), "kubectl.kubernetes.io/restartedAt": now})
 

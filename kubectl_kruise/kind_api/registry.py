@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from kubectl_kruise.kind_api.kind import Kind
 
 
-class Entry(NamedTuple):
+class KindEntry(NamedTuple):
     """What is known of a kind without importing its code."""
 
     resource: Resource
@@ -30,10 +30,10 @@ class Entry(NamedTuple):
 
 
 class Registry:
-    def __init__(self, *entries: Entry) -> None:
+    def __init__(self, *entries: KindEntry) -> None:
         self.entries = entries
         self._by_type = {(each.resource.group, each.resource.kind): each for each in entries}
-        self._loaded: dict[Entry, Kind] = {}
+        self._loaded: dict[KindEntry, Kind] = {}
 
     def __iter__(self) -> "Iterator[Kind]":
         return map(self.load, self.entries)
@@ -54,7 +54,7 @@ class Registry:
     def planned(self) -> "list[Kind]":
         return [kind for kind in self if kind.planner]
 
-    def entry_of(self, view: type[Object]) -> Entry:
+    def entry_of(self, view: type[Object]) -> KindEntry:
         return self._by_type[view.resource.group, view.resource.kind]
 
     def of(self, item: Object | type[Object]) -> "Kind":
@@ -73,7 +73,7 @@ class Registry:
         entry = self._by_type.get((str(raw.get("apiVersion")).rpartition("/")[0], str(raw.get("kind"))))
         return entry.resource if entry and (among is None or entry.resource in among) else None
 
-    def load(self, entry: Entry) -> "Kind":
+    def load(self, entry: KindEntry) -> "Kind":
         if entry not in self._loaded:
             module, _, attribute = entry.path.partition(":")
             self._loaded[entry] = getattr(import_module(module), attribute)

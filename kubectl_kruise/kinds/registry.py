@@ -1,21 +1,21 @@
 """The only list of kinds. A bare name means the first, and lists of mixed kinds come in this order."""
 
-from kubectl_kruise.kind_api.registry import Entry, Registry
+from kubectl_kruise.kind_api.registry import KindEntry, Registry
 from kubectl_kruise.model import resources
 from kubectl_kruise.model.resources import Resource
 
 
-def _kind(resource: Resource, names: str, folder: str, attribute: str = "KIND") -> Entry:
-    return Entry(resource, tuple(names.split()), f"{__package__}.{folder}.kind:{attribute}")
+def _kind(resource: Resource, names: str, folder: str, attribute: str = "KIND") -> KindEntry:
+    return KindEntry(resource, tuple(names.split()), f"{__package__}.{folder}.kind:{attribute}")
 
 
-def _custom(resource: Resource, *short_names: str) -> Entry:
+def _custom(resource: Resource, *short_names: str) -> KindEntry:
     """A kind that shares its name with no native one, and whose folder has that name too."""
     name = resource.kind.lower()
     return _kind(resource, " ".join([name, resource.plural, *short_names]), name)
 
 
-def _other(resource: Resource) -> Entry:
+def _other(resource: Resource) -> KindEntry:
     return _kind(resource, f"{resource.kind.lower()} {resource.plural}", "others", resource.kind.upper())
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from kubectl_kruise.kube.kubeconfig_files import Entry
+from kubectl_kruise.kube.kubeconfig_files import KubeconfigEntry
 
 
 @dataclass(frozen=True)
@@ -44,18 +44,18 @@ class Endpoint:
 @dataclass(frozen=True)
 class OidcUser:
     name: str
-    config: Entry
+    config: KubeconfigEntry
 
 
 @dataclass(frozen=True, repr=False)
-class Identity:
+class UserCredentials:
     token: str = ""
     token_file: str = ""
     username: str = ""
     password: str = ""
     certificate: bytes = b""
     key: bytes = b""
-    exec_plugin: Entry | None = None
+    exec_plugin: KubeconfigEntry | None = None
     oidc: OidcUser | None = None
 
 
@@ -70,6 +70,6 @@ class Impersonation:
 @dataclass(frozen=True)
 class Connection:
     endpoint: Endpoint
-    identity: Identity
+    identity: UserCredentials
     impersonation: Impersonation
     namespace: str

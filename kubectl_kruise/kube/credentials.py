@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from kubectl_kruise.kube.clock import elapsed
-from kubectl_kruise.kube.connection import Endpoint, Identity
+from kubectl_kruise.kube.connection import Endpoint, UserCredentials
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.kube.kubeconfig_files import read_file
 
@@ -27,7 +27,7 @@ class Credential:
 class Credentials:
     """Thread-safe. However many requests find a credential stale, it is fetched once."""
 
-    def __init__(self, identity: Identity, endpoint: Endpoint, clock: Callable[[], float] = elapsed) -> None:
+    def __init__(self, identity: UserCredentials, endpoint: Endpoint, clock: Callable[[], float] = elapsed) -> None:
         self._identity = identity
         self._endpoint = endpoint
         self._clock = clock

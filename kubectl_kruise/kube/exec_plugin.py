@@ -12,7 +12,7 @@ import orjson
 from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.kube.connection import Endpoint
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.kube.kubeconfig_files import Entry
+from kubectl_kruise.kube.kubeconfig_files import KubeconfigEntry
 from kubectl_kruise.model.resources import Json
 
 _V1, _V1BETA1 = "client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"
@@ -30,7 +30,7 @@ class Issued:
     lifetime: float
 
 
-def run_plugin(plugin: Entry, endpoint: Endpoint) -> Issued:
+def run_plugin(plugin: KubeconfigEntry, endpoint: Endpoint) -> Issued:
     command, api_version = plugin.text("command"), plugin.text("apiVersion")
     if not command:
         raise plugin.invalid("command", "is missing")
@@ -65,7 +65,7 @@ def run_plugin(plugin: Entry, endpoint: Endpoint) -> Issued:
     return _read_answer(finished.stdout, api_version, name)
 
 
-def _is_interactive(plugin: Entry) -> bool:
+def _is_interactive(plugin: KubeconfigEntry) -> bool:
     mode = plugin.text("interactiveMode") or ("IfAvailable" if plugin.text("apiVersion") == _V1BETA1 else "")
     if mode not in ("Never", "IfAvailable", "Always"):
         raise plugin.invalid("interactiveMode", "must be Never, IfAvailable or Always")

@@ -6,9 +6,16 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from kubectl_kruise.common.text import some_of
-from kubectl_kruise.kube.connection import Connection, ConnectionFlags, Endpoint, Identity, Impersonation, OidcUser
+from kubectl_kruise.kube.connection import (
+    Connection,
+    ConnectionFlags,
+    Endpoint,
+    Impersonation,
+    OidcUser,
+    UserCredentials,
+)
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.kube.kubeconfig_files import Entry, load_kubeconfig, read_file, search_path
+from kubectl_kruise.kube.kubeconfig_files import KubeconfigEntry, load_kubeconfig, read_file, search_path
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _URL_CHARACTERS = re.compile(r"[!-~]+")
@@ -19,7 +26,11 @@ def resolve(flags: ConnectionFlags, service_account: Path = SERVICE_ACCOUNT) -> 
     context = _choose("context", flags.context or config.current_context, config.contexts)
     cluster = _choose("cluster", flags.cluster or context.text("cluster"), config.clusters)
     # kubectl lets a context name a user that no file defines, so that flags can supply the credentials.
-    user = _choose("user", flags.user, config.users) if flags.user else config.users.get(context.text("user"), Entry())
+    user = (
+        _choose("user", flags.user, config.users)
+        if flags.user
+        else config.users.get(context.text("user"), KubeconfigEntry())
+    )
     namespace = flags.namespace or context.text("namespace")
 
     pod_server = _server_seen_from_pod(service_account)
@@ -28,29 +39,31 @@ def resolve(flags: ConnectionFlags, service_account: Path = SERVICE_ACCOUNT) -> 
     if not flags.server and not cluster.text("server"):
         if not pod_server or cluster.fields:
             raise _no_cluster(flags, cluster, list(config.contexts))
-        cluster = Entry({"server": pod_server, "certificate-authority": "ca.crt"}, file=service_account / "token")
-        user = Entry({"tokenFile": "token"}, file=service_account / "token")
+        cluster = KubeconfigEntry(
+            {"server": pod_server, "certificate-authority": "ca.crt"}, file=service_account / "token"
+        )
+        user = KubeconfigEntry({"tokenFile": "token"}, file=service_account / "token")
 
     endpoint = _endpoint(flags, cluster)
     # As in kubectl, credentials never travel over plain HTTP.
     identity = (
         _identity(flags, flags.user or context.text("user"), user)
         if endpoint.server.startswith("https:")
-        else Identity()
+        else UserCredentials()
     )
     return Connection(endpoint, identity, _impersonation(flags, user), namespace or "default")
 
 
-def _choose(kind: str, name: str, entries: dict[str, Entry]) -> Entry:
+def _choose(kind: str, name: str, entries: dict[str, KubeconfigEntry]) -> KubeconfigEntry:
     if name and name not in entries:
         known = f"use --{kind} with one of: {some_of(sorted(entries), 8)}" if entries else ""
         raise KubeError(
             f'{kind} "{name}" is not in the kubeconfig', remedy=known or "check --kubeconfig and KUBECONFIG"
         )
-    return entries.get(name, Entry())
+    return entries.get(name, KubeconfigEntry())
 
 
-def _no_cluster(flags: ConnectionFlags, cluster: Entry, contexts: list[str]) -> KubeError:
+def _no_cluster(flags: ConnectionFlags, cluster: KubeconfigEntry, contexts: list[str]) -> KubeError:
     if cluster.label:
         return cluster.invalid("server", "is missing")
     if contexts:
@@ -78,11 +91,11 @@ def _namespace_of_pod(service_account: Path) -> str:
         return ""
 
 
-def _endpoint(flags: ConnectionFlags, cluster: Entry) -> Endpoint:
+def _endpoint(flags: ConnectionFlags, cluster: KubeconfigEntry) -> Endpoint:
     # Either flag replaces everything that the file says about trusting the server.
     if flags.insecure_skip_tls_verify or flags.certificate_authority:
         insecure = flags.insecure_skip_tls_verify
-        authority = _pem(Entry(), "certificate-authority", flags.certificate_authority)
+        authority = _pem(KubeconfigEntry(), "certificate-authority", flags.certificate_authority)
     else:
         insecure, authority = cluster.flag("insecure-skip-tls-verify"), _pem(cluster, "certificate-authority")
     if insecure and authority:
@@ -121,7 +134,7 @@ def _server_url(server: str) -> str:
     return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}"
 
 
-def _pem(entry: Entry, key: str, override: str = "") -> bytes:
+def _pem(entry: KubeconfigEntry, key: str, override: str = "") -> bytes:
     if override:
         return read_file(override, key)
     path, data = entry.path(key), entry.data(f"{key}-data")
@@ -130,10 +143,10 @@ def _pem(entry: Entry, key: str, override: str = "") -> bytes:
     return read_file(path, key) if path else data
 
 
-def _identity(flags: ConnectionFlags, name: str, user: Entry) -> Identity:
+def _identity(flags: ConnectionFlags, name: str, user: KubeconfigEntry) -> UserCredentials:
     certificate = _pem(user, "client-certificate", flags.client_certificate)
     token = flags.token or user.text("token")
-    identity = Identity(
+    identity = UserCredentials(
         token=token,
         # kubectl lets the file beat even --token. Acting as someone other than the user asked for is worse.
         token_file="" if flags.token else user.path("tokenFile"),
@@ -151,7 +164,7 @@ def _identity(flags: ConnectionFlags, name: str, user: Entry) -> Identity:
     return identity
 
 
-def _oidc_user(name: str, user: Entry) -> OidcUser | None:
+def _oidc_user(name: str, user: KubeconfigEntry) -> OidcUser | None:
     provider = user.child("auth-provider")
     if provider.fields and provider.text("name") != "oidc":
         raise KubeError(
@@ -161,7 +174,7 @@ def _oidc_user(name: str, user: Entry) -> OidcUser | None:
     return OidcUser(name, provider.child("config")) if provider.fields else None
 
 
-def _impersonation(flags: ConnectionFlags, user: Entry) -> Impersonation:
+def _impersonation(flags: ConnectionFlags, user: KubeconfigEntry) -> Impersonation:
     extra = user.child("as-user-extra")
     wanted = Impersonation(
         user=flags.as_user or user.text("as"),

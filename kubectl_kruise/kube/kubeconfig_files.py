@@ -24,7 +24,7 @@ _LOCK_PATIENCE = 10
 
 
 @dataclass(frozen=True)
-class Entry:
+class KubeconfigEntry:
     """A mapping in a kubeconfig, with typed access. It remembers its file, since paths are relative to that."""
 
     fields: Json = field(default_factory=dict, repr=False)
@@ -56,14 +56,17 @@ class Entry:
         except ValueError:
             raise self.invalid(key, "is not base64") from None
 
-    def child(self, key: str) -> "Entry":
-        return Entry(self._typed(key, dict), f"{self.label}{key}.", self.file)
+    def child(self, key: str) -> "KubeconfigEntry":
+        return KubeconfigEntry(self._typed(key, dict), f"{self.label}{key}.", self.file)
 
-    def children(self, key: str) -> "list[Entry]":
+    def children(self, key: str) -> "list[KubeconfigEntry]":
         values = self._typed(key, list)
         if not all(value is None or isinstance(value, dict) for value in values):
             raise self.invalid(key, "must be a list of mappings")
-        return [Entry(value or {}, f"{self.label}{key}[{index}].", self.file) for index, value in enumerate(values)]
+        return [
+            KubeconfigEntry(value or {}, f"{self.label}{key}[{index}].", self.file)
+            for index, value in enumerate(values)
+        ]
 
     def invalid(self, key: str, problem: str) -> KubeError:
         return KubeError(f"kubeconfig {self.file}: {self.label}{key} {problem}", remedy="correct that file")
@@ -80,9 +83,9 @@ class Entry:
 @dataclass
 class Kubeconfig:
     current_context: str = ""
-    clusters: dict[str, Entry] = field(default_factory=dict)
-    users: dict[str, Entry] = field(default_factory=dict)
-    contexts: dict[str, Entry] = field(default_factory=dict)
+    clusters: dict[str, KubeconfigEntry] = field(default_factory=dict)
+    users: dict[str, KubeconfigEntry] = field(default_factory=dict)
+    contexts: dict[str, KubeconfigEntry] = field(default_factory=dict)
 
 
 def search_path(explicit: str = "") -> list[Path]:
@@ -100,7 +103,7 @@ def load_kubeconfig(explicit: str = "") -> Kubeconfig:
     for path in search_path(explicit):
         if not explicit and not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on some errors)
             continue
-        top = Entry(_parse(read_file(str(path), "kubeconfig"), path), file=path.absolute())
+        top = KubeconfigEntry(_parse(read_file(str(path), "kubeconfig"), path), file=path.absolute())
         if top.text("kind") not in ("", "Config"):
             raise top.invalid("kind", "must be Config")
         merged.current_context = merged.current_context or top.text("current-context")
@@ -111,14 +114,14 @@ def load_kubeconfig(explicit: str = "") -> Kubeconfig:
 
 
 @contextmanager
-def edit_user(path: Path, name: str) -> Iterator[Entry]:
+def edit_user(path: Path, name: str) -> Iterator[KubeconfigEntry]:
     """The user as it is on disk now. Changes to its fields are saved, and nothing is given out unless they can be."""
     try:
         with _locked(path):
             path.open("r+b").close()
             document = _parse(read_file(str(path), "kubeconfig"), path)
             before = deepcopy(document)
-            yield _named(Entry(document, file=path), "user").get(name, Entry(file=path))
+            yield _named(KubeconfigEntry(document, file=path), "user").get(name, KubeconfigEntry(file=path))
             if document != before:
                 _replace(path.resolve(), dump_yaml(document).encode())
     except OSError as error:
@@ -185,8 +188,8 @@ def _parse(content: bytes, path: Path) -> Json:
     return first or {}
 
 
-def _named(top: Entry, kind: str) -> dict[str, Entry]:
-    entries: dict[str, Entry] = {}
+def _named(top: KubeconfigEntry, kind: str) -> dict[str, KubeconfigEntry]:
+    entries: dict[str, KubeconfigEntry] = {}
     for item in top.children(f"{kind}s"):
         name = item.text("name")
         if name in entries:

@@ -12,7 +12,7 @@ import orjson
 
 from kubectl_kruise.kube.connection import OidcUser
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.kube.kubeconfig_files import Entry, edit_user
+from kubectl_kruise.kube.kubeconfig_files import KubeconfigEntry, edit_user
 from kubectl_kruise.kube.network_faults import NETWORK_ERRORS, NetworkFault
 from kubectl_kruise.model.resources import Json
 
@@ -46,7 +46,7 @@ def _lifetime(token: str) -> float:
     return math.inf if token else 0
 
 
-def _refreshed(config: Entry) -> Json:
+def _refreshed(config: KubeconfigEntry) -> Json:
     settings = {key: config.text(key) for key in ("idp-issuer-url", "client-id", "refresh-token")}
     if missing := next((key for key, value in settings.items() if not value), None):
         raise KubeError(
@@ -67,7 +67,7 @@ def _refreshed(config: Entry) -> Json:
     return {key: settings[key] for key in ("id-token", "refresh-token")}
 
 
-def _authority(config: Entry) -> dict[str, str]:
+def _authority(config: KubeconfigEntry) -> dict[str, str]:
     """Always one, since the library does not verify an issuer for which it is given none."""
     import certifi
 

@@ -27,13 +27,13 @@ class Fit(Enum):
     EXCLUDED = auto()
 
 
-class Verdict(NamedTuple):
+class NodeFit(NamedTuple):
     fit: Fit
     # Completes "the node ...".
     reason: str = ""
 
 
-_ELIGIBLE = Verdict(Fit.ELIGIBLE)
+_ELIGIBLE = NodeFit(Fit.ELIGIBLE)
 
 
 class _Term(NamedTuple):
@@ -52,22 +52,22 @@ class Eligibility:
         if (required := _node_affinity(spec).get(_REQUIRED)) is not None:
             self._terms = list(filter(None, map(_read_term, required.get("nodeSelectorTerms") or ())))
 
-    def of(self, node: Node) -> Verdict:
+    def of(self, node: Node) -> NodeFit:
         if self._node_name and self._node_name != node.name:
-            return Verdict(Fit.EXCLUDED, "is not the template's nodeName")
+            return NodeFit(Fit.EXCLUDED, "is not the template's nodeName")
         if not self._labels <= node.labels.items():
-            return Verdict(Fit.EXCLUDED, "does not match the nodeSelector")
+            return NodeFit(Fit.EXCLUDED, "does not match the nodeSelector")
         if self._terms is not None and not any(
             term.labels.matches(node.labels) and term.fields.matches({_NAME_FIELD: node.name}) for term in self._terms
         ):
-            return Verdict(Fit.EXCLUDED, "does not match the node affinity")
+            return NodeFit(Fit.EXCLUDED, "does not match the node affinity")
         return self._by_taints(node.taints) if node.taints else _ELIGIBLE
 
-    def _by_taints(self, taints: list[Json]) -> Verdict:
+    def _by_taints(self, taints: list[Json]) -> NodeFit:
         for effect, fit in (("NoExecute", Fit.EXCLUDED), ("NoSchedule", Fit.KEEP_ONLY)):
             for taint in taints:
                 if taint.get("effect") == effect and not any(_covers(each, taint) for each in self._tolerations):
-                    return Verdict(fit, f"has the untolerated taint {taint.get('key')}:{effect}")
+                    return NodeFit(fit, f"has the untolerated taint {taint.get('key')}:{effect}")
         return _ELIGIBLE
 
 

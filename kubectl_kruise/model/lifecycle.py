@@ -11,7 +11,7 @@ STATE_LABEL = "lifecycle.apps.kruise.io/state"
 STATE_TIME_ANNOTATION = "lifecycle.apps.kruise.io/timestamp"
 
 
-class State:
+class LifecycleState:
     PREPARING_NORMAL: Final = "PreparingNormal"
     NORMAL: Final = "Normal"
     PREPARING_UPDATE: Final = "PreparingUpdate"

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.model.in_place_record import InPlaceRecord
-from kubectl_kruise.model.lifecycle import STATE_LABEL, STATE_TIME_ANNOTATION, State
+from kubectl_kruise.model.lifecycle import STATE_LABEL, STATE_TIME_ANNOTATION, LifecycleState
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import PODS, Json
 
@@ -38,7 +38,7 @@ class Pod(Object):
         self.is_ready = (
             self.phase == "Running" and self.has_ready_condition and self.condition(IN_PLACE_GATE) in (None, "True")
         )
-        self.is_serving = self.is_ready and self.state in ("", State.NORMAL)
+        self.is_serving = self.is_ready and self.state in ("", LifecycleState.NORMAL)
         self._in_place: InPlaceRecord | None = None
 
     def condition(self, name: str) -> str | None:

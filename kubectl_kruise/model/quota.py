@@ -14,7 +14,7 @@ from kubectl_kruise.model.resources import Resource
 Usage = dict[str, Fraction]
 
 
-class Quota(Object):
+class ResourceQuota(Object):
     resource = Resource("", "v1", "resourcequotas", "ResourceQuota")
 
     @property

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from kubectl_kruise.common.text import name_all, some_of
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.draft import Draft
@@ -41,7 +41,7 @@ def _obstacle(draft: Draft, workload: Workload, pod: Pod) -> tuple[Cause, str]:
             Cause.IN_PLACE,
             f"updating in place; the next containers wait for {some_of(state.required_ready)} to be ready",
         )
-    if pod.state == State.PREPARING_UPDATE:
+    if pod.state == LifecycleState.PREPARING_UPDATE:
         return Cause.NOT_READY, f"out of service in {pod.state} until the update goes on"
     if not pod.node_name:
         return Cause.NOT_READY, "not scheduled"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import IN_PLACE_GATE, KRUISE_GATE, Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
@@ -30,7 +30,7 @@ def corruption(pod: Pod) -> InvalidField | None:
 
 
 def due_state(draft: Draft, workload: Workload, pod: Pod, update: Revision) -> str:
-    if pod.state in ("", State.NORMAL) or corruption(pod):
+    if pod.state in ("", LifecycleState.NORMAL) or corruption(pod):
         return pod.state
     return next_state(
         pod,
@@ -59,7 +59,9 @@ def tend(draft: Draft, workload: Workload, pod: Pod, update: Revision, labels: M
 
 def _put_off_until(draft: Draft, pod: Pod) -> float:
     """A new pod has no use for its gates until it has a node, and then one write can also change its state."""
-    is_about_to_start = draft.context.will_plan_again and pod.state == State.PREPARING_NORMAL and not pod.node_name
+    is_about_to_start = (
+        draft.context.will_plan_again and pod.state == LifecycleState.PREPARING_NORMAL and not pod.node_name
+    )
     return (pod.created_at or 0) + _SCHEDULING_SECONDS if is_about_to_start else 0
 
 

@@ -17,7 +17,7 @@ _WAVES_SHOWN = 8
 _PVCS_SHOWN = 20
 
 
-class Verdict(Enum):
+class ForecastVerdict(Enum):
     """Worst first."""
 
     LOSES_DATA = "✖", "Loses data", Tone.BAD
@@ -88,7 +88,7 @@ def open_harms(unknowns: Iterable[Unknown]) -> list[str]:
     return sorted({harm.value for unknown in unknowns for harm in unknown.harms})
 
 
-def block(verdict: Verdict, subject: str, summary: str, sections: Iterable[list[str]], style: Style) -> str:
+def block(verdict: ForecastVerdict, subject: str, summary: str, sections: Iterable[list[str]], style: Style) -> str:
     headline = f"{verdict.badge(style)}  {printable(subject)}: {summary}"
     return "\n\n".join([headline, *map("\n".join, sections)])
 
@@ -104,26 +104,32 @@ def forecast_sections(forecast: Forecast, snapshot: Snapshot, style: Style) -> l
     return list(filter(None, map(list, sections)))
 
 
-def verdict_of(forecast: Forecast) -> Verdict:
+def verdict_of(forecast: Forecast) -> ForecastVerdict:
     doubt = verdict_on(forecast.unknowns)
     if forecast.loses_data:
-        return Verdict.LOSES_DATA
-    if doubt is Verdict.MAY_LOSE_DATA:
+        return ForecastVerdict.LOSES_DATA
+    if doubt is ForecastVerdict.MAY_LOSE_DATA:
         return doubt
     if forecast.stalls:
-        return Verdict.STALLS
+        return ForecastVerdict.STALLS
     if forecast.recreations:
-        return Verdict.RECREATES
+        return ForecastVerdict.RECREATES
     if doubt:
         return doubt
     if forecast.waits:
-        return Verdict.HOLDS
-    return Verdict.IN_PLACE if forecast.in_place else Verdict.SCALES if forecast.waves else Verdict.NO_CHANGE
+        return ForecastVerdict.HOLDS
+    return (
+        ForecastVerdict.IN_PLACE
+        if forecast.in_place
+        else ForecastVerdict.SCALES
+        if forecast.waves
+        else ForecastVerdict.NO_CHANGE
+    )
 
 
-def verdict_on(unknowns: Iterable[Unknown]) -> Verdict | None:
+def verdict_on(unknowns: Iterable[Unknown]) -> ForecastVerdict | None:
     harms = {harm for unknown in unknowns for harm in unknown.harms}
-    return Verdict.MAY_LOSE_DATA if Harm.DATA_LOSS in harms else Verdict.MAY_RECREATE if harms else None
+    return ForecastVerdict.MAY_LOSE_DATA if Harm.DATA_LOSS in harms else ForecastVerdict.MAY_RECREATE if harms else None
 
 
 def unknown_lines(unknowns: Iterable[Unknown], style: Style) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from kubectl_kruise.common.text import printable, some_of
 from kubectl_kruise.common.times import format_duration, format_time
-from kubectl_kruise.diagnose.history import Entry, Timeline, images_of, stored_template
+from kubectl_kruise.diagnose.history import HistoryEntry, Timeline, images_of, stored_template
 from kubectl_kruise.formats.manifests import dump_yaml
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
@@ -28,7 +28,7 @@ def table(timeline: Timeline, now: float) -> str:
     return "\n".join(columns([[f"{each}  " for each in headers[:width]], *rows]))
 
 
-def _cells(entry: Entry, now: float) -> list[str]:
+def _cells(entry: HistoryEntry, now: float) -> list[str]:
     revision = entry.revision
     return [
         str(revision.number),
@@ -42,14 +42,14 @@ def _cells(entry: Entry, now: float) -> list[str]:
     ]
 
 
-def heading(entry: Entry, now: float) -> str:
+def heading(entry: HistoryEntry, now: float) -> str:
     """As YAML comments, so that the template below them can be saved as it is."""
     number, name, roles, pods, age, *_ = _cells(entry, now)
     facts = {"Revision": f"{number} ({name})", "Role": roles, "Pods": pods, "Age": age, "Cause": entry.change_cause}
     return "".join(f"# {label + ':':<10}{printable(fact)}\n" for label, fact in facts.items() if fact)
 
 
-def entry_json(entry: Entry) -> Json:
+def entry_json(entry: HistoryEntry) -> Json:
     revision = entry.revision
     return {
         "revision": revision.number,

@@ -15,7 +15,7 @@ from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.planner.actions import Action
 from kubectl_kruise.planner.plan import Cause, Wait
-from kubectl_kruise.render.record import Record
+from kubectl_kruise.render.record import ActionLog
 
 if TYPE_CHECKING:
     from kubectl_kruise.kind_api.finding import Finding
@@ -46,7 +46,7 @@ class ReconcileLog:
         self._shows_namespace = shows_namespace
         self._as_document = output == "json"
         self._as_json_lines = log_format == "json"
-        self._record = Record("json" if self._as_document else None)
+        self._record = ActionLog("json" if self._as_document else None)
         self._waits: list[Json] = []
         self._lock = threading.Lock()
 

@@ -11,7 +11,7 @@ import orjson
 from kubectl_kruise.model.resources import Json
 
 
-class Record:
+class ActionLog:
     """On stdout: lines of text, or with `form` one document whose `actions` are written as they happen."""
 
     def __init__(self, form: str | None = None) -> None:

@@ -10,7 +10,7 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Resource
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.planner.rescue.patches import Scope
+from kubectl_kruise.planner.rescue.patches import RescueScope
 
 
 class WorkloadSpread(Object):
@@ -39,7 +39,7 @@ def lacking(rescue: Rescue, snapshot: Snapshot) -> dict[Pod, list[str]]:
     return suspects
 
 
-def losses(scope: Scope, snapshot: Snapshot) -> Iterator[str]:
+def losses(scope: RescueScope, snapshot: Snapshot) -> Iterator[str]:
     """What pods in the namespace would go without, each with the object that gives it."""
     for each in _sidecar_sets(scope, snapshot):
         yield f"sidecars {', '.join(each.container_names)}, for pods with {each.selector} ({each!r})"
@@ -50,5 +50,5 @@ def losses(scope: Scope, snapshot: Snapshot) -> Iterator[str]:
             yield f"unknown: whatever a {view.resource.kind} gives them ({snapshot.unknown[view]})"
 
 
-def _sidecar_sets(scope: Scope, snapshot: Snapshot) -> list[SidecarSet]:
+def _sidecar_sets(scope: RescueScope, snapshot: Snapshot) -> list[SidecarSet]:
     return [each for each in snapshot.all(SidecarSet) if each.injects_in(scope.namespace, scope.labels)]

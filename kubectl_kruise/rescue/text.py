@@ -7,11 +7,11 @@ from kubectl_kruise.diagnose.rescue import Rescue
 from kubectl_kruise.kinds.sidecarset.view import SidecarSet
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.planner.rescue.patches import Change, Scope
+from kubectl_kruise.planner.rescue.patches import RescueScope, WebhookChange
 from kubectl_kruise.rescue.losses import lacking, losses
 
 
-def proposal(scope: Scope, changes: Sequence[Change], snapshot: Snapshot) -> Iterator[str]:
+def proposal(scope: RescueScope, changes: Sequence[WebhookChange], snapshot: Snapshot) -> Iterator[str]:
     names = ", ".join(name for change in changes for name in change.webhooks)
     yield f"Namespace {scope.namespace} would bypass these webhooks of kruise-manager: {names}"
     yield "Its pods, whichever controller makes them, would go without:"
@@ -23,7 +23,7 @@ def proposal(scope: Scope, changes: Sequence[Change], snapshot: Snapshot) -> Ite
         yield "Patch a template rather than replace it: one that loses its defaults recreates its pods."
 
 
-def outcome(change: Change, verb: str, *, dry_run: bool) -> str:
+def outcome(change: WebhookChange, verb: str, *, dry_run: bool) -> str:
     what = f"{verb} {', '.join(change.webhooks)}" if change.webhooks else "had been reverted; record removed"
     return f"{change.configuration!r} {what}{' (dry run)' if dry_run else ''}"
 

@@ -36,7 +36,7 @@ _RETRIES_AT = (12, 32, 72, 152, 312)
 _LONGEST_BACKOFF = 300
 
 
-class Report(NamedTuple):
+class KubeletReport(NamedTuple):
     """At most one write, and when to look at the pod again if nothing else changes it."""
 
     status: Json | None = None
@@ -61,34 +61,34 @@ class SimulatedNodes:
     def forget(self, uid: str) -> None:
         self._work.pop(uid, None)
 
-    def report(self, pod: Pod, now: float) -> Report:
+    def report(self, pod: Pod, now: float) -> KubeletReport:
         """For a pod that is scheduled and not being deleted. A write that was not made is offered again."""
         if pod.is_finished:
-            return Report()
+            return KubeletReport()
         if EVICT_ANNOTATION in pod.annotations:
-            return Report(kubelet.evicted_status(pod.raw, now))
+            return KubeletReport(kubelet.evicted_status(pod.raw, now))
         if work := self._work.get(pod.uid):
             is_busy = now < work.ends_at
             status = self._status(work.pod | {"status": pod.status}, Moment(now, is_busy=is_busy))
             if status or is_busy:
-                return Report(status, wake_at=work.ends_at if is_busy else now)
+                return KubeletReport(status, wake_at=work.ends_at if is_busy else now)
             self.forget(pod.uid)
         if seconds := _seconds_to_carry_out(pod):
             self._work[pod.uid] = _Work(pod.raw, now + seconds)
             return self.report(pod, now)
         retry_age, retry_at = _retries(pod, now)
         if status := self._status(pod.raw, Moment(now, retry_age=retry_age)):
-            return Report(status)
+            return KubeletReport(status)
         if pod.annotations.get(DAEMON_ANNOTATION) != "true":
-            return Report(retry_at=retry_at)
+            return KubeletReport(retry_at=retry_at)
         due_at = (pod.condition_since("ContainersReady") or 0) + _DAEMON_SECONDS
-        return Report(wake_at=due_at) if now < due_at else daemon_report(pod, now)._replace(retry_at=retry_at)
+        return KubeletReport(wake_at=due_at) if now < due_at else daemon_report(pod, now)._replace(retry_at=retry_at)
 
     def _status(self, pod: Json, moment: Moment) -> Json | None:
         return kubelet.status_at(pod, moment, self._version)
 
 
-def daemon_report(pod: Pod, now: float) -> Report:
+def daemon_report(pod: Pod, now: float) -> KubeletReport:
     """kruise-daemon restarts the containers whose env is out of date, and reports on those that it has not seen."""
     try:
         report = annotation_fields(pod.annotations, RUNTIME_ANNOTATION)
@@ -109,10 +109,10 @@ def daemon_report(pod: Pod, now: float) -> Report:
     if outdated:
         stopped = [each | {"state": {}} if name in outdated else each for name, each in statuses.items()]
         restarting = pod.raw | {"status": pod.status | {"containerStatuses": stopped}}
-        return Report(kubelet.next_status(restarting, now, faults=False))
+        return KubeletReport(kubelet.next_status(restarting, now, faults=False))
     if all(entry["containerID"] in known for entry in entries):
-        return Report()
-    return Report(annotations={RUNTIME_ANNOTATION: orjson.dumps({"containers": entries}).decode()})
+        return KubeletReport()
+    return KubeletReport(annotations={RUNTIME_ANNOTATION: orjson.dumps({"containers": entries}).decode()})
 
 
 def _seconds_to_carry_out(pod: Pod) -> float:

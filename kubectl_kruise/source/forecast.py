@@ -7,7 +7,7 @@ from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.namespace import Namespace
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.quota import Quota
+from kubectl_kruise.model.quota import ResourceQuota
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.volume import Volume
@@ -49,7 +49,7 @@ def read_surroundings(
         )
     with Reads(reader, snapshot) as reads:
         for namespace in scopes:
-            reads.every(Quota, namespace, optional=True)
+            reads.every(ResourceQuota, namespace, optional=True)
         if unasked := [change.edited for change in changes if not change.is_admitted]:
             _read_webhook_reach(reads, unasked)
         reads.wait()

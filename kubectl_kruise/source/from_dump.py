@@ -23,7 +23,7 @@ from kubectl_kruise.model.manager import NEWEST_RELEASE, Release
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.official import ControllerDeployment
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.quota import Quota
+from kubectl_kruise.model.quota import ResourceQuota
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS, Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
@@ -128,7 +128,7 @@ class DumpSource:
         return change if live else change.assuming(f"it is new, since the dump lacks it in {namespace}")
 
     def surroundings(self, changes: Sequence["Change"]) -> tuple[Snapshot, Context]:
-        self._snapshot.unknown[Quota] = "a dump holds none"
+        self._snapshot.unknown[ResourceQuota] = "a dump holds none"
         manager, now = self._context.manager, self._context.now
         acting = [acting_manager(manager, self._snapshot, change.edited.namespace, now) for change in changes]
         return self._snapshot, replace(self._context, manager=common_manager(acting or [manager]))

@@ -1,5 +1,5 @@
 from kubectl_kruise.controller.backoffs import Backoffs
-from kubectl_kruise.controller.writing.execution import Failure, Outcome
+from kubectl_kruise.controller.writing.execution import ExecutionResult, Failure
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.planner.actions import Step
 
@@ -7,7 +7,7 @@ STEP = Step("create pods", ())
 
 
 def fail(backoffs, now, *, is_hiccup=False):
-    return backoffs.record(Outcome(failures=[Failure(STEP, KubeError("no"), is_hiccup)]), now)
+    return backoffs.record(ExecutionResult(failures=[Failure(STEP, KubeError("no"), is_hiccup)]), now)
 
 
 def delay_after_failing(backoffs):
@@ -18,7 +18,7 @@ def delay_after_failing(backoffs):
 def test_the_delay_doubles_up_to_a_minute_and_a_success_resets_it():
     backoffs = Backoffs(retries=True)
     assert [delay_after_failing(backoffs) for _ in range(9)] == [0.5, 1, 2, 4, 8, 16, 32, 60, 60]
-    backoffs.record(Outcome(completed=[STEP]), 0)
+    backoffs.record(ExecutionResult(completed=[STEP]), 0)
     assert delay_after_failing(backoffs) == 0.5
 
 

@@ -7,7 +7,7 @@ from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kind_api.kind import Check, Influence, Kind
 from kubectl_kruise.kind_api.owner import Owner, Part
-from kubectl_kruise.kind_api.registry import Entry, Registry
+from kubectl_kruise.kind_api.registry import KindEntry, Registry
 from kubectl_kruise.kind_api.summary import Child, Counts, Mood, Section, State, Summary, Verdict
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kinds.registry import KINDS
@@ -67,7 +67,7 @@ FULL = Kind(
 def report_on(world, gates, selected, kind="FULL"):
     for each in gates:
         world.snapshot.put(each)
-    kinds = Registry(*KINDS.entries, Entry(Gate.resource, ("gate",), f"{__name__}:{kind}"))
+    kinds = Registry(*KINDS.entries, KindEntry(Gate.resource, ("gate",), f"{__name__}:{kind}"))
     return examine(selected, world.snapshot, Context(world.now, kinds=kinds))
 
 

@@ -6,7 +6,7 @@ from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.edits import containers, manifests, pods
 from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.edits.pausing import paused, resumed
-from kubectl_kruise.edits.refusal import Refusal
+from kubectl_kruise.edits.refusal import EditRefused
 from kubectl_kruise.kinds.advancedcronjob.edits import job_of_cron
 from kubectl_kruise.kinds.cloneset.edits import Migration, cloneset_from, without_pods
 from kubectl_kruise.kinds.containerrecreaterequest.edits import recreate_request
@@ -94,7 +94,7 @@ def test_variables_keep_their_order(pattern, words, expected):
 
 def test_without_overwrite_only_a_different_value_is_refused_and_it_is_not_shown():
     assert containers.with_variables(WEB, "app", ENV[:1], overwrite=False) == WEB
-    with pytest.raises(Refusal, match=r"^already has a value for A, and --overwrite is false$"):
+    with pytest.raises(EditRefused, match=r"^already has a value for A, and --overwrite is false$"):
         containers.with_variables(WEB, "app", [{"name": "A", "value": "secret"}], overwrite=False)
 
 
@@ -135,9 +135,9 @@ def test_each_kind_and_version_pauses_in_its_own_field(item, path):
     assert KINDS[KINDS.resource_of(item)].edits.pause_field(item) == path
     held = paused(item, path)
     assert (value_at(held, path), value_at(resumed(held, path), path)) == (True, None)
-    with pytest.raises(Refusal, match="is already paused"):
+    with pytest.raises(EditRefused, match="is already paused"):
         paused(held, path)
-    with pytest.raises(Refusal, match="is not paused"):
+    with pytest.raises(EditRefused, match="is not paused"):
         resumed(item, path)
 
 
@@ -150,7 +150,7 @@ def test_each_kind_and_version_pauses_in_its_own_field(item, path):
     ],
 )
 def test_only_a_paused_step_is_approved(status, reason):
-    with pytest.raises(Refusal, match=reason):
+    with pytest.raises(EditRefused, match=reason):
         approved(rollout() | {"status": status})
 
 
@@ -169,7 +169,7 @@ def test_a_fast_undo_picks_the_largest_earlier_step_without_traffic(earlier, out
     item = rollout(steps=[*earlier, {"replicas": "100%"}]) | {"status": status}
     try:
         result = stepped_back(item)["status"]["canaryStatus"]["nextStepIndex"]
-    except Refusal as refusal:
+    except EditRefused as refusal:
         result = str(refusal)
     assert result == outcome
 
@@ -199,7 +199,7 @@ def test_a_deployment_in_a_release_goes_back_to_its_stable_template(marks, image
 
 @pytest.mark.parametrize(("names", "reason"), [(["x"], 'no pod "x"'), (["a"], "already has"), (["b", "c"], "only 1 ")])
 def test_a_scaledown_never_costs_a_pod_that_was_not_named(names, reason):
-    with pytest.raises(Refusal, match=reason):
+    with pytest.raises(EditRefused, match=reason):
         without_pods(cloneset(replicas=1, scaleStrategy={"podsToDelete": ["a"]}), names, {"a", "b", "c"})
 
 

@@ -2,7 +2,7 @@
 
 from kubectl_kruise.formats.dump.scope import in_scope
 from kubectl_kruise.kind_api.kind import Kind, Related
-from kubectl_kruise.kind_api.registry import Entry, Registry
+from kubectl_kruise.kind_api.registry import KindEntry, Registry
 from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kube.connecting import connect
@@ -40,8 +40,8 @@ NOTE = Kind(
 )
 WITH_THEM = Registry(
     *KINDS.entries,
-    Entry(Wide.resource, ("wide",), f"{__name__}:WIDE"),
-    Entry(Note.resource, ("n",), f"{__name__}:NOTE"),
+    KindEntry(Wide.resource, ("wide",), f"{__name__}:WIDE"),
+    KindEntry(Note.resource, ("n",), f"{__name__}:NOTE"),
 )
 
 

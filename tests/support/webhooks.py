@@ -4,7 +4,7 @@ from kubectl_kruise.common.patches import patched
 from kubectl_kruise.kube.errors import WebhookUnreachable
 from kubectl_kruise.model.resources import PODS
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, MutatingConfiguration, ValidatingConfiguration
-from kubectl_kruise.planner.rescue.patches import Scope, opening
+from kubectl_kruise.planner.rescue.patches import RescueScope, opening
 from tests.support import builders
 
 _NOT_THE_MANAGER = {"matchExpressions": [{"key": "control-plane", "operator": "NotIn", "values": ["openkruise"]}]}
@@ -56,7 +56,7 @@ def aimed_at(port, manifest):
 def rescued(namespace, now):
     """The mutating configuration as `rescue start` leaves it."""
     raw = small_configurations()[0]
-    change = opening(MutatingConfiguration(raw), Scope(namespace, {}), now, fills_template=True)
+    change = opening(MutatingConfiguration(raw), RescueScope(namespace, {}), now, fills_template=True)
     return MutatingConfiguration(patched(raw, change.patch))
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule
 
 from kubectl_kruise.model.images import qualified
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.planner.actions import Verb
@@ -52,10 +52,12 @@ def obey_hooks(world):
     """Do what the owners of the hooks would. True if they had anything to do."""
     before = [pod.resource_version for pod in world.pods]
     for pod in world.pods:
-        released = {State.PREPARING_UPDATE: "inPlaceUpdate", State.PREPARING_DELETE: "preDelete"}.get(pod.state)
+        released = {LifecycleState.PREPARING_UPDATE: "inPlaceUpdate", LifecycleState.PREPARING_DELETE: "preDelete"}.get(
+            pod.state
+        )
         if released:
             world.label(pod, {HOOK_LABELS[released]: None})
-        elif pod.state != State.UPDATING:
+        elif pod.state != LifecycleState.UPDATING:
             world.label(pod, dict.fromkeys(HOOK_LABELS.values(), "true"))
     return before != [pod.resource_version for pod in world.pods]
 

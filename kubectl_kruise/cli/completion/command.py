@@ -20,7 +20,7 @@ from typing import NamedTuple
 import click
 
 from kubectl_kruise.cli.completion import names
-from kubectl_kruise.cli.completion.line import Line, read_line
+from kubectl_kruise.cli.completion.line import PartialLine, read_line
 from kubectl_kruise.cli.completion.scripts import SCRIPTS
 from kubectl_kruise.cli.flags import GLOBAL_FLAGS, Flag
 from kubectl_kruise.cli.parsing import KruiseCommand
@@ -67,13 +67,13 @@ def command(shell: str) -> None:
     click.echo(SCRIPTS[shell], nl=False)
 
 
-class _Verbatim(click.Command):
+class _RawWords(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.args = args
         return args
 
 
-@click.command("__complete", cls=_Verbatim, hidden=True)
+@click.command("__complete", cls=_RawWords, hidden=True)
 @click.pass_context
 def complete(ctx: click.Context) -> None:
     """Print the candidates for the last word, and then a directive."""
@@ -87,7 +87,7 @@ def complete(ctx: click.Context) -> None:
     click.echo(f":{int(answer.directive)}")
 
 
-def answer_for(line: Line, word: str) -> Answer:
+def answer_for(line: PartialLine, word: str) -> Answer:
     name, equals, value = word.partition("=")
     if line.is_past_flags:
         return Answer({}, Directive.FILES)
@@ -111,13 +111,13 @@ def _matching(candidates: dict[str, str] | list[str], word: str) -> Answer:
     return Answer(found, Directive.NO_FILES | Directive.NO_SPACE if goes_on else Directive.NO_FILES)
 
 
-def _flag_names(line: Line) -> dict[str, str]:
+def _flag_names(line: PartialLine) -> dict[str, str]:
     own = {name: flag.option for name, flag in line.flags.items() if flag.option}
     shown = {name: (option.help or "").split(". ")[0] for name, option in own.items() if not option.hidden}
     return shown | {name: "kubectl's global flag" for name in GLOBAL_FLAGS if name not in own}
 
 
-def _flag_values(line: Line, flag: Flag, word: str) -> Answer:
+def _flag_values(line: PartialLine, flag: Flag, word: str) -> Answer:
     if flag.bare_value == "true":
         return _matching(["true", "false"], word)
     if flag.option:
@@ -131,7 +131,7 @@ def _flag_values(line: Line, flag: Flag, word: str) -> Answer:
     return Answer({})
 
 
-def _values(line: Line, parameter: click.Parameter, word: str) -> Answer:
+def _values(line: PartialLine, parameter: click.Parameter, word: str) -> Answer:
     name, metavar = (parameter.name or "").removesuffix("s"), parameter.metavar or ""
     if "=IMAGE" in metavar and names.workloads_in(line.operands):
         return _matching([] if "=" in word else [f"{each}=" for each in names.containers(line)], word)
@@ -147,7 +147,7 @@ def _values(line: Line, parameter: click.Parameter, word: str) -> Answer:
     return _declared_values(line, parameter, word)
 
 
-def _declared_values(line: Line, parameter: click.Parameter, word: str) -> Answer:
+def _declared_values(line: PartialLine, parameter: click.Parameter, word: str) -> Answer:
     items = parameter.shell_complete(line.context, word)
     if items and items[0].type in ("file", "dir"):
         return Answer({}, Directive.FILES if items[0].type == "file" else Directive.DIRECTORIES)

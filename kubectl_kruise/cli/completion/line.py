@@ -14,7 +14,7 @@ from kubectl_kruise.cli.session import Session
 
 
 @dataclass
-class Line:
+class PartialLine:
     context: click.Context
     flags: dict[str, Flag]
     session: Session
@@ -37,7 +37,7 @@ class Line:
         return None
 
 
-def read_line(command: click.Command, words: Sequence[str]) -> Line:
+def read_line(command: click.Command, words: Sequence[str]) -> PartialLine:
     if not isinstance(command, click.Group):
         return _read(command, words)
     ctx = click.Context(command)
@@ -54,9 +54,9 @@ def read_line(command: click.Command, words: Sequence[str]) -> Line:
     return line
 
 
-def _read(command: click.Command, words: Sequence[str]) -> Line:
+def _read(command: click.Command, words: Sequence[str]) -> PartialLine:
     ctx = click.Context(command, **command.context_settings)
-    line = Line(ctx, flags_of(command.get_params(ctx)), Session(), operands=[], subcommands={})
+    line = PartialLine(ctx, flags_of(command.get_params(ctx)), Session(), operands=[], subcommands={})
     # No real word holds a NUL, so this one shows where the word being completed would land.
     cursor = "\0"
     parsed = parse([*words, cursor], line.flags)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
-from kubectl_kruise.cli.completion.line import Line
+from kubectl_kruise.cli.completion.line import PartialLine
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kinds.registry import KINDS
@@ -32,7 +32,7 @@ def namespaces(session: Session) -> list[str]:
     return _quietly(session, lambda: _names(session, NAMESPACES))
 
 
-def targets(line: Line, word: str, *, several: bool) -> list[str]:
+def targets(line: PartialLine, word: str, *, several: bool) -> list[str]:
     def names_of(kind: "type[Managed]", prefix: str = "") -> list[str]:
         found = _quietly(line.session, lambda: _names(line.session, kind.resource))
         return [prefix + name for name in found if not (several and (kind, name) in named)]
@@ -52,7 +52,7 @@ def targets(line: Line, word: str, *, several: bool) -> list[str]:
     return [*names_of(kinds[0]), *(f"{spelling}/" for spelling in spellings)]
 
 
-def pods(line: Line) -> list[str]:
+def pods(line: PartialLine) -> list[str]:
     from kubectl_kruise.model.resources import PODS
 
     def look_up() -> Iterable[str]:
@@ -64,7 +64,7 @@ def pods(line: Line) -> list[str]:
     return _quietly(line.session, look_up)
 
 
-def containers(line: Line) -> list[str]:
+def containers(line: PartialLine) -> list[str]:
     from kubectl_kruise.model.resources import PODS
 
     def look_up() -> Iterable[str]:
@@ -99,7 +99,7 @@ def _kind(spelling: str) -> "type[Managed] | None":
         return None
 
 
-def _workloads(line: Line) -> "list[Managed]":
+def _workloads(line: PartialLine) -> "list[Managed]":
     from kubectl_kruise.source.reader import Reader
 
     reader = Reader(line.session.client, KINDS)

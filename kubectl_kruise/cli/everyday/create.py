@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import click
 
 from kubectl_kruise.cli.everyday import kubectl
-from kubectl_kruise.cli.everyday.line import EverydayGroup, Lenient, Line
+from kubectl_kruise.cli.everyday.line import CommandLine, EverydayGroup, Lenient
 from kubectl_kruise.cli.everyday.options import dry_run_option, file_options, options, output_options, shared
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.common.errors import UserError
@@ -46,12 +46,12 @@ def command() -> None:
 
 @command.command(cls=Lenient, hidden=True, examples=_EXAMPLES)
 @file_options
-def other(line: Line) -> None:
+def other(line: CommandLine) -> None:
     """Whatever `kubectl create` takes."""
     kubectl.become(["create", *line.typed])
 
 
-def _submit(line: Line, manifest: Json) -> None:
+def _submit(line: CommandLine, manifest: Json) -> None:
     args = ["create", "--filename=-", *line.session.kubectl_flags(), *line.spelt_flags(_OWN_FLAGS)]
     raise click.exceptions.Exit(kubectl.call(args, json.dumps(manifest).encode()))
 
@@ -80,7 +80,7 @@ def _submit(line: Line, manifest: Json) -> None:
     help="How long one must run to count as started.",
 )
 @_creation_options
-def restart_containers(line: Line, name: str, pod: str, containers: Sequence[str], **strategy: int) -> None:
+def restart_containers(line: CommandLine, name: str, pod: str, containers: Sequence[str], **strategy: int) -> None:
     """Ask kruise-daemon to restart containers of a pod."""
     with Run(line) as run:
         names = [each for value in containers for each in value.split(",")]
@@ -96,7 +96,7 @@ def restart_containers(line: Line, name: str, pod: str, containers: Sequence[str
     """,
 )
 @_job_options
-def broadcast_job(line: Line, name: str, program: Sequence[str]) -> None:
+def broadcast_job(line: CommandLine, name: str, program: Sequence[str]) -> None:
     """Run a pod once on every node."""
     with Run(line) as run:
         _submit(line, _job(run, run.objects.stored(KINDS.resource("bcj")), name, program))
@@ -104,7 +104,7 @@ def broadcast_job(line: Line, name: str, program: Sequence[str]) -> None:
 
 @command.command(examples="kubectl kruise create job report --from acj/nightly-report")
 @_job_options
-def job(line: Line, name: str, program: Sequence[str]) -> None:
+def job(line: CommandLine, name: str, program: Sequence[str]) -> None:
     """Create a Job, from an image, a CronJob or an AdvancedCronJob."""
     if not KINDS.spelt(line.value("--from").partition("/")[0], [_CRON_JOBS]):
         line.hand_over()

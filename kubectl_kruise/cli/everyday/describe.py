@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import click
 
-from kubectl_kruise.cli.everyday.line import Everyday, Line
+from kubectl_kruise.cli.everyday.line import CommandLine, Everyday
 from kubectl_kruise.cli.everyday.options import shared
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.common.errors import UserError
@@ -28,7 +28,7 @@ _REFRESH_SECONDS = 5
 @click.option("--timeout", type=click.IntRange(0, 2**31), default=0, metavar="SECONDS", help="End -w, and exit 1.")
 @shared("--all", is_flag=True, help="List the updated pods of every batch, not just of the present one.")
 @shared("--no-color", is_flag=True, hidden=True)
-def command(line: Line, operands: Sequence[str], watch: bool, timeout: int) -> None:
+def command(line: CommandLine, operands: Sequence[str], watch: bool, timeout: int) -> None:
     """Show a Rollout: its steps, its workload and the pods of its batch. kubectl describes other kinds."""
     spelling, *names = [*operands[0].split("/", 1), *operands[1:]] if operands else ["rollout"]
     if spelling != "ro" and not KINDS.spelt(spelling, [ROLLOUTS]):

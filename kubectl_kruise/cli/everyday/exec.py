@@ -6,7 +6,7 @@ import time
 import click
 
 from kubectl_kruise.cli.everyday import kubectl
-from kubectl_kruise.cli.everyday.line import Everyday, Line
+from kubectl_kruise.cli.everyday.line import CommandLine, Everyday
 from kubectl_kruise.cli.everyday.options import shared
 from kubectl_kruise.cli.everyday.runner import Run, is_workload
 from kubectl_kruise.cli.everyday.targets import Targets, resolve
@@ -36,7 +36,7 @@ _BETWEEN_LOOKS = 1
 @shared("-q", "--quiet", is_flag=True, help="Print only what the command prints.")
 @shared("-f", "--filename", metavar="FILE", help="Name the object by a file.")
 @click.option("--pod-running-timeout", "timeout", type=DURATION, default="1m", help="How long to wait for a pod.")
-def command(line: Line, operands: tuple[str, ...], container: str, sidecar: str, timeout: float) -> None:
+def command(line: CommandLine, operands: tuple[str, ...], container: str, sidecar: str, timeout: float) -> None:
     """Run a command in a pod, or in one pod of a workload."""
     count = 0 if line.value("--filename") else 1
     words, program = [word if "/" in word else f"pod/{word}" for word in operands[:count]], operands[count:]
@@ -60,7 +60,7 @@ def command(line: Line, operands: tuple[str, ...], container: str, sidecar: str,
         return None
 
 
-def _read_by_kubectl(line: Line, targets: Targets) -> Json:
+def _read_by_kubectl(line: CommandLine, targets: Targets) -> Json:
     args = ["get", *line.session.kubectl_flags(), "--output=json", *(targets.other_words or ["--filename=-"])]
     return dict(json.loads(kubectl.output_of(args, "".join(map(json.dumps, targets.other_manifests)).encode())))
 

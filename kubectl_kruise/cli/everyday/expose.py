@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from kubectl_kruise.cli.everyday.line import Everyday, Line
+from kubectl_kruise.cli.everyday.line import CommandLine, Everyday
 from kubectl_kruise.cli.everyday.options import dry_run_option, file_options, hidden, output_options, shared
 from kubectl_kruise.cli.everyday.runner import Run, is_workload
 from kubectl_kruise.cli.everyday.targets import Targets, resolve
@@ -30,7 +30,7 @@ _RARE_FLAGS = (
 @file_options
 @output_options
 @dry_run_option
-def command(line: Line, targets: Sequence[str]) -> None:
+def command(line: CommandLine, targets: Sequence[str]) -> None:
     """Create a Service for a workload. The other flags of `kubectl expose` work too."""
     # Here --selector chooses the Service's pods, not the targets.
     with Run(line.without("--selector")) as run:

@@ -3,7 +3,7 @@
 import click
 
 from kubectl_kruise.cli.everyday import kubectl
-from kubectl_kruise.cli.everyday.line import Lenient, Line
+from kubectl_kruise.cli.everyday.line import CommandLine, Lenient
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.everyday.targets import Target, resolve
 from kubectl_kruise.common.errors import UserError
@@ -22,7 +22,7 @@ from kubectl_kruise.render.everyday.tables import table
     """,
 )
 @click.argument("targets", nargs=-1, metavar="all | TARGET...")
-def command(line: Line) -> None:
+def command(line: CommandLine) -> None:
     """List Kruise objects. With any of kubectl's flags for `get`, or another kind, kubectl answers."""
     with Run(line) as run:
         if line.operands[:1] == ["all"]:

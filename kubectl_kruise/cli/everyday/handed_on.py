@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import click
 
-from kubectl_kruise.cli.everyday.line import Lenient, Line, kubectls_own
+from kubectl_kruise.cli.everyday.line import CommandLine, Lenient, kubectls_own
 from kubectl_kruise.cli.everyday.options import hidden, shared
 from kubectl_kruise.cli.flags import flags_of
 
@@ -33,7 +33,7 @@ def _warn_of_loss(ctx: click.Context, args: list[str]) -> None:
     switches = (click.Option(names.split(), is_flag=True) for names in _WRITING_SWITCHES)
     # Whatever is wrong with the line, kubectl will say so.
     with suppress(click.UsageError):
-        line = Line.read(ctx, args, flags_of([*values, *switches]))
+        line = CommandLine.read(ctx, args, flags_of([*values, *switches]))
         if not line.is_on("--help"):
             warn_before(line)
 
@@ -66,7 +66,7 @@ _OTHER_SCALE_FLAGS = ("--current-replicas", "--resource-version", "--timeout", "
 @shared("-k", "--kustomize", hidden=True)
 @shared("-R", "--recursive", is_flag=True, hidden=True)
 @hidden(*_OTHER_SCALE_FLAGS)
-def scale(line: Line) -> None:
+def scale(line: CommandLine) -> None:
     """Run `kubectl scale`, with all of its flags, after a warning if PVCs would be deleted."""
     from kubectl_kruise.cli.everyday.handed_on_warnings import warn_before
 

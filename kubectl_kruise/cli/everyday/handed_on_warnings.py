@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from kubectl_kruise.cli.everyday.line import Line
+from kubectl_kruise.cli.everyday.line import CommandLine
 from kubectl_kruise.cli.everyday.objects import Absent, Objects
 from kubectl_kruise.cli.everyday.pipes import is_named_pipe, read_twice
 from kubectl_kruise.cli.everyday.targets import Target, manifests_in, resolve, sources_of
@@ -38,7 +38,7 @@ _WITH_PVCS = (CLONESETS, ADVANCED_STATEFULSETS, UNITED_DEPLOYMENTS)
 _VERSION = re.compile(r"\.(v\d+(?:(?:alpha|beta)\d+)?)\.apps\.kruise\.io(?:/|$)")
 
 
-def warn_before(line: Line) -> None:
+def warn_before(line: CommandLine) -> None:
     command = line.words[-1]
     sources = [*sources_of(line), *(path for path in line.values("--patch-file") if path != "-")]
     with read_twice(sources), suppress(click.UsageError):
@@ -70,7 +70,7 @@ def _may_exist(source: str) -> bool:
     return source == "-" or is_remote or os.access(source, os.F_OK)
 
 
-def _targets(line: Line) -> Iterator[Target]:
+def _targets(line: CommandLine) -> Iterator[Target]:
     from kubectl_kruise.model.selectors import Selector
 
     if not (line.value("--filename") or line.value("--kustomize")):
@@ -87,7 +87,7 @@ def _targets(line: Line) -> Iterator[Target]:
             yield Target(resource, name, namespace, manifest)
 
 
-def _patch_of(line: Line) -> Any:
+def _patch_of(line: CommandLine) -> Any:
     from kubectl_kruise.formats.manifests import load_documents, read_documents
 
     path = line.value("--patch-file")
@@ -98,7 +98,7 @@ def _patch_of(line: Line) -> Any:
 class _Check:
     """Each command is a method, which is given one workload that the line names."""
 
-    def __init__(self, line: Line, objects: Objects, patch: Any) -> None:
+    def __init__(self, line: CommandLine, objects: Objects, patch: Any) -> None:
         self._line = line
         self._objects = objects
         self._patch = patch

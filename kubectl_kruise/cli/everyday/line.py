@@ -15,7 +15,7 @@ _SELECTING = ("--filename", "--kustomize", "--recursive")
 
 
 @dataclass
-class Line:
+class CommandLine:
     session: Session
     words: list[str]
     """The command's name, such as `set image`."""
@@ -28,7 +28,7 @@ class Line:
     """`--` and what follows it."""
 
     @classmethod
-    def read(cls, ctx: click.Context, args: Sequence[str], known: Mapping[str, Flag]) -> "Line":
+    def read(cls, ctx: click.Context, args: Sequence[str], known: Mapping[str, Flag]) -> "CommandLine":
         operands, flags, unknown, rest = parse(args, known)
         own = [(flag.name, value) for flag, value in flags if flag.option]
         line = cls(Session(), _words_of(ctx), list(args), operands, own, unknown, rest)
@@ -47,7 +47,7 @@ class Line:
     def is_on(self, name: str) -> bool:
         return is_true(name, self.value(name) or "false")
 
-    def without(self, name: str) -> "Line":
+    def without(self, name: str) -> "CommandLine":
         return replace(self, flags=[each for each in self.flags if each[0] != name])
 
     def spelt_flags(self, without: Collection[str] = ()) -> list[str]:
@@ -66,8 +66,8 @@ def _words_of(ctx: click.Context) -> list[str]:
     return [*_words_of(ctx.parent), ctx.info_name or ""] if ctx.parent else []
 
 
-def current_line() -> Line:
-    line: Line = click.get_current_context().meta[__name__]
+def current_line() -> CommandLine:
+    line: CommandLine = click.get_current_context().meta[__name__]
     return line
 
 
@@ -76,7 +76,7 @@ class Everyday(KruiseCommand):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         rest = super().parse_args(ctx, list(args))
-        line = ctx.meta[__name__] = Line.read(ctx, args, flags_of(self.get_params(ctx)))
+        line = ctx.meta[__name__] = CommandLine.read(ctx, args, flags_of(self.get_params(ctx)))
         line.session = session_of(ctx)
         return rest
 
@@ -89,7 +89,7 @@ class Lenient(Everyday):
     """Takes all of kubectl's flags for the command, and understands only those that it declares."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        line = ctx.meta[__name__] = Line.read(ctx, args, flags_of(self.get_params(ctx)))
+        line = ctx.meta[__name__] = CommandLine.read(ctx, args, flags_of(self.get_params(ctx)))
         return KruiseCommand.parse_args(self, ctx, ["--help"]) if line.value("--help") else []
 
 

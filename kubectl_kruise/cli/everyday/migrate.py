@@ -4,7 +4,7 @@ import time
 
 import click
 
-from kubectl_kruise.cli.everyday.line import Everyday, Line
+from kubectl_kruise.cli.everyday.line import CommandLine, Everyday
 from kubectl_kruise.cli.everyday.options import dry_run_option, output_options
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.output import note
@@ -37,7 +37,7 @@ _LONGEST_SILENCE = 30
 @output_options
 @dry_run_option
 def command(
-    line: Line,
+    line: CommandLine,
     kind: str,
     source_kind: str,
     src_name: str,

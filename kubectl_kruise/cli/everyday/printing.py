@@ -5,7 +5,7 @@ import json
 import click
 
 from kubectl_kruise.cli.everyday import kubectl
-from kubectl_kruise.cli.everyday.line import Line
+from kubectl_kruise.cli.everyday.line import CommandLine
 from kubectl_kruise.cli.output import say
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import printable
@@ -22,7 +22,7 @@ _DRY_RUNS = {"": "", "none": "", "false": "", "client": "client", "true": "clien
 _SUFFIXES = {"": "", "client": " (dry run)", "server": " (server dry run)"}
 
 
-def dry_run_of(line: Line) -> str:
+def dry_run_of(line: CommandLine) -> str:
     """`client`, `server` or empty."""
     typed = line.value("--dry-run")
     if typed == "unchanged":
@@ -35,7 +35,7 @@ def dry_run_of(line: Line) -> str:
 
 
 class Printer:
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: CommandLine) -> None:
         self.dry_run = dry_run_of(line)
         self.form = line.value("--output") or ("go-template" if line.value("--template") else "")
         if self.form not in _OWN_FORMS and self.form.partition("=")[0] not in _KUBECTL_FORMS:

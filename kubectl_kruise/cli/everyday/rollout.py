@@ -6,7 +6,7 @@ from datetime import datetime
 import click
 
 from kubectl_kruise.cli.everyday import rollout_status, rollout_undo
-from kubectl_kruise.cli.everyday.line import EverydayGroup, Line
+from kubectl_kruise.cli.everyday.line import CommandLine, EverydayGroup
 from kubectl_kruise.cli.everyday.objects import known_resource
 from kubectl_kruise.cli.everyday.options import edit_options, file_options, output_options, selector_option
 from kubectl_kruise.cli.everyday.runner import Run, Supports, has_template, is_workload
@@ -51,7 +51,9 @@ def _edit(
     run.leave_to_kubectl(targets, without=["--dry-run"])
 
 
-def _switch(line: Line, words: Sequence[str], activity: str, switch: Callable[[Json, str], Json], verb: str) -> None:
+def _switch(
+    line: CommandLine, words: Sequence[str], activity: str, switch: Callable[[Json, str], Json], verb: str
+) -> None:
     def edit(item: Json) -> Json:
         field_of = KINDS[known_resource(item)].edits.pause_field
         assert field_of
@@ -64,7 +66,7 @@ def _switch(line: Line, words: Sequence[str], activity: str, switch: Callable[[J
 @command.command(examples="kubectl kruise rollout pause cloneset/web\nkubectl kruise rollout pause rollout/web")
 @_targets
 @edit_options
-def pause(line: Line, targets: Sequence[str]) -> None:
+def pause(line: CommandLine, targets: Sequence[str]) -> None:
     """Stop a CloneSet, Rollout or Deployment from updating more pods."""
     _switch(line, targets, "pausing", paused, "paused")
 
@@ -72,7 +74,7 @@ def pause(line: Line, targets: Sequence[str]) -> None:
 @command.command(examples="kubectl kruise rollout resume cloneset/web")
 @_targets
 @edit_options
-def resume(line: Line, targets: Sequence[str]) -> None:
+def resume(line: CommandLine, targets: Sequence[str]) -> None:
     """Let a paused rollout go on."""
     _switch(line, targets, "resuming", resumed, "resumed")
 
@@ -80,7 +82,7 @@ def resume(line: Line, targets: Sequence[str]) -> None:
 @command.command(examples="kubectl kruise rollout restart cloneset/web\nkubectl kruise rollout restart asts -l tier=db")
 @_targets
 @edit_options
-def restart(line: Line, targets: Sequence[str]) -> None:
+def restart(line: CommandLine, targets: Sequence[str]) -> None:
     """Roll every pod, by setting RESTARTED_AT in each container."""
     now = datetime.now().astimezone().isoformat(timespec="seconds").replace("+00:00", "Z")
     with Run(line) as run:
@@ -91,7 +93,7 @@ def restart(line: Line, targets: Sequence[str]) -> None:
 @command.command(examples="kubectl kruise rollout approve rollout/web")
 @_targets
 @edit_options
-def approve(line: Line, targets: Sequence[str]) -> None:
+def approve(line: CommandLine, targets: Sequence[str]) -> None:
     """Let a Rollout that is paused at a step go on to the next."""
     with Run(line) as run:
         found = resolve(line, targets)
@@ -109,7 +111,7 @@ def approve(line: Line, targets: Sequence[str]) -> None:
 @file_options
 @selector_option
 @output_options
-def history(line: Line, targets: Sequence[str], revision: int) -> None:
+def history(line: CommandLine, targets: Sequence[str], revision: int) -> None:
     """List revisions with their change causes. `kubectl kruise history` tells more."""
     from kubectl_kruise.model.revision import Revision
     from kubectl_kruise.planner.revisions import template_in

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kubectl_kruise.cli.everyday.line import Everyday, Line
+from kubectl_kruise.cli.everyday.line import CommandLine, Everyday
 from kubectl_kruise.cli.everyday.objects import known_resource
 from kubectl_kruise.cli.everyday.options import file_options, selector_option, shared
 from kubectl_kruise.cli.everyday.runner import Run, is_workload
@@ -40,7 +40,7 @@ _CONNECTIONS = 16
 @shared("--revision", type=click.IntRange(min=0), metavar="N", help="The revision to wait for; only for a Deployment.")
 @file_options
 @selector_option
-def command(line: Line, targets: Sequence[str], watch: bool, timeout: float, detail: bool) -> None:
+def command(line: CommandLine, targets: Sequence[str], watch: bool, timeout: float, detail: bool) -> None:
     """Wait until the spec is observed and the expected pods are updated and available."""
     deadline = time.monotonic() + (timeout or float("inf"))
     with Run(line) as run:

@@ -6,7 +6,7 @@ from contextlib import suppress
 import click
 
 from kubectl_kruise.cli.everyday import kubectl
-from kubectl_kruise.cli.everyday.line import Everyday, Line
+from kubectl_kruise.cli.everyday.line import CommandLine, Everyday
 from kubectl_kruise.cli.everyday.options import edit_options
 from kubectl_kruise.cli.everyday.runner import Run, has_template
 from kubectl_kruise.cli.output import warn
@@ -35,7 +35,7 @@ from kubectl_kruise.model.resources import DEPLOYMENTS, REPLICASETS, REVISIONS, 
 )
 @click.option("--fast", is_flag=True, help="Send a Rollout back to an earlier step that has no traffic.")
 @edit_options
-def command(line: Line, targets: Sequence[str], to_revision: int, fast: bool) -> None:
+def command(line: CommandLine, targets: Sequence[str], to_revision: int, fast: bool) -> None:
     """Go back to an earlier pod template. A Rollout stands for its workload."""
     # Beside a Rollout, a native workload may be named twice, which only `_undo` would notice.
     has_rollout = bool(line.value("--filename") or line.value("--kustomize")) or any(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from kubectl_kruise.cli.everyday import kubectl
-from kubectl_kruise.cli.everyday.line import Line
+from kubectl_kruise.cli.everyday.line import CommandLine
 from kubectl_kruise.cli.everyday.objects import Absent, Objects
 from kubectl_kruise.cli.everyday.printing import Printer
 from kubectl_kruise.cli.everyday.targets import Target, Targets, as_operands, resolve
@@ -16,7 +16,7 @@ from kubectl_kruise.cli.output import note, warn
 from kubectl_kruise.cli.targets import selection_of, settled
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import patched
-from kubectl_kruise.edits.refusal import Refusal
+from kubectl_kruise.edits.refusal import EditRefused
 from kubectl_kruise.kinds.deployment.edits import is_under_release
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
@@ -40,7 +40,7 @@ def has_template(kind: "Kind") -> bool:
 class Run:
     """Used as a context manager, which ends the command with the status of its failures."""
 
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: CommandLine) -> None:
         self.line = line
         self.objects = Objects(line.session)
         self.printer = Printer(line)
@@ -133,7 +133,7 @@ class Run:
     def attempt(self, item: Json | None = None) -> Iterator[None]:
         try:
             yield
-        except Refusal as refusal:
+        except EditRefused as refusal:
             self.fail(_refused(item or {}, str(refusal)))
         except UserError as error:
             self.fail(error)

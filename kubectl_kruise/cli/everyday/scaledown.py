@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from kubectl_kruise.cli.everyday.line import Everyday, Line
+from kubectl_kruise.cli.everyday.line import CommandLine, Everyday
 from kubectl_kruise.cli.everyday.options import edit_options
 from kubectl_kruise.cli.everyday.runner import Run, is_workload
 from kubectl_kruise.cli.everyday.targets import resolve
@@ -21,7 +21,7 @@ _ONLY_CLONESETS = "currently only supported CloneSet selective pods deletion"
 @click.argument("targets", nargs=-1, metavar="TARGET...")
 @click.option("--pods", multiple=True, metavar="A,B", help="The pods to remove.")
 @edit_options
-def command(line: Line, targets: Sequence[str], pods: Sequence[str]) -> None:
+def command(line: CommandLine, targets: Sequence[str], pods: Sequence[str]) -> None:
     """Remove these pods from a CloneSet, with their PVCs, and lower its replicas to match.
 
     With several CloneSets, each loses those of the pods that are its own. If a pod is unknown, nothing is written.

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 import click
 
-from kubectl_kruise.cli.everyday.line import EverydayGroup, Line, kubectls_own
+from kubectl_kruise.cli.everyday.line import CommandLine, EverydayGroup, kubectls_own
 from kubectl_kruise.cli.everyday.objects import known_resource
 from kubectl_kruise.cli.everyday.options import record_option, set_options, shared
 from kubectl_kruise.cli.everyday.runner import Run, has_template
@@ -52,7 +52,7 @@ def _split(operands: Sequence[str], what: str) -> tuple[list[str], list[str]]:
 @click.argument("operands", nargs=-1, metavar="TARGET... CONTAINER=IMAGE...")
 @set_options
 @record_option
-def image(line: Line, operands: Sequence[str]) -> None:
+def image(line: CommandLine, operands: Sequence[str]) -> None:
     """Set the image of containers and init containers. Nothing is printed if nothing changes."""
     words, pairs = _split(operands, "image")
     images = edits.parse_images(pairs)
@@ -90,7 +90,7 @@ def image(line: Line, operands: Sequence[str]) -> None:
 @shared("--resolve", is_flag=True, help="With --list, look up what references point to, secrets included.")
 @click.option("--overwrite", is_flag=True, default=True, help="With =false, refuse to change an existing value.")
 @set_options
-def env(line: Line, operands: Sequence[str], containers: str, overwrite: bool) -> None:
+def env(line: CommandLine, operands: Sequence[str], containers: str, overwrite: bool) -> None:
     """Set, remove or list environment variables."""
     from kubectl_kruise.cli.everyday.variables import imported, listing
 
@@ -139,7 +139,7 @@ def _expanded(word: str) -> list[str]:
 @click.option("--requests", default="", metavar="cpu=200m", help="Requests to set. Others stay.")
 @set_options
 @record_option
-def resources(line: Line, targets: Sequence[str], containers: str, limits: str, requests: str) -> None:
+def resources(line: CommandLine, targets: Sequence[str], containers: str, limits: str, requests: str) -> None:
     """Set resource requests and limits."""
     amounts = {key: edits.parse_amounts(f"--{key}", text) for key, text in (("limits", limits), ("requests", requests))}
     if not (limits or requests):
@@ -155,7 +155,7 @@ def resources(line: Line, targets: Sequence[str], containers: str, limits: str, 
 @click.argument("operands", nargs=-1, metavar="TARGET... ACCOUNT")
 @set_options
 @record_option
-def serviceaccount(line: Line, operands: Sequence[str]) -> None:
+def serviceaccount(line: CommandLine, operands: Sequence[str]) -> None:
     """Set the service account that pods run as. Also spelt `sa`."""
     *words, account = operands or [""]
     if not is_dns_subdomain(account):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kubectl_kruise.cli.everyday import kubectl
-from kubectl_kruise.cli.everyday.line import Line
+from kubectl_kruise.cli.everyday.line import CommandLine
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.resources import CLONESETS, Json, Resource
@@ -34,7 +34,7 @@ class Targets:
 
 
 def resolve(
-    line: Line, words: Sequence[str], kinds: Sequence[Resource] = KINDS.custom, *, bare_type: bool = True
+    line: CommandLine, words: Sequence[str], kinds: Sequence[Resource] = KINDS.custom, *, bare_type: bool = True
 ) -> Targets:
     """`bare_type` says whether a type alone means all of its objects, or needs --all or -l for that."""
     is_many = bool(line.value("--selector")) or line.is_on("--all")
@@ -87,7 +87,7 @@ def _is_type(word: str) -> bool:
     return "," in word or first in _NATIVE_WORDS or bool(KINDS.spelt(word) or (native and native.is_built_in))
 
 
-def _from_files(line: Line, kinds: Sequence[Resource]) -> Targets:
+def _from_files(line: CommandLine, kinds: Sequence[Resource]) -> Targets:
     from kubectl_kruise.model.selectors import Selector
 
     selector = Selector.parse(line.value("--selector")) if line.value("--selector") else None
@@ -113,11 +113,11 @@ def _from_files(line: Line, kinds: Sequence[Resource]) -> Targets:
     return targets
 
 
-def sources_of(line: Line) -> list[str]:
+def sources_of(line: CommandLine) -> list[str]:
     return [part for value in line.values("--filename") for part in value.split(",")]
 
 
-def manifests_in(line: Line, *, quietly: bool = False) -> Iterator[Json]:
+def manifests_in(line: CommandLine, *, quietly: bool = False) -> Iterator[Json]:
     """`quietly` is for a line that kubectl will read again, and itself complain of."""
     from kubectl_kruise.formats.manifests import load_documents, objects_in, read_objects
 

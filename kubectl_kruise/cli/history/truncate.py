@@ -81,9 +81,9 @@ def truncate(
 
 class _TruncationLog:
     def __init__(self, dry_run: bool, output: str | None) -> None:
-        from kubectl_kruise.render.record import Record
+        from kubectl_kruise.render.record import ActionLog
 
-        self.record = Record(output)
+        self.record = ActionLog(output)
         self.errors: list[str] = []
         self._dry_run = dry_run
         self._is_text = not output

@@ -81,7 +81,7 @@ def command(session: Session, /, **flags: Any) -> None:
     if flags["helm_release"] == "":
         # An unset variable in a pipeline must not turn the check off.
         raise click.UsageError("--helm-release needs the release's name")
-    from kubectl_kruise.cli.plan.run import Options, run_plan
+    from kubectl_kruise.cli.plan.run import PlanOptions, run_plan
 
     pause_collector()
-    click.get_current_context().exit(run_plan(session, Options(**flags)))
+    click.get_current_context().exit(run_plan(session, PlanOptions(**flags)))

@@ -31,7 +31,7 @@ from kubectl_kruise.source.plan.review import review_of
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class PlanOptions:
     filenames: Sequence[str]
     state: str | None
     helm_release: str | None
@@ -45,7 +45,7 @@ class Options:
     feature_gates: Mapping[str, bool]
 
 
-def run_plan(session: Session, options: Options) -> int:
+def run_plan(session: Session, options: PlanOptions) -> int:
     review = _review(session, options, _objects_in(options.filenames))
     if options.kruise_version and options.kruise_version > NEWEST_RELEASE:
         given, newest = map(format_release, (options.kruise_version, NEWEST_RELEASE))
@@ -77,7 +77,7 @@ def _objects_in(filenames: Sequence[str]) -> list[Json]:
     return objects
 
 
-def _review(session: Session, options: Options, objects: list[Json]) -> Review:
+def _review(session: Session, options: PlanOptions, objects: list[Json]) -> Review:
     how = _how(options)
     needs_state = options.helm_release or any(is_reviewed(raw, KINDS) for raw in objects)
     try:
@@ -90,7 +90,7 @@ def _review(session: Session, options: Options, objects: list[Json]) -> Review:
     return review_of(source, objects, how, chosen_namespace=session.flags.namespace, helm_release=options.helm_release)
 
 
-def _source(session: Session, options: Options, how: How, *, is_patient: bool) -> Source:
+def _source(session: Session, options: PlanOptions, how: How, *, is_patient: bool) -> Source:
     wanted = Wanted((), True, "", options.kruise_version, options.feature_gates, how)
     source = open_source(session, options.state or None, wanted)
     if isinstance(source, ClusterSource) and not is_patient:
@@ -99,7 +99,7 @@ def _source(session: Session, options: Options, how: How, *, is_patient: bool) -
     return source
 
 
-def _how(options: Options) -> How:
+def _how(options: PlanOptions) -> How:
     method = Method.HELM if options.helm_release else None
     if options.applied_by != "auto":
         method = Method(options.applied_by)

@@ -64,11 +64,11 @@ def command(session: Session, /, **flags: Any) -> None:
     It never writes beside a running kruise-manager, and it names every PVC that it deletes.
     """
     _check(flags)
-    from kubectl_kruise.cli.reconcile.runs import Options, preview, reconcile
+    from kubectl_kruise.cli.reconcile.runs import ReconcileOptions, preview, reconcile
 
     if flags["timeout"] is None:
         flags["timeout"] = _DEFAULT_TIMEOUT
-    options = Options(**flags)
+    options = ReconcileOptions(**flags)
     is_success = preview(session, options) if options.dry_run else reconcile(session, options)
     click.get_current_context().exit(0 if is_success else 1)
 

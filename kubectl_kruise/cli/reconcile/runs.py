@@ -42,7 +42,7 @@ _LEFT_OUT = "one kind of workload was left out"
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class ReconcileOptions:
     target: Sequence[str]
     all_namespaces: bool
     selector: str
@@ -68,7 +68,7 @@ class Options:
         )
 
 
-def preview(session: Session, options: Options) -> bool:
+def preview(session: Session, options: ReconcileOptions) -> bool:
     pause_collector()
     log = options.new_log()
     snapshot, selection, workloads, context = _observed(session, options, log)
@@ -101,7 +101,7 @@ def preview(session: Session, options: Options) -> bool:
 
 
 def _observed(
-    session: Session, options: Options, log: ReconcileLog
+    session: Session, options: ReconcileOptions, log: ReconcileLog
 ) -> tuple[Snapshot, Selection, list[Managed], Context]:
     wanted = Wanted(
         options.target,
@@ -122,7 +122,7 @@ def _observed(
     return snapshot, source.selection, [each for each in workloads if not each.is_native], context
 
 
-def _selection(session: Session, options: Options) -> Selection:
+def _selection(session: Session, options: ReconcileOptions) -> Selection:
     selection = selection_of(session, options.target, options.all_namespaces, options.selector)
     if selection.kinds[0].resource.is_built_in:
         kind = selection.kinds[0].resource.full_name
@@ -130,7 +130,7 @@ def _selection(session: Session, options: Options) -> Selection:
     return selection
 
 
-def reconcile(session: Session, options: Options) -> bool:
+def reconcile(session: Session, options: ReconcileOptions) -> bool:
     client = session.connect(pool_size=options.concurrency + PASSES_AT_ONCE + _OTHER_CONNECTIONS, qps=options.qps)
     reader, selection, log = Reader(client, KINDS), _selection(session, options), options.new_log()
     reader.installed(selection)
@@ -177,7 +177,7 @@ def _observable(new_loop: Callable[[Journal], Loop], address: tuple[str, int] | 
     return loop
 
 
-def _explain(loop: Loop, reader: Reader, manager: Manager, options: Options, log: ReconcileLog) -> None:
+def _explain(loop: Loop, reader: Reader, manager: Manager, options: ReconcileOptions, log: ReconcileLog) -> None:
     """Call it while we still hold our Leases: without them, it would find that no controller is running."""
     from kubectl_kruise.source.report import report_on
 
@@ -214,7 +214,9 @@ def _stopping_on_signals(loop: Loop) -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def _sum_up(loop: Loop, options: Options, log: ReconcileLog, *, ending: str) -> list[tuple[str, Managed | None]]:
+def _sum_up(
+    loop: Loop, options: ReconcileOptions, log: ReconcileLog, *, ending: str
+) -> list[tuple[str, Managed | None]]:
     """Say what each workload still waits for, and return every error once."""
     everything = sorted(loop.work_list, key=lambda work: (work.workload.namespace, str(work.workload)))
     unread_kinds = modes.unread_kinds(loop)

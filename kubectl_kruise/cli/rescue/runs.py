@@ -27,7 +27,7 @@ from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, WebhookConfiguration, kruise_webhooks
-from kubectl_kruise.planner.rescue.patches import Change, closing, leftovers, opening
+from kubectl_kruise.planner.rescue.patches import WebhookChange, closing, leftovers, opening
 from kubectl_kruise.rescue.losses import LOSS_VIEWS
 from kubectl_kruise.rescue.text import aftermath, outcome, proposal
 from kubectl_kruise.source.manager import find_deployment
@@ -54,7 +54,7 @@ def run_start(
     rescue = next((each for each in open_rescues(snapshot) if each.namespace == namespace), None)
     fills_template = not _has_external_certificates(client)
 
-    def decide(configuration: WebhookConfiguration) -> Change | None:
+    def decide(configuration: WebhookConfiguration) -> WebhookChange | None:
         return opening(configuration, scope, client.now(), fills_template=fills_template)
 
     if not any(map(decide, configurations_in(snapshot))):

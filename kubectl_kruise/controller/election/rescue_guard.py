@@ -12,7 +12,7 @@ from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.resources import PODS
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.webhooks import EndpointSlice, Webhook, is_served, kruise_webhooks
-from kubectl_kruise.planner.rescue.patches import Scope
+from kubectl_kruise.planner.rescue.patches import RescueScope
 from kubectl_kruise.source.reader import IMPATIENT_SECONDS
 
 # Long enough to see a Lease that has only just lapsed stand still.
@@ -21,7 +21,7 @@ _REMEDY = "a rescue is for a manager that is down, and one that runs would undo 
 _PROBE = {"metadata": {"generateName": "rescue-probe-"}, "spec": {"containers": [{"name": "probe", "image": "none"}]}}
 
 
-def refuse_if_serving(client: Client, scope: Scope, snapshot: Snapshot, *, assumes_no_manager: bool) -> None:
+def refuse_if_serving(client: Client, scope: RescueScope, snapshot: Snapshot, *, assumes_no_manager: bool) -> None:
     _refuse_if_running(client, assumes_no_manager=assumes_no_manager)
     # A manager can serve with no Lease, and from a Deployment of another name.
     quick = client.with_timeout(IMPATIENT_SECONDS)
@@ -52,7 +52,7 @@ def _ready_service(client: Client, webhooks: list[Webhook]) -> str:
     return ""
 
 
-def _answering_webhook(client: Client, webhooks: list[Webhook], scope: Scope) -> str:
+def _answering_webhook(client: Client, webhooks: list[Webhook], scope: RescueScope) -> str:
     sure_to_be_called = [
         each.name
         for each in webhooks

@@ -17,7 +17,7 @@ from kubectl_kruise.source.reader import Reader
 Callback = Callable[[KubeError | None], None]
 
 
-class Scope(NamedTuple):
+class RereadScope(NamedTuple):
     namespace: str
     # They are read in this order.
     views: tuple[type[Object], ...]
@@ -29,10 +29,10 @@ class Rereads:
         self._cache = cache
         self._workers = workers
         self._post = post
-        self._waiting: dict[Scope, list[Callback]] = {}
-        self._running: set[Scope] = set()
+        self._waiting: dict[RereadScope, list[Callback]] = {}
+        self._running: set[RereadScope] = set()
 
-    def request(self, scope: Scope, callback: Callback) -> None:
+    def request(self, scope: RereadScope, callback: Callback) -> None:
         self._waiting.setdefault(scope, []).append(callback)
 
     def start(self) -> None:
@@ -42,14 +42,14 @@ class Rereads:
             future = self._workers.submit(partial(self._read, scope))
             future.add_done_callback(partial(self._hand_over, scope, self._waiting.pop(scope)))
 
-    def _read(self, scope: Scope) -> list[Listing]:
+    def _read(self, scope: RereadScope) -> list[Listing]:
         client = self._reader.client
         return [client.list(self._reader.resource(view), scope.namespace, trim=view.trim) for view in scope.views]
 
-    def _hand_over(self, scope: Scope, callbacks: list[Callback], future: "Future[list[Listing]]") -> None:
+    def _hand_over(self, scope: RereadScope, callbacks: list[Callback], future: "Future[list[Listing]]") -> None:
         self._post(partial(self._finish, scope, callbacks, future))
 
-    def _finish(self, scope: Scope, callbacks: list[Callback], future: "Future[list[Listing]]") -> None:
+    def _finish(self, scope: RereadScope, callbacks: list[Callback], future: "Future[list[Listing]]") -> None:
         self._running.discard(scope)
         failure = None
         try:

@@ -42,7 +42,7 @@ class Failure:
 
 
 @dataclass(slots=True)
-class Outcome:
+class ExecutionResult:
     seen: list[Object] = field(default_factory=list)
     gone: list[Object] = field(default_factory=list)
     completed: list[Step] = field(default_factory=list)
@@ -73,7 +73,7 @@ class Execution:
         self._journal = journal
         self._quota_room = quota_room
         self._creates_pvcs = any(_creations(step, PVC) for step in plan.steps)
-        self._outcome = Outcome()
+        self._outcome = ExecutionResult()
         self._is_cancelled = False
         self._failed_subjects: set[str] = set()
         # An error that every further write would meet too, perhaps after a long timeout each.
@@ -89,7 +89,7 @@ class Execution:
         """Start no further step. One that has begun is finished, so that no pod is left half updated."""
         self._is_cancelled = True
 
-    def run(self) -> Outcome:
+    def run(self) -> ExecutionResult:
         if all(self._run_step(step) for step in self.plan.first):
             self._run_side_by_side(self.plan.steps)
             if self.plan.status and not self._outcome.is_in_doubt:

@@ -14,7 +14,7 @@ from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.quota import Quota, Usage, usage_of_pod, usage_of_pvcs
+from kubectl_kruise.model.quota import ResourceQuota, Usage, usage_of_pod, usage_of_pvcs
 
 
 class QuotaRoom:
@@ -25,7 +25,7 @@ class QuotaRoom:
         self._namespace = namespace
         self._changed = threading.Condition()
         # None if they may not be read: then there is never known to be room for two.
-        self._quotas: list[Quota] | None = []
+        self._quotas: list[ResourceQuota] | None = []
         self._reserved: Usage = defaultdict(Fraction)
         self._under_way = 0
         self._finished = 0
@@ -64,7 +64,9 @@ class QuotaRoom:
         self._reserved.clear()
         try:
             if self._quotas is not None:
-                self._quotas = [Quota(raw) for raw in self._client.list(Quota.resource, self._namespace).items]
+                self._quotas = [
+                    ResourceQuota(raw) for raw in self._client.list(ResourceQuota.resource, self._namespace).items
+                ]
         except Forbidden:
             self._quotas = None
 

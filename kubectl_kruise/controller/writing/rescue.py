@@ -6,24 +6,24 @@ from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Conflict, UnknownOutcome
 from kubectl_kruise.kube.guarded import write_guarded
 from kubectl_kruise.model.webhooks import WebhookConfiguration
-from kubectl_kruise.planner.rescue.patches import Change
+from kubectl_kruise.planner.rescue.patches import WebhookChange
 
-Decide = Callable[[WebhookConfiguration], Change | None]
+Decide = Callable[[WebhookConfiguration], WebhookChange | None]
 
 
 def change_configurations(
     client: Client, views: Sequence[type[WebhookConfiguration]], decide: Decide, *, dry_run: bool
-) -> Iterator[Change]:
+) -> Iterator[WebhookChange]:
     for view in views:
         if change := _write(client, view, decide, dry_run=dry_run):
             yield change
 
 
-def _write(client: Client, view: type[WebhookConfiguration], decide: Decide, *, dry_run: bool) -> Change | None:
+def _write(client: Client, view: type[WebhookConfiguration], decide: Decide, *, dry_run: bool) -> WebhookChange | None:
     """Decides afresh after a conflict or a lost reply. The patch names the version read, so it cannot land twice."""
-    unconfirmed: Change | None = None
+    unconfirmed: WebhookChange | None = None
 
-    def attempt() -> Change | None:
+    def attempt() -> WebhookChange | None:
         nonlocal unconfirmed
         raw = client.get(view.resource, None, view.kruise_name)
         configuration = view(view.trim(raw)) if raw else None

@@ -11,7 +11,7 @@ from kubectl_kruise.model.event import Event, events_about
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.planner.in_place.restarts import Progress, unfinished
+from kubectl_kruise.planner.in_place.restarts import RestartProgress, unfinished
 from kubectl_kruise.planner.upkeep import corruption
 
 
@@ -39,7 +39,7 @@ class ContainerRecord:
     def is_from_before_update(self) -> bool:
         """Whether the status is still that of the container which an in-place update replaces."""
         state = None if corruption(self.pod) else self.pod.in_place.state
-        return state is not None and unfinished(self.pod, state).get(self.name) is Progress.PENDING
+        return state is not None and unfinished(self.pod, state).get(self.name) is RestartProgress.PENDING
 
     @cached_property
     def changed_at(self) -> float:

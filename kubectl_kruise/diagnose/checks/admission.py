@@ -23,7 +23,7 @@ _FAILURE_CONDITIONS = ("FailedScale", "FailedCreatePod", "ReplicaFailure")
 _CURRENT_SECONDS = 20 * 60
 
 
-class Refusal(NamedTuple):
+class AdmissionRefusal(NamedTuple):
     source: str
     message: str
 
@@ -121,21 +121,23 @@ def _dry_run(facts: Facts) -> Event | None:
     return next((event for event in events if event.reason in outcomes), None)
 
 
-def _refusal(facts: Facts) -> Refusal | None:
+def _refusal(facts: Facts) -> AdmissionRefusal | None:
     """The server's words against the next pod. A dry run beats what a controller recorded earlier."""
     if not facts.lacks_pods:
         return None
     dry_run = _dry_run(facts)
     if dry_run and dry_run.reason != DRY_RUN_TIMED_OUT:
-        return Refusal("a dry run was refused", dry_run.message) if dry_run.reason == DRY_RUN_REFUSED else None
+        return AdmissionRefusal("a dry run was refused", dry_run.message) if dry_run.reason == DRY_RUN_REFUSED else None
     last_success = max((pod.created_at or 0 for pod in facts.owned), default=0)
     current_from = max(last_success, facts.cluster.context.now - _CURRENT_SECONDS)
     for event in events_about(facts.workload, facts.snapshot):
         if event.reason == "FailedCreate" and event.last_seen_at >= current_from:
-            return Refusal(f"event FailedCreate at {format_time(event.last_seen_at)}", event.message)
+            return AdmissionRefusal(f"event FailedCreate at {format_time(event.last_seen_at)}", event.message)
     for condition in facts.workload.status.get("conditions") or ():
         since = parse_time(condition.get("lastTransitionTime")) or 0
         is_current = since >= current_from
         if condition.get("type") in _FAILURE_CONDITIONS and condition.get("status") == "True" and is_current:
-            return Refusal(f"condition {condition['type']} since {format_time(since)}", condition.get("message") or "")
+            return AdmissionRefusal(
+                f"condition {condition['type']} since {format_time(since)}", condition.get("message") or ""
+            )
     return None

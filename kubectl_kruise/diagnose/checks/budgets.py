@@ -10,7 +10,7 @@ from kubectl_kruise.diagnose.losses import loss_with
 from kubectl_kruise.diagnose.phrases import by_reason, verb
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.budget import UnavailableBudget, budget_name
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.planner.actions import Verb
@@ -125,8 +125,8 @@ def _is_down_by_itself(facts: WorkloadFacts, pod: Pod) -> bool:
     trouble = diagnose(facts, pod).trouble
     is_old = pod.name not in facts.replica_status.updated
     # A pod that the rollout itself handed to a hook is being updated.
-    is_rollouts = pod.state == State.PREPARING_UPDATE or (is_old and SPECIFIED_DELETE_LABEL in pod.labels)
-    is_outside = trouble in (Trouble.NODE_LOST, Trouble.PVC_UNUSABLE) or pod.state == State.PREPARING_DELETE
+    is_rollouts = pod.state == LifecycleState.PREPARING_UPDATE or (is_old and SPECIFIED_DELETE_LABEL in pod.labels)
+    is_outside = trouble in (Trouble.NODE_LOST, Trouble.PVC_UNUSABLE) or pod.state == LifecycleState.PREPARING_DELETE
     # Where a broken old pod may be updated for free, it only waits its turn behind the new ones.
     is_outside |= is_old and not facts.has_new_pods_down
     return is_outside and not is_rollouts and is_late(facts, pod)

@@ -12,7 +12,7 @@ from kubectl_kruise.diagnose.phrases import by_reason, verb
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.images import ImageReference
 from kubectl_kruise.model.lease import OWN_LEASE
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.planner.plan import Cause
@@ -49,7 +49,9 @@ def stranded_by_partition(facts: WorkloadFacts) -> Iterator[Finding]:
     pods = [
         pod
         for pod in facts.old
-        if holds and pod.state == State.PREPARING_UPDATE and facts.cluster.is_overdue(pod.state_since or pod.created_at)
+        if holds
+        and pod.state == LifecycleState.PREPARING_UPDATE
+        and facts.cluster.is_overdue(pod.state_since or pod.created_at)
     ]
     if pods:
         yield Finding(

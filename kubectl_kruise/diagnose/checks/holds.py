@@ -11,7 +11,7 @@ from kubectl_kruise.diagnose.losses import updating
 from kubectl_kruise.diagnose.phrases import by_reason, verb
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kind_api.owner import Part
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.lifecycle import hook_wait
 from kubectl_kruise.planner.plan import Cause
@@ -79,7 +79,7 @@ def hook_waiting(facts: WorkloadFacts) -> Iterator[Finding]:
     found |= {
         pod: pod.state_since or since
         for pod, since in overdue_with(facts, Trouble.NODE_LOST).items()
-        if pod.state == State.PREPARING_DELETE
+        if pod.state == LifecycleState.PREPARING_DELETE
         and hook_wait(pod, facts.workload.lifecycle)
         and facts.cluster.is_overdue(pod.state_since or since)
     }
@@ -101,14 +101,17 @@ def hook_waiting(facts: WorkloadFacts) -> Iterator[Finding]:
 
 def _answer_hook(facts: WorkloadFacts, pod: Pod) -> Command:
     lifecycle, lost = facts.workload.lifecycle, ""
-    hooks = {State.PREPARING_DELETE: lifecycle.pre_delete, State.PREPARING_NORMAL: lifecycle.pre_normal}
+    hooks = {
+        LifecycleState.PREPARING_DELETE: lifecycle.pre_delete,
+        LifecycleState.PREPARING_NORMAL: lifecycle.pre_normal,
+    }
     hook = hooks.get(pod.state, lifecycle.in_place_update)
-    is_leaving = pod.state in (State.PREPARING_DELETE, State.PREPARING_UPDATE)
+    is_leaving = pod.state in (LifecycleState.PREPARING_DELETE, LifecycleState.PREPARING_UPDATE)
     keys = {
         "labels": dict.fromkeys(hook.labels) if is_leaving else dict(hook.labels),
         "$deleteFromPrimitiveList/finalizers" if is_leaving else "finalizers": list(hook.finalizers),
     }
-    if pod.state == State.PREPARING_DELETE:
+    if pod.state == LifecycleState.PREPARING_DELETE:
         pvcs = facts.pvcs_of([pod])
         lost = f"pod {pod.name}" + (
             f" and, unless they are retained, the data in {name_all('PVC', pvcs)}" if pvcs else ""

@@ -14,7 +14,7 @@ from kubectl_kruise.diagnose.phrases import by_reason, few, quoted
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kind_api.owner import Owner, Part
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION, hold_patch
-from kubectl_kruise.kinds.batchrelease.progress import Progress, progress_of
+from kubectl_kruise.kinds.batchrelease.progress import ReleaseProgress, progress_of
 from kubectl_kruise.kinds.batchrelease.references import Reference, aimed_at, control_info_of
 from kubectl_kruise.kinds.batchrelease.view import (
     COMPLETED,
@@ -66,7 +66,7 @@ def owner_of(facts: Facts, part: Part, container: str) -> Owner | None:
     return None
 
 
-def _batch_not_ready(facts: Facts, progress: Progress) -> Iterator[Finding]:
+def _batch_not_ready(facts: Facts, progress: ReleaseProgress) -> Iterator[Finding]:
     cluster, driver, release = facts.cluster, progress.driver, progress.release
     if not progress.obstacle:
         return
@@ -104,7 +104,7 @@ def _see(workload: Object) -> Command:
     return Command("See the workload's own findings", line)
 
 
-def _other_causes(own: Facts, progress: Progress) -> Iterator[str]:
+def _other_causes(own: Facts, progress: ReleaseProgress) -> Iterator[str]:
     workload = own.workload
     if is_unattended(own):
         yield f"no controller is running {workload}"
@@ -116,7 +116,7 @@ def _other_causes(own: Facts, progress: Progress) -> Iterator[str]:
         yield f"its controller says: {quoted(str(said))}"
 
 
-def _at_gate(progress: Progress) -> Iterator[Finding]:
+def _at_gate(progress: ReleaseProgress) -> Iterator[Finding]:
     workload, rollout = progress.driver.workload, progress.rollout
     if not progress.release.rollout_name:
         is_last = progress.index + 1 == len(progress.batches)
@@ -151,7 +151,7 @@ def _hold(workload: Object) -> Command:
     return Command("Hold the pods that are still old", commands.patch([workload], hold_patch(workload.raw)))
 
 
-def _hold_lost(progress: Progress) -> Iterator[Finding]:
+def _hold_lost(progress: ReleaseProgress) -> Iterator[Finding]:
     driver, release = progress.driver, progress.release
     last_open = release.plan.last_open
     if release.phase != PROGRESSING or release.is_ending or last_open is None or not driver.desired:
@@ -212,7 +212,7 @@ def _stale_control(facts: Facts) -> Iterator[Finding]:
     )
 
 
-def _ending_overdue(facts: Facts, progress: Progress | None) -> Iterator[Finding]:
+def _ending_overdue(facts: Facts, progress: ReleaseProgress | None) -> Iterator[Finding]:
     cluster, subject = facts.cluster, facts.workload
     release = subject if isinstance(subject, BatchRelease) else progress.release if progress else None
     target = subject.target if isinstance(subject, BatchRelease) else Reference.to(subject)

@@ -11,13 +11,13 @@ from kubectl_kruise.controller.writing.writes import send
 from kubectl_kruise.diagnose.commands import kruise
 from kubectl_kruise.formats.manifests import read_documents
 from kubectl_kruise.kind_api.selection import Selection, select
-from kubectl_kruise.kinds.batchrelease.plan import Style, read_batch, refuse_decrease
+from kubectl_kruise.kinds.batchrelease.plan import RollingStyle, read_batch, refuse_decrease
 from kubectl_kruise.kinds.batchrelease.planner.abort import order_abort
 from kubectl_kruise.kinds.batchrelease.planner.admission import release_of
 from kubectl_kruise.kinds.batchrelease.planner.orders import Order, with_template
 from kubectl_kruise.kinds.batchrelease.planner.origins import keeper_of
 from kubectl_kruise.kinds.batchrelease.planner.promote import intended_batch, order_promotion
-from kubectl_kruise.kinds.batchrelease.planner.start import Request, order_start
+from kubectl_kruise.kinds.batchrelease.planner.start import ReleaseRequest, order_start
 from kubectl_kruise.kinds.batchrelease.templates import template_from, with_images
 from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease
 from kubectl_kruise.kinds.deployment.view import Deployment
@@ -54,14 +54,14 @@ class Caller(NamedTuple):
         return select(target, [*map(kinds.of, views)], kinds, self.namespace)
 
 
-def request_of(batches: str, style: str | None, failure_threshold: str | None, *, restarts: bool) -> Request:
+def request_of(batches: str, style: str | None, failure_threshold: str | None, *, restarts: bool) -> ReleaseRequest:
     if not batches.strip():
         raise UserError("--batches is empty", remedy="list at least one, as in 1,25%,100%")
     amounts = tuple(_amount(text, "--batches") for text in batches.split(","))
     refuse_decrease(amounts, "--batches")
     threshold = None if failure_threshold is None else _amount(failure_threshold, "--failure-threshold")
-    chosen = next((each for each in Style if str(each) == style), None)
-    return Request(amounts, chosen, threshold, secrets.token_hex(4), restarts)
+    chosen = next((each for each in RollingStyle if str(each) == style), None)
+    return ReleaseRequest(amounts, chosen, threshold, secrets.token_hex(4), restarts)
 
 
 def _amount(text: str, flag: str) -> Amount:
@@ -72,7 +72,7 @@ def _amount(text: str, flag: str) -> Amount:
 def start(
     caller: Caller,
     target: Sequence[str],
-    request: Request,
+    request: ReleaseRequest,
     images: Sequence[str],
     filename: str | None,
     *,

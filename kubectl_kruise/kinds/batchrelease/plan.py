@@ -16,7 +16,7 @@ from kubectl_kruise.model.resources import Json
 PLAN_PATH = "spec.releasePlan"
 
 
-class Style(Enum):
+class RollingStyle(Enum):
     PARTITION = "Partition"
     CANARY = "Canary"
     BLUE_GREEN = "BlueGreen"

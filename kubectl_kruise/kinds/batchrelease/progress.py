@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.kinds.batchrelease.plan import Style
+from kubectl_kruise.kinds.batchrelease.plan import RollingStyle
 from kubectl_kruise.kinds.batchrelease.planner.admission import driver_of, is_begun_elsewhere, release_of, rival_of
 from kubectl_kruise.kinds.batchrelease.planner.blue_green import BlueGreenDeployment
 from kubectl_kruise.kinds.batchrelease.planner.driver import Driver, batch_name
@@ -27,7 +27,7 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Progress:
+class ReleaseProgress:
     driver: Driver
     rollout: KruiseRollout | None
     index: int
@@ -82,14 +82,14 @@ class Progress:
 class _AdvancedDeployment(BlueGreenDeployment):
     """Only Kruise Rollouts can run this. Its pods are counted as under blue-green, so it can still be explained."""
 
-    style = Style.PARTITION
+    style = RollingStyle.PARTITION
     tolerates_failures = True
 
     def is_holding(self, index: int) -> bool:
         return self.workload.is_paused
 
 
-def progress_of(subject: Managed, snapshot: Snapshot) -> Progress | None:
+def progress_of(subject: Managed, snapshot: Snapshot) -> ReleaseProgress | None:
     """Of a release, or of the one that is under way on a workload. None if there is none, or it is refused."""
     release = subject if isinstance(subject, BatchRelease) else release_of(subject, snapshot)
     if release is None or (release is not subject and release.phase == COMPLETED):
@@ -110,7 +110,7 @@ def _driver(release: BatchRelease, snapshot: Snapshot) -> Driver | None:
     return driver_of(release, snapshot)
 
 
-def _progress(driver: Driver) -> Progress:
+def _progress(driver: Driver) -> ReleaseProgress:
     release, plan = driver.release, driver.release.plan
     index = max(0, min(release.progress.get("currentBatch") or 0, len(plan.batches) - 1))
     if release.status.get("observedGeneration") != release.generation and plan.last_open is not None:
@@ -134,7 +134,7 @@ def _progress(driver: Driver) -> Progress:
         for number, size in enumerate(plan.batches)
     ]
     rollout = driver.snapshot.get(KruiseRollout, release.namespace, release.rollout_name)
-    return Progress(driver, rollout, index, batches, obstacle)
+    return ReleaseProgress(driver, rollout, index, batches, obstacle)
 
 
 def _obstacle(driver: Driver, index: int) -> str:

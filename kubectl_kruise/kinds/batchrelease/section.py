@@ -2,7 +2,7 @@
 
 from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.kind_api.summary import Cell, Mood, Section, State
-from kubectl_kruise.kinds.batchrelease.progress import Batch, Progress, progress_of
+from kubectl_kruise.kinds.batchrelease.progress import Batch, ReleaseProgress, progress_of
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 
@@ -35,7 +35,7 @@ def _row(batch: Batch) -> list[Cell]:
     return [str(batch.number), str(batch.size), str(batch.wanted), State(batch.state, _MOODS[batch.state]), names]
 
 
-def _json(progress: Progress) -> Json:
+def _json(progress: ReleaseProgress) -> Json:
     release = progress.release
     return {
         "name": release.name,

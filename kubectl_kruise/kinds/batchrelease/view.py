@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from functools import cached_property
 
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.kinds.batchrelease.plan import ReleasePlan, Style
+from kubectl_kruise.kinds.batchrelease.plan import ReleasePlan, RollingStyle
 from kubectl_kruise.kinds.batchrelease.references import TARGET, Reference, aimed_at, control_info_of, target_of
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet
@@ -79,11 +79,11 @@ class BatchRelease(Managed):
         return not self.plan_fields.has("batchPartition")
 
     @property
-    def style(self) -> Style:
+    def style(self) -> RollingStyle:
         fields = self.plan_fields
         if not fields.text("rollingStyle"):
-            return Style.CANARY if fields.flag("enableExtraWorkloadForCanary") else Style.PARTITION
-        return Style(fields.choice("rollingStyle", *(style.value for style in Style)))
+            return RollingStyle.CANARY if fields.flag("enableExtraWorkloadForCanary") else RollingStyle.PARTITION
+        return RollingStyle(fields.choice("rollingStyle", *(style.value for style in RollingStyle)))
 
     @property
     def phase(self) -> str:

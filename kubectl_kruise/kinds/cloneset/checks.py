@@ -12,7 +12,7 @@ from kubectl_kruise.diagnose.losses import describe_pvc, loss_with, retain_volum
 from kubectl_kruise.diagnose.phrases import by_reason, verb
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kinds.cloneset.view import CloneSet, instance_of
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.update_policy import UpdatePolicy
@@ -112,7 +112,7 @@ def _doomed_pods(facts: WorkloadFacts) -> dict[Pod, str]:
     cloneset = _cloneset(facts)
     surplus = [action.target for action in facts.pod_actions if action.verb is Verb.DELETE]
     surplus += [item for wait in facts.waits(Cause.DELETE_BUDGET) for item in wait.objects]
-    surplus += [pod for pod in facts.replica_status.pods if pod.state == State.PREPARING_DELETE]
+    surplus += [pod for pod in facts.replica_status.pods if pod.state == LifecycleState.PREPARING_DELETE]
     is_surging = facts.replica_status.max_surge and facts.old
     fate = "to be removed in favour of a surge pod, or by scaling in" if is_surging else "to be removed by scaling in"
     doomed = {pod: fate for pod in surplus if isinstance(pod, Pod)}

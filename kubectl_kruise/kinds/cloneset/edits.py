@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from kubectl_kruise.common.text import counted
 from kubectl_kruise.edits.dotted import value_at, with_value
-from kubectl_kruise.edits.refusal import Refusal
+from kubectl_kruise.edits.refusal import EditRefused
 from kubectl_kruise.edits.scaling import replicas_of, with_replicas
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 from kubectl_kruise.model.resources import Json, Resource, is_alpha
@@ -22,12 +22,12 @@ def without_pods(cloneset: Json, names: Sequence[str], staying: Collection[str])
     listed = value_at(cloneset, _TO_DELETE) or []
     for name in names:
         if name in listed:
-            raise Refusal(f'already has pod "{name}" in podsToDelete')
+            raise EditRefused(f'already has pod "{name}" in podsToDelete')
         if name not in staying:
-            raise Refusal(f'has no pod "{name}", or it is already being removed')
+            raise EditRefused(f'has no pod "{name}", or it is already being removed')
     remaining = replicas_of(cloneset) - len(names)
     if remaining < 0:
-        raise Refusal(f"wants only {counted(replicas_of(cloneset), 'replica')}, so it cannot lose {len(names)}")
+        raise EditRefused(f"wants only {counted(replicas_of(cloneset), 'replica')}, so it cannot lose {len(names)}")
     return with_replicas(with_value(cloneset, _TO_DELETE, [*listed, *names]), remaining)
 
 

@@ -36,7 +36,7 @@ _ROLLING_FIELDS = (
 
 
 @dataclass(frozen=True, slots=True)
-class UpdateStrategy:
+class CloneSetStrategy:
     path: str
     policy: UpdatePolicy
     on_delete: bool
@@ -117,7 +117,7 @@ class CloneSet(Workload):
             return True
 
     @cached_property
-    def update_strategy(self) -> UpdateStrategy:
+    def update_strategy(self) -> CloneSetStrategy:
         if self.is_alpha:
             rolling = self.fields.section("updateStrategy", known=("type", *_ROLLING_FIELDS))
             kind = rolling.choice("type", *POLICIES, "OnDelete")
@@ -127,7 +127,7 @@ class CloneSet(Workload):
             rolling = strategy.section("rollingUpdate", known=("podUpdatePolicy", *_ROLLING_FIELDS))
             kind = strategy.choice("type", "RollingUpdate", "OnDelete")
             policy = rolling.choice("podUpdatePolicy", *POLICIES)
-        return UpdateStrategy(
+        return CloneSetStrategy(
             path=rolling.path,
             policy=UpdatePolicy(policy),
             on_delete=kind == "OnDelete",

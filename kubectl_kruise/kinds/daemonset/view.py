@@ -31,7 +31,7 @@ _ROLLING_FIELDS = ("rollingUpdateType", "maxUnavailable", "maxSurge", "partition
 
 
 @dataclass(frozen=True, slots=True)
-class UpdateStrategy:
+class DaemonSetStrategy:
     on_delete: bool
     max_unavailable: Amount
     max_surge: Amount
@@ -42,7 +42,7 @@ class UpdateStrategy:
     nodes: Selector | None = None
 
     @classmethod
-    def read(cls, strategy: Fields, *, surges_by_default: bool = False) -> "UpdateStrategy":
+    def read(cls, strategy: Fields, *, surges_by_default: bool = False) -> "DaemonSetStrategy":
         """The part that both kinds have."""
         rolling = strategy.section("rollingUpdate")
         has_limit = surges_by_default or rolling.has("maxUnavailable") or rolling.has("maxSurge")
@@ -75,8 +75,8 @@ class DaemonSet(Workload):
         return self.is_observed and bool(scheduled == updated)
 
     @cached_property
-    def update_strategy(self) -> UpdateStrategy:
-        return UpdateStrategy.read(self.fields.section("updateStrategy"))
+    def update_strategy(self) -> DaemonSetStrategy:
+        return DaemonSetStrategy.read(self.fields.section("updateStrategy"))
 
     @property
     def update_policy(self) -> UpdatePolicy:
@@ -160,14 +160,14 @@ class AdvancedDaemonSet(DaemonSet):
         return self.fields.section("scaleStrategy", known=("partitionedScaling",)).flag("partitionedScaling")
 
     @cached_property
-    def update_strategy(self) -> UpdateStrategy:
+    def update_strategy(self) -> DaemonSetStrategy:
         strategy = self.fields.section("updateStrategy", known=("type", "rollingUpdate"))
         rolling = strategy.section("rollingUpdate", known=_ROLLING_FIELDS)
         older_ways = ("Surging",) if self.is_alpha else ()
         way = rolling.choice("rollingUpdateType", "Standard", "InPlaceIfPossible", *older_ways)
         nodes = rolling.section("selector", known=("matchLabels", "matchExpressions"))
         return replace(
-            UpdateStrategy.read(strategy, surges_by_default=way == "Surging"),
+            DaemonSetStrategy.read(strategy, surges_by_default=way == "Surging"),
             partition=rolling.amount("partition"),
             paused=rolling.flag("paused"),
             in_place=way == "InPlaceIfPossible",
@@ -186,7 +186,7 @@ class AdvancedDaemonSet(DaemonSet):
             _validate_limits(self.update_strategy)
 
 
-def _validate_limits(strategy: UpdateStrategy) -> None:
+def _validate_limits(strategy: DaemonSetStrategy) -> None:
     limits = {
         "maxUnavailable": strategy.max_unavailable,
         "maxSurge": strategy.max_surge,

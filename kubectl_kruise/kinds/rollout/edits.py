@@ -1,7 +1,7 @@
 """Edits that move a Rollout between its steps."""
 
 from kubectl_kruise.edits.dotted import with_value
-from kubectl_kruise.edits.refusal import Refusal
+from kubectl_kruise.edits.refusal import EditRefused
 from kubectl_kruise.kinds.batchrelease.references import workload_reference
 from kubectl_kruise.kinds.rollout.view import KruiseRollout, traffic_of
 from kubectl_kruise.model.amount import Amount
@@ -12,7 +12,7 @@ def workload_stub(raw: Json) -> Json:
     """The type and name of its workload, in the shape of an object."""
     rollout = KruiseRollout(raw)
     if rollout.target is None:
-        raise Refusal("names no workload")
+        raise EditRefused("names no workload")
     version = workload_reference(rollout)["apiVersion"]
     return {"apiVersion": version, "kind": rollout.target.kind, "metadata": {"name": rollout.target.name}}
 
@@ -20,10 +20,10 @@ def workload_stub(raw: Json) -> Json:
 def approved(raw: Json) -> Json:
     rollout = KruiseRollout(raw)
     if not rollout.step:
-        raise Refusal("no need to approve: not in canary or blue-green progress")
+        raise EditRefused("no need to approve: not in canary or blue-green progress")
     if rollout.step_state != "StepPaused":
         style = "canary" if rollout.step_field == "canaryStatus" else "blue-green"
-        raise Refusal(f"does not allow to approve, because current {style} state is not 'StepPaused'")
+        raise EditRefused(f"does not allow to approve, because current {style} state is not 'StepPaused'")
     return with_value(raw, f"status.{rollout.step_field}.currentStepState", "StepReady")
 
 
@@ -31,15 +31,15 @@ def stepped_back(raw: Json) -> Json:
     """Send it to the earlier step that has the most new pods and gives them no traffic."""
     rollout = KruiseRollout(raw)
     if not rollout.step:
-        raise Refusal("is not in canary or blue-green progress")
+        raise EditRefused("is not in canary or blue-green progress")
     earlier = rollout.steps[: max(rollout.step_number - 1, 0)]
     if not earlier:
-        raise Refusal("already at the first step")
+        raise EditRefused("already at the first step")
     quiet = [
         (Amount.read(step.get("replicas", 0), f"step {number}: replicas").rounded_up(100), number)
         for number, step in enumerate(earlier, 1)
         if traffic_of(step) in ("", "0%") and not step.get("matches")
     ]
     if not quiet:
-        raise Refusal("no previous step with no traffic found")
+        raise EditRefused("no previous step with no traffic found")
     return with_value(raw, f"status.{rollout.step_field}.nextStepIndex", max(quiet)[1])

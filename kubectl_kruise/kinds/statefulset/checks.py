@@ -17,7 +17,7 @@ from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kinds.statefulset.planner.start import slots_of
 from kubectl_kruise.kinds.statefulset.slots import Slots
 from kubectl_kruise.kinds.statefulset.view import Retention, StatefulSet
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.update_policy import UpdatePolicy
@@ -45,7 +45,7 @@ def ordinal_blocked(facts: WorkloadFacts) -> Iterator[Finding]:
 
 def manager_deadlocked(facts: WorkloadFacts) -> Iterator[Finding]:
     due = [pod for pod in facts.owned if any(action.target is pod for action in facts.pod_actions)]
-    for state in (State.PREPARING_DELETE, State.PREPARING_UPDATE):
+    for state in (LifecycleState.PREPARING_DELETE, LifecycleState.PREPARING_UPDATE):
         yield from known_defect(
             facts,
             [pod for pod in due if pod.state == state and not hook_wait(pod, facts.workload.lifecycle)],

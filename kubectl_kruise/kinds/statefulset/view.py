@@ -43,7 +43,7 @@ _ROLLING_FIELDS = (
 
 
 @dataclass(frozen=True, slots=True)
-class UpdateStrategy:
+class StatefulSetStrategy:
     path: str
     policy: UpdatePolicy
     on_delete: bool
@@ -95,10 +95,10 @@ class StatefulSet(Workload):
         return fields.amount("maxUnavailable") if fields.has("maxUnavailable") else None
 
     @cached_property
-    def update_strategy(self) -> UpdateStrategy:
+    def update_strategy(self) -> StatefulSetStrategy:
         rolling = self._rolling
         unordered = rolling.section("unorderedUpdate", known=("priorityStrategy",))
-        return UpdateStrategy(
+        return StatefulSetStrategy(
             path=rolling.path,
             policy=UpdatePolicy(rolling.choice("podUpdatePolicy", *POLICIES)),
             on_delete=self._strategy.choice("type", "RollingUpdate", "OnDelete") == "OnDelete",

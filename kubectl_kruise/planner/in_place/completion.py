@@ -8,7 +8,7 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.quantity import parse_quantity
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template import container_hashes
-from kubectl_kruise.planner.in_place.restarts import Progress, unfinished
+from kubectl_kruise.planner.in_place.restarts import RestartProgress, unfinished
 
 UNREADABLE_REPORT = "kruise-daemon's report on it cannot be read"
 ENV_PENDING = "kruise-daemon has not confirmed the new env"
@@ -40,7 +40,7 @@ def unsettled(pod: Pod, state: InPlaceState, manager: Manager) -> str:
     return IMAGE_PENDING if image_progress(pod, state, manager) else ""
 
 
-def image_progress(pod: Pod, state: InPlaceState, manager: Manager) -> dict[str, Progress]:
+def image_progress(pod: Pod, state: InPlaceState, manager: Manager) -> dict[str, RestartProgress]:
     """The containers that are not known to run their new image."""
     try:
         reported = _daemon_hashes(pod)

@@ -9,10 +9,10 @@ from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, pod_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.completion import image_progress
-from kubectl_kruise.planner.in_place.restarts import Progress, started_at
+from kubectl_kruise.planner.in_place.restarts import RestartProgress, started_at
 
 # Beyond the time that a container may take to stop, this is left for a pull.
-_PATIENCE_SECONDS = {Progress.MAY_BE_STOPPING: 30, Progress.MAY_BE_EARLIER: 300}
+_PATIENCE_SECONDS = {RestartProgress.MAY_BE_STOPPING: 30, RestartProgress.MAY_BE_EARLIER: 300}
 
 
 def settle_doubts(draft: Draft, workload: Workload, pod: Pod) -> tuple[Action, ...]:
@@ -32,7 +32,7 @@ def settle_doubts(draft: Draft, workload: Workload, pod: Pod) -> tuple[Action, .
             continue
         since = max(state.started_at, started_at(status) or 0)
         due_at = since + pod.spec.get("terminationGracePeriodSeconds", 30) + _PATIENCE_SECONDS[progress[name]]
-        is_unnoted = progress[name] is Progress.MAY_BE_EARLIER and name not in restarts
+        is_unnoted = progress[name] is RestartProgress.MAY_BE_EARLIER and name not in restarts
         if due_at <= draft.now or (is_unnoted and not _is_in_history(draft, workload, status)):
             accepted[name] = Restart(container.get("image", ""))
         else:

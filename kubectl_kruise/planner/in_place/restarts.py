@@ -18,7 +18,7 @@ from kubectl_kruise.model.resources import Json
 _STARTING_REASONS = ("ContainerCreating", "PodInitializing")
 
 
-class Progress(Enum):
+class RestartProgress(Enum):
     DONE = auto()
     PENDING = auto()
     # The container from before runs the right image, but the node may be stopping it for an update that was undone.
@@ -27,26 +27,26 @@ class Progress(Enum):
     MAY_BE_EARLIER = auto()
 
 
-def unfinished(pod: Pod, state: InPlaceState, confirmed: Collection[str] = ()) -> dict[str, Progress]:
+def unfinished(pod: Pod, state: InPlaceState, confirmed: Collection[str] = ()) -> dict[str, RestartProgress]:
     """By container. For those that are `confirmed`, kruise-daemon reports that they were started from today's spec."""
     restarts, statuses = read_restarts(pod), pod.container_statuses
     images = {container["name"]: container.get("image", "") for container in pod.containers}
     # An open gate is a controller's verdict, which a later doubt must not take back.
     is_judged = pod.condition(IN_PLACE_GATE) == "True"
-    found: dict[str, Progress] = {}
+    found: dict[str, RestartProgress] = {}
     for name in sorted({*state.image_ids_before, *restarts}):
         status, restart = statuses.get(name), restarts.get(name)
         if status is None:
-            progress = Progress.PENDING
+            progress = RestartProgress.PENDING
         elif (is_judged and reports_image(status, images.get(name, ""))) or (
             name in confirmed and not (restart and _is_undone(restart, status))
         ):
-            progress = Progress.DONE
+            progress = RestartProgress.DONE
         elif restart:
             progress = _by_our_note(pod, status, restart, state.image_ids_before.get(name))
         else:
             progress = _by_official_record(pod, status, images.get(name, ""), state)
-        if progress is Progress.PENDING or not (progress is Progress.DONE or is_judged):
+        if progress is RestartProgress.PENDING or not (progress is RestartProgress.DONE or is_judged):
             found[name] = progress
     return found
 
@@ -87,38 +87,38 @@ def started_at(status: Json) -> float | None:
     )
 
 
-def _by_our_note(pod: Pod, status: Json, restart: Restart, image_id_before: str | None) -> Progress:
+def _by_our_note(pod: Pod, status: Json, restart: Restart, image_id_before: str | None) -> RestartProgress:
     if not status.get("containerID"):
-        return Progress.PENDING
+        return RestartProgress.PENDING
     if status["containerID"] == restart.container_id:
         if not (_is_undone(restart, status) and _is_running(status)) or _is_node_behind(pod):
-            return Progress.PENDING
-        return Progress.DONE if "observedGeneration" in pod.status else Progress.MAY_BE_STOPPING
+            return RestartProgress.PENDING
+        return RestartProgress.DONE if "observedGeneration" in pod.status else RestartProgress.MAY_BE_STOPPING
     is_as_before = restart.started_from == restart.image and status.get("imageID") == image_id_before
     if is_as_before or reports_image(status, restart.image):
-        return Progress.DONE
+        return RestartProgress.DONE
     is_early = (status.get("restartCount") or 0) < restart.restart_count
     if is_early or any(reports_image(status, image) for image in restart.failed_images):
-        return Progress.MAY_BE_EARLIER
-    return Progress.DONE
+        return RestartProgress.MAY_BE_EARLIER
+    return RestartProgress.DONE
 
 
-def _by_official_record(pod: Pod, status: Json, image: str, state: InPlaceState) -> Progress:
+def _by_official_record(pod: Pod, status: Json, image: str, state: InPlaceState) -> RestartProgress:
     """For an update that kruise-manager began, or an earlier release of ours."""
     name, is_named = status["name"], reports_image(status, image)
     if (status.get("imageID") or "") != state.image_ids_before[name]:
-        return Progress.DONE if is_named else Progress.MAY_BE_EARLIER
+        return RestartProgress.DONE if is_named else RestartProgress.MAY_BE_EARLIER
     times = (parse_time(batch["timestamp"]) for batch in state.batches if name in batch["containers"])
     changed_at = max(filter(None, times), default=state.started_at)
     if status.get("restartCount") and (started_at(status) or 0) >= changed_at:
-        return Progress.DONE
+        return RestartProgress.DONE
     if not (is_named and _is_running(status)) or _is_node_behind(pod):
-        return Progress.PENDING
+        return RestartProgress.PENDING
     # Either an update was undone before the node saw it, or the spec has a new name for what runs, which brings a
     # restart. kruise-manager assumes the first. So do we, unless the name is plainly new or the stop known to be slow.
     is_same_name = qualified(status.get("image") or "") == qualified(image)
     stops_slowly = any((each.get("lifecycle") or {}).get("preStop") for each in pod.containers if each["name"] == name)
-    return Progress.DONE if is_same_name and not stops_slowly else Progress.MAY_BE_STOPPING
+    return RestartProgress.DONE if is_same_name and not stops_slowly else RestartProgress.MAY_BE_STOPPING
 
 
 def _is_undone(restart: Restart, status: Json) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from kubectl_kruise.model.in_place_record import InPlaceChange
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
@@ -32,6 +32,6 @@ def in_place_step(
         return Step(subject, for_hook, failure_condition=condition) if for_hook else None
     metadata: Json = {"labels": workload.revision_labels(target, draft.manager)}
     if tracks_state:
-        metadata = merged_metadata(metadata, state_metadata(State.UPDATING, draft.now))
+        metadata = merged_metadata(metadata, state_metadata(LifecycleState.UPDATING, draft.now))
     actions = start_update(pod, replace(change, grace_seconds=grace_seconds), metadata, draft.context)
     return Step(subject, actions, event="UpdatePodInPlace", failure_condition=condition)

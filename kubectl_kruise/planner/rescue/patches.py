@@ -14,7 +14,7 @@ from kubectl_kruise.model.namespace import NAME_LABEL
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS, PODS, Json
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.webhooks import Webhook, WebhookConfiguration
-from kubectl_kruise.planner.rescue.record import RECORD_ANNOTATION, Opening, Record, record_of
+from kubectl_kruise.planner.rescue.record import RECORD_ANNOTATION, Opening, RescueRecord, record_of
 
 # A starting manager rebuilds the entries from this annotation. If it is empty, it first saves them there for good.
 TEMPLATE_ANNOTATION = "template"
@@ -22,7 +22,7 @@ _WORKLOADS = (CLONESETS, ADVANCED_STATEFULSETS, ADVANCED_DAEMONSETS)
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class RescueScope:
     """What to open."""
 
     namespace: str
@@ -40,14 +40,16 @@ class Scope:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class WebhookChange:
     configuration: WebhookConfiguration
     # The entries whose selector changes.
     webhooks: tuple[str, ...]
     patch: Json
 
 
-def opening(configuration: WebhookConfiguration, scope: Scope, now: float, *, fills_template: bool) -> Change | None:
+def opening(
+    configuration: WebhookConfiguration, scope: RescueScope, now: float, *, fills_template: bool
+) -> WebhookChange | None:
     """None when no entry is in the way."""
     record, namespace = record_of(configuration), scope.namespace
     names = tuple(each.name for each in configuration.webhooks if scope.is_blocked_by(each))
@@ -68,7 +70,7 @@ def opening(configuration: WebhookConfiguration, scope: Scope, now: float, *, fi
     return _change(configuration, entries, annotations)
 
 
-def closing(configuration: WebhookConfiguration, namespace: str) -> Change | None:
+def closing(configuration: WebhookConfiguration, namespace: str) -> WebhookChange | None:
     """None when the record does not name the namespace."""
     record = record_of(configuration)
     if namespace not in record.namespaces:
@@ -93,7 +95,7 @@ def reverted(configuration: WebhookConfiguration, namespace: str) -> list[str]:
     return [each.name for each in entries if not _excludes_by_name(each.raw, namespace)]
 
 
-def leftovers(change: Change, namespace: str) -> list[str]:
+def leftovers(change: WebhookChange, namespace: str) -> list[str]:
     """Where this closing leaves the namespace excluded, because others have reworded or copied our expression."""
     configuration = change.configuration
     names = _opened(record_of(configuration), namespace)
@@ -109,17 +111,17 @@ def leftovers(change: Change, namespace: str) -> list[str]:
     ]
 
 
-def _change(configuration: WebhookConfiguration, entries: list[Json], annotations: Json) -> Change:
+def _change(configuration: WebhookConfiguration, entries: list[Json], annotations: Json) -> WebhookChange:
     names = tuple(old.name for old, new in zip(configuration.webhooks, entries, strict=True) if old.raw != new)
     patch: Json = {"metadata": {"resourceVersion": configuration.resource_version, "annotations": annotations}}
-    return Change(configuration, names, patch | ({"webhooks": entries} if names else {}))
+    return WebhookChange(configuration, names, patch | ({"webhooks": entries} if names else {}))
 
 
-def _opened(record: Record, namespace: str) -> tuple[str, ...]:
+def _opened(record: RescueRecord, namespace: str) -> tuple[str, ...]:
     return record.namespaces[namespace].webhooks if namespace in record.namespaces else ()
 
 
-def _without(configuration: WebhookConfiguration, record: Record, namespaces: Collection[str]) -> list[Json]:
+def _without(configuration: WebhookConfiguration, record: RescueRecord, namespaces: Collection[str]) -> list[Json]:
     """The entries, less what we added to them for these namespaces."""
     entries = []
     for webhook in configuration.webhooks:

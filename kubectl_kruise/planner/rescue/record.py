@@ -24,7 +24,7 @@ class Opening:
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class RescueRecord:
     namespaces: Mapping[str, Opening] = field(default_factory=dict)
     # "absent" or "empty" if we filled the manager's `template` annotation, and otherwise nothing.
     template_was: str = ""
@@ -38,11 +38,11 @@ class Record:
         return orjson.dumps({"version": _VERSION, "namespaces": namespaces, **template}).decode()
 
 
-def record_of(configuration: WebhookConfiguration) -> Record:
+def record_of(configuration: WebhookConfiguration) -> RescueRecord:
     """Raises UserError for one that is damaged or too new: a guess could leave a namespace open for good."""
     text = configuration.annotations.get(RECORD_ANNOTATION)
     if not text:
-        return Record()
+        return RescueRecord()
     subject = f"annotation {RECORD_ANNOTATION} of {configuration!r}"
     try:
         fields = Fields(orjson.loads(text), "record")
@@ -54,7 +54,7 @@ def record_of(configuration: WebhookConfiguration) -> Record:
         raise UserError(f"{subject} is damaged ({error})", remedy=remedy) from error
 
 
-def _decode(fields: Fields) -> Record:
+def _decode(fields: Fields) -> RescueRecord:
     if fields.count("version") != _VERSION:
         raise InvalidField(fields.path_of("version"), "is missing")
     listed, namespaces = fields.section("namespaces"), {}
@@ -65,4 +65,4 @@ def _decode(fields: Fields) -> Record:
         if (since := parse_time(entry.text("since"))) is None:
             raise InvalidField(entry.path_of("since"), "must be a time")
         namespaces[name] = Opening(since, entry.texts("webhooks"))
-    return Record(namespaces, fields.choice("templateWas", "", "absent", "empty"))
+    return RescueRecord(namespaces, fields.choice("templateWas", "", "absent", "empty"))

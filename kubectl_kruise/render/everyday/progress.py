@@ -14,30 +14,30 @@ from kubectl_kruise.render.status.text import joined, remarks, unknown_lines
 from kubectl_kruise.render.style import Style
 
 
-class Progress(NamedTuple):
+class ProgressLine(NamedTuple):
     text: str
     is_done: bool = False
 
 
-def progress_of(report: WorkloadReport, *, detail: bool = False) -> Progress:
+def progress_of(report: WorkloadReport, *, detail: bool = False) -> ProgressLine:
     workload, replica_status = report.workload, report.replica_status
     title = "CloneSet" if workload.resource == CLONESETS else f"Advanced {workload.resource.kind}"
     if detail and workload.resource == CLONESETS:
         title = printable(f"{title} {workload.name}")
     if not workload.is_observed:
-        return Progress(f"Waiting for {title} spec update to be observed...")
+        return ProgressLine(f"Waiting for {title} spec update to be observed...")
     if replica_status is None:
         reason = report.facts.plan.invalid or "its pods or revisions could not be read"
-        return Progress(printable(f"Waiting for {title}, whose progress is unknown: {reason}"))
+        return ProgressLine(printable(f"Waiting for {title}, whose progress is unknown: {reason}"))
     pods = f"\n{_updated_pods(replica_status)}" if detail else ""
     if waiting := _waiting_for(workload, replica_status):
-        return Progress(waiting + pods)
+        return ProgressLine(waiting + pods)
     if _is_in_place_cloneset(workload):
-        return Progress(
+        return ProgressLine(
             f"partitioned roll out complete: {len(replica_status.updated)} new pods have been updated...", True
         )
     revision = printable(replica_status.history.update.name)
-    return Progress(
+    return ProgressLine(
         f"{title} rolling update complete {len(replica_status.available)} pods at revision {revision}...{pods}", True
     )
 

@@ -3,7 +3,7 @@
 import re
 
 from kubectl_kruise.common.text import counted, printable
-from kubectl_kruise.render.forecast import Verdict
+from kubectl_kruise.render.forecast import ForecastVerdict
 from kubectl_kruise.render.plan.rows import Row, rows_of, total_of
 from kubectl_kruise.render.style import Style
 from kubectl_kruise.simulate.forecast.review import Review
@@ -36,7 +36,7 @@ def _table_row(row: Row) -> str:
 
 
 def _details(row: Row) -> str:
-    is_open = row.verdict in (Verdict.LOSES_DATA, Verdict.MAY_LOSE_DATA, Verdict.INVALID)
+    is_open = row.verdict in (ForecastVerdict.LOSES_DATA, ForecastVerdict.MAY_LOSE_DATA, ForecastVerdict.INVALID)
     lines = [line for section in row.sections for line in ("", *section)][1:]
     summary = f"<summary>{row.verdict.badge(Style())}: {_code(str(row.subject))}</summary>"
     return f"\n<details{' open' if is_open else ''}>{summary}\n\n{_preformatted(lines)}\n\n</details>"

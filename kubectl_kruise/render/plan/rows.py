@@ -8,7 +8,7 @@ from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.render.forecast import (
-    Verdict,
+    ForecastVerdict,
     forecast_sections,
     pvc_lines,
     summary_of,
@@ -23,7 +23,7 @@ from kubectl_kruise.simulate.forecast.review import Pruned, Review
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    verdict: Verdict
+    verdict: ForecastVerdict
     subject: Identity
     summary: str
     sections: list[list[str]]
@@ -48,14 +48,14 @@ def rows_of(review: Review, style: Style) -> list[Row]:
     for entry in review.not_forecast:
         unknowns[entry.subject].append(entry.unknown)
     for subject, found in unknowns.items():
-        verdict = verdict_on(found) or Verdict.NOT_FORECAST
-        summary = "no harm is expected" if verdict is Verdict.NOT_FORECAST else "not forecast"
+        verdict = verdict_on(found) or ForecastVerdict.NOT_FORECAST
+        summary = "no harm is expected" if verdict is ForecastVerdict.NOT_FORECAST else "not forecast"
         rows.append(Row(verdict, subject, summary, [list(unknown_lines(found, style))]))
     rows += [
-        Row(Verdict.INVALID, each.subject, "not forecast", [style.prose(str(each.unknown), "")])
+        Row(ForecastVerdict.INVALID, each.subject, "not forecast", [style.prose(str(each.unknown), "")])
         for each in review.invalid
     ]
-    order = list(Verdict)
+    order = list(ForecastVerdict)
     return sorted(rows, key=lambda row: (order.index(row.verdict), -row.pvcs_lost))
 
 
@@ -67,7 +67,7 @@ def _pruned_row(pruned: Pruned, volumes: Snapshot, style: Style) -> Row:
     kept = style.prose(f"PVCs kept: {some_of(pruned.pvcs_kept)}", "", "  ") if pruned.pvcs_kept else []
     pvcs = pvc_lines(pruned.pvcs_lost, volumes, style)
     sections = [why, list(pvcs), kept, list(unknown_lines(pruned.unknowns, style))]
-    verdict = Verdict.LOSES_DATA if lost else verdict_on(pruned.unknowns) or Verdict.DELETED
+    verdict = ForecastVerdict.LOSES_DATA if lost else verdict_on(pruned.unknowns) or ForecastVerdict.DELETED
     return Row(verdict, pruned.subject, summary, list(filter(None, sections)), pvcs_lost=lost)
 
 

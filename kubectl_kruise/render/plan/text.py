@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from kubectl_kruise.common.text import printable, some_of
-from kubectl_kruise.render.forecast import Verdict, block
+from kubectl_kruise.render.forecast import ForecastVerdict, block
 from kubectl_kruise.render.plan.rows import Row, rows_of, total_of
 from kubectl_kruise.render.style import Style, columns
 from kubectl_kruise.simulate.forecast import Harm
@@ -15,7 +15,7 @@ _DEEDS = {Harm.DATA_LOSS: "PVCs would be deleted for", Harm.RECREATE: "pods woul
 def review_text(review: Review, style: Style) -> str:
     rows = rows_of(review, style)
     # The error lines tell of an invalid manifest.
-    blocks = [_block(row, style) for row in rows if row.verdict is not Verdict.INVALID]
+    blocks = [_block(row, style) for row in rows if row.verdict is not ForecastVerdict.INVALID]
     if len(rows) < 2:
         return "".join(blocks)
     cells = [

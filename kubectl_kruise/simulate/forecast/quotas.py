@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
-from kubectl_kruise.model.quota import Quota, Usage, usage_of_pod, usage_of_pvcs
+from kubectl_kruise.model.quota import ResourceQuota, Usage, usage_of_pod, usage_of_pvcs
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.plan import Cause, ReplicaStatus, Wait
 from kubectl_kruise.simulate.forecast.result import Forecast
@@ -23,8 +23,8 @@ class Quotas:
     def checked(self, result: Forecast, start: ReplicaStatus, end: Snapshot) -> Forecast:
         """With a stall for each quota that is too small. The forecast stays whole, since a quota can be raised."""
         workload = result.workload
-        quotas = sorted(self._today.all(Quota, workload.namespace), key=lambda quota: quota.name)
-        if result.added and Quota in self._today.unknown:
+        quotas = sorted(self._today.all(ResourceQuota, workload.namespace), key=lambda quota: quota.name)
+        if result.added and ResourceQuota in self._today.unknown:
             return replace(result, assumptions=(*result.assumptions, "no quota refuses new pods; none could be read"))
         if not (quotas and (result.added or result.recreates_pods or result.in_place or result.removed)):
             return result
@@ -67,11 +67,11 @@ def _as_counted(pod: Pod) -> Pod:
     return Pod(pod.raw | {"spec": pod.spec | {"containers": containers, "initContainers": []}})
 
 
-def _full(quotas: Iterable[Quota], wanted: Usage, *, scoped: bool) -> Iterator[Quota]:
+def _full(quotas: Iterable[ResourceQuota], wanted: Usage, *, scoped: bool) -> Iterator[ResourceQuota]:
     return (quota for quota in quotas if quota.is_scoped == scoped and quota.exceeded_by(wanted))
 
 
-def _lack(quota: Quota, wanted: Usage) -> str:
+def _lack(quota: ResourceQuota, wanted: Usage) -> str:
     hard, used = quota.status["hard"], quota.status.get("used") or {}
     limits = ", ".join(f"{name}: {used.get(name, 0)} of {hard[name]} used" for name in quota.exceeded_by(wanted))
     return f"quota {quota.name} has no room for all the new pods ({limits})"

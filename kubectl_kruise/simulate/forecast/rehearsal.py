@@ -6,7 +6,7 @@ from dataclasses import replace
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.in_place_record import RECORD_ANNOTATIONS, RUNTIME_ANNOTATION
-from kubectl_kruise.model.lifecycle import Hook, State
+from kubectl_kruise.model.lifecycle import Hook, LifecycleState
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import KRUISE_GATE, KRUISE_GATES, Pod
 from kubectl_kruise.model.resources import Json
@@ -92,11 +92,11 @@ class Rehearsal(Playback):
 def _hook_answer(workload: Workload, pod: Pod) -> Json:
     lifecycle = workload.lifecycle
     match pod.state:
-        case State.PREPARING_DELETE:
+        case LifecycleState.PREPARING_DELETE:
             return _let_go(pod, lifecycle.pre_delete)
-        case State.PREPARING_UPDATE:
+        case LifecycleState.PREPARING_UPDATE:
             return _let_go(pod, lifecycle.in_place_update)
-        case State.PREPARING_NORMAL:
+        case LifecycleState.PREPARING_NORMAL:
             return _take(pod, lifecycle.pre_normal)
     return _take(pod, lifecycle.in_place_update)
 

@@ -11,11 +11,11 @@ from kubectl_kruise.planner.actions import Action, Step
 from kubectl_kruise.planner.context import Memory, Tally
 from kubectl_kruise.planner.plan import Plan
 from kubectl_kruise.simulate.playback.reactions import Reactions
-from kubectl_kruise.simulate.playback.store import Conflict, Rejected, Store
+from kubectl_kruise.simulate.playback.store import Rejected, StaleWrite, Store
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class ActionResult:
     action: Action
     error: Rejected | None = None
 
@@ -39,7 +39,7 @@ class Playback:
         context = replace(self.context, now=self.store.now, memory=memory, seed=seed)
         return plan(self.store.current(workload) or workload, self.snapshot, context)
 
-    def writes(self, planned: Plan, choose: Callable[[int], int] | None = None) -> Iterator[Outcome]:
+    def writes(self, planned: Plan, choose: Callable[[int], int] | None = None) -> Iterator[ActionResult]:
         """Make the plan's writes, one per item taken. To stop taking is to kill the controller.
 
         `choose(n)` says which of the n unfinished steps goes next. Without it they run one after another.
@@ -60,7 +60,7 @@ class Playback:
         if planned.status:
             yield from self._run(planned.workload, planned.status, versions)
 
-    def apply(self, planned: Plan) -> list[Outcome]:
+    def apply(self, planned: Plan) -> list[ActionResult]:
         return list(self.writes(planned))
 
     def react(self, chosen: Callable[[Object], bool] | None = None) -> bool:
@@ -89,7 +89,7 @@ class Playback:
     def admit(self, action: Action) -> None:
         """Raise Rejected for a write that admission would refuse. Here nothing is refused."""
 
-    def _run(self, workload: Managed, step: Step, versions: dict[str, str]) -> Iterator[Outcome]:
+    def _run(self, workload: Managed, step: Step, versions: dict[str, str]) -> Iterator[ActionResult]:
         for action in step.actions:
             try:
                 if action.rehearsal:
@@ -97,13 +97,13 @@ class Playback:
                 self.admit(action)
                 written = self.store.apply(action, versions.get(action.target.uid, ""))
             except Rejected as error:
-                if not isinstance(error, Conflict):
+                if not isinstance(error, StaleWrite):
                     self._remember(workload, refusals={step.subject: str(error)})
-                yield Outcome(action, error)
+                yield ActionResult(action, error)
                 return
             if action.is_guarded:
                 versions[written.uid] = written.resource_version
-            yield Outcome(action)
+            yield ActionResult(action)
         if step.tally:
             before = self.memories.get(workload.uid, Memory()).tallies.get(step.tally)
             self._remember(workload, tallies={step.tally: Tally(before.count + 1 if before else 1, self.store.now)})

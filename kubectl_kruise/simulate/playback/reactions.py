@@ -9,7 +9,7 @@ from kubectl_kruise.model.objects import OWNER, Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.simulate.kubelet import VERSION, next_status, stopped_status
-from kubectl_kruise.simulate.node import Report, SimulatedNodes
+from kubectl_kruise.simulate.node import KubeletReport, SimulatedNodes
 from kubectl_kruise.simulate.playback.store import GRACE_SECONDS, PVC_PROTECTION, Store
 
 
@@ -93,9 +93,9 @@ class Reactions:
         elif self._simulated:
             self.carry_out(pod, self._simulated.report(pod, store.now))
         else:
-            self.carry_out(pod, Report(next_status(pod.raw, store.now, faults=False)))
+            self.carry_out(pod, KubeletReport(next_status(pod.raw, store.now, faults=False)))
 
-    def carry_out(self, pod: Pod, report: Report) -> None:
+    def carry_out(self, pod: Pod, report: KubeletReport) -> None:
         if report.status:
             self._store.replace(pod, pod.raw | {"status": report.status})
         elif report.annotations:

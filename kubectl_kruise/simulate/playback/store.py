@@ -25,7 +25,7 @@ class Rejected(Exception):
     """The write was not made."""
 
 
-class Conflict(Rejected):
+class StaleWrite(Rejected):
     """The write rested on a state that has passed."""
 
 
@@ -53,7 +53,7 @@ class Store:
             return self.create(type(target)({key: value for key, value in target.raw.items() if key != "status"}))
         stored = self.current(target)
         if stored is None or (action.is_guarded and stored.resource_version != (version or target.resource_version)):
-            raise Conflict(f"{target} has changed")
+            raise StaleWrite(f"{target} has changed")
         if action.verb is Verb.DELETE:
             return self.delete(stored)
         result = (strategically_patched if action.is_strategic else patched)(stored.raw, action.patch or {})
@@ -69,7 +69,7 @@ class Store:
 
     def create(self, item: View) -> View:
         if self.snapshot.get(type(item), item.namespace, item.name):
-            raise Conflict(f"{item} already exists")
+            raise StaleWrite(f"{item} already exists")
         uid = str(UUID(int=next(self._serials)))
         raw = item.raw | {"metadata": item.metadata | {"uid": uid, "creationTimestamp": format_time(self.now)}}
         if not isinstance(item, PVC | Revision):

@@ -15,7 +15,7 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.simulate.forecast.pruning import Ownership, is_data, pruned
 from kubectl_kruise.simulate.forecast.review import NotForecast, Review
 from kubectl_kruise.source.interface import Source, Unread
-from kubectl_kruise.source.plan.owners import Owners, kruise_workloads, pvc_holders
+from kubectl_kruise.source.plan.owners import OwnerReader, kruise_workloads, pvc_holders
 from kubectl_kruise.source.plan.sources import readable_in, wherever_allowed
 
 
@@ -24,7 +24,7 @@ def forecast_pruning(source: Source, rendered: Rendered, release: HelmRelease, r
     live = [*workloads]
     for view in (*pvc_holders(source.kinds, native=True), PVC):
         live += wherever_allowed(source, view, rendered.namespaces)
-    owners = Owners(source, live)
+    owners = OwnerReader(source, live)
     owners.read_above(workloads)
     # The owners of every other team's PVCs are none of this release's business.
     namespaces = {*rendered.namespaces, *(each.namespace for each in release.members([*live, *owners.found]))} - {""}

@@ -9,7 +9,7 @@ from kubectl_kruise.common.text import some_of
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.source.interface import Source, Unread
-from kubectl_kruise.source.plan.owners import Owners, kruise_workloads
+from kubectl_kruise.source.plan.owners import OwnerReader, kruise_workloads
 
 _MOST_LOOKUPS = 3
 _MOST_NAMES = 20
@@ -25,7 +25,7 @@ def lacking_workloads(source: Source, rendered: Rendered, live: Sequence[Object]
         return
     namespaces = sorted({*rendered.namespaces, *(each.namespace for each in releases)})
     workloads = kruise_workloads(source, namespaces)
-    owners = Owners(source, workloads)
+    owners = OwnerReader(source, workloads)
     owners.read_above(each for each in workloads if each.namespace in namespaces)
     lacking = rendered.lacks([*workloads, *owners.found])
     for release in sorted(releases):

@@ -21,7 +21,7 @@ def kruise_workloads(source: Source, namespaces: Sequence[str]) -> list[Object]:
     return [each for view in pvc_holders(source.kinds) for each in wherever_allowed(source, view, namespaces)]
 
 
-class Owners:
+class OwnerReader:
     """Any kind may own a workload or a PVC, such as an operator's, so each is read by its reference."""
 
     def __init__(self, source: Source, known: Iterable[Object]) -> None:

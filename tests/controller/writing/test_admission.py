@@ -2,7 +2,7 @@
 
 import pytest
 
-from kubectl_kruise.model.quota import Quota
+from kubectl_kruise.model.quota import ResourceQuota
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, PODS, PVCS
 from tests.support.manifests import DATA_PVC, cloneset
 from tests.support.proxy import Answer, FaultProxy
@@ -19,7 +19,9 @@ ALL_BUT_QUOTAS = [
 
 def limit(cluster, hard):
     cluster.create({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "small"}, "spec": {"hard": hard}})
-    cluster.eventually(lambda: len(cluster.get(Quota.resource, "small").get("status", {}).get("used", ())) == len(hard))
+    cluster.eventually(
+        lambda: len(cluster.get(ResourceQuota.resource, "small").get("status", {}).get("used", ())) == len(hard)
+    )
 
 
 def created(proxy, plural):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
 from kubectl_kruise.kinds.cloneset.view import instance_of
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.planner.actions import Verb
 from tests.support import builders
@@ -51,7 +51,7 @@ class CloneSetMachine(WorkloadMachine):
 
     def room_for_pods(self):
         excludes = self.world.workload.labels.get(EXCLUDE_LABEL) == "true"
-        counted = [pod for pod in self.members() if not (excludes and pod.state == State.PREPARING_DELETE)]
+        counted = [pod for pod in self.members() if not (excludes and pod.state == LifecycleState.PREPARING_DELETE)]
         return self.desired() + self.surge() - len(counted)
 
     def observe(self, action):

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import pytest
 
 from kubectl_kruise.common.times import parse_time
-from kubectl_kruise.kinds.cloneset.planner.fleet import Fleet
+from kubectl_kruise.kinds.cloneset.planner.fleet import CloneSetPods
 from kubectl_kruise.model.in_place_record import GRACE_ANNOTATION, STATE_ANNOTATION
 from kubectl_kruise.model.lifecycle import STATE_LABEL
 from kubectl_kruise.model.pod import REVISION_LABEL, SPECIFIED_DELETE_LABEL, Pod
@@ -37,7 +37,7 @@ def quota_of(case):
     history = History((old, new), new, new if case["sameRevision"] else old, 0)
     groups = [group for group in case["pods"] for _ in range(group["count"])]
     pods = [pod_of(f"web-{number}", group) for number, group in enumerate(groups)]
-    fleet = Fleet(Draft(world.workload, world.snapshot, world.context), world.workload, history, pods)
+    fleet = CloneSetPods(Draft(world.workload, world.snapshot, world.context), world.workload, history, pods)
     return fleet.scale_quota if case["view"] == "scale" else fleet.update_quota
 
 

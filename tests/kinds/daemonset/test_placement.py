@@ -1,7 +1,7 @@
 import pytest
 
 from kubectl_kruise.model.eligibility import node_of
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import IN_PLACE_GATE, KRUISE_GATE, Pod
 from kubectl_kruise.planner.actions import Verb
@@ -228,7 +228,11 @@ def test_a_pod_once_handed_to_its_hook_goes_even_if_its_node_is_eligible_again(m
     world.patch(world.node("a"), taint(None))
     assert causes(world.settle()) == {Cause.HOOK}
     held = world.pod_on("a")
-    assert (held.state, held.has_gate(KRUISE_GATE), held.is_ready) == (State.PREPARING_DELETE, marks, not marks)
+    assert (held.state, held.has_gate(KRUISE_GATE), held.is_ready) == (
+        LifecycleState.PREPARING_DELETE,
+        marks,
+        not marks,
+    )
 
     world.label(pod, {HOLD: None})
     assert world.settle().is_settled

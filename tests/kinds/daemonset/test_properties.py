@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import initialize, rule
 
 from kubectl_kruise.model.eligibility import node_of
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.actions import Verb
@@ -67,7 +67,7 @@ class DaemonSetMachine(WorkloadMachine):
 
     def room_for_pods(self):
         """A node may have a second pod only under surge, and only so many nodes beside a first one that serves."""
-        live = [pod for pod in self.members() if pod.state != State.PREPARING_DELETE]
+        live = [pod for pod in self.members() if pod.state != LifecycleState.PREPARING_DELETE]
         if not self.limit("maxSurge"):
             return 1 - Counter(map(node_of, self.world.all_pods))[self.newest_node]
         here = [pod for pod in live if node_of(pod) == self.newest_node]

@@ -2,7 +2,7 @@ import pytest
 
 from kubectl_kruise.kinds.daemonset.view import GENERATION_ANNOTATION, GENERATION_LABEL
 from kubectl_kruise.model.eligibility import node_of
-from kubectl_kruise.model.lifecycle import STATE_LABEL, State
+from kubectl_kruise.model.lifecycle import STATE_LABEL, LifecycleState
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.planner.actions import Verb
 from kubectl_kruise.planner.plan import Cause
@@ -134,7 +134,7 @@ def test_a_leaving_unavailable_new_pod_takes_one_unit_of_the_budget():
     world.edit(new_image("shop:2"))
     world.delete(world.pod_on("c"))
     world.settle()
-    world.set_ready(world.label(world.pod_on("c"), {STATE_LABEL: State.PREPARING_DELETE}), False)
+    world.set_ready(world.label(world.pod_on("c"), {STATE_LABEL: LifecycleState.PREPARING_DELETE}), False)
     world.edit(**rolling_update(partition=0))
     assert touched(world.plan()) == "b"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from kubectl_kruise.kinds.statefulset.view import POD_NAME_LABEL, START_GATE
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import KRUISE_GATE, Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.planner.actions import Verb
@@ -49,7 +49,7 @@ def test_a_pre_normal_hook_holds_a_new_pod_and_those_after_it():
     assert causes(world.settle()) == {Cause.HOOK, Cause.ORDINAL}
     world.label(world.pods[0], {"warm": "true"})
     world.settle()
-    assert [pod.state for pod in world.pods] == [State.NORMAL, State.PREPARING_NORMAL]
+    assert [pod.state for pod in world.pods] == [LifecycleState.NORMAL, LifecycleState.PREPARING_NORMAL]
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,11 @@ def test_ordered_scale_in_stops_at_a_held_pod_and_deletes_it_once_released():
     world = World.running(hooked("preDelete"))
     world.edit(replicas=1)
     world.settle()
-    assert [pod.state for pod in world.pods] == [State.NORMAL, State.NORMAL, State.PREPARING_DELETE]
+    assert [pod.state for pod in world.pods] == [
+        LifecycleState.NORMAL,
+        LifecycleState.NORMAL,
+        LifecycleState.PREPARING_DELETE,
+    ]
     world.set_ready(world.pods[1], False)
     release(world, world.pods[2])
     assert written(world.plan(), "delete") == ["db-2"]

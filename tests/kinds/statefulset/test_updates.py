@@ -1,6 +1,6 @@
 import pytest
 
-from kubectl_kruise.model.lifecycle import STATE_LABEL, State
+from kubectl_kruise.model.lifecycle import STATE_LABEL, LifecycleState
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.planner.actions import Verb
@@ -191,7 +191,7 @@ def test_a_pod_returns_to_normal_when_its_update_is_withdrawn(hook, rolling, wit
     world = rolled(hooked(hook, rolling=rolling))
     world.edit(withdrawal)
     assert world.settle().is_settled
-    assert {pod.state for pod in world.pods} == {State.NORMAL}
+    assert {pod.state for pod in world.pods} == {LifecycleState.NORMAL}
 
 
 def test_the_status_counts_what_was_observed_and_not_what_is_planned():

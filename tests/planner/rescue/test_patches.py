@@ -7,8 +7,8 @@ import pytest
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.model.webhooks import MutatingConfiguration
-from kubectl_kruise.planner.rescue.patches import Scope, closing, exclusion, leftovers, opening, reverted
-from kubectl_kruise.planner.rescue.record import RECORD_ANNOTATION, Opening, Record, record_of
+from kubectl_kruise.planner.rescue.patches import RescueScope, closing, exclusion, leftovers, opening, reverted
+from kubectl_kruise.planner.rescue.record import RECORD_ANNOTATION, Opening, RescueRecord, record_of
 from tests.support.webhooks import configuration, entry
 
 NOW = 1767225600
@@ -31,7 +31,7 @@ def after(change):
 
 
 def opened(before, namespace="shop", *, now=NOW, workloads=False, fills_template=True):
-    return after(opening(before, Scope(namespace, {}, workloads), now, fills_template=fills_template))
+    return after(opening(before, RescueScope(namespace, {}, workloads), now, fills_template=fills_template))
 
 
 def edited(before, **patch):
@@ -43,7 +43,7 @@ def selecting(*expressions, **selector):
 
 
 def test_opening_adds_one_expression_to_the_pod_entry_and_names_the_version_read():
-    change = opening(mutating(), Scope("shop", {}), NOW, fills_template=True)
+    change = opening(mutating(), RescueScope("shop", {}), NOW, fills_template=True)
 
     added = {"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["shop"]}
     assert change.patch["webhooks"] == [selecting(added), CLONESET]
@@ -54,7 +54,7 @@ def test_the_stored_format_is_written_and_read():
     assert opened(mutating(template="")).annotations[RECORD_ANNOTATION] == STORED
     stored = mutating(selecting(exclusion("shop")), template=json.dumps([POD]), **{RECORD_ANNOTATION: STORED})
 
-    assert record_of(stored) == Record({"shop": Opening(NOW, ("mpod.kb.io",))}, "empty")
+    assert record_of(stored) == RescueRecord({"shop": Opening(NOW, ("mpod.kb.io",))}, "empty")
     assert after(closing(stored, "shop")).raw == mutating(POD, template="").raw
 
 
@@ -72,7 +72,7 @@ def test_the_stored_format_is_written_and_read():
     ],
 )
 def test_only_an_entry_that_is_in_the_way_is_opened(webhook, labels, is_opened):
-    assert bool(opening(mutating(webhook), Scope("shop", labels), NOW, fills_template=True)) is is_opened
+    assert bool(opening(mutating(webhook), RescueScope("shop", labels), NOW, fills_template=True)) is is_opened
 
 
 @pytest.mark.parametrize("annotations", [{}, {"template": ""}, {"template": "[]"}, {"template": "not JSON"}])
@@ -83,7 +83,7 @@ def test_closing_in_any_order_gives_back_the_original(annotations, order):
 
     for position, namespace in enumerate(order):
         current = after(closing(current, namespace))
-        blocked = {name for name in order if Scope(name, {}).is_blocked_by(current.webhooks[0])}
+        blocked = {name for name in order if RescueScope(name, {}).is_blocked_by(current.webhooks[0])}
         assert blocked == set(order[: position + 1])
 
     assert current.raw == original.raw
@@ -91,7 +91,7 @@ def test_closing_in_any_order_gives_back_the_original(annotations, order):
 
 def test_a_second_start_keeps_the_time_and_can_add_the_workloads():
     first = opened(mutating())
-    assert opening(first, Scope("shop", {}), NOW + 60, fills_template=True) is None
+    assert opening(first, RescueScope("shop", {}), NOW + 60, fills_template=True) is None
 
     second = opened(first, now=NOW + 60, workloads=True)
 

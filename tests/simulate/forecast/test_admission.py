@@ -3,7 +3,7 @@ import pytest
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.model.namespace import Namespace
-from kubectl_kruise.model.quota import Quota
+from kubectl_kruise.model.quota import ResourceQuota
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import with_pvc_defaults, with_webhook_defaults
 from kubectl_kruise.model.webhooks import MutatingConfiguration
@@ -88,7 +88,7 @@ def test_what_the_webhook_refuses_is_refused_only_where_it_runs(manifest, plural
 
 def quota(name, used, hard, **spec):
     status = {"hard": {name: hard}, "used": {name: used}}
-    return Quota({"metadata": {"name": "team", "namespace": NAMESPACE}, "spec": spec, "status": status})
+    return ResourceQuota({"metadata": {"name": "team", "namespace": NAMESPACE}, "spec": spec, "status": status})
 
 
 def with_cpu(limit):

@@ -6,7 +6,7 @@ import pytest
 
 from kubectl_kruise.planner.actions import Step, create, delete, merge_patch
 from kubectl_kruise.planner.plan import Plan
-from kubectl_kruise.simulate.playback import Conflict
+from kubectl_kruise.simulate.playback import StaleWrite
 from tests.support import builders
 from tests.support.manifests import cloneset, new_image
 from tests.support.world import World, names, written
@@ -38,11 +38,11 @@ def test_a_stale_guard_a_taken_name_and_another_uid_are_conflicts():
     first = world.add(builders.pod("a"))
     world.label(first, {"b": "c"})
     for action in (labelling(first, "1"), create(first, "again")):
-        with pytest.raises(Conflict):
+        with pytest.raises(StaleWrite):
             world.store.apply(action)
     world.delete(first)
     world.add(builders.pod("a"))
-    with pytest.raises(Conflict):
+    with pytest.raises(StaleWrite):
         world.store.apply(delete(first, "the old one"))
 
 

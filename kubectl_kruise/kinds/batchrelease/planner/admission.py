@@ -1,7 +1,7 @@
 """Which releases we run, and in which way. Every refusal is an InvalidField, and nothing is written for one."""
 
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.kinds.batchrelease.plan import PLAN_PATH, Style, refuse_decrease
+from kubectl_kruise.kinds.batchrelease.plan import PLAN_PATH, RollingStyle, refuse_decrease
 from kubectl_kruise.kinds.batchrelease.planner.blue_green import BlueGreenCloneSet, BlueGreenDeployment
 from kubectl_kruise.kinds.batchrelease.planner.canary import Canary
 from kubectl_kruise.kinds.batchrelease.planner.driver import Driver
@@ -40,9 +40,11 @@ def driver_type(release: BatchRelease) -> type[Driver]:
         raise InvalidField(_REFERENCE_PATH, problem, remedy=f"name one of {kinds}")
     by_style = {driver.style: driver for driver in drivers}
     # Only a Deployment has canaries. On other kinds a Rollout writes that style and means partition.
-    driver = by_style.get(release.style) or (by_style.get(Style.PARTITION) if release.style is Style.CANARY else None)
+    driver = by_style.get(release.style) or (
+        by_style.get(RollingStyle.PARTITION) if release.style is RollingStyle.CANARY else None
+    )
     if driver is None:
-        is_advanced = release.style is Style.PARTITION
+        is_advanced = release.style is RollingStyle.PARTITION
         problem = "needs Kruise Rollouts' Advanced Deployment controller" if is_advanced else "is not supported"
         remedy = f"use {' or '.join(map(str, by_style))} style"
         raise InvalidField(_STYLE_PATH, f"{release.style} style for a {target.kind} {problem}", remedy=remedy)
@@ -58,7 +60,7 @@ def driver_of(release: BatchRelease, snapshot: Snapshot) -> Driver | None:
 def is_begun_elsewhere(release: BatchRelease, snapshot: Snapshot) -> bool:
     """Whether it is a partition-style release of a Deployment that Kruise Rollouts, which alone can, has begun."""
     workload = release.workload(snapshot)
-    return isinstance(workload, Deployment) and release.controls(workload) and release.style is Style.PARTITION
+    return isinstance(workload, Deployment) and release.controls(workload) and release.style is RollingStyle.PARTITION
 
 
 def admit(driver: Driver) -> None:

@@ -9,7 +9,7 @@ from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.common.text import counted
 from kubectl_kruise.kinds.batchrelease.hold import NEVER_AVAILABLE
-from kubectl_kruise.kinds.batchrelease.plan import Style
+from kubectl_kruise.kinds.batchrelease.plan import RollingStyle
 from kubectl_kruise.kinds.batchrelease.planner.deployment import STABLE_REVISION_LABEL, DeploymentDriver
 from kubectl_kruise.kinds.batchrelease.planner.driver import (
     Driver,
@@ -36,7 +36,7 @@ _TIMES = ("minReadySeconds", "progressDeadlineSeconds")
 
 
 class BlueGreen(Driver):
-    style = Style.BLUE_GREEN
+    style = RollingStyle.BLUE_GREEN
     tolerates_failures = False
 
     @property

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from kubectl_kruise.common.names import is_label_value
 from kubectl_kruise.common.patches import patched
-from kubectl_kruise.kinds.batchrelease.plan import Style
+from kubectl_kruise.kinds.batchrelease.plan import RollingStyle
 from kubectl_kruise.kinds.batchrelease.planner.deployment import DeploymentDriver
 from kubectl_kruise.kinds.batchrelease.planner.driver import active, await_controller, batch_name, ensure, is_settled
 from kubectl_kruise.kinds.batchrelease.references import control_patch
@@ -26,7 +26,7 @@ _LONGEST_STEM = 200
 
 
 class Canary(DeploymentDriver):
-    style = Style.CANARY
+    style = RollingStyle.CANARY
     awaits_labels = False
 
     @cached_property

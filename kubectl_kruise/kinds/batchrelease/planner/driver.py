@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import ClassVar
 
-from kubectl_kruise.kinds.batchrelease.plan import Style
+from kubectl_kruise.kinds.batchrelease.plan import RollingStyle
 from kubectl_kruise.kinds.batchrelease.references import control_patch
 from kubectl_kruise.kinds.batchrelease.view import NO_NEED_LABEL, ROLLOUT_ID_LABEL, BatchRelease
 from kubectl_kruise.model.managed import Managed
@@ -24,7 +24,7 @@ class Driver(ABC):
     The defaults read a workload that keeps ControllerRevisions and owns its pods directly.
     """
 
-    style: ClassVar[Style]
+    style: ClassVar[RollingStyle]
     # Whether a batch waits for its pods to be labelled, and whether failureThreshold counts.
     awaits_labels: ClassVar[bool] = True
     tolerates_failures: ClassVar[bool] = True

@@ -1,6 +1,6 @@
 """Partition style: the workload's own partition is lowered, batch by batch."""
 
-from kubectl_kruise.kinds.batchrelease.plan import Style
+from kubectl_kruise.kinds.batchrelease.plan import RollingStyle
 from kubectl_kruise.kinds.batchrelease.planner.driver import Driver, batch_name, ensure
 from kubectl_kruise.kinds.statefulset.planner.members import FIRST_RELEASE_TO_COUNT_PARTITION
 from kubectl_kruise.kinds.statefulset.slots import Slots
@@ -13,7 +13,7 @@ from kubectl_kruise.planner.draft import Draft
 
 
 class Partitioned(Driver):
-    style = Style.PARTITION
+    style = RollingStyle.PARTITION
 
     @property
     def rolling(self) -> Json:

@@ -2,7 +2,7 @@
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.times import format_time
-from kubectl_kruise.kinds.batchrelease.plan import Style, plan_hash
+from kubectl_kruise.kinds.batchrelease.plan import RollingStyle, plan_hash
 from kubectl_kruise.kinds.batchrelease.planner.admission import (
     admit,
     driver_of,
@@ -131,7 +131,7 @@ def _set_finalizer(draft: Draft, release: BatchRelease, *, is_wanted: bool) -> b
 
 
 def _rolls_back_in_batches(driver: Driver) -> bool:
-    return driver.style is Style.PARTITION and bool(driver.release.annotations.get(ROLLBACK_ANNOTATION))
+    return driver.style is RollingStyle.PARTITION and bool(driver.release.annotations.get(ROLLBACK_ANNOTATION))
 
 
 def _prepare(draft: Draft, driver: Driver, status: _Status) -> None:

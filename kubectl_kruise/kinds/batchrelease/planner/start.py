@@ -7,7 +7,7 @@ from itertools import count
 from kubectl_kruise.common.errors import InvalidField, UserError
 from kubectl_kruise.common.go_json import go_json
 from kubectl_kruise.common.text import counted
-from kubectl_kruise.kinds.batchrelease.plan import Style, refuse_decrease
+from kubectl_kruise.kinds.batchrelease.plan import RollingStyle, refuse_decrease
 from kubectl_kruise.kinds.batchrelease.planner.admission import DRIVERS, driver_type, release_of
 from kubectl_kruise.kinds.batchrelease.planner.driver import Driver
 from kubectl_kruise.kinds.batchrelease.planner.orders import Order, refuse_owned, rewrite, with_template
@@ -33,17 +33,19 @@ _LONGEST_STEM = 240
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class ReleaseRequest:
     batches: tuple[Amount, ...]
     # None picks the usual one for the kind.
-    style: Style | None
+    style: RollingStyle | None
     failure_threshold: Amount | None
     rollout_id: str
     # Whether a release that is under way is to begin again, with this template and these batches.
     restarts: bool = False
 
 
-def order_start(workload: Managed, template: Json, request: Request, snapshot: Snapshot, manager: Manager) -> Order:
+def order_start(
+    workload: Managed, template: Json, request: ReleaseRequest, snapshot: Snapshot, manager: Manager
+) -> Order:
     earlier = release_of(workload, snapshot)
     running = earlier if earlier and earlier.phase != COMPLETED else None
     _refuse_taken(workload, running, snapshot)
@@ -97,7 +99,7 @@ def _checked_driver(release: BatchRelease, workload: Managed, snapshot: Snapshot
     return driver
 
 
-def _start_again(driver: Driver, running: BatchRelease, hold: tuple[Action, ...], request: Request) -> Order:
+def _start_again(driver: Driver, running: BatchRelease, hold: tuple[Action, ...], request: ReleaseRequest) -> Order:
     wanted = driver.release
     digest = wanted.annotations[TEMPLATE_ANNOTATION]
     is_same_plan = all(
@@ -118,12 +120,14 @@ def _start_again(driver: Driver, running: BatchRelease, hold: tuple[Action, ...]
 
 def _outlook(driver: Driver) -> str:
     pods, total = counted(driver.wanted(0), "pod"), driver.desired
-    first = f"update {pods} of {total}" if driver.style is Style.PARTITION else f"run {pods} beside the {total} old"
+    first = (
+        f"update {pods} of {total}" if driver.style is RollingStyle.PARTITION else f"run {pods} beside the {total} old"
+    )
     return f"the first batch will {first}, and then wait for 'kubectl kruise release promote {driver.workload}'"
 
 
 def _new_release(
-    edited: Managed, request: Request, running: BatchRelease | None, stable: str, snapshot: Snapshot
+    edited: Managed, request: ReleaseRequest, running: BatchRelease | None, stable: str, snapshot: Snapshot
 ) -> BatchRelease:
     target = Reference.to(edited)
     style = request.style or (driver_type(running) if running else DRIVERS[target.group, target.kind][0]).style
@@ -134,7 +138,7 @@ def _new_release(
         **({"failureThreshold": request.failure_threshold.written} if request.failure_threshold else {}),
         "finalizingPolicy": "WaitResume",
         "rollingStyle": style.value,
-        "enableExtraWorkloadForCanary": style is Style.CANARY,
+        "enableExtraWorkloadForCanary": style is RollingStyle.CANARY,
     }
     annotations = {
         CLEANS_UP_ANNOTATION: "true",

@@ -60,7 +60,7 @@ class Headcount:
 
 
 @dataclass(frozen=True, slots=True)
-class Quota:
+class Allowance:
     surge: int
     surge_old: int
     create: int
@@ -78,7 +78,7 @@ class Quota:
 
 def compute_quota(
     limits: Limits, old: Headcount, new: Headcount, *, may_roll_back: bool, excludes_pre_deleting: bool
-) -> Quota:
+) -> Allowance:
     excess_old = old.staying - limits.partition
     excess_new = new.staying - (limits.replicas - limits.partition)
     if not may_roll_back:
@@ -101,7 +101,7 @@ def compute_quota(
     create = max(limits.replicas + surge - counted, 0)
     remove = max(counted - marked - limits.replicas - surge, 0)
     spare = limits.max_unavailable + existing - limits.replicas
-    return Quota(
+    return Allowance(
         surge=surge,
         surge_old=surge_old,
         create=create,

@@ -1,16 +1,16 @@
 """A CloneSet's pods as one pass sees them."""
 
 from kubectl_kruise.common.text import counted
-from kubectl_kruise.kinds.cloneset.planner.arithmetic import Headcount, Limits, Quota, compute_quota
+from kubectl_kruise.kinds.cloneset.planner.arithmetic import Allowance, Headcount, Limits, compute_quota
 from kubectl_kruise.kinds.cloneset.view import CloneSet
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.plan import History, ReplicaStatus
 
 
-class Fleet:
+class CloneSetPods:
     """`pods` are active, controlled by the CloneSet, match its selector and are in name order. Sets hold names."""
 
     def __init__(self, draft: Draft, cloneset: CloneSet, history: History, pods: list[Pod]) -> None:
@@ -23,11 +23,11 @@ class Fleet:
         self.available = frozenset(pod.name for pod in pods if pod.is_available(min_ready, draft.now))
         self.updated = frozenset(pod.name for pod in pods if cloneset.pod_revision_key(pod) == update_key)
         self.marked = frozenset(pod.name for pod in pods if cloneset.is_marked_for_deletion(pod))
-        self.pre_deleting = frozenset(pod.name for pod in pods if pod.state == State.PREPARING_DELETE)
+        self.pre_deleting = frozenset(pod.name for pod in pods if pod.state == LifecycleState.PREPARING_DELETE)
         self.update_quota = self._quota(self.updated)
         self.new_for_scaling, self.scale_quota = self.updated, self.update_quota
         if self._manager.has("PreparingUpdateAsUpdate"):
-            self.new_for_scaling |= {pod.name for pod in pods if pod.state == State.PREPARING_UPDATE}
+            self.new_for_scaling |= {pod.name for pod in pods if pod.state == LifecycleState.PREPARING_UPDATE}
             self.scale_quota = self._quota(self.new_for_scaling)
 
     @property
@@ -67,7 +67,7 @@ class Fleet:
             f"and {left} of {counted(limits.replicas, 'pod')} {verb} available"
         )
 
-    def _quota(self, new: frozenset[str]) -> Quota:
+    def _quota(self, new: frozenset[str]) -> Allowance:
         def headcount(names: frozenset[str]) -> Headcount:
             return Headcount.of(
                 (name in self.pre_deleting, name in self.marked, name in self.available) for name in names

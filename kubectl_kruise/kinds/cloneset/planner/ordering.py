@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from kubectl_kruise.kinds.cloneset.planner.fleet import Fleet
+from kubectl_kruise.kinds.cloneset.planner.fleet import CloneSetPods
 from kubectl_kruise.kinds.cloneset.planner.scatter import scatter
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
@@ -22,14 +22,14 @@ _HOSTNAME_LABEL = "kubernetes.io/hostname"
 _Key = tuple[float | str, ...]
 
 
-def removal_order(draft: Draft, fleet: Fleet, pods: list[Pod]) -> list[Pod]:
+def removal_order(draft: Draft, fleet: CloneSetPods, pods: list[Pod]) -> list[Pod]:
     spec = (fleet.history.update.template or {}).get("spec") or {}
     topology_keys = [each.get("topologyKey", "") for each in spec.get("topologySpreadConstraints") or ()]
     crowding = _spread_ranks(draft, pods, topology_keys) if topology_keys else _node_ranks(pods)
     return sorted(pods, key=lambda pod: _removal_key(pod, crowding, is_available=pod.name in fleet.available))
 
 
-def update_order(draft: Draft, fleet: Fleet, candidates: list[Pod]) -> list[Pod]:
+def update_order(draft: Draft, fleet: CloneSetPods, candidates: list[Pod]) -> list[Pod]:
     strategy = fleet.cloneset.update_strategy
     counts_sidecars = draft.manager.release >= (1, 9)
 
@@ -39,7 +39,7 @@ def update_order(draft: Draft, fleet: Fleet, candidates: list[Pod]) -> list[Pod]
         return *strategy.priority.rank(pod.labels), *health, *_youth(pod)
 
     ordered = scatter(sorted(candidates, key=key), fleet.pods, strategy.scatter)
-    return sorted(ordered, key=lambda pod: pod.state != State.PREPARING_UPDATE)
+    return sorted(ordered, key=lambda pod: pod.state != LifecycleState.PREPARING_UPDATE)
 
 
 def _removal_key(pod: Pod, crowding: Mapping[str, float], *, is_available: bool = False) -> _Key:

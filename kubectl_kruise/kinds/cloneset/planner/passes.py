@@ -2,7 +2,7 @@
 
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION, NEVER_AVAILABLE
 from kubectl_kruise.kinds.cloneset.planner import scale_in
-from kubectl_kruise.kinds.cloneset.planner.fleet import Fleet
+from kubectl_kruise.kinds.cloneset.planner.fleet import CloneSetPods
 from kubectl_kruise.kinds.cloneset.planner.pvcs import PVCs
 from kubectl_kruise.kinds.cloneset.planner.scale_out import scale_out
 from kubectl_kruise.kinds.cloneset.planner.status import cloneset_status
@@ -32,7 +32,7 @@ def plan_cloneset(draft: Draft, cloneset: CloneSet) -> None:
     adopt_former_revisions(draft, cloneset, history)
     active = (pod for pod in draft.snapshot.owned_by(Pod, cloneset) if pod.is_active)
     pods = sort_out_members(draft, cloneset, active, lambda pod: cloneset.selector.matches(pod.labels))
-    fleet = Fleet(draft, cloneset, history, pods)
+    fleet = CloneSetPods(draft, cloneset, history, pods)
     draft.replica_status = fleet.replica_status
     pvcs = PVCs(draft, cloneset)
 
@@ -56,7 +56,7 @@ def plan_cloneset(draft: Draft, cloneset: CloneSet) -> None:
     draft.set_status(cloneset_status(draft, fleet))
 
 
-def _scale(draft: Draft, fleet: Fleet, pvcs: PVCs, *, may_create: bool) -> bool:
+def _scale(draft: Draft, fleet: CloneSetPods, pvcs: PVCs, *, may_create: bool) -> bool:
     """Plan the first kind of scaling that has something to do. True if there is one."""
     if scale_in.reprieve(draft, fleet):
         return True
@@ -74,7 +74,7 @@ def _scale(draft: Draft, fleet: Fleet, pvcs: PVCs, *, may_create: bool) -> bool:
     )
 
 
-def _tidy_spec(draft: Draft, fleet: Fleet) -> bool:
+def _tidy_spec(draft: Draft, fleet: CloneSetPods) -> bool:
     """False while podsToDelete still has a stale name, which would doom a new pod of that name and its PVCs."""
     cloneset = fleet.cloneset
     write_defaults(draft, cloneset, {} if cloneset.fields.has("replicas") else {"replicas": 1})

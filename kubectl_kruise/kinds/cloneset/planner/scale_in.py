@@ -1,10 +1,10 @@
 """Retires a CloneSet's surplus and marked pods, as far as the budget allows."""
 
 from kubectl_kruise.common.text import counted, name_all
-from kubectl_kruise.kinds.cloneset.planner.fleet import Fleet
+from kubectl_kruise.kinds.cloneset.planner.fleet import CloneSetPods
 from kubectl_kruise.kinds.cloneset.planner.ordering import removal_order
 from kubectl_kruise.kinds.cloneset.planner.pvcs import PVCs
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.actions import Step, Verb
 from kubectl_kruise.planner.draft import Draft
@@ -12,26 +12,26 @@ from kubectl_kruise.planner.lifecycle import enter_state, removal
 from kubectl_kruise.planner.plan import Cause
 
 
-def reprieve(draft: Draft, fleet: Fleet) -> bool:
+def reprieve(draft: Draft, fleet: CloneSetPods) -> bool:
     """Take back pods from the preDelete hook when their replicas are wanted again."""
     if not fleet.pre_deleting or fleet.cloneset.lifecycle.marks_not_ready:
         return False
     wanted = fleet.limits.replicas - len(fleet.pods) + len(fleet.marked | fleet.pre_deleting)
     planned = False
     for pod in fleet.named(fleet.pre_deleting - fleet.marked)[: max(wanted, 0)]:
-        action = enter_state(pod, State.PREPARING_NORMAL, "its replica is wanted again", draft.now)
+        action = enter_state(pod, LifecycleState.PREPARING_NORMAL, "its replica is wanted again", draft.now)
         planned |= draft.add(
             Step(f"reprieve {pod}", (action,), failure_condition=fleet.cloneset.scale_failure_condition)
         )
     return planned
 
 
-def retire_pre_deleting(draft: Draft, fleet: Fleet, pvcs: PVCs) -> bool:
+def retire_pre_deleting(draft: Draft, fleet: CloneSetPods, pvcs: PVCs) -> bool:
     # They are out of service already, so they cost no budget.
     return _retire(draft, fleet, pvcs, fleet.named(fleet.pre_deleting), "its preDelete hook is done")
 
 
-def retire_marked(draft: Draft, fleet: Fleet, pvcs: PVCs) -> bool:
+def retire_marked(draft: Draft, fleet: CloneSetPods, pvcs: PVCs) -> bool:
     marked = fleet.named(fleet.marked - fleet.pre_deleting)
     # The budget leaves out marked pods that are already down, yet they are just as unavailable as any other.
     budget = fleet.scale_quota.delete_budget - sum(not pod.is_serving for pod in marked)
@@ -40,7 +40,7 @@ def retire_marked(draft: Draft, fleet: Fleet, pvcs: PVCs) -> bool:
     return _retire(draft, fleet, pvcs, _within(draft, fleet, marked, budget), "it is marked for deletion")
 
 
-def retire_surplus(draft: Draft, fleet: Fleet, pvcs: PVCs) -> bool:
+def retire_surplus(draft: Draft, fleet: CloneSetPods, pvcs: PVCs) -> bool:
     quota = fleet.scale_quota
     if not quota.remove:
         return False
@@ -58,13 +58,13 @@ def retire_surplus(draft: Draft, fleet: Fleet, pvcs: PVCs) -> bool:
     return _retire(draft, fleet, pvcs, _within(draft, fleet, chosen, quota.delete_budget), reason)
 
 
-def _counted_as_surplus(draft: Draft, fleet: Fleet) -> int:
+def _counted_as_surplus(draft: Draft, fleet: CloneSetPods) -> int:
     """How much of the surplus consists of pods that are already on their way out."""
     is_excluded = fleet.cloneset.scale_strategy.excludes_preparing_delete or draft.manager.excludes_preparing_delete
     return 0 if is_excluded else min(len(fleet.pre_deleting), fleet.scale_quota.remove)
 
 
-def _within(draft: Draft, fleet: Fleet, pods: list[Pod], budget: int) -> list[Pod]:
+def _within(draft: Draft, fleet: CloneSetPods, pods: list[Pod], budget: int) -> list[Pod]:
     """Those that may go now: all that are not serving, and as many of the others as the budget allows."""
     passed_over = [pod for pod in pods if pod.is_serving][max(budget, 0) :]
     waiting = {pod.name for pod in passed_over}
@@ -75,7 +75,7 @@ def _within(draft: Draft, fleet: Fleet, pods: list[Pod], budget: int) -> list[Po
     return going
 
 
-def _retire(draft: Draft, fleet: Fleet, pvcs: PVCs, pods: list[Pod], reason: str) -> bool:
+def _retire(draft: Draft, fleet: CloneSetPods, pvcs: PVCs, pods: list[Pod], reason: str) -> bool:
     planned = False
     condition = fleet.cloneset.scale_failure_condition
     for pod in pods:

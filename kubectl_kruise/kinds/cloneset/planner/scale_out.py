@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from kubectl_kruise.common.text import counted, some_of
-from kubectl_kruise.kinds.cloneset.planner.fleet import Fleet
+from kubectl_kruise.kinds.cloneset.planner.fleet import CloneSetPods
 from kubectl_kruise.kinds.cloneset.planner.pvcs import PVCs
 from kubectl_kruise.kinds.cloneset.view import INSTANCE_LABEL, CloneSet, instance_of
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import KRUISE_GATES, Pod
 from kubectl_kruise.model.pvc import PVC
@@ -26,7 +26,7 @@ class Creation:
     is_only_held: bool
 
 
-def scale_out(draft: Draft, fleet: Fleet, pvcs: PVCs) -> Creation:
+def scale_out(draft: Draft, fleet: CloneSetPods, pvcs: PVCs) -> Creation:
     cloneset, quota = fleet.cloneset, fleet.scale_quota
     blockers = {each: _blocker(draft, cloneset, pvcs, each) for each in pvcs.reusable_instances(fleet.pods)}
     reused = [instance for instance, blocker in blockers.items() if blocker is None][: quota.create]
@@ -75,14 +75,14 @@ def _why_it_lingers(pod: Pod) -> str:
     return pod.phase if pod.is_finished else "released"
 
 
-def _wait_for_scale_limit(draft: Draft, fleet: Fleet, held_back: int) -> None:
+def _wait_for_scale_limit(draft: Draft, fleet: CloneSetPods, held_back: int) -> None:
     if limit := fleet.cloneset.scale_strategy.max_unavailable:
         reason = scale_limit_reason(held_back, limit, fleet.limits.replicas, fleet.limits.scale_limit or 0)
         draft.wait(Cause.SCALE_LIMIT, reason, fleet.unavailable)
         draft.warn(reason, event="ScaleUpLimited")
 
 
-def _fresh_instances(draft: Draft, fleet: Fleet, pvcs: PVCs, count: int) -> list[str]:
+def _fresh_instances(draft: Draft, fleet: CloneSetPods, pvcs: PVCs, count: int) -> list[str]:
     cloneset, snapshot = fleet.cloneset, draft.snapshot
     taken = {instance_of(pod) for pod in fleet.pods}
     fresh: list[str] = []
@@ -96,14 +96,14 @@ def _fresh_instances(draft: Draft, fleet: Fleet, pvcs: PVCs, count: int) -> list
     return fresh
 
 
-def _creation(draft: Draft, fleet: Fleet, pvcs: PVCs, instance: str, revision: Revision) -> Step:
+def _creation(draft: Draft, fleet: CloneSetPods, pvcs: PVCs, instance: str, revision: Revision) -> Step:
     cloneset = fleet.cloneset
     name, labels = cloneset.pod_name(instance), {INSTANCE_LABEL: instance}
     existing = {pvc.name for pvc in pvcs.of(instance)}
     missing = [template for template in cloneset.pvc_templates if pvc_name(template, name) not in existing]
     new_pvcs = [new_pvc(cloneset, template, name, labels, [cloneset.owner_reference()]) for template in missing]
 
-    metadata = state_metadata(State.PREPARING_NORMAL, draft.now)
+    metadata = state_metadata(LifecycleState.PREPARING_NORMAL, draft.now)
     metadata["labels"] |= labels
     # The official pod webhook adds KruisePodReady. It may be absent, and a gate cannot be added later.
     pod = new_pod(draft, cloneset, revision, name, metadata=metadata, gates=KRUISE_GATES)

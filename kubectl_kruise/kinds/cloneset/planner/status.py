@@ -1,7 +1,7 @@
 """A CloneSet's status. It describes the pods as they were observed, before this pass's writes."""
 
 from kubectl_kruise.common.times import format_time, parse_time
-from kubectl_kruise.kinds.cloneset.planner.fleet import Fleet
+from kubectl_kruise.kinds.cloneset.planner.fleet import CloneSetPods
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.planner.conditions import find_condition, with_condition, with_failures
 from kubectl_kruise.planner.draft import Draft
@@ -11,7 +11,7 @@ _UNDER_WAY = "CloneSetUpdated"
 _TIMED_OUT = "ProgressDeadlineExceeded"
 
 
-def cloneset_status(draft: Draft, fleet: Fleet) -> Json:
+def cloneset_status(draft: Draft, fleet: CloneSetPods) -> Json:
     cloneset, history, limits = fleet.cloneset, fleet.history, fleet.limits
     ready = {pod.name for pod in fleet.pods if pod.is_ready}
     is_rolled_out = len(fleet.updated) == len(fleet.pods) == limits.replicas
@@ -36,7 +36,7 @@ def cloneset_status(draft: Draft, fleet: Fleet) -> Json:
     }
 
 
-def _progress(draft: Draft, fleet: Fleet, stored: Json | None) -> Json | None:
+def _progress(draft: Draft, fleet: CloneSetPods, stored: Json | None) -> Json | None:
     cloneset, limits, update = fleet.cloneset, fleet.limits, fleet.history.update.name
     deadline = cloneset.progress_deadline
     if deadline is None:

@@ -1,10 +1,10 @@
 """Chooses the pods of a CloneSet that move to another revision now."""
 
 from kubectl_kruise.common.text import counted
-from kubectl_kruise.kinds.cloneset.planner.fleet import Fleet
+from kubectl_kruise.kinds.cloneset.planner.fleet import CloneSetPods
 from kubectl_kruise.kinds.cloneset.planner.ordering import update_order
 from kubectl_kruise.model.in_place_record import InPlaceChange
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.planner.actions import Step, pod_patch
@@ -20,7 +20,7 @@ from kubectl_kruise.planner.upkeep import corruption, due_state
 from kubectl_kruise.planner.waits import hold_on_delete, hold_paused
 
 
-def report_holds(draft: Draft, fleet: Fleet) -> bool:
+def report_holds(draft: Draft, fleet: CloneSetPods) -> bool:
     """Say what keeps pods old on purpose. True if no pod is to be updated."""
     strategy, limits = fleet.cloneset.update_strategy, fleet.limits
     old = [pod for pod in fleet.pods if pod.name not in fleet.updated and pod.name not in fleet.pre_deleting]
@@ -36,7 +36,7 @@ def report_holds(draft: Draft, fleet: Fleet) -> bool:
     return not due or strategy.paused or strategy.on_delete
 
 
-def update_pods(draft: Draft, fleet: Fleet) -> None:
+def update_pods(draft: Draft, fleet: CloneSetPods) -> None:
     cloneset, history = fleet.cloneset, fleet.history
     target = fleet.target
     routes = Routes(cloneset, history, draft.manager, target)
@@ -56,18 +56,18 @@ def update_pods(draft: Draft, fleet: Fleet) -> None:
             draft.add(step)
 
 
-def release_stranded(draft: Draft, fleet: Fleet) -> None:
+def release_stranded(draft: Draft, fleet: CloneSetPods) -> None:
     """Give back to its hook a pod that was made ready for an update which the partition no longer allows."""
     if fleet.update_quota.update:
         return
     for pod in fleet.pods:
         is_staying = pod.name not in fleet.updated and pod.name not in fleet.marked
-        if pod.state == State.PREPARING_UPDATE and is_staying and not (draft.touches(pod) or corruption(pod)):
-            action = enter_state(pod, State.UPDATED, "it is no longer to be updated", draft.now)
+        if pod.state == LifecycleState.PREPARING_UPDATE and is_staying and not (draft.touches(pod) or corruption(pod)):
+            action = enter_state(pod, LifecycleState.UPDATED, "it is no longer to be updated", draft.now)
             draft.add(Step(f"tend {pod}", (action,), failure_condition=fleet.cloneset.update_failure_condition))
 
 
-def _admitted(draft: Draft, fleet: Fleet, target: Revision) -> list[Pod]:
+def _admitted(draft: Draft, fleet: CloneSetPods, target: Revision) -> list[Pod]:
     """The first candidates, up to the one that the budget stops. Broken old pods go free; broken new ones halt."""
     budget, due = fleet.update_quota.update_budget, fleet.update_quota.update
     unavailable = fleet.unavailable
@@ -93,12 +93,14 @@ def _admitted(draft: Draft, fleet: Fleet, target: Revision) -> list[Pod]:
 
 
 def _is_candidate(pod: Pod) -> bool:
-    if pod.state == State.PREPARING_DELETE or corruption(pod):
+    if pod.state == LifecycleState.PREPARING_DELETE or corruption(pod):
         return False
-    return pod.in_place.grace is None or pod.state == State.UPDATED
+    return pod.in_place.grace is None or pod.state == LifecycleState.UPDATED
 
 
-def _step(draft: Draft, fleet: Fleet, pod: Pod, target: Revision, route: InPlaceChange | Obstacle) -> Step | None:
+def _step(
+    draft: Draft, fleet: CloneSetPods, pod: Pod, target: Revision, route: InPlaceChange | Obstacle
+) -> Step | None:
     cloneset = fleet.cloneset
     # A pod that is due to leave its lifecycle state does that first, since the state decides which hook it meets.
     if draft.touches(pod) or due_state(draft, cloneset, pod, target) != pod.state:

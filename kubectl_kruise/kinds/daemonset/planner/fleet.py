@@ -7,7 +7,7 @@ from functools import cached_property
 
 from kubectl_kruise.kinds.daemonset.view import GENERATION_LABEL, DaemonSet
 from kubectl_kruise.model.eligibility import Eligibility, Fit, node_of
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.template import canonical_template
@@ -28,7 +28,7 @@ class Host:
         self.present = [pod for pod in self.pods if not pod.is_deleting]
 
 
-class Fleet:
+class DaemonSetPods:
     """Sets hold pod names. `hashes` are those that stand for the template: its revision's, and any duplicate's."""
 
     def __init__(
@@ -122,7 +122,7 @@ class Fleet:
 
 
 def is_leaving(pod: Pod) -> bool:
-    return pod.state == State.PREPARING_DELETE
+    return pod.state == LifecycleState.PREPARING_DELETE
 
 
 def is_live(pod: Pod) -> bool:

@@ -1,7 +1,7 @@
 """How a native DaemonSet stands and what it waits for. Kubernetes runs it, so nothing is written."""
 
 from kubectl_kruise.common.text import name_all
-from kubectl_kruise.kinds.daemonset.planner.fleet import Fleet, is_live
+from kubectl_kruise.kinds.daemonset.planner.fleet import DaemonSetPods, is_live
 from kubectl_kruise.kinds.daemonset.planner.update import admitted
 from kubectl_kruise.kinds.daemonset.planner.waits import report_holds, report_pods
 from kubectl_kruise.kinds.daemonset.view import NativeDaemonSet
@@ -15,7 +15,7 @@ from kubectl_kruise.planner.plan import Cause, History
 def observe_daemonset(draft: Draft, daemonset: NativeDaemonSet) -> None:
     history = _history(draft, daemonset)
     members = sorted(draft.snapshot.controlled_by(Pod, daemonset), key=lambda pod: pod.name)
-    fleet = Fleet(draft, daemonset, history, {daemonset.revision_key(history.update)}, members)
+    fleet = DaemonSetPods(draft, daemonset, history, {daemonset.revision_key(history.update)}, members)
     draft.replica_status = fleet.replica_status
     chores = {
         "give a pod to": [

@@ -1,6 +1,6 @@
 """One pass over an Advanced DaemonSet: revisions, members, placement, then the update, upkeep, history and status."""
 
-from kubectl_kruise.kinds.daemonset.planner.fleet import Fleet
+from kubectl_kruise.kinds.daemonset.planner.fleet import DaemonSetPods
 from kubectl_kruise.kinds.daemonset.planner.history import merge_duplicates, resolve_lineage
 from kubectl_kruise.kinds.daemonset.planner.placement import place_pods
 from kubectl_kruise.kinds.daemonset.planner.update import update_pods
@@ -30,7 +30,7 @@ def plan_daemonset(draft: Draft, daemonset: AdvancedDaemonSet) -> None:
     history, snapshot = lineage.history, draft.snapshot
     candidates = snapshot.controlled_or_orphaned(Pod, daemonset)
     members = sort_out_members(draft, daemonset, candidates, lambda pod: daemonset.selector.matches(pod.labels))
-    fleet = Fleet(draft, daemonset, history, lineage.hashes, members)
+    fleet = DaemonSetPods(draft, daemonset, history, lineage.hashes, members)
     draft.replica_status = fleet.replica_status
 
     writes = Writes(draft, daemonset, fleet)
@@ -55,7 +55,7 @@ def plan_daemonset(draft: Draft, daemonset: AdvancedDaemonSet) -> None:
         draft.set_status(_counts(fleet) | observed | collisions | update)
 
 
-def _counts(fleet: Fleet) -> Json:
+def _counts(fleet: DaemonSetPods) -> Json:
     """A node is judged by its most senior pod alone, so one that is surging still reports the old pod."""
     pods = [host.pods[0] for host in fleet.eligible if host.pods]
     available = sum(pod.name in fleet.available for pod in pods)

@@ -1,7 +1,7 @@
 """Gives each eligible node a pod, and removes the pods that have failed or have no place."""
 
 from kubectl_kruise.common.text import name_all
-from kubectl_kruise.kinds.daemonset.planner.fleet import Fleet, Host, is_leaving, is_live
+from kubectl_kruise.kinds.daemonset.planner.fleet import DaemonSetPods, Host, is_leaving, is_live
 from kubectl_kruise.kinds.daemonset.planner.writes import Writes
 from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet
 from kubectl_kruise.model.eligibility import Fit, node_of
@@ -12,7 +12,7 @@ from kubectl_kruise.planner.plan import Cause
 _LONGEST_BACKOFF = 900
 
 
-def place_pods(draft: Draft, daemonset: AdvancedDaemonSet, fleet: Fleet, writes: Writes) -> None:
+def place_pods(draft: Draft, daemonset: AdvancedDaemonSet, fleet: DaemonSetPods, writes: Writes) -> None:
     vacant = []
     for host in fleet.hosts:
         is_clear = _clear(draft, fleet, writes, host)
@@ -27,7 +27,7 @@ def place_pods(draft: Draft, daemonset: AdvancedDaemonSet, fleet: Fleet, writes:
         writes.create(host, "has no pod")
 
 
-def _clear(draft: Draft, fleet: Fleet, writes: Writes, host: Host) -> bool:
+def _clear(draft: Draft, fleet: DaemonSetPods, writes: Writes, host: Host) -> bool:
     """Remove what must not stay on this node. False while a pod that has ended stays there all the same."""
     live: list[Pod] = []
     ended: list[Pod] = []
@@ -44,7 +44,7 @@ def _clear(draft: Draft, fleet: Fleet, writes: Writes, host: Host) -> bool:
     return not ended or (_remove_ended(draft, fleet, writes, host, ended[0]) and len(ended) == 1)
 
 
-def _surplus(fleet: Fleet, host: Host, live: list[Pod]) -> list[tuple[Pod, str]]:
+def _surplus(fleet: DaemonSetPods, host: Host, live: list[Pod]) -> list[tuple[Pod, str]]:
     new = next((pod for pod in live if pod.revision_label in fleet.hashes), None)
     # When the template changes in mid-surge both pods are old, and the one that serves must stay, senior or not.
     olds = (pod for pod in live if pod.revision_label not in fleet.hashes)
@@ -59,7 +59,7 @@ def _surplus(fleet: Fleet, host: Host, live: list[Pod]) -> list[tuple[Pod, str]]
     return surplus
 
 
-def _remove_ended(draft: Draft, fleet: Fleet, writes: Writes, host: Host, pod: Pod) -> bool:
+def _remove_ended(draft: Draft, fleet: DaemonSetPods, writes: Writes, host: Host, pod: Pod) -> bool:
     """A node that rejects every pod would otherwise be sent one after another, as fast as it can fail them."""
     key = f"ended on {host.name} in generation {fleet.daemonset.status.get('observedGeneration')}"
     if tally := draft.context.memory.tallies.get(key):
@@ -75,7 +75,9 @@ def _remove_ended(draft: Draft, fleet: Fleet, writes: Writes, host: Host, pod: P
     return True
 
 
-def _within_partition(draft: Draft, daemonset: AdvancedDaemonSet, fleet: Fleet, vacant: list[Host]) -> list[Host]:
+def _within_partition(
+    draft: Draft, daemonset: AdvancedDaemonSet, fleet: DaemonSetPods, vacant: list[Host]
+) -> list[Host]:
     if not (vacant and fleet.partition and daemonset.scales_by_partition) or fleet.strategy.on_delete:
         return vacant
     room = max(fleet.desired - fleet.partition - sum(map(fleet.has_new, fleet.eligible)), 0)

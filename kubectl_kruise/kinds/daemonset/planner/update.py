@@ -1,7 +1,7 @@
 """The rolling update: which nodes of the window get a new pod now."""
 
 from kubectl_kruise.common.text import counted, name_all
-from kubectl_kruise.kinds.daemonset.planner.fleet import Fleet, Host, is_leaving, is_live
+from kubectl_kruise.kinds.daemonset.planner.fleet import DaemonSetPods, Host, is_leaving, is_live
 from kubectl_kruise.kinds.daemonset.planner.writes import Writes
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
@@ -11,7 +11,7 @@ from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.upkeep import corruption
 
 
-def admitted(draft: Draft, fleet: Fleet) -> list[Host]:
+def admitted(draft: Draft, fleet: DaemonSetPods) -> list[Host]:
     """The nodes whose only pod is old and may be replaced now. The budget that stops the others becomes a wait."""
     due = [host for host in fleet.window if _is_due(fleet, host)]
     if not due:
@@ -34,7 +34,7 @@ def admitted(draft: Draft, fleet: Fleet) -> list[Host]:
     return broken + sound[:room]
 
 
-def update_pods(draft: Draft, fleet: Fleet, writes: Writes) -> None:
+def update_pods(draft: Draft, fleet: DaemonSetPods, writes: Writes) -> None:
     daemonset, target = fleet.daemonset, fleet.history.update
     routes = Routes(daemonset, fleet.history, draft.manager)
     for host in admitted(draft, fleet):
@@ -50,19 +50,19 @@ def update_pods(draft: Draft, fleet: Fleet, writes: Writes) -> None:
             writes.update(step)
 
 
-def _is_due(fleet: Fleet, host: Host) -> bool:
+def _is_due(fleet: DaemonSetPods, host: Host) -> bool:
     if len(host.present) != 1:
         return False
     [pod] = host.present
     return pod.name not in fleet.new and is_live(pod) and not corruption(pod)
 
 
-def _is_down(fleet: Fleet, host: Host) -> bool:
+def _is_down(fleet: DaemonSetPods, host: Host) -> bool:
     staying = [pod for pod in host.present if not is_leaving(pod)]
     return len(staying) != 1 or staying[0].name not in fleet.serving
 
 
-def _is_surging(fleet: Fleet, host: Host) -> bool:
+def _is_surging(fleet: DaemonSetPods, host: Host) -> bool:
     if len(host.present) < 2:
         return False
     new = [pod for pod in host.present if pod.name in fleet.new]
@@ -70,7 +70,7 @@ def _is_surging(fleet: Fleet, host: Host) -> bool:
     return len(new) != 1 or len(old) != 1 or (not is_leaving(old[0]) and new[0].name not in fleet.serving)
 
 
-def _describe_budget(fleet: Fleet, spenders: list[Host]) -> str:
+def _describe_budget(fleet: DaemonSetPods, spenders: list[Host]) -> str:
     strategy = fleet.strategy
     name, amount = ("maxSurge", strategy.max_surge) if strategy.surges else ("maxUnavailable", strategy.max_unavailable)
     return f"{name} {amount.describe(fleet.desired)} is taken up by {name_all('node', spenders)}"

@@ -1,7 +1,7 @@
 """What a DaemonSet of either kind waits for, apart from its budget."""
 
 from kubectl_kruise.common.text import counted, name_all
-from kubectl_kruise.kinds.daemonset.planner.fleet import Fleet, Host, is_live
+from kubectl_kruise.kinds.daemonset.planner.fleet import DaemonSetPods, Host, is_live
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.availability import wait_for_pods
@@ -10,7 +10,7 @@ from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.waits import hold_on_delete, hold_paused
 
 
-def report_holds(draft: Draft, fleet: Fleet) -> bool:
+def report_holds(draft: Draft, fleet: DaemonSetPods) -> bool:
     """Say what keeps pods old on purpose. True if no pod is to be updated."""
     strategy, outdated = fleet.strategy, fleet.outdated
     if not outdated:
@@ -27,7 +27,7 @@ def report_holds(draft: Draft, fleet: Fleet) -> bool:
     return strategy.paused or not due
 
 
-def report_pods(draft: Draft, fleet: Fleet) -> None:
+def report_pods(draft: Draft, fleet: DaemonSetPods) -> None:
     if not fleet.knows_nodes:
         reason = f"the nodes are unknown, so no pod is created, updated or removed: {draft.snapshot.unknown[Node]}"
         draft.wait(Cause.NODES_UNKNOWN, reason)
@@ -37,7 +37,7 @@ def report_pods(draft: Draft, fleet: Fleet) -> None:
         draft.wait(Cause.NODE_HELD, f"{name_all('pod', going)}: still terminating", going)
 
 
-def _report_outside_window(draft: Draft, fleet: Fleet) -> None:
+def _report_outside_window(draft: Draft, fleet: DaemonSetPods) -> None:
     selector = fleet.strategy.nodes
     unselected = [host for host in fleet.outdated if selector and not selector.matches(host.node.labels)]
     if unselected:

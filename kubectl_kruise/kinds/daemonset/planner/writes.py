@@ -3,7 +3,7 @@
 from collections import Counter
 
 from kubectl_kruise.common.text import counted
-from kubectl_kruise.kinds.daemonset.planner.fleet import Fleet, Host
+from kubectl_kruise.kinds.daemonset.planner.fleet import DaemonSetPods, Host
 from kubectl_kruise.kinds.daemonset.view import GENERATION_LABEL, AdvancedDaemonSet
 from kubectl_kruise.model.eligibility import pinned_to
 from kubectl_kruise.model.pod import IN_PLACE_GATE, KRUISE_GATE, Pod
@@ -19,7 +19,7 @@ _LONGEST_PREFIX = 58
 
 
 class Writes:
-    def __init__(self, draft: Draft, daemonset: AdvancedDaemonSet, fleet: Fleet) -> None:
+    def __init__(self, draft: Draft, daemonset: AdvancedDaemonSet, fleet: DaemonSetPods) -> None:
         self._draft = draft
         self._daemonset = daemonset
         self._revision = fleet.history.update

@@ -1,9 +1,9 @@
 """Gives an ordinal its pod and its PVCs."""
 
 from kubectl_kruise.common.text import some_of
-from kubectl_kruise.kinds.statefulset.planner.retention import Owners
+from kubectl_kruise.kinds.statefulset.planner.retention import PVCOwners
 from kubectl_kruise.kinds.statefulset.view import POD_INDEX_LABEL, POD_NAME_LABEL, StatefulSet
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import KRUISE_GATE, Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
@@ -14,7 +14,7 @@ from kubectl_kruise.planner.new_pods import new_pod, new_pvc, pvc_name
 from kubectl_kruise.planner.plan import Cause
 
 
-def is_obstructed(draft: Draft, statefulset: StatefulSet, owners: Owners, ordinal: int) -> bool:
+def is_obstructed(draft: Draft, statefulset: StatefulSet, owners: PVCOwners, ordinal: int) -> bool:
     """Whether something must go before this vacant ordinal can have a pod. If so, it is waited for."""
     name = statefulset.pod_name(ordinal)
     if holder := draft.snapshot.get(Pod, statefulset.namespace, name):
@@ -28,10 +28,10 @@ def is_obstructed(draft: Draft, statefulset: StatefulSet, owners: Owners, ordina
     return bool(going)
 
 
-def create_pod(draft: Draft, statefulset: StatefulSet, owners: Owners, ordinal: int, revision: Revision) -> bool:
-    pod = _pod_for(draft, statefulset, ordinal, revision, State.NORMAL)
+def create_pod(draft: Draft, statefulset: StatefulSet, owners: PVCOwners, ordinal: int, revision: Revision) -> bool:
+    pod = _pod_for(draft, statefulset, ordinal, revision, LifecycleState.NORMAL)
     if statefulset.lifecycle.pre_normal.missing_from(pod):
-        pod = _pod_for(draft, statefulset, ordinal, revision, State.PREPARING_NORMAL)
+        pod = _pod_for(draft, statefulset, ordinal, revision, LifecycleState.PREPARING_NORMAL)
     existing = [pvc.name for pvc in _existing_pvcs(draft, statefulset, pod.name)]
     reuse = f", reusing {some_of(existing)}" if existing else ""
     creation = create(pod, f"fill ordinal {ordinal} at {revision.name}{reuse}")
@@ -39,7 +39,7 @@ def create_pod(draft: Draft, statefulset: StatefulSet, owners: Owners, ordinal: 
     return draft.add(Step("create pods", actions, "Create", failure_condition=statefulset.create_failure_condition))
 
 
-def restore_pvcs(draft: Draft, statefulset: StatefulSet, owners: Owners, pod: Pod) -> None:
+def restore_pvcs(draft: Draft, statefulset: StatefulSet, owners: PVCOwners, pod: Pod) -> None:
     """A pod cannot start without its PVCs, and one may have been deleted just as the pod was created."""
     if actions := _missing_pvcs(draft, statefulset, owners, pod):
         condition = statefulset.create_failure_condition
@@ -51,7 +51,7 @@ def _existing_pvcs(draft: Draft, statefulset: StatefulSet, pod_name: str) -> lis
     return [pvc for name in names if (pvc := draft.snapshot.get(PVC, statefulset.namespace, name))]
 
 
-def _missing_pvcs(draft: Draft, statefulset: StatefulSet, owners: Owners, pod: Pod) -> tuple[Action, ...]:
+def _missing_pvcs(draft: Draft, statefulset: StatefulSet, owners: PVCOwners, pod: Pod) -> tuple[Action, ...]:
     missing = set(pod.pvc_names) - {pvc.name for pvc in _existing_pvcs(draft, statefulset, pod.name)}
     fate = f"; whenDeleted is Delete, so it will be deleted with {statefulset}" if owners.for_new_pvcs else ""
     return tuple(

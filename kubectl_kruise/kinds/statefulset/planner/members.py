@@ -4,7 +4,7 @@ from functools import cached_property
 
 from kubectl_kruise.kinds.statefulset.planner.start import slots_of
 from kubectl_kruise.kinds.statefulset.view import StatefulSet
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.planner.draft import Draft
@@ -90,5 +90,5 @@ class Members:
         return sum(not self._counts_as_updated(pod) for pod in self.seated.values())
 
     def _counts_as_updated(self, pod: Pod) -> bool:
-        is_preparing = pod.state == State.PREPARING_UPDATE and self._manager.has("PreparingUpdateAsUpdate")
+        is_preparing = pod.state == LifecycleState.PREPARING_UPDATE and self._manager.has("PreparingUpdateAsUpdate")
         return pod.name in self.updated or is_preparing

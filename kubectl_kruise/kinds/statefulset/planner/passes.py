@@ -2,7 +2,7 @@
 
 from kubectl_kruise.kinds.statefulset.planner.members import Members
 from kubectl_kruise.kinds.statefulset.planner.removal import Removals
-from kubectl_kruise.kinds.statefulset.planner.retention import Owners
+from kubectl_kruise.kinds.statefulset.planner.retention import PVCOwners
 from kubectl_kruise.kinds.statefulset.planner.scaling import fill_slots, remove_surplus
 from kubectl_kruise.kinds.statefulset.planner.start import warn_of_ignored_start
 from kubectl_kruise.kinds.statefulset.planner.status import statefulset_status
@@ -53,7 +53,7 @@ def _steer(draft: Draft, statefulset: StatefulSet, history: History) -> Members:
     members = Members(draft, statefulset, history, sort_out_members(draft, statefulset, candidates, belongs))
     draft.replica_status = members.replica_status
     warn_of_ignored_start(draft, statefulset, members.slots)
-    owners = Owners(draft, members)
+    owners = PVCOwners(draft, members)
     removals = Removals(draft, members, owners)
     update = Update(draft, members, removals)
 

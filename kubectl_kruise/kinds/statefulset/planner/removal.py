@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.kinds.statefulset.planner.members import Members
-from kubectl_kruise.kinds.statefulset.planner.retention import Owners
+from kubectl_kruise.kinds.statefulset.planner.retention import PVCOwners
 from kubectl_kruise.kinds.statefulset.planner.start import note_start
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.actions import Step, Verb
@@ -13,7 +13,7 @@ from kubectl_kruise.planner.lifecycle import removal
 
 
 class Removals:
-    def __init__(self, draft: Draft, members: Members, owners: Owners) -> None:
+    def __init__(self, draft: Draft, members: Members, owners: PVCOwners) -> None:
         self._draft = draft
         self._members = members
         self._owners = owners

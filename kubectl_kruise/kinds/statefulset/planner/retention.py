@@ -24,7 +24,7 @@ class Corrections:
     needs_fresh_read: bool = False
 
 
-class Owners:
+class PVCOwners:
     def __init__(self, draft: Draft, members: Members) -> None:
         self._draft = draft
         self._members = members

@@ -6,8 +6,8 @@ from kubectl_kruise.common.text import counted
 from kubectl_kruise.kinds.statefulset.planner.creation import create_pod, is_obstructed, restore_pvcs
 from kubectl_kruise.kinds.statefulset.planner.members import Members
 from kubectl_kruise.kinds.statefulset.planner.removal import Removals
-from kubectl_kruise.kinds.statefulset.planner.retention import Owners
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.kinds.statefulset.planner.retention import PVCOwners
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.new_pods import MOST_PODS_PER_PASS
@@ -23,7 +23,7 @@ class Stop:
     blocker: Pod | None = None
 
 
-def fill_slots(draft: Draft, members: Members, owners: Owners, removals: Removals) -> Stop | None:
+def fill_slots(draft: Draft, members: Members, owners: PVCOwners, removals: Removals) -> Stop | None:
     statefulset, limit = members.statefulset, members.statefulset.scale_limit
     allowance = statefulset.pods_allowed_by(limit) if limit else members.slots.count
     created = kept_old = 0
@@ -54,7 +54,7 @@ def fill_slots(draft: Draft, members: Members, owners: Owners, removals: Removal
     return None
 
 
-def remove_surplus(draft: Draft, members: Members, owners: Owners, removals: Removals) -> Stop | None:
+def remove_surplus(draft: Draft, members: Members, owners: PVCOwners, removals: Removals) -> Stop | None:
     descending = list(reversed(members.surplus.values()))
     going, stop = descending, None
     if members.statefulset.is_ordered and descending:
@@ -69,7 +69,7 @@ def remove_surplus(draft: Draft, members: Members, owners: Owners, removals: Rem
 
 def _ahead_of(members: Members, highest: Pod) -> Pod | None:
     """The lower pod that must recover before this one may go."""
-    if highest.name in members.available or highest.is_deleting or highest.state == State.PREPARING_DELETE:
+    if highest.name in members.available or highest.is_deleting or highest.state == LifecycleState.PREPARING_DELETE:
         return None
     unhealthy = (pod for pod in members.surplus.values() if pod.is_deleting or not pod.is_serving)
     return next((pod for pod in unhealthy if pod is not highest), None)

@@ -5,7 +5,7 @@ from kubectl_kruise.kinds.statefulset.planner.members import Members
 from kubectl_kruise.kinds.statefulset.planner.removal import Removals
 from kubectl_kruise.kinds.statefulset.planner.resizing import Resizing
 from kubectl_kruise.model.in_place_record import InPlaceChange
-from kubectl_kruise.model.lifecycle import State
+from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.planner.actions import Step
@@ -18,7 +18,7 @@ from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.upkeep import corruption, due_state
 from kubectl_kruise.planner.waits import hold_on_delete, hold_paused
 
-_WITH_A_HOOK = (State.PREPARING_DELETE, State.PREPARING_UPDATE)
+_WITH_A_HOOK = (LifecycleState.PREPARING_DELETE, LifecycleState.PREPARING_UPDATE)
 _MARKED = "it is marked for deletion"
 
 
@@ -69,10 +69,14 @@ class Update:
         for pod in self._seated:
             if pod.state not in _WITH_A_HOOK or pod.is_finished or self._set.is_marked_for_deletion(pod):
                 continue
-            if pod.state == State.PREPARING_DELETE and not (pod in self._due and self._needs_recreating(pod)):
-                state, reason = State.NORMAL, "it is no longer to be deleted"
-            elif pod.state == State.PREPARING_UPDATE and pod not in self._due and pod.name not in self._members.updated:
-                state, reason = State.UPDATED, "it is no longer to be updated"
+            if pod.state == LifecycleState.PREPARING_DELETE and not (pod in self._due and self._needs_recreating(pod)):
+                state, reason = LifecycleState.NORMAL, "it is no longer to be deleted"
+            elif (
+                pod.state == LifecycleState.PREPARING_UPDATE
+                and pod not in self._due
+                and pod.name not in self._members.updated
+            ):
+                state, reason = LifecycleState.UPDATED, "it is no longer to be updated"
             else:
                 continue
             if not self._draft.touches(pod):
@@ -117,7 +121,7 @@ class Update:
             step = in_place_step(
                 draft, self._set, pod, target, route, grace_seconds=grace, tracks_state=bool(pod.state)
             )
-            return step is None or pod.state == State.PREPARING_DELETE or draft.add(step)
+            return step is None or pod.state == LifecycleState.PREPARING_DELETE or draft.add(step)
         if not may_recreate(draft, self._set, pod, route):
             return False
         self._removals.remove(pod, f"recreate at {target.name}: {route}")
