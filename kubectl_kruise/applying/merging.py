@@ -15,7 +15,7 @@ from kubectl_kruise.applying.places import Place, value_at, with_value
 from kubectl_kruise.applying.server_side import merge_server_side
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.patches import patched, three_way_merge
-from kubectl_kruise.model.manager import NEWEST_RELEASE
+from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template import with_pvc_defaults, with_webhook_defaults
@@ -89,7 +89,7 @@ def _is_manifest_of(raw: Json, live: Workload) -> bool:
 def _lacks_only_defaults(view: type[Workload], manifest: Json, live: Json, place: Place) -> bool:
     def defaulted(raw: Json) -> tuple[Json, list[Json]]:
         workload = view(raw)
-        return with_webhook_defaults(workload.template, NEWEST_RELEASE), with_pvc_defaults(workload.pvc_templates)
+        return with_webhook_defaults(workload.template, NEWEST_VERSION), with_pvc_defaults(workload.pvc_templates)
 
     if not view.is_template_defaulted or place[:2] not in (("spec", "template"), ("spec", "volumeClaimTemplates")):
         return False

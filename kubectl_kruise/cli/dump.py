@@ -9,7 +9,7 @@ from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.sources import Wanted, open_cluster
 from kubectl_kruise.cli.targets import manager_options, target_options
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import KruiseVersion
 
 _STILL_IN_CLEAR = (
     "Still in clear: names (a revision's name ends in a hash of its template), keys, labels, images, addresses, "
@@ -38,7 +38,7 @@ def command(
     selector: str,
     output: str,
     show_env: bool,
-    kruise_version: Release | None,
+    kruise_version: KruiseVersion | None,
     feature_gates: dict[str, bool],
 ) -> None:
     """Print workloads, and all that explains their state, as a List that -f reads with no cluster.

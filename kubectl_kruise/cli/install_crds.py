@@ -7,9 +7,9 @@ import click
 from kubectl_kruise.cli.output import warn
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
-from kubectl_kruise.cli.targets import release_option
+from kubectl_kruise.cli.targets import kruise_version_flag
 from kubectl_kruise.kinds.registry import KINDS
-from kubectl_kruise.model.manager import NEWEST_RELEASE, Release, format_release
+from kubectl_kruise.model.manager import NEWEST_VERSION, KruiseVersion, format_version
 
 if TYPE_CHECKING:
     from kubectl_kruise.kube.client import Client
@@ -30,7 +30,7 @@ _NOT_THE_CHARTS = (
     kubectl kruise install-crds --kruise-version 1.8
     """,
 )
-@release_option("The release whose chart may take the CRDs over later. Default: the newest.")
+@kruise_version_flag("The release whose chart may take the CRDs over later. Default: the newest.")
 @click.option(
     "--migrate",
     is_flag=True,
@@ -38,23 +38,23 @@ _NOT_THE_CHARTS = (
 )
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
 @pass_session
-def command(session: Session, kruise_version: Release | None, migrate: bool, dry_run: bool) -> None:
+def command(session: Session, kruise_version: KruiseVersion | None, migrate: bool, dry_run: bool) -> None:
     """Install the CRDs that the cluster lacks. One that exists is altered only by --migrate, and only if it is ours."""
     from kubectl_kruise.kube.crds import install_crds
-    from kubectl_kruise.model.crds import FIRST_RELEASE_WITH_BETA_DAEMONSET
+    from kubectl_kruise.model.crds import FIRST_VERSION_WITH_BETA_DAEMONSET
     from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS
 
     if migrate and not kruise_version:
         raise click.UsageError("--migrate needs --kruise-version", click.get_current_context())
-    release, suffix = kruise_version or NEWEST_RELEASE, " (dry run)" if dry_run else ""
-    needs_alpha, has_created = release < FIRST_RELEASE_WITH_BETA_DAEMONSET, False
-    for name, was_absent in install_crds(session.client, KINDS, release, dry_run=dry_run):
+    version, suffix = kruise_version or NEWEST_VERSION, " (dry run)" if dry_run else ""
+    needs_alpha, has_created = version < FIRST_VERSION_WITH_BETA_DAEMONSET, False
+    for name, was_absent in install_crds(session.client, KINDS, version, dry_run=dry_run):
         has_created |= was_absent
         outcome = "created" if was_absent else "exists, left as it is"
         if (
             needs_alpha
             and name == ADVANCED_DAEMONSETS.full_name
-            and _fit(session.client, name, release, migrate, dry_run)
+            and _fit(session.client, name, version, migrate, dry_run)
         ):
             outcome = "migrated to v1alpha1"
         click.echo(f"crd/{name} {outcome}{suffix}")
@@ -62,7 +62,7 @@ def command(session: Session, kruise_version: Release | None, migrate: bool, dry
         warn(_NOT_THE_CHARTS)
 
 
-def _fit(client: "Client", name: str, release: Release, migrate: bool, dry_run: bool) -> bool:
+def _fit(client: "Client", name: str, version: KruiseVersion, migrate: bool, dry_run: bool) -> bool:
     """Whether the DaemonSet's CRD was migrated for a release before 1.9."""
     from kubectl_kruise.kinds.daemonset.crd_downgrade import downgrade_daemonsets, needs_downgrade
     from kubectl_kruise.model.resources import CRDS
@@ -70,9 +70,9 @@ def _fit(client: "Client", name: str, release: Release, migrate: bool, dry_run: 
     if not needs_downgrade(client.get(CRDS, None, name)):
         return False
     if not migrate:
-        warn(f"{name} stores v1beta1, which the chart of Kruise {format_release(release)} refuses; add --migrate")
+        warn(f"{name} stores v1beta1, which the chart of Kruise {format_version(version)} refuses; add --migrate")
         return False
-    for daemonset in downgrade_daemonsets(client, release, dry_run=dry_run):
+    for daemonset in downgrade_daemonsets(client, version, dry_run=dry_run):
         place = f"ads/{daemonset['metadata']['name']} in namespace {daemonset['metadata']['namespace']}"
         click.echo(f"{place} rewritten as v1alpha1{' (dry run)' if dry_run else ''}")
     warn("from now on, manifests of Advanced DaemonSets must say 'apiVersion: apps.kruise.io/v1alpha1'")

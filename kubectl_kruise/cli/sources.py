@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import selection_in_dump, selection_of, settled
 from kubectl_kruise.kinds.registry import KINDS
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import KruiseVersion
 
 if TYPE_CHECKING:
     from kubectl_kruise.applying.applier import How
@@ -20,7 +20,7 @@ class Wanted:
     target: Sequence[str] = ()
     all_namespaces: bool = False
     selector: str = ""
-    kruise_version: Release | None = None
+    kruise_version: KruiseVersion | None = None
     feature_gates: Mapping[str, bool] = field(default_factory=dict)
     # For manifests that are compared with it.
     how: "How | None" = None

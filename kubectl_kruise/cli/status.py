@@ -16,7 +16,7 @@ from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.sources import Wanted, open_cluster, open_source
 from kubectl_kruise.cli.targets import manager_options, target_options
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import KruiseVersion
 
 if TYPE_CHECKING:
     from kubectl_kruise.diagnose.report import Report
@@ -54,7 +54,7 @@ def command(
     filename: str | None,
     check: bool,
     stuck_after: float,
-    kruise_version: Release | None,
+    kruise_version: KruiseVersion | None,
     feature_gates: dict[str, bool],
 ) -> None:
     """Show how workloads are doing, and why one is stuck.
@@ -71,14 +71,14 @@ def command(
         from kubectl_kruise.source.watching import reports
 
         cluster = open_cluster(session, wanted, is_tolerant=True)
-        if doubt := cluster.release_doubt():
+        if doubt := cluster.version_doubt():
             warn(doubt)
         with closing(reports(cluster.reader, cluster.selection, cluster.manager, stuck_after)) as stream:
             return _follow(stream, output)
     pause_collector()
     source = open_source(session, filename, wanted, is_tolerant=True)
     report, selection = source.report(stuck_after), source.selection
-    if doubt := source.release_doubt():
+    if doubt := source.version_doubt():
         warn(doubt)
     unread = {
         name: report.unknown[name] for kind in selection.kinds if (name := kind.resource.full_name) in report.unknown

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.common.manager_flags import parse_gates, parse_release
+from kubectl_kruise.common.manager_flags import parse_gates, parse_version
 from kubectl_kruise.model.manager import GATES
 
 if TYPE_CHECKING:
@@ -36,12 +36,12 @@ def manager_options(command: Command) -> Command:
         help="The manager's feature gates. Default: those of its Deployment, else the release's.",
     )(command)
     meaning = "The kruise-manager release to behave as. Default: what its Deployment or the CRDs tell, else the newest."
-    return release_option(meaning)(command)
+    return kruise_version_flag(meaning)(command)
 
 
-def release_option(meaning: str) -> Callable[[Command], Command]:
+def kruise_version_flag(meaning: str) -> Callable[[Command], Command]:
     """Adds `kruise_version`."""
-    callback = _parsed(lambda text: text and parse_release(text))
+    callback = _parsed(lambda text: text and parse_version(text))
     return click.option("--kruise-version", metavar="1.N", callback=callback, help=meaning)
 
 

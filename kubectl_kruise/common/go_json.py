@@ -7,19 +7,19 @@ from json.encoder import encode_basestring
 _ESCAPED = re.compile("[<>&\u2028\u2029]")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPE = re.compile(r"\\.")
-# Go 1.22, which built release 1.8, was the first to write these two in their short form.
+# Go 1.22, which built version 1.8, was the first to write these two in their short form.
 _SHORT_ESCAPES_SINCE = (1, 8)
 _LONG_ESCAPES = {r"\b": r"\u0008", r"\f": r"\u000c"}
 
 
-def go_json(value: object, *, sort_keys: bool = True, release: tuple[int, int] = _SHORT_ESCAPES_SINCE) -> bytes:
+def go_json(value: object, *, sort_keys: bool = True, version: tuple[int, int] = _SHORT_ESCAPES_SINCE) -> bytes:
     """Encode compactly, with Go's escapes.
 
     Sorted keys stand for a value that the manager held untyped, so its numbers pass through a double too. Unsorted
     keys stand for a typed value: order and integers stay as given.
     """
     text = _LONE_SURROGATE.sub("\ufffd", _encode(value, sort_keys))
-    if release < _SHORT_ESCAPES_SINCE:
+    if version < _SHORT_ESCAPES_SINCE:
         text = _ESCAPE.sub(lambda match: _LONG_ESCAPES.get(match.group(), match.group()), text)
     return _ESCAPED.sub(lambda match: f"\\u{ord(match.group()):04x}", text).encode()
 

@@ -1,9 +1,9 @@
-"""Reads a controller's command line, and the release and feature gates as people and manifests write them."""
+"""Reads a controller's command line, and the version and feature gates as people and manifests write them."""
 
 import re
 from collections.abc import Sequence
 
-OLDEST_RELEASE = (1, 6)
+OLDEST_VERSION = (1, 6)
 
 
 def flag_values(words: Sequence[str], name: str) -> list[str]:
@@ -16,7 +16,7 @@ def flag_values(words: Sequence[str], name: str) -> list[str]:
     return values
 
 
-def release_in(text: str) -> tuple[int, int] | None:
+def version_in(text: str) -> tuple[int, int] | None:
     """Read `1.8`, `v1.8.3` or `1.9.0-alpha1`, however old."""
     match = re.fullmatch(r"v?(\d{1,4})\.(\d{1,4})([.+-][\w.+-]*)?", text, re.ASCII)
     if not match:
@@ -25,14 +25,14 @@ def release_in(text: str) -> tuple[int, int] | None:
     return (1, 8) if re.match(r"v?1\.7\.5(?!\d)", text) else (int(match[1]), int(match[2]))
 
 
-def parse_release(text: str) -> tuple[int, int]:
-    """Raises ValueError, also for a release that is too old."""
-    release = release_in(text)
-    if release is None:
+def parse_version(text: str) -> tuple[int, int]:
+    """Raises ValueError, also for a version that is too old."""
+    version = version_in(text)
+    if version is None:
         raise ValueError(f"{text!r} is not a release; write it like 1.8 or v1.8.3")
-    if release < OLDEST_RELEASE:
+    if version < OLDEST_VERSION:
         raise ValueError(f"{text} is not supported; the oldest supported release is 1.6")
-    return release
+    return version
 
 
 def parse_gates(texts: Sequence[str]) -> dict[str, bool]:

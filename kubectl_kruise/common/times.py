@@ -36,9 +36,9 @@ def format_time(instant: float, *, microseconds: bool = False) -> str:
 
 def parse_duration(text: str) -> float:
     """Read `90s`, `1m30s` or bare seconds. Raises ValueError."""
-    spelt = f"{text}s" if text.isdigit() else text
-    parts = _DURATION_PART.findall(spelt)
-    if not parts or "".join(number + unit for number, unit in parts) != spelt:
+    written = f"{text}s" if text.isdigit() else text
+    parts = _DURATION_PART.findall(written)
+    if not parts or "".join(number + unit for number, unit in parts) != written:
         raise ValueError(f"{text!r} is not a duration; write it like 30s, 5m or 1h30m")
     return sum(float(number) * _UNIT_SECONDS[unit] for number, unit in parts)
 

@@ -30,7 +30,7 @@ def start(loop: Loop) -> list[str]:
     present = {type(work.workload) for work in loop.work_list if work.workload.is_ours_to_run}
     # With nothing there yet, the first kind decides: a live kruise-rollout is no reason not to wait for workloads.
     kinds = [kind for kind in loop.kinds if kind in present] or loop.kinds[:1]
-    blockers = map(loop.election.official_blocker, kinds)
+    blockers = map(loop.election.upstream_blocker, kinds)
     final = [blocker for blocker in blockers if blocker and blocker.is_final]
     if len(final) == len(kinds):
         raise UserError(final[0].message, remedy=final[0].remedy)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from kubectl_kruise.applying.merging import last_applied
 from kubectl_kruise.applying.places import value_at
 from kubectl_kruise.common.text import some_of
-from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager, format_release
+from kubectl_kruise.model.manager import NEWEST_VERSION, Manager, format_version
 from kubectl_kruise.model.template import dropped_fields
 from kubectl_kruise.model.workload import Workload
 
@@ -13,17 +13,17 @@ _FIELDS_NAMED = 10
 
 
 def dropped_field_notes(template: object, manager: Manager) -> Iterator[str]:
-    dropped = dropped_fields(template, manager.release)
+    dropped = dropped_fields(template, manager.version)
     if dropped:
-        # Our table of fields ends with the newest release that we know.
-        verdict = "may not know" if manager.release > NEWEST_RELEASE else "does not know"
+        # Our table of fields ends with the newest version that we know.
+        verdict = "may not know" if manager.version > NEWEST_VERSION else "does not know"
         yield (
-            f"kruise-manager {format_release(manager.release)} {verdict} {_named(dropped)}; what it does not know "
+            f"kruise-manager {format_version(manager.version)} {verdict} {_named(dropped)}; what it does not know "
             "never reaches the pods, so check the spelling, or upgrade Kruise"
         )
-    oldest = min(manager.possible_releases)
+    oldest = min(manager.possible_versions)
     if doubtful := [path for path in dropped_fields(template, oldest) if path not in dropped]:
-        yield f"if kruise-manager is as old as {format_release(oldest)}, pods do not get {_named(doubtful)}"
+        yield f"if kruise-manager is as old as {format_version(oldest)}, pods do not get {_named(doubtful)}"
 
 
 def dropped_from(workload: Workload, manager: Manager) -> list[str]:

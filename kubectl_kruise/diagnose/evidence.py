@@ -6,18 +6,18 @@ from kubectl_kruise.diagnose.causes.classify import crash_loop_since
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.planning import plan
 from kubectl_kruise.model.budget import UnavailableBudget
-from kubectl_kruise.model.definition import Definition
+from kubectl_kruise.model.crd import CRD
 from kubectl_kruise.model.event import Event
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.namespace import Namespace
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.official import ControllerDeployment
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.upstream import ControllerDeployment
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, EndpointSlice
 from kubectl_kruise.model.workload import Workload
@@ -33,7 +33,7 @@ EVIDENCE_VIEWS: tuple[type[Object], ...] = (
     UnavailableBudget,
     Lease,
     ControllerDeployment,
-    Definition,
+    CRD,
     Namespace,
     *CONFIGURATIONS,
     EndpointSlice,

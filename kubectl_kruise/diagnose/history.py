@@ -9,7 +9,7 @@ from typing import Any
 
 from kubectl_kruise.common.errors import InvalidField, UserError
 from kubectl_kruise.common.text import some_of
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
@@ -39,11 +39,11 @@ class HistoryEntry:
 class Timeline:
     """The revisions that a workload controls, oldest first."""
 
-    def __init__(self, workload: Workload, snapshot: Snapshot, release: Release) -> None:
+    def __init__(self, workload: Workload, snapshot: Snapshot, version: KruiseVersion) -> None:
         self.workload = workload
         revisions = workload.revisions(snapshot)
         running = Counter(workload.pod_revision_key(pod) for pod in snapshot.owned_by(Pod, workload))
-        update = _update_revision(workload, revisions, release)
+        update = _update_revision(workload, revisions, version)
         self.entries = []
         for previous, revision in zip([None, *revisions], revisions, strict=False):
             roles = {
@@ -91,12 +91,12 @@ class Timeline:
         return older, newest.revision
 
 
-def _update_revision(workload: Workload, revisions: list[Revision], release: Release) -> Revision | None:
+def _update_revision(workload: Workload, revisions: list[Revision], version: KruiseVersion) -> Revision | None:
     if workload.stated_update_revision:
         return next((each for each in revisions if workload.is_named(each, workload.stated_update_revision)), None)
     with suppress(InvalidField):
-        data = workload.revision_data(release)
-        return next((each for each in reversed(revisions) if each.holds(data, release)), None)
+        data = workload.revision_data(version)
+        return next((each for each in reversed(revisions) if each.holds(data, version)), None)
     return None
 
 

@@ -5,14 +5,14 @@ from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.diagnose.own_controller import held_lease
 from kubectl_kruise.model.hung_controller import has_ready_pods
 from kubectl_kruise.model.lease import Lease
-from kubectl_kruise.model.official import ControllerDeployment, Official
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.upstream import ControllerDeployment, UpstreamController
 
 
 def leader_of(facts: Facts) -> Lease | None:
     """The live Lease of whoever controls the workload: the official controller, or one of ours."""
-    official, now = official_lease(facts), facts.cluster.context.now
-    return official if official and official.is_live(now) else held_lease(facts.snapshot, facts.workload.namespace, now)
+    upstream, now = upstream_lease(facts), facts.cluster.context.now
+    return upstream if upstream and upstream.is_live(now) else held_lease(facts.snapshot, facts.workload.namespace, now)
 
 
 def is_unattended(facts: Facts) -> bool:
@@ -23,22 +23,22 @@ def is_unattended(facts: Facts) -> bool:
     return not has_ready_pods(deployment_of(facts.kind.controller, facts.snapshot))
 
 
-def shows_life(official: Official, cluster: ClusterFacts) -> bool:
+def shows_life(upstream: UpstreamController, cluster: ClusterFacts) -> bool:
     """Whether `reconcile` and `rescue start` would refuse to work beside it."""
-    lease = cluster.snapshot.get(Lease, *lease_of(official, cluster.snapshot))
-    return has_ready_pods(deployment_of(official, cluster.snapshot)) or bool(
+    lease = cluster.snapshot.get(Lease, *lease_of(upstream, cluster.snapshot))
+    return has_ready_pods(deployment_of(upstream, cluster.snapshot)) or bool(
         lease and lease.is_live(cluster.context.now)
     )
 
 
-def official_lease(facts: Facts) -> Lease | None:
+def upstream_lease(facts: Facts) -> Lease | None:
     return facts.kind.controller and facts.snapshot.get(Lease, *lease_of(facts.kind.controller, facts.snapshot))
 
 
-def deployment_of(official: Official, snapshot: Snapshot) -> ControllerDeployment | None:
-    return next((each for each in snapshot.all(ControllerDeployment) if each.name == official.deployment), None)
+def deployment_of(upstream: UpstreamController, snapshot: Snapshot) -> ControllerDeployment | None:
+    return next((each for each in snapshot.all(ControllerDeployment) if each.name == upstream.deployment), None)
 
 
-def lease_of(official: Official, snapshot: Snapshot) -> tuple[str, str]:
+def lease_of(upstream: UpstreamController, snapshot: Snapshot) -> tuple[str, str]:
     """The namespace and name of the Lease that this controller's leader holds."""
-    return official.lease_under(deployment_of(official, snapshot))
+    return upstream.lease_under(deployment_of(upstream, snapshot))

@@ -17,7 +17,7 @@ def held_lease(snapshot: Snapshot, namespace: str, now: float) -> Lease | None:
 
 
 def acting_manager(manager: Manager, snapshot: Snapshot, namespace: str, now: float) -> Manager:
-    """Where our controller is the one that acts, the release and the gates that count are those that it follows."""
+    """Where our controller is the one that acts, the version and the gates that count are those that it follows."""
     lease = held_lease(snapshot, namespace, now)
     settings = lease.manager_settings if lease else None
     return manager.following(*settings) if settings else manager
@@ -29,6 +29,6 @@ def common_manager(managers: Sequence[Manager]) -> Manager:
     agreed = {name: is_on for name, is_on in first.gates.items() if all(m.gates.get(name) == is_on for m in managers)}
     if any(each.gates != agreed or each.are_gates_guessed != first.are_gates_guessed for each in managers):
         first = replace(first, gates=agreed, is_inspected=False, are_gates_guessed=True)
-    releases = {release for each in managers for release in each.possible_releases}
-    is_same = releases == set(first.possible_releases)
+    releases = {version for each in managers for version in each.possible_versions}
+    is_same = releases == set(first.possible_versions)
     return first if is_same else first.one_of(releases, "the controllers of these namespaces follow different ones")

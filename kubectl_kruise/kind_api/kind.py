@@ -13,12 +13,12 @@ from kubectl_kruise.kind_api.related import Related as Related
 from kubectl_kruise.kind_api.summary import Section, Summary
 from kubectl_kruise.kind_api.unknown import ANY_HARM, Harm
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.manager import Manager, Release
+from kubectl_kruise.model.manager import KruiseVersion, Manager
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.official import KRUISE_MANAGER, Official
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.upstream import KRUISE_MANAGER, UpstreamController
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.draft import Draft
 
@@ -91,7 +91,7 @@ class Edits:
 class Kind:
     view: type[Managed]
     # The upstream controller that runs it. None if Kubernetes itself does.
-    controller: Official | None = KRUISE_MANAGER
+    controller: UpstreamController | None = KRUISE_MANAGER
     # They are read in this order.
     related: tuple[Related, ...] = ()
     # For its own objects, besides the checks that hold for any workload.
@@ -102,7 +102,7 @@ class Kind:
     # Where its subclass of `Forecaster` is, as `module:attribute`. Only a forecast loads it.
     forecaster: str = ""
     # For `install-crds`, in a version that this release's own CRD serves: the server drops none that it has stored.
-    crd: Callable[[Release], Json] | None = None
+    crd: Callable[[KruiseVersion], Json] | None = None
     # Takes `Facts`. A kind with a planner is summarized from its plan, and one with neither is Unknown.
     summarize: Callable[[Any], Summary] | None = None
     # The workloads in the snapshot that one of its objects acts on. `status` shows it beside them.

@@ -60,7 +60,7 @@ class Registry:
     def of(self, item: Object | type[Object]) -> "Kind":
         return self[item.resource]
 
-    def spelt(self, spelling: str, among: Collection[Resource] | None = None) -> Resource | None:
+    def written(self, spelling: str, among: Collection[Resource] | None = None) -> Resource | None:
         found = next((each.resource for each in self.entries if each.is_spelt(spelling)), None)
         return found if among is None or found in among else None
 

@@ -89,25 +89,25 @@ def select(
     spelling, _, name = "/".join(words).rpartition("/")
     if not name:
         raise UserError(f'"{words[0]}" names no workload', remedy=_FORMS)
-    spelt = None if spelling else registry.spelt(name, [kind.view.resource for kind in kinds])
-    whole_kind = registry[spelt].view if spelt else None
+    written = None if spelling else registry.written(name, [kind.view.resource for kind in kinds])
+    whole_kind = registry[written].view if written else None
     if whole_kind and (namespace is None or labels):
         return Selection((whole_kind,), namespace, selector=labels)
     if namespace is None or labels:
         raise UserError("a workload cannot be named together with -A or -l", remedy="drop the name or the flag")
     if not spelling:
         return Selection((kinds[0].view,), namespace, name, whole_kind=whole_kind, other_kinds=custom[1:])
-    view = kind_spelt(spelling, kinds, registry)
+    view = kind_named(spelling, kinds, registry)
     alike = (each.view for each in kinds if each.controller and each.view.resource.kind == view.resource.kind)
     return Selection(
         (view,), namespace, name, namesake=next((each.kind_name() for each in alike if each is not view), "")
     )
 
 
-def kind_spelt(spelling: str, kinds: Iterable[Kind], registry: Registry) -> type[Managed]:
+def kind_named(spelling: str, kinds: Iterable[Kind], registry: Registry) -> type[Managed]:
     """Find a kind by a short name, `plural.group`, `kind.group` or `Kind.version.group`, in any letter case."""
     known = [kind.view for kind in kinds]
-    if resource := registry.spelt(spelling, [view.resource for view in known]):
+    if resource := registry.written(spelling, [view.resource for view in known]):
         return registry[resource].view
     supported = ", ".join(kind.kind_name() for kind in known)
     raise UserError(f'"{spelling}" is not a kind that this command supports', remedy=f"use one of {supported}")

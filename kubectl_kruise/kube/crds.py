@@ -7,21 +7,21 @@ from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import AlreadyExists
-from kubectl_kruise.model.manager import NEWEST_RELEASE, Release
+from kubectl_kruise.model.manager import NEWEST_VERSION, KruiseVersion
 from kubectl_kruise.model.resources import CRDS, Json
 
 _ESTABLISH_SECONDS = 60
 
 
-def definitions(kinds: Registry, release: Release = NEWEST_RELEASE) -> list[Json]:
-    return [kind.crd(release) for kind in kinds if kind.crd]
+def definitions(kinds: Registry, version: KruiseVersion = NEWEST_VERSION) -> list[Json]:
+    return [kind.crd(version) for kind in kinds if kind.crd]
 
 
 def install_crds(
-    client: Client, kinds: Registry, release: Release = NEWEST_RELEASE, *, dry_run: bool = False
+    client: Client, kinds: Registry, version: KruiseVersion = NEWEST_VERSION, *, dry_run: bool = False
 ) -> Iterator[tuple[str, bool]]:
     """Yield each CRD's name and whether it was absent. One that exists is never altered."""
-    for definition in definitions(kinds, release):
+    for definition in definitions(kinds, version):
         name = definition["metadata"]["name"]
         existing = client.get(CRDS, None, name)
         if existing and existing["metadata"].get("deletionTimestamp"):

@@ -4,14 +4,14 @@ Each serves one version, so it needs no conversion webhook. Only the top level o
 and unknown fields are kept, so a manifest written for any OpenKruise release is stored whole.
 """
 
-from kubectl_kruise.common.manager_flags import release_in
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.common.manager_flags import version_in
+from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.resources import CRDS, Json, Resource
 
 MANAGED_BY = {"app.kubernetes.io/managed-by": "kubectl-kruise"}
-RELEASE_ANNOTATION = "kubectl-kruise.io/kruise-version"
-FIRST_RELEASE_WITH_BETA_DAEMONSET = (1, 9)
-FIRST_RELEASE_WITH_BETA_CLONESET = (1, 10)
+INSTALLED_FOR_ANNOTATION = "kubectl-kruise.io/kruise-version"
+FIRST_VERSION_WITH_BETA_DAEMONSET = (1, 9)
+FIRST_VERSION_WITH_BETA_CLONESET = (1, 10)
 
 _ANYTHING: Json = {"x-kubernetes-preserve-unknown-fields": True}
 OBJECT: Json = {"type": "object", **_ANYTHING}
@@ -42,12 +42,16 @@ def is_ours(crd: Json) -> bool:
     return is_labelled and all(schema.get("status") == OBJECT for schema in schemas)
 
 
-def release_installed_for(crd: Json) -> Release | None:
+def version_installed_for(crd: Json) -> KruiseVersion | None:
     """What `install-crds` was told, as long as the CRD is still ours."""
-    return release_in((crd["metadata"].get("annotations") or {}).get(RELEASE_ANNOTATION, "")) if is_ours(crd) else None
+    return (
+        version_in((crd["metadata"].get("annotations") or {}).get(INSTALLED_FOR_ANNOTATION, ""))
+        if is_ours(crd)
+        else None
+    )
 
 
-def releases_with_statefulset(crd: Json | None) -> tuple[Release, ...]:
+def versions_with_statefulset(crd: Json | None) -> tuple[KruiseVersion, ...]:
     """Which of the releases before 1.9 ship this CRD. All of them, if it cannot tell."""
     versions = crd["spec"]["versions"] if crd else ()
     schema: Json = next((each["schema"]["openAPIV3Schema"] for each in versions if each["storage"]), {})

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.model.amount import Amount
+from kubectl_kruise.model.int_or_percent import IntOrPercent
 from kubectl_kruise.model.resources import Json
 
 _Value = TypeVar("_Value")
@@ -71,8 +71,8 @@ class Fields:
             raise InvalidField(self.path_of(key), f"{value} is not between 0 and {maximum}")
         return value
 
-    def amount(self, key: str, default: int | str = 0) -> Amount:
-        return Amount.read(self.raw[key] if self.has(key) else default, self.path_of(key))
+    def amount(self, key: str, default: int | str = 0) -> IntOrPercent:
+        return IntOrPercent.read(self.raw[key] if self.has(key) else default, self.path_of(key))
 
     def _typed(self, key: str, expected: type[_Value], default: _Value) -> _Value:
         return _checked(self.raw[key], expected, self.path_of(key)) if self.has(key) else default

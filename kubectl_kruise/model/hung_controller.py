@@ -1,7 +1,7 @@
 """An official controller whose pods are Ready while none of them leads. `status` and `reconcile` judge it alike."""
 
 from kubectl_kruise.model.lease import Lease
-from kubectl_kruise.model.official import ControllerDeployment
+from kubectl_kruise.model.upstream import ControllerDeployment
 
 # No handover between two leaders takes this long.
 DEAD_AFTER = 60.0

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from kubectl_kruise.common.manager_flags import parse_gates, parse_release
+from kubectl_kruise.common.manager_flags import parse_gates, parse_version
 from kubectl_kruise.common.times import parse_time
-from kubectl_kruise.model.manager import Manager, Release
+from kubectl_kruise.model.manager import KruiseVersion, Manager
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import LEASES
 
@@ -25,7 +25,7 @@ OWN_ANNOTATIONS = (HOLDER_ANNOTATION, VERSION_ANNOTATION, GATES_ANNOTATION, HEAR
 def manager_annotations(manager: Manager) -> dict[str, str]:
     """Tell other commands which kruise-manager the holder behaves as."""
     gates = ",".join(f"{name}={str(is_on).lower()}" for name, is_on in sorted(manager.gates.items()))
-    return {VERSION_ANNOTATION: ".".join(map(str, manager.release)), GATES_ANNOTATION: gates}
+    return {VERSION_ANNOTATION: ".".join(map(str, manager.version)), GATES_ANNOTATION: gates}
 
 
 class Lease(Object):
@@ -64,11 +64,11 @@ class Lease(Object):
         return min(self.expires_at, max(alive_until, (self.renewed_at or 0) + DEFAULT_LEASE_SECONDS))
 
     @property
-    def manager_settings(self) -> tuple[Release, Mapping[str, bool]] | None:
+    def manager_settings(self) -> tuple[KruiseVersion, Mapping[str, bool]] | None:
         """The release and the gates that its holder follows, if it says so."""
         with suppress(KeyError, ValueError):
             said = self._said_by_holder
-            return parse_release(said[VERSION_ANNOTATION]), parse_gates([said[GATES_ANNOTATION]])
+            return parse_version(said[VERSION_ANNOTATION]), parse_gates([said[GATES_ANNOTATION]])
         return None
 
     @property

@@ -1,15 +1,15 @@
-"""The kruise-manager whose behaviour we match: its release and its feature gates."""
+"""The kruise-manager whose behaviour we match: its version and its feature gates."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from kubectl_kruise.common.manager_flags import OLDEST_RELEASE as OLDEST_RELEASE
+from kubectl_kruise.common.manager_flags import OLDEST_VERSION as OLDEST_VERSION
 
-Release = tuple[int, int]
+KruiseVersion = tuple[int, int]
 
-NEWEST_RELEASE = (1, 9)
-RELEASES = tuple((1, minor) for minor in range(OLDEST_RELEASE[1], NEWEST_RELEASE[1] + 1))
+NEWEST_VERSION = (1, 9)
+VERSIONS = tuple((1, minor) for minor in range(OLDEST_VERSION[1], NEWEST_VERSION[1] + 1))
 _HOST_PORTS_GATE = "DefaultHostNetworkHostPortsInPodTemplates"
 
 _ON_BY_DEFAULT = {
@@ -36,7 +36,7 @@ _OFF_BY_DEFAULT = {
 }
 # The gates that change what we do. A manager has others, which are accepted and have no effect here.
 GATES = _ON_BY_DEFAULT | _OFF_BY_DEFAULT
-_FIRST_RELEASE = {
+_FIRST_VERSION = {
     _HOST_PORTS_GATE: (1, 10),
     "InPlaceWorkloadVerticalScaling": (1, 8),
     "PodIndexLabel": (1, 7),
@@ -51,91 +51,91 @@ _NEEDS = {
 }
 
 
-class UnknownRelease(NamedTuple):
+class UnknownVersion(NamedTuple):
     # Those that the evidence allows, oldest first.
-    possible: tuple[Release, ...]
+    possible: tuple[KruiseVersion, ...]
     why: str
 
 
 @dataclass(frozen=True, slots=True)
 class Manager:
-    # The one that we follow. It is a guess if `unknown_release` is set.
-    release: Release = NEWEST_RELEASE
+    # The one that we follow. It is a guess if `unknown_version` is set.
+    version: KruiseVersion = NEWEST_VERSION
     gates: Mapping[str, bool] = field(default_factory=dict)
     # True when its Deployment was read, so that a gate which it does not name really has its default.
     is_inspected: bool = False
     excludes_preparing_delete: bool = False
-    unknown_release: UnknownRelease | None = None
+    unknown_version: UnknownVersion | None = None
     # True when a manager may run whose gates we could not read. False when none is installed.
     are_gates_guessed: bool = False
     # What the user's own flags said, which no other evidence may replace.
-    given_release: Release | None = field(default=None, compare=False, kw_only=True)
+    given_version: KruiseVersion | None = field(default=None, compare=False, kw_only=True)
     given_gates: Mapping[str, bool] = field(default_factory=dict, compare=False, kw_only=True)
     # True when every namespace was searched for kruise-daemon's DaemonSet, and none has it.
     is_daemon_absent: bool = False
 
     @property
-    def possible_releases(self) -> tuple[Release, ...]:
-        return self.unknown_release.possible if self.unknown_release else (self.release,)
+    def possible_versions(self) -> tuple[KruiseVersion, ...]:
+        return self.unknown_version.possible if self.unknown_version else (self.version,)
 
     @property
-    def release_doubt(self) -> str:
-        """What to tell the user. Empty when the release is known."""
-        if self.unknown_release is None:
+    def version_doubt(self) -> str:
+        """What to tell the user. Empty when the version is known."""
+        if self.unknown_version is None:
             return ""
-        return f"{self.unknown_release.why}; following {format_release(self.release)} (see --kruise-version)"
+        return f"{self.unknown_version.why}; following {format_version(self.version)} (see --kruise-version)"
 
     @property
     def defaults_host_ports(self) -> bool:
-        """Whether its gate has the webhook fill in `hostPort`. Whoever names the gate has a release that knows it."""
+        """Whether its gate has the webhook fill in `hostPort`. Whoever names the gate has a version that knows it."""
         return self.gates.get(_HOST_PORTS_GATE, self.has(_HOST_PORTS_GATE))
 
-    def as_release(self, release: Release) -> "Manager":
-        return replace(self, release=release, unknown_release=None)
+    def as_version(self, version: KruiseVersion) -> "Manager":
+        return replace(self, version=version, unknown_version=None)
 
     def has(self, gate: str) -> bool:
         if gate not in GATES:
             raise KeyError(gate)
-        if self.release < _FIRST_RELEASE.get(gate, OLDEST_RELEASE) or (gate in _NEEDS and not self.has(_NEEDS[gate])):
+        if self.version < _FIRST_VERSION.get(gate, OLDEST_VERSION) or (gate in _NEEDS and not self.has(_NEEDS[gate])):
             return False
         return self.gates.get(gate, self.gates.get(_blanket(gate), gate in _ON_BY_DEFAULT))
 
-    def overridden(self, release: Release | None, gates: Mapping[str, bool]) -> "Manager":
+    def overridden(self, version: KruiseVersion | None, gates: Mapping[str, bool]) -> "Manager":
         return replace(
-            self.as_release(release) if release else self,
+            self.as_version(version) if version else self,
             gates={**self.gates, **gates},
-            given_release=release or self.given_release,
+            given_version=version or self.given_version,
             given_gates={**self.given_gates, **gates},
         )
 
-    def following(self, release: Release, gates: Mapping[str, bool]) -> "Manager":
+    def following(self, version: KruiseVersion, gates: Mapping[str, bool]) -> "Manager":
         """As a running `reconcile` says that it behaves."""
-        known = self.as_release(self.given_release or release)
+        known = self.as_version(self.given_version or version)
         return replace(known, gates={**gates, **self.given_gates}, are_gates_guessed=False)
 
-    def one_of(self, possible: Iterable[Release], cause: str) -> "Manager":
-        """The same manager as one of these releases, of which we follow the newest."""
+    def one_of(self, possible: Iterable[KruiseVersion], cause: str) -> "Manager":
+        """The same manager as one of these versions, of which we follow the newest."""
         ordered = tuple(sorted(possible))
         if len(ordered) == 1:
-            return self.as_release(ordered[0])
-        why = f"kruise-manager's release is unknown ({' or '.join(map(format_release, ordered))}): {cause}"
-        return replace(self, release=ordered[-1], unknown_release=UnknownRelease(ordered, why))
+            return self.as_version(ordered[0])
+        why = f"kruise-manager's release is unknown ({' or '.join(map(format_version, ordered))}): {cause}"
+        return replace(self, version=ordered[-1], unknown_version=UnknownVersion(ordered, why))
 
-    def unread(self, possible: Sequence[Release] = ()) -> "Manager":
+    def unread(self, possible: Sequence[KruiseVersion] = ()) -> "Manager":
         """The same assumptions, about a manager whose Deployment could not be read."""
-        return replace(self, are_gates_guessed=True).one_of(possible or RELEASES, "its Deployment could not be read")
+        return replace(self, are_gates_guessed=True).one_of(possible or VERSIONS, "its Deployment could not be read")
 
     def has_unread(self, gate: str) -> bool:
         """Whether a manager may be installed that has this gate set otherwise."""
         return self.are_gates_guessed and not self.is_sure_of(gate)
 
     def is_sure_of(self, gate: str) -> bool:
-        if self.unknown_release:
-            candidates = [self.as_release(release) for release in self.possible_releases]
+        if self.unknown_version:
+            candidates = [self.as_version(version) for version in self.possible_versions]
             return len({each.has(gate) for each in candidates}) == 1 and all(
                 each.is_sure_of(gate) for each in candidates
             )
-        too_old = self.release < _FIRST_RELEASE.get(gate, OLDEST_RELEASE)
+        too_old = self.version < _FIRST_VERSION.get(gate, OLDEST_VERSION)
         return self.is_inspected or too_old or gate in self.gates or _blanket(gate) in self.gates
 
 
@@ -143,10 +143,10 @@ def _blanket(gate: str) -> str:
     return "AllBeta" if gate in _ON_BY_DEFAULT else "AllAlpha"
 
 
-def oldest_release_with(gates: Iterable[str]) -> Release:
+def oldest_version_with(gates: Iterable[str]) -> KruiseVersion:
     """A manager does not start with a gate that it does not know."""
-    return max((_FIRST_RELEASE.get(gate, OLDEST_RELEASE) for gate in gates), default=OLDEST_RELEASE)
+    return max((_FIRST_VERSION.get(gate, OLDEST_VERSION) for gate in gates), default=OLDEST_VERSION)
 
 
-def format_release(release: Release) -> str:
-    return f"{release[0]}.{release[1]}"
+def format_version(version: KruiseVersion) -> str:
+    return f"{version[0]}.{version[1]}"

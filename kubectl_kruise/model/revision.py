@@ -5,7 +5,7 @@ from functools import cached_property
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.go_json import go_json
-from kubectl_kruise.model.manager import OLDEST_RELEASE, Release
+from kubectl_kruise.model.manager import OLDEST_VERSION, KruiseVersion
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import REVISIONS, Json
 from kubectl_kruise.model.template import canonical_template, revision_data, template_of
@@ -21,7 +21,7 @@ class Revision(Object):
 
     def __init__(self, raw: Json) -> None:
         super().__init__(raw)
-        self._encodings: dict[Release, tuple[bytes, bytes | None]] = {}
+        self._encodings: dict[KruiseVersion, tuple[bytes, bytes | None]] = {}
 
     @property
     def number(self) -> int:
@@ -36,26 +36,26 @@ class Revision(Object):
         """None unless it can be read as one: anyone can write a revision, and the server never looks at its data."""
         template = template_of(self.raw.get("data"))
         try:
-            canonical_template(template, OLDEST_RELEASE)
+            canonical_template(template, OLDEST_VERSION)
         except InvalidField:
             return None
         return template
 
-    def holds_exactly(self, data: bytes, release: Release) -> bool:
-        return self._encoded(release)[0] == data
+    def holds_exactly(self, data: bytes, version: KruiseVersion) -> bool:
+        return self._encoded(version)[0] == data
 
-    def holds(self, data: bytes, release: Release) -> bool:
-        """Whether it holds the same template, perhaps as another release spelt it."""
-        return data in self._encoded(release)
+    def holds(self, data: bytes, version: KruiseVersion) -> bool:
+        """Whether it holds the same template, perhaps as another version spelt it."""
+        return data in self._encoded(version)
 
-    def _encoded(self, release: Release) -> tuple[bytes, bytes | None]:
-        if release not in self._encodings:
+    def _encoded(self, version: KruiseVersion) -> tuple[bytes, bytes | None]:
+        if version not in self._encodings:
             try:
-                normalised = self.template and revision_data(self.template, release)
+                normalised = self.template and revision_data(self.template, version)
             except InvalidField:
                 normalised = None
-            self._encodings[release] = go_json(self.raw.get("data"), release=release), normalised or None
-        return self._encodings[release]
+            self._encodings[version] = go_json(self.raw.get("data"), version=version), normalised or None
+        return self._encodings[version]
 
 
 def short_hash(name: str) -> str:

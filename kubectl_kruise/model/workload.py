@@ -9,7 +9,7 @@ from kubectl_kruise.common.names import DNS_LABEL_RULE, is_dns_label
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.lifecycle import Lifecycle
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.manager import Manager, Release
+from kubectl_kruise.model.manager import KruiseVersion, Manager
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
@@ -123,8 +123,8 @@ class Workload(Managed):
         """Those that it controls, oldest first."""
         return sorted(snapshot.controlled_by(Revision, self), key=lambda revision: revision.age_order)
 
-    def revision_data(self, release: Release) -> bytes:
-        return revision_data(self.template, release)
+    def revision_data(self, version: KruiseVersion) -> bytes:
+        return revision_data(self.template, version)
 
     def revision_annotations(self, manager: Manager) -> dict[str, str]:
         """What a revision records besides the template. It is refreshed when the revision is promoted again."""
@@ -226,7 +226,7 @@ class Workload(Managed):
         """Raise InvalidField if the official webhook would refuse the step from `live` to this."""
 
     def validate(self, manager: Manager) -> None:
-        template = canonical_template(self.template, manager.release)
+        template = canonical_template(self.template, manager.version)
         pvc_names = [each["metadata"]["name"] for each in self.pvc_templates]
         validate_template(template, pvc_names, "spec.template", containers=self.checks_containers)
         if not self.selector.matches(template["metadata"].get("labels") or {}):

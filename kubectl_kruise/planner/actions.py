@@ -27,7 +27,7 @@ class Action:
     # The exact request body of a creation, where the bytes matter.
     payload: bytes | None = None
     # A later write that admission must be shown to accept, by a dry run, before this one is made.
-    rehearsal: "Action | None" = None
+    dry_run_first: "Action | None" = None
     # What it is meant to do, so that nobody has to work that out from the patch.
     begins_in_place_update: bool = False
     changes_containers: bool = False
@@ -41,8 +41,8 @@ class Action:
     def guarded(self) -> "Action":
         return replace(self, is_guarded=True)
 
-    def rehearsing(self, later: "Action") -> "Action":
-        return replace(self, rehearsal=later)
+    def with_dry_run(self, later: "Action") -> "Action":
+        return replace(self, dry_run_first=later)
 
 
 @dataclass(frozen=True, slots=True)

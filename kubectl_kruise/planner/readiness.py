@@ -28,7 +28,7 @@ def close_gate(pod: Pod, condition: Json, reason: str, now: float, *, ahead_of: 
             gate_condition("Ready", is_open=False, now=now, reason="ReadinessGatesNotReady", message=message)
         )
     action = pod_patch(pod, {"status": {"conditions": conditions}}, reason, subresource="status", guarded=True)
-    return action.rehearsing(ahead_of)
+    return action.with_dry_run(ahead_of)
 
 
 def with_holder(pod: Pod, key: str, now: float) -> Json | None:

@@ -30,7 +30,7 @@ def listed_revisions(workload: Workload, snapshot: Snapshot) -> list[Revision]:
 
 def resolve_history(draft: Draft, workload: Workload, revisions: list[Revision]) -> History | None:
     """Settle the update and current revisions. None while a write that this needs is being refused."""
-    data = workload.revision_data(draft.manager.release)
+    data = workload.revision_data(draft.manager.version)
     number = revisions[-1].number + 1 if revisions else 1
     collisions = workload.collision_count
     update = pinned_revision(draft, workload, revisions, data) or equal_revision(draft, workload, revisions, data)
@@ -68,11 +68,11 @@ def pinned_revision(draft: Draft, workload: Workload, revisions: list[Revision],
     noted = next((each for each in revisions if (each.name, digest) == (noted_name, noted_digest)), None)
     stated = (each for each in revisions if workload.is_named(each, workload.stated_update_revision))
     revision = next(stated, noted) if workload.is_observed else noted
-    if revision is None or revision.holds(data, draft.manager.release):
+    if revision is None or revision.holds(data, draft.manager.version):
         return revision
-    release = ".".join(map(str, draft.manager.release))
+    version = ".".join(map(str, draft.manager.version))
     draft.warn(
-        f"revision {revision.name} is not what kruise-manager {release} makes of the template; "
+        f"revision {revision.name} is not what kruise-manager {version} makes of the template; "
         "keeping it so that no pod restarts (check --kruise-version)"
     )
     if revision is not noted:
@@ -84,17 +84,17 @@ def pinned_revision(draft: Draft, workload: Workload, revisions: list[Revision],
 
 
 def equal_revision(draft: Draft, workload: Workload, revisions: list[Revision], data: bytes) -> Revision | None:
-    release = draft.manager.release
+    version = draft.manager.version
     wanted = _as_int32(revision_hash(data, workload.collision_count))
     # The manager tells two revisions apart by their hash labels whenever both happen to read as numbers.
     equal = [
         revision
         for revision in revisions
-        if revision.holds(data, release)
+        if revision.holds(data, version)
         and (wanted is None or _as_int32(revision.labels.get(HASH_LABEL, "")) in (None, wanted))
     ]
     in_use = [revision for revision in equal if workload.is_named(revision, workload.stated_update_revision)]
-    exact = [revision for revision in equal if revision.holds_exactly(data, release)]
+    exact = [revision for revision in equal if revision.holds_exactly(data, version)]
     return (in_use or exact or equal)[-1] if equal else None
 
 
@@ -114,13 +114,13 @@ def free_name(draft: Draft, workload: Workload, data: bytes) -> tuple[str, int]:
     while True:
         name = f"{prefix}-{revision_hash(data, collisions)}"
         holder = draft.snapshot.get(Revision, workload.namespace, name)
-        if holder is None or holder.holds(data, draft.manager.release):
+        if holder is None or holder.holds(data, draft.manager.version):
             return name, collisions
         collisions += 1
 
 
 def create_revision(draft: Draft, workload: Workload, name: str, hash_label: str, number: int) -> Revision | None:
-    data = workload.revision_data(draft.manager.release)
+    data = workload.revision_data(draft.manager.version)
     decoded = orjson.loads(data)
     labels = decoded["spec"]["template"]["metadata"].get("labels") or {}
     metadata = {

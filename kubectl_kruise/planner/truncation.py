@@ -1,6 +1,6 @@
 """Which revisions may be deleted."""
 
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import PINNED_REVISION_ANNOTATION, Revision
 from kubectl_kruise.model.snapshot import Snapshot
@@ -12,9 +12,9 @@ from kubectl_kruise.planner.plan import History
 _USED_BY_PODS = "used by pods"
 
 
-def reasons_to_keep(workload: Workload, snapshot: Snapshot, release: Release) -> dict[Revision, str]:
+def reasons_to_keep(workload: Workload, snapshot: Snapshot, version: KruiseVersion) -> dict[Revision, str]:
     """Each revision that the workload controls, oldest first, with what needs it. Empty for an unused one."""
-    data = workload.revision_data(release)
+    data = workload.revision_data(version)
     pinned = workload.annotations.get(PINNED_REVISION_ANNOTATION, "").partition(" ")[0]
     revisions = workload.revisions(snapshot)
     running = {workload.pod_revision_key(pod) for pod in snapshot.owned_by(Pod, workload)}
@@ -25,7 +25,7 @@ def reasons_to_keep(workload: Workload, snapshot: Snapshot, release: Release) ->
             return "update revision"
         if workload.is_named(revision, workload.stated_current_revision):
             return "current revision"
-        if revision.holds(data, release) or (revision.name == pinned and not workload.is_observed):
+        if revision.holds(data, version) or (revision.name == pinned and not workload.is_observed):
             return "matches the template"
         # A released pod no longer has an owner, but it still runs its revision.
         if key in running or any(snapshot.pods_labelled(workload.namespace, label) for label in (key, revision.name)):
@@ -38,9 +38,9 @@ def reasons_to_keep(workload: Workload, snapshot: Snapshot, release: Release) ->
     return {revision: reason(revision) for revision in revisions if not revision.is_deleting}
 
 
-def excess_revisions(workload: Workload, snapshot: Snapshot, release: Release, keep: int) -> list[Action]:
+def excess_revisions(workload: Workload, snapshot: Snapshot, version: KruiseVersion, keep: int) -> list[Action]:
     """Deletions of the oldest unused revisions beyond `keep`. The snapshot must hold every pod of the namespace."""
-    reasons = reasons_to_keep(workload, snapshot, release)
+    reasons = reasons_to_keep(workload, snapshot, version)
     unused = [revision for revision, reason in reasons.items() if not reason]
     used = sum(reason == _USED_BY_PODS for reason in reasons.values()) if workload.limit_counts_used_revisions else 0
     excess = unused[: max(len(unused) + used - keep, 0)]
@@ -53,6 +53,6 @@ def excess_revisions(workload: Workload, snapshot: Snapshot, release: Release, k
 def truncate_history(draft: Draft, workload: Workload, history: History) -> None:
     if len(history.revisions) <= workload.history_limit:
         return
-    for action in excess_revisions(workload, draft.snapshot, draft.manager.release, workload.history_limit):
+    for action in excess_revisions(workload, draft.snapshot, draft.manager.version, workload.history_limit):
         if action.target not in (history.update, history.current):
             draft.add(Step(f"delete {action.target}", (action,)), needs_fresh_read=True)

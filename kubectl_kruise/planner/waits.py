@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from kubectl_kruise.common.text import counted, name_all
-from kubectl_kruise.model.amount import Amount
+from kubectl_kruise.model.int_or_percent import IntOrPercent
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.planner.draft import Draft
@@ -23,7 +23,7 @@ def hold_pvc_in_use(draft: Draft, pvc: PVC, users: Sequence[Pod]) -> None:
     draft.wait(Cause.PVC_IN_USE, f"PVC {pvc.name} is kept while in use by {names}", users)
 
 
-def scale_limit_reason(held_back: int, limit: Amount, replicas: int, allowed: int) -> str:
+def scale_limit_reason(held_back: int, limit: IntOrPercent, replicas: int, allowed: int) -> str:
     share = f" ({limit.describe(replicas)})" if limit.is_percentage else ""
     allows = f"allows {counted(allowed, 'unavailable pod')}"
     return f"{counted(held_back, 'more pod')} to create, but scaleStrategy.maxUnavailable{share} {allows}"

@@ -177,10 +177,10 @@ class Simulator:
     def _schedule(self, pod: Json) -> None:
         if pod in self._placement:
             return
-        objection = self._pvc_blocker(pod)
+        blocker = self._pvc_blocker(pod)
         with self._lock:
             verdicts = {name: scheduling.node_blocker(pod, node) for (_, name), node in self._objects[NODES].items()}
-            fitting = [] if objection else [name for name, verdict in verdicts.items() if not verdict]
+            fitting = [] if blocker else [name for name, verdict in verdicts.items() if not verdict]
             if fitting:
                 chosen = self._placement.least_busy(pod, fitting)
                 self._placement.add(pod, chosen)
@@ -188,8 +188,8 @@ class Simulator:
             self._bind(pod, chosen)
             return
         counts = sorted(Counter(verdicts.values()).items())
-        objection = objection or ", ".join(f"{count} node(s) {verdict}" for verdict, count in counts) or "none exists"
-        message = f"0/{len(verdicts)} nodes are available: {objection}."
+        blocker = blocker or ", ".join(f"{count} node(s) {verdict}" for verdict, count in counts) or "none exists"
+        message = f"0/{len(verdicts)} nodes are available: {blocker}."
         status = kubelet.with_condition(pod["status"], "PodScheduled", False, time.time(), "Unschedulable", message)
         self._write_status(PODS, pod, None if status == pod["status"] else status)
 
@@ -198,9 +198,9 @@ class Simulator:
         for name in scheduling.pvc_names(pod):
             # The PVCs' watch may lag behind the pods', so a refusal is checked with the server.
             if scheduling.pvc_blocker(name, self._objects[PVCS].get((namespace, name))) and (
-                objection := scheduling.pvc_blocker(name, self._client.get(PVCS, namespace, name))
+                blocker := scheduling.pvc_blocker(name, self._client.get(PVCS, namespace, name))
             ):
-                return objection
+                return blocker
         return ""
 
     def _bind(self, pod: Json, node: str) -> None:

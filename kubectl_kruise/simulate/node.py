@@ -8,7 +8,7 @@ import orjson
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, annotation_fields
-from kubectl_kruise.model.manager import NEWEST_RELEASE
+from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.metadata_env import env_hash
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
@@ -103,7 +103,7 @@ def daemon_report(pod: Pod, now: float) -> KubeletReport:
             continue
         if envs.get(container_id, env) != env and "running" in (statuses[name].get("state") or {}):
             outdated.add(name)
-        hashes = {"plainHash": min(container_hashes(container, NEWEST_RELEASE)), "extractedEnvFromMetadataHash": env}
+        hashes = {"plainHash": min(container_hashes(container, NEWEST_VERSION)), "extractedEnvFromMetadataHash": env}
         entry = {"name": name, "containerID": container_id, "restartCount": statuses[name].get("restartCount", 0)}
         entries.append(known[container_id].raw if container_id in known else entry | {"hashes": hashes})
     if outdated:

@@ -13,7 +13,7 @@ from kubectl_kruise.kube.discovery import resource_of_kind
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.manager import Manager, Release
+from kubectl_kruise.model.manager import KruiseVersion, Manager
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
@@ -39,7 +39,7 @@ class ClusterSource:
         reader: Reader,
         selection: Selection,
         namespace: str,
-        overrides: tuple[Release | None, Mapping[str, bool]],
+        overrides: tuple[KruiseVersion | None, Mapping[str, bool]],
         *,
         is_tolerant: bool = False,
         how: "How | None" = None,
@@ -71,8 +71,8 @@ class ClusterSource:
     def now(self) -> float:
         return self.reader.client.now()
 
-    def release_doubt(self) -> str:
-        return self.manager.release_doubt and self._acting_manager.release_doubt
+    def version_doubt(self) -> str:
+        return self.manager.version_doubt and self._acting_manager.version_doubt
 
     def select(self) -> tuple[Snapshot, list[Managed]]:
         snapshot = Snapshot()

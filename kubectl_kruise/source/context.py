@@ -4,13 +4,13 @@ import secrets
 from collections.abc import Mapping
 
 from kubectl_kruise.kind_api.context import Context
-from kubectl_kruise.model.manager import Manager, Release
+from kubectl_kruise.model.manager import KruiseVersion, Manager
 from kubectl_kruise.source.manager import find_manager
 from kubectl_kruise.source.reader import Reader
 
 
 def manager_of(
-    reader: Reader, kruise_version: Release | None, feature_gates: Mapping[str, bool], *, tolerant: bool = False
+    reader: Reader, kruise_version: KruiseVersion | None, feature_gates: Mapping[str, bool], *, tolerant: bool = False
 ) -> Manager:
     return find_manager(reader, needs_release=not kruise_version, tolerant=tolerant).overridden(
         kruise_version, feature_gates

@@ -10,7 +10,7 @@ from kubectl_kruise.diagnose.leaders import lease_of
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.budget import UnavailableBudget
-from kubectl_kruise.model.definition import Definition
+from kubectl_kruise.model.crd import CRD
 from kubectl_kruise.model.event import Event
 from kubectl_kruise.model.hung_controller import has_ready_pods
 from kubectl_kruise.model.lease import Lease
@@ -19,9 +19,9 @@ from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.namespace import Namespace
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.official import ControllerDeployment, Official
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import CRDS, EVENTS, NAMESPACES, PODS
+from kubectl_kruise.model.upstream import ControllerDeployment, UpstreamController
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, SERVICE_LABEL, EndpointSlice, kruise_webhooks
 from kubectl_kruise.model.workload import Workload
@@ -44,7 +44,7 @@ def start_reading_installation(reads: Reads, workloads: Sequence[Managed]) -> No
         reads.one(view, "", view.kruise_name)
     reads.start(Namespace, partial(terminating_namespaces, reads.quick, workloads))
     for resource in {workload.resource for workload in workloads if not workload.is_native}:
-        reads.start(Definition, partial(_definition, reads, resource.full_name))
+        reads.start(CRD, partial(_definition, reads, resource.full_name))
 
 
 def terminating_namespaces(reader: Reader, workloads: Sequence[Managed]) -> list[Namespace]:
@@ -91,8 +91,8 @@ def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *,
         reads.start(Pod, partial(_with_field_managers, reads, pod))
     for namespace in _scopes(troubled):
         reads.every(UnavailableBudget, namespace, optional=True)
-    for official in _controllers_of(reads, workloads) - _controllers_of(reads, troubled):
-        reads.start(Lease, partial(_signs_of_hang, reads, official))
+    for upstream in _controllers_of(reads, workloads) - _controllers_of(reads, troubled):
+        reads.start(Lease, partial(_signs_of_hang, reads, upstream))
     _read_controllers(reads, troubled)
 
 
@@ -130,46 +130,46 @@ def _start_events(reads: Reads, subjects: Sequence[Object]) -> None:
         )
 
 
-def _controllers_of(reads: Reads, workloads: Sequence[Managed]) -> set[Official]:
+def _controllers_of(reads: Reads, workloads: Sequence[Managed]) -> set[UpstreamController]:
     return {controller for each in workloads if (controller := reads.reader.kinds.of(each).controller)}
 
 
 def _read_controllers(reads: Reads, workloads: Sequence[Managed]) -> None:
     controlled = [workload for workload in workloads if not workload.is_native]
-    officials = _controllers_of(reads, workloads)
-    for official in officials:
-        reads.start(ControllerDeployment, partial(_deployment, reads, official))
+    upstreams = _controllers_of(reads, workloads)
+    for upstream in upstreams:
+        reads.start(ControllerDeployment, partial(_deployment, reads, upstream))
     for namespace in {workload.namespace for workload in controlled} - {""}:
         reads.start(Lease, partial(own_leases, reads.quick, namespace))
     reads.wait()
-    for official in officials:
-        reads.one(Lease, *lease_of(official, reads.snapshot))
+    for upstream in upstreams:
+        reads.one(Lease, *lease_of(upstream, reads.snapshot))
     reads.wait()
 
 
-def _signs_of_hang(reads: Reads, official: Official) -> list[Object | None]:
+def _signs_of_hang(reads: Reads, upstream: UpstreamController) -> list[Object | None]:
     """A workload at rest needs nothing of its controller, so a user who may not see it misses nothing."""
     with suppress(KubeError):
-        deployment = find_deployment(reads.quick.client, official)
+        deployment = find_deployment(reads.quick.client, upstream)
         if has_ready_pods(deployment):
-            return [deployment, reads.quick.get(Lease, *official.lease_under(deployment))]
+            return [deployment, reads.quick.get(Lease, *upstream.lease_under(deployment))]
     return []
 
 
-def _deployment(reads: Reads, official: Official) -> list[Object | None]:
-    return [find_deployment(reads.quick.client, official)]
+def _deployment(reads: Reads, upstream: UpstreamController) -> list[Object | None]:
+    return [find_deployment(reads.quick.client, upstream)]
 
 
 def _probed(reads: Reads, lacking: Plan, now: float) -> list[Object | None]:
     return [probe(reads.quick.client, lacking, now)]
 
 
-def _definition(reads: Reads, name: str) -> list[Definition]:
+def _definition(reads: Reads, name: str) -> list[CRD]:
     # The schema is by far the most of a CRD.
     path, action = CRDS.path(None, name), f"get customresourcedefinition/{name}"
     metadata = reads.quick.client.request("GET", path, accept=_METADATA_ONLY, action=action)["metadata"]
     kept = {key: metadata[key] for key in ("name", "uid", "creationTimestamp", "deletionTimestamp") if key in metadata}
-    return [Definition({"apiVersion": CRDS.api_version, "kind": CRDS.kind, "metadata": kept})]
+    return [CRD({"apiVersion": CRDS.api_version, "kind": CRDS.kind, "metadata": kept})]
 
 
 def _with_field_managers(reads: Reads, pod: Pod) -> list[Pod]:

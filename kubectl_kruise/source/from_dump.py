@@ -19,13 +19,13 @@ from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.manager import NEWEST_RELEASE, Release
+from kubectl_kruise.model.manager import NEWEST_VERSION, KruiseVersion
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.official import ControllerDeployment
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.quota import ResourceQuota
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS, Json
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.upstream import ControllerDeployment
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.source.interface import Unread
 
@@ -51,7 +51,7 @@ def open_dump(
     kinds: Registry,
     path: str,
     selection: Selection,
-    kruise_version: Release | None = None,
+    kruise_version: KruiseVersion | None = None,
     feature_gates: Mapping[str, bool] | None = None,
 ) -> Opened:
     views = stored_views(kinds)
@@ -61,8 +61,8 @@ def open_dump(
     workloads = _selected(dump.snapshot, selection, source_name(path), may_be_empty=dump.header is not None)
     manager = dump.manager
     if not (manager.is_inspected or manager.are_gates_guessed) and dump.unknown([ControllerDeployment], manager):
-        # Any release but the default was told to `dump` by its flag.
-        manager = manager.unread([] if manager.release == NEWEST_RELEASE else manager.possible_releases)
+        # Any version but the default was told to `dump` by its flag.
+        manager = manager.unread([] if manager.version == NEWEST_VERSION else manager.possible_versions)
     manager = manager.overridden(kruise_version, feature_gates or {})
     dump.snapshot.unknown.update(dump.unknown(views, manager))
     workloads = dump.restore(workloads, manager)
@@ -93,9 +93,9 @@ class DumpSource:
     def now(self) -> float:
         return self._context.now
 
-    def release_doubt(self) -> str:
+    def version_doubt(self) -> str:
         # Of a file that has no Deployments, the report says so itself.
-        return "" if ControllerDeployment in self._snapshot.unknown else self.manager.release_doubt
+        return "" if ControllerDeployment in self._snapshot.unknown else self.manager.version_doubt
 
     def select(self) -> tuple[Snapshot, list[Managed]]:
         return self._snapshot, self._selected

@@ -36,7 +36,7 @@ class Source(Protocol):
 
     def now(self) -> float: ...
 
-    def release_doubt(self) -> str:
+    def version_doubt(self) -> str:
         """Why it is not certain which release acts on the selection. Empty if it is."""
 
     def select(self) -> tuple[Snapshot, list[Managed]]:

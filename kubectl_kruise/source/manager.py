@@ -1,16 +1,15 @@
-"""Finds an official controller's Deployment, in whichever namespace it was installed, and the manager's release."""
+"""Finds an official controller's Deployment, in whichever namespace it was installed, and the manager's version."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
-from kubectl_kruise.formats.manager_deployment import manager_run_by, tagged_release
+from kubectl_kruise.formats.manager_deployment import manager_run_by, tagged_version
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import ApiError, Forbidden, KubeError
 from kubectl_kruise.model import crds
 from kubectl_kruise.model.lease import Lease
-from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager, Release
-from kubectl_kruise.model.official import KRUISE_DAEMON, KRUISE_MANAGER, ControllerDeployment, Official
+from kubectl_kruise.model.manager import NEWEST_VERSION, KruiseVersion, Manager
 from kubectl_kruise.model.resources import (
     ADVANCED_DAEMONSETS,
     ADVANCED_STATEFULSETS,
@@ -19,17 +18,18 @@ from kubectl_kruise.model.resources import (
     DEPLOYMENTS,
     NATIVE_DAEMONSETS,
 )
+from kubectl_kruise.model.upstream import KRUISE_DAEMON, KRUISE_MANAGER, ControllerDeployment, UpstreamController
 from kubectl_kruise.source.reader import Reader
 
 
-def find_deployment(client: Client, official: Official) -> ControllerDeployment | None:
+def find_deployment(client: Client, upstream: UpstreamController) -> ControllerDeployment | None:
     """Raises Forbidden if not even its default namespace may be read."""
     try:
-        found = client.list(DEPLOYMENTS, None, field_selector=f"metadata.name={official.deployment}").items
+        found = client.list(DEPLOYMENTS, None, field_selector=f"metadata.name={upstream.deployment}").items
     except Forbidden:
-        found = list(filter(None, [client.get(DEPLOYMENTS, official.namespace, official.deployment)]))
+        found = list(filter(None, [client.get(DEPLOYMENTS, upstream.namespace, upstream.deployment)]))
     deployments = map(ControllerDeployment, found)
-    return min(deployments, key=lambda each: each.namespace != official.namespace, default=None)
+    return min(deployments, key=lambda each: each.namespace != upstream.namespace, default=None)
 
 
 def find_manager(reader: Reader, *, needs_release: bool = True, tolerant: bool = False) -> Manager:
@@ -55,15 +55,15 @@ def _installed_manager(reader: Reader, needs_release: bool, tolerant: bool) -> M
         if not (isinstance(error, Forbidden) or (tolerant and error.status >= 500)):
             raise
         deployment, is_hidden = None, True
-    by_crds: tuple[Release, ...] = ()
-    if needs_release and not (deployment and tagged_release(deployment)):
+    by_crds: tuple[KruiseVersion, ...] = ()
+    if needs_release and not (deployment and tagged_version(deployment)):
         with suppress(KubeError):
-            by_crds = _releases_by_crds(reader)
+            by_crds = _versions_by_crds(reader)
     if deployment:
         return manager_run_by(deployment, by_crds)
     if is_hidden:
         return Manager().unread(by_crds)
-    return Manager().one_of(by_crds or [NEWEST_RELEASE], "it is not installed, and the CRDs fit each of these")
+    return Manager().one_of(by_crds or [NEWEST_VERSION], "it is not installed, and the CRDs fit each of these")
 
 
 def _has_leader(reader: Reader) -> bool:
@@ -74,19 +74,19 @@ def _has_leader(reader: Reader) -> bool:
     return False
 
 
-def _releases_by_crds(reader: Reader) -> tuple[Release, ...]:
+def _versions_by_crds(reader: Reader) -> tuple[KruiseVersion, ...]:
     """Empty if the CRDs tell nothing. Anyone may see which versions are served, but not the CRDs themselves."""
     daemonsets = reader.versions(ADVANCED_DAEMONSETS)
     if "v1alpha1" not in daemonsets:
         return ()
     if "v1beta1" in daemonsets:
         is_newer = "v1beta1" in reader.versions(CLONESETS)
-        return (crds.FIRST_RELEASE_WITH_BETA_CLONESET if is_newer else crds.FIRST_RELEASE_WITH_BETA_DAEMONSET,)
+        return (crds.FIRST_VERSION_WITH_BETA_CLONESET if is_newer else crds.FIRST_VERSION_WITH_BETA_DAEMONSET,)
     statefulsets = reader.locate(ADVANCED_STATEFULSETS)
     if statefulsets and statefulsets.crd:
-        return crds.releases_with_statefulset(statefulsets.crd)
+        return crds.versions_with_statefulset(statefulsets.crd)
     with suppress(Forbidden):
         crd = reader.client.get(CRDS, None, ADVANCED_DAEMONSETS.full_name)
-        if release := crd and crds.release_installed_for(crd):
-            return (release,)
-    return crds.releases_with_statefulset(None)
+        if version := crd and crds.version_installed_for(crd):
+            return (version,)
+    return crds.versions_with_statefulset(None)

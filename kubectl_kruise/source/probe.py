@@ -23,13 +23,13 @@ def probe(client: Client, plan: Plan, now: float) -> Event | None:
     """None when nothing was learnt, as for a user who may not create pods."""
     outcome = None
     for action in next_creation(plan):
-        outcome = _rehearse(client, action)
+        outcome = _try_dry_run(client, action)
         if outcome and outcome[0] != DRY_RUN_ACCEPTED:
             break
     return dry_run_event(plan.workload, *outcome, now) if outcome else None
 
 
-def _rehearse(client: Client, action: Action) -> tuple[str, str] | None:
+def _try_dry_run(client: Client, action: Action) -> tuple[str, str] | None:
     target = action.target
     try:
         client.create(action.resource, target.namespace, target.raw, dry_run=True)

@@ -39,7 +39,7 @@ def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_en
         storage_versions={view.resource.full_name: each for view, each in context.storage_versions.items()},
     )
     objects = in_scope(snapshot, workloads, reader.kinds)
-    bodies = [each.raw for each in objects] if show_env else masked(objects, manager.release, reader.kinds)
+    bodies = [each.raw for each in objects] if show_env else masked(objects, manager.version, reader.kinds)
     # The server leaves the type out of the items of a list.
     types = ({"apiVersion": each.served.api_version, "kind": each.resource.kind} for each in objects)
     items = [typed | body for typed, body in zip(types, bodies, strict=True)]

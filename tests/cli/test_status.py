@@ -14,8 +14,8 @@ import yaml
 from kubectl_kruise.model.resources import CLONESETS, PODS
 from tests.support.evidence import pod_webhook
 from tests.support.manifests import cloneset, new_image
-from tests.support.official import give_lease_to_manager
 from tests.support.proxy import Hang
+from tests.support.upstream import give_lease_to_manager
 
 READ = ["get", "list"]
 LEAST_RIGHTS = [

@@ -17,8 +17,8 @@ def test_values_are_spelt_as_go_spells_them(value, text):
 
 
 def test_backspace_and_form_feed_have_short_escapes_only_since_1_8():
-    assert go_json("\b\f\\b", release=(1, 7)) == rb'"\u0008\u000c\\b"'
-    assert go_json("\b\f\\b", release=(1, 8)) == rb'"\b\f\\b"'
+    assert go_json("\b\f\\b", version=(1, 7)) == rb'"\u0008\u000c\\b"'
+    assert go_json("\b\f\\b", version=(1, 8)) == rb'"\b\f\\b"'
 
 
 def test_a_typed_value_keeps_its_order_and_its_large_integers():

@@ -11,8 +11,8 @@ from kubectl_kruise.kube.crds import install_crds
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
 from kubectl_kruise.model.resources import CLONESETS, LEASES, PODS, PVCS
 from tests.support.manifests import cloneset
-from tests.support.official import give_lease_to_manager
 from tests.support.proxy import Answer, DropReply, Pass, nth
+from tests.support.upstream import give_lease_to_manager
 from tests.support.watching import Running, uids
 
 SERVICE_ACCOUNTS = "/api/v1/namespaces/{}/serviceaccounts"

@@ -64,15 +64,15 @@ def test_a_long_lease_ends_with_its_holders_heartbeat_but_never_within_15s_of_a_
 )
 def test_the_holders_settings_count_unless_a_flag_says_otherwise(found, manager, expected):
     acting = acting_manager(manager, snapshot_of(found), "shop", NOW)
-    assert (acting.release, acting.has(GATE)) == expected
-    assert (acting.unknown_release, acting.are_gates_guessed) == (None, False)
+    assert (acting.version, acting.has(GATE)) == expected
+    assert (acting.unknown_version, acting.are_gates_guessed) == (None, False)
 
 
 def test_what_the_controllers_of_several_namespaces_disagree_on_is_unknown():
     ours = Manager((1, 7), {GATE: True})
     assert common_manager([ours, ours]) == ours
     mixed = common_manager([ours, Manager()])
-    assert (mixed.possible_releases, mixed.are_gates_guessed, mixed.gates) == (((1, 7), (1, 9)), True, {})
+    assert (mixed.possible_versions, mixed.are_gates_guessed, mixed.gates) == (((1, 7), (1, 9)), True, {})
 
 
 def test_in_a_terminating_namespace_nothing_is_planned_and_no_controller_is_missed():

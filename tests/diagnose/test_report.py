@@ -202,6 +202,6 @@ def test_a_doubtful_finding_must_show_in_two_reads():
 )
 def test_what_the_official_manager_left(name, expected):
     objects = recordings.objects(f"cloneset-{name}")
-    world = World(objects=objects, release=(1, 6), now=max(each.created_at for each in objects))
+    world = World(objects=objects, version=(1, 6), now=max(each.created_at for each in objects))
     world.snapshot.unknown[Node] = "not recorded"
     assert codes(report_of(world, after=LONG)) == expected

@@ -50,7 +50,7 @@ def field_by_container(item, field):
     ],
 )
 def test_a_bare_native_word_never_means_a_kruise_kind(spelling, resource):
-    assert KINDS.spelt(spelling, KINDS.custom) == resource
+    assert KINDS.written(spelling, KINDS.custom) == resource
 
 
 @pytest.mark.parametrize(

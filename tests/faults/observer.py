@@ -47,7 +47,7 @@ class Observer:
     def _note(self, event):
         if isinstance(event, Listed):
             self.lists += 1
-            self._listed.release()
+            self._listed.version()
         elif isinstance(event, Changed | Deleted):
             event.item["metadata"].pop("managedFields", None)
             self._events[event.item["metadata"]["namespace"]].append(event)

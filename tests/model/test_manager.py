@@ -1,25 +1,25 @@
 import pytest
 
-from kubectl_kruise.common.manager_flags import parse_gates, parse_release
+from kubectl_kruise.common.manager_flags import parse_gates, parse_version
 from kubectl_kruise.formats.dump.header import HEADER_ANNOTATION, Header
 from kubectl_kruise.formats.manager_deployment import manager_run_by
-from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager
-from kubectl_kruise.model.official import ControllerDeployment
+from kubectl_kruise.model.manager import NEWEST_VERSION, Manager
 from kubectl_kruise.model.template import with_webhook_defaults
+from kubectl_kruise.model.upstream import ControllerDeployment
 
 
 @pytest.mark.parametrize(
-    ("text", "release"),
+    ("text", "version"),
     [("1.8", (1, 8)), ("v1.6.2", (1, 6)), ("1.10.0-alpha1", (1, 10)), ("v1.7.5", (1, 8)), ("v1.7.50", (1, 7))],
 )
-def test_a_release_is_read_from_a_version_or_a_tag(text, release):
-    assert parse_release(text) == release
+def test_a_release_is_read_from_a_version_or_a_tag(text, version):
+    assert parse_version(text) == version
 
 
 @pytest.mark.parametrize("text", ["", "latest", "1", "1.5.9"])
 def test_anything_else_and_an_old_release_are_refused(text):
     with pytest.raises(ValueError, match=r"not a release|not supported"):
-        parse_release(text)
+        parse_version(text)
 
 
 def test_the_last_setting_of_a_gate_wins_and_a_bare_name_is_refused():
@@ -47,7 +47,7 @@ def test_a_gate_follows_its_setting_its_release_and_the_gate_that_it_needs(manag
     ("image", "args", "expected"),
     [
         ("host:5000/kruise:v1.7.3@sha256:ab", ["--feature-gates=A=true"], Manager((1, 7), {"A": True}, True)),
-        ("kruise:v1.9.0", ["-feature-gates", "A=false"], Manager(NEWEST_RELEASE, {"A": False}, True)),
+        ("kruise:v1.9.0", ["-feature-gates", "A=false"], Manager(NEWEST_VERSION, {"A": False}, True)),
         ("kruise:v1.8.0", ["--feature-gates=$(GATES)"], Manager((1, 8), {}, False, are_gates_guessed=True)),
         ("kruise:v1.8.0", ["--cloneset-scaling-exclude-preparing-delete"], Manager((1, 8), {}, True, True)),
     ],
@@ -85,16 +85,16 @@ def deployment(image, labels=None, gates=""):
 )
 def test_the_release_follows_from_the_evidence_or_is_unknown(found, by_crds, possible):
     manager = manager_run_by(found, [(1, minor) for minor in by_crds])
-    assert manager.possible_releases == tuple((1, minor) for minor in possible)
-    assert manager.release == (1, possible[-1])
-    assert bool(manager.release_doubt) == (len(possible) > 1)
-    assert not manager.overridden((1, 7), {}).release_doubt
+    assert manager.possible_versions == tuple((1, minor) for minor in possible)
+    assert manager.version == (1, possible[-1])
+    assert bool(manager.version_doubt) == (len(possible) > 1)
+    assert not manager.overridden((1, 7), {}).version_doubt
 
 
 def test_a_manager_that_is_too_old_is_not_taken_for_a_new_one():
     manager = manager_run_by(deployment("kruise:v1.5.5"))
-    assert (manager.release, manager.is_inspected) == ((1, 6), False)
-    assert "release 1.5, which is too old" in manager.release_doubt
+    assert (manager.version, manager.is_inspected) == ((1, 6), False)
+    assert "release 1.5, which is too old" in manager.version_doubt
 
 
 def test_a_gate_is_sure_only_if_every_possible_release_agrees():
@@ -122,5 +122,5 @@ def test_a_dump_keeps_the_doubt_and_does_not_call_the_manager_inspected():
 )
 def test_host_ports_are_filled_in_by_1_6_and_under_their_gate(manager, host_port):
     template = {"spec": {"hostNetwork": True, "containers": [{"name": "app", "ports": [{"containerPort": 80}]}]}}
-    defaulted = with_webhook_defaults(template, manager.release, host_ports=manager.defaults_host_ports)
+    defaulted = with_webhook_defaults(template, manager.version, host_ports=manager.defaults_host_ports)
     assert defaulted["spec"]["containers"][0]["ports"][0].get("hostPort") == host_port

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kubectl_kruise.model.manager import NEWEST_RELEASE
+from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.revision import HASH_LABEL, Revision
 from kubectl_kruise.planner.plan import Cause
@@ -26,7 +26,7 @@ def tags(revisions):
 
 
 def deletable(world, keep=0):
-    return tags(action.target for action in excess_revisions(world.workload, world.snapshot, NEWEST_RELEASE, keep))
+    return tags(action.target for action in excess_revisions(world.workload, world.snapshot, NEWEST_VERSION, keep))
 
 
 def test_a_rollback_renumbers_the_old_revision():
@@ -80,7 +80,7 @@ def test_the_template_is_recorded_without_defaults_and_never_rewritten():
 def misjudged():
     """A 1.6 manager dropped a field that it does not know, and we take it for 1.9."""
     manifest = patched(cloneset(), spec={"template": {"spec": {"resources": {"limits": {"cpu": "1"}}}}})
-    old = World.running(manifest, release=(1, 6))
+    old = World.running(manifest, version=(1, 6))
     return World(objects=old.snapshot)
 
 

@@ -19,18 +19,18 @@ from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
 from kubectl_kruise.kinds.batchrelease.view import BATCH_LABEL, BatchRelease
 from kubectl_kruise.kinds.deployment.view import Autoscaler
 from kubectl_kruise.kinds.registry import KINDS
-from kubectl_kruise.model.official import KRUISE_ROLLOUT
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import BATCH_RELEASES, CLONESETS, DEPLOYMENTS, PODS
 from kubectl_kruise.model.selectors import Selector
+from kubectl_kruise.model.upstream import KRUISE_ROLLOUT
 from kubectl_kruise.render.reconcile_log import ReconcileLog
 from kubectl_kruise.source.reader import Reader
 from tests.support.builders import pod
 from tests.support.manifests import cloneset
-from tests.support.official import give_lease_to_manager
 from tests.support.proxy import DropReply, FaultProxy, nth
 from tests.support.releases import DEPLOYMENT, autoscaler, batch_release, deployment, plan_patch
 from tests.support.statefulsets import native_statefulset
+from tests.support.upstream import give_lease_to_manager
 
 OFFICIAL = ("kruise-1.9.0", "rollouts-0.6.2")
 pytestmark = pytest.mark.crds(*OFFICIAL)
@@ -105,7 +105,7 @@ def test_a_release_advances_on_events_alone(cluster, monkeypatch):
     cluster.create(batch_release(1, 2, 3, of=DEPLOYMENT, rollingStyle="Canary", batchPartition=2))
     with release_loop(cluster, Selector.parse("team=shop")) as loop:
         cluster.patch(BATCH_RELEASES, "web", {"metadata": {"labels": {"team": "shop"}}})
-        assert loop.run_until(lambda: any(map(modes.is_settled, loop.roster)))
+        assert loop.run_until(lambda: any(map(modes.is_settled, loop.work_list)))
     assert (position(cluster), images(cluster)) == (("Progressing", 2, "Ready"), {"shop:1": 3})
 
 
@@ -115,7 +115,7 @@ def test_a_pod_of_its_own_wakes_a_resting_release_and_an_unrelated_one_does_not(
     cluster.kruise(SETTLE)
     with release_loop(cluster) as loop:
         assert modes.run_until_settled(loop, None)
-        [work] = loop.roster
+        [work] = loop.work_list
 
         cluster.create(pod("stranger", labels={"app": "other"}))
         assert loop.observe_until(lambda: sum(each.is_ready for each in loop.cache.snapshot.all(Pod)) == 4)
@@ -233,7 +233,7 @@ def test_beside_a_live_manager_only_the_releases_are_run(cluster):
 
 
 def test_beside_a_live_kruise_rollout_only_the_workloads_are_run(cluster):
-    give_lease_to_manager(cluster, official=KRUISE_ROLLOUT)
+    give_lease_to_manager(cluster, upstream=KRUISE_ROLLOUT)
     cluster.kruise("reconcile --once")
     cluster.create(cloneset())
     cluster.create(batch_release(1))

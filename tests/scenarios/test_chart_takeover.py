@@ -113,7 +113,7 @@ def test_a_migration_that_was_cut_short_is_finished_by_the_next(cluster, proxy):
     cluster.kubectl("apply --server-side -f -", input=json.dumps(daemonset(version=ALPHA)))
     migrated = cluster.client.get(ADVANCED_DAEMONSETS.at(ALPHA), cluster.namespace, "agent")
     assert migrated["metadata"]["annotations"]["daemonset.kruise.io/progressive-create-pod"] == "true"
-    assert find_manager(Reader(cluster.client, registry.KINDS)).possible_releases == ((1, 8),)
+    assert find_manager(Reader(cluster.client, registry.KINDS)).possible_versions == ((1, 8),)
 
 
 @pytest.mark.crds("kruise-1.9.0")

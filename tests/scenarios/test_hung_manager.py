@@ -4,7 +4,7 @@ import json
 
 from kubectl_kruise.model.resources import DEPLOYMENTS
 from tests.support.manifests import cloneset, template
-from tests.support.official import give_lease_to_manager
+from tests.support.upstream import give_lease_to_manager
 from tests.support.watching import Running
 
 NAME = "kruise-controller-manager"

@@ -6,8 +6,8 @@ import pytest
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.model.resources import DEPLOYMENTS, LEASES
 from tests.support.manifests import cloneset, template
-from tests.support.official import give_lease_to_manager
 from tests.support.proxy import FaultProxy
+from tests.support.upstream import give_lease_to_manager
 from tests.support.watching import Running
 
 EVERYTHING_IN_THE_NAMESPACE = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]

@@ -18,9 +18,9 @@ from kubectl_kruise.model.resources import (
 )
 from tests.support.daemonsets import daemonset
 from tests.support.manifests import cloneset, new_image
-from tests.support.official import give_lease_to_manager
 from tests.support.releases import deployment
 from tests.support.statefulsets import retention, statefulset
+from tests.support.upstream import give_lease_to_manager
 from tests.support.watching import Running
 
 DEPLOY = Path(__file__).parents[2] / "deploy"

@@ -48,7 +48,7 @@ def test_the_sample_of_format_1_opens_whole(document):
     )
     assert [str(each) for each in dump.workloads] == ["cloneset/web"]
     assert Header.of(document).is_masked
-    assert (dump.context.manager.release, dump.context.server_version) == ((1, 8), (1, 34))
+    assert (dump.context.manager.version, dump.context.server_version) == ((1, 8), (1, 34))
     assert dump.context.manager.has("CloneSetPartitionRollback")
     assert dump.context.now == parse_time(json.loads(document["metadata"]["annotations"][HEADER_ANNOTATION])["time"])
     assert not {Pod, PVC, Revision, Node, Lease} & dump.snapshot.unknown.keys()
@@ -77,7 +77,7 @@ def test_a_dump_that_was_saved_again_gives_the_same_result(tmp_path, capsys, res
 
 def test_flags_override_the_recorded_manager():
     manager = opened(SAMPLE, kruise_version=(1, 7), feature_gates={"CloneSetShortHash": True}).context.manager
-    assert (manager.release, manager.gates) == ((1, 7), {"CloneSetPartitionRollback": True, "CloneSetShortHash": True})
+    assert (manager.version, manager.gates) == ((1, 7), {"CloneSetPartitionRollback": True, "CloneSetShortHash": True})
 
 
 def test_what_the_writer_could_not_read_or_did_not_know_is_unknown(document, tmp_path):

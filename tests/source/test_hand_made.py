@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kubectl_kruise.cli.main import run
-from kubectl_kruise.model.manager import NEWEST_RELEASE
+from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.template import with_webhook_defaults
 from tests.support.dumps import first, plain_list, sample, saved
 from tests.support.manifests import cloneset, new_image
@@ -107,7 +107,7 @@ def test_pods_without_a_status_are_not_taken_for_broken(status):
 @pytest.mark.parametrize("kinds", [("Pod",), ("Pod", "ControllerRevision")])
 def test_a_manifest_without_the_webhooks_defaults_shows_no_rollout(status, kinds):
     manifest = cloneset()
-    stored = cloneset(template=with_webhook_defaults(manifest["spec"]["template"], NEWEST_RELEASE))
+    stored = cloneset(template=with_webhook_defaults(manifest["spec"]["template"], NEWEST_VERSION))
     document = listed(World.running(stored), *kinds)
     document["items"].append(manifest)
     assert status(document)[1]["replicas"]["updated"] == 3

@@ -4,7 +4,7 @@ from kubectl_kruise.common.times import format_time
 from kubectl_kruise.diagnose.report import examine
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kinds.registry import KINDS
-from kubectl_kruise.model.definition import Definition
+from kubectl_kruise.model.crd import CRD
 from kubectl_kruise.model.event import Event
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.webhooks import SERVICE_LABEL, EndpointSlice, MutatingConfiguration
@@ -66,5 +66,5 @@ def own_lease(renewed_at):
     return lease(renewed_at, namespace=NAMESPACE, name="kubectl-kruise")
 
 
-def cloneset_definition(**metadata):
-    return Definition({"metadata": {"name": "clonesets.apps.kruise.io", **metadata}})
+def cloneset_crd(**metadata):
+    return CRD({"metadata": {"name": "clonesets.apps.kruise.io", **metadata}})

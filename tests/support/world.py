@@ -11,7 +11,7 @@ import orjson
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager
+from kubectl_kruise.model.manager import NEWEST_VERSION, Manager
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
@@ -43,10 +43,10 @@ class World(Playback):
     `objects` are views that exist already, such as a recording's. Other keywords are fields of the Context.
     """
 
-    def __init__(self, *manifests, objects=(), gates=(), release=NEWEST_RELEASE, now=START, **context):
+    def __init__(self, *manifests, objects=(), gates=(), version=NEWEST_VERSION, now=START, **context):
         """`gates` are the names of those to turn on, or a map from name to setting."""
         settings = gates if isinstance(gates, dict) else dict.fromkeys(gates, True)
-        super().__init__(objects, Context(now, kinds=KINDS, **{"manager": Manager(release, settings), **context}))
+        super().__init__(objects, Context(now, kinds=KINDS, **{"manager": Manager(version, settings), **context}))
         # Every write that was made, oldest first.
         self.log = []
         self._refusals = []

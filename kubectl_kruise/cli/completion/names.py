@@ -91,10 +91,10 @@ def workloads_in(operands: Sequence[str]) -> "list[tuple[type[Managed], str]]":
 
 
 def _kind(spelling: str) -> "type[Managed] | None":
-    from kubectl_kruise.kind_api.selection import kind_spelt
+    from kubectl_kruise.kind_api.selection import kind_named
 
     try:
-        return kind_spelt(spelling, KINDS.explained, KINDS)
+        return kind_named(spelling, KINDS.explained, KINDS)
     except UserError:
         return None
 

@@ -52,7 +52,7 @@ def other(line: CommandLine) -> None:
 
 
 def _submit(line: CommandLine, manifest: Json) -> None:
-    args = ["create", "--filename=-", *line.session.kubectl_flags(), *line.spelt_flags(_OWN_FLAGS)]
+    args = ["create", "--filename=-", *line.session.kubectl_flags(), *line.written_flags(_OWN_FLAGS)]
     raise click.exceptions.Exit(kubectl.call(args, json.dumps(manifest).encode()))
 
 
@@ -106,7 +106,7 @@ def broadcast_job(line: CommandLine, name: str, program: Sequence[str]) -> None:
 @_job_options
 def job(line: CommandLine, name: str, program: Sequence[str]) -> None:
     """Create a Job, from an image, a CronJob or an AdvancedCronJob."""
-    if not KINDS.spelt(line.value("--from").partition("/")[0], [_CRON_JOBS]):
+    if not KINDS.written(line.value("--from").partition("/")[0], [_CRON_JOBS]):
         line.hand_over()
     with Run(line) as run:
         _submit(line, _job(run, manifests.JOBS, name, program))
@@ -121,6 +121,6 @@ def _job(run: Run, resource: Resource, name: str, program: Sequence[str]) -> Jso
     spelling, _, cron = source.partition("/")
     if program:
         raise UserError("cannot specify --from and command")
-    if not (cron and KINDS.spelt(spelling, [_CRON_JOBS])):
+    if not (cron and KINDS.written(spelling, [_CRON_JOBS])):
         raise UserError("--from must name an AdvancedCronJob", remedy="write acj/NAME")
     return job_of_cron(resource, name, run.objects.get(_CRON_JOBS, cron))

@@ -31,7 +31,7 @@ _REFRESH_SECONDS = 5
 def command(line: CommandLine, operands: Sequence[str], watch: bool, timeout: int) -> None:
     """Show a Rollout: its steps, its workload and the pods of its batch. kubectl describes other kinds."""
     spelling, *names = [*operands[0].split("/", 1), *operands[1:]] if operands else ["rollout"]
-    if spelling != "ro" and not KINDS.spelt(spelling, [ROLLOUTS]):
+    if spelling != "ro" and not KINDS.written(spelling, [ROLLOUTS]):
         line.hand_over()
     if not names:
         raise UserError("required rollout name not specified")

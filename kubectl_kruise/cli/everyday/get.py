@@ -30,7 +30,7 @@ def command(line: CommandLine) -> None:
         if (
             line.unknown
             or not line.operands
-            or not ("/" in line.operands[0] or KINDS.spelt(line.operands[0], KINDS.custom))
+            or not ("/" in line.operands[0] or KINDS.written(line.operands[0], KINDS.custom))
         ):
             line.hand_over()
         targets = resolve(line, line.operands)

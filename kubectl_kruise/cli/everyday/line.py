@@ -50,12 +50,12 @@ class CommandLine:
     def without(self, name: str) -> "CommandLine":
         return replace(self, flags=[each for each in self.flags if each[0] != name])
 
-    def spelt_flags(self, without: Collection[str] = ()) -> list[str]:
+    def written_flags(self, without: Collection[str] = ()) -> list[str]:
         return [f"{flag}={value}" for flag, value in self.flags if flag not in without]
 
     def for_kubectl(self, operands: Sequence[str], without: Collection[str] = ()) -> list[str]:
         """The same command for other targets."""
-        flags = [*self.session.kubectl_flags(), *self.spelt_flags((*_SELECTING, *without))]
+        flags = [*self.session.kubectl_flags(), *self.written_flags((*_SELECTING, *without))]
         return [*self.words, *flags, *operands]
 
     def hand_over(self) -> NoReturn:

@@ -52,7 +52,7 @@ def command(
 
     The Deployment shrinks only while every pod of the CloneSet is available.
     """
-    if not (KINDS.spelt(kind, [CLONESETS]) and KINDS.spelt(source_kind, [DEPLOYMENTS])):
+    if not (KINDS.written(kind, [CLONESETS]) and KINDS.written(source_kind, [DEPLOYMENTS])):
         raise UserError("only a Deployment can be migrated, to a CloneSet", remedy="write CloneSet --from Deployment")
     dst_name = dst_name or src_name
     route = f"from Deployment/{src_name} to CloneSet/{dst_name}"
@@ -68,7 +68,7 @@ def command(
                     f"Deployment/{src_name} has only {replicas_of(source)} replicas", remedy="ask for fewer"
                 )
             mover = _Mover(run, source, run.objects.get(CLONESETS, dst_name), Migration(total, max_surge))
-            result = mover.rehearse() if dry_run else mover.move(timeout_seconds)
+            result = mover.preview() if dry_run else mover.move(timeout_seconds)
             note(f"{'Would migrate' if dry_run else 'Successfully migrated'} {total} replicas {route}")
         if run.printer.form:
             run.printer.show(result, "")
@@ -77,7 +77,7 @@ def command(
 def _create(run: Run, source: Json, name: str, *, copy: bool) -> Json:
     resource, dry_run = run.objects.stored(CLONESETS), run.printer.dry_run
     cloneset = cloneset_from(source, resource, name, copy_replicas=copy)
-    run.printer.rehearse(cloneset)
+    run.printer.preview(cloneset)
     if dry_run == "client":
         return cloneset
     session = run.line.session
@@ -92,7 +92,7 @@ class _Mover:
         self._migration = migration
         self._wanted = replicas_of(destination)
 
-    def rehearse(self) -> Json:
+    def preview(self) -> Json:
         self._scaled(self._source, -self._migration.total)
         return self._scaled(self._destination, self._migration.total)
 

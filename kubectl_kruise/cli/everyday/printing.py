@@ -46,7 +46,7 @@ class Printer:
         self._line = line
         self._has_printed = False
 
-    def rehearse(self, item: Json) -> None:
+    def preview(self, item: Json) -> None:
         """So that a broken template, or a missing kubectl, fails before the write and not after it."""
         if self.form not in _OWN_FORMS and not self._has_printed:
             self._through_kubectl(item, "--allow-missing-template-keys=true")

@@ -39,7 +39,7 @@ def command(line: CommandLine, targets: Sequence[str], to_revision: int, fast: b
     """Go back to an earlier pod template. A Rollout stands for its workload."""
     # Beside a Rollout, a native workload may be named twice, which only `_undo` would notice.
     has_rollout = bool(line.value("--filename") or line.value("--kustomize")) or any(
-        KINDS.spelt(spelling, [ROLLOUTS]) for word in targets for spelling in word.partition("/")[0].split(",")
+        KINDS.written(spelling, [ROLLOUTS]) for word in targets for spelling in word.partition("/")[0].split(",")
     )
 
     def is_ours(native: Json) -> bool:
@@ -102,7 +102,7 @@ def _restore(run: Run, item: Json, wanted: int) -> None:
 
 def _from_revisions(run: Run, workload: Json, wanted: int) -> Json | None:
     """None if it has that template already."""
-    from kubectl_kruise.model.manager import NEWEST_RELEASE
+    from kubectl_kruise.model.manager import NEWEST_VERSION
     from kubectl_kruise.model.revision import Revision
     from kubectl_kruise.model.template import revision_data
     from kubectl_kruise.planner.revisions import template_in
@@ -111,10 +111,10 @@ def _from_revisions(run: Run, workload: Json, wanted: int) -> Json | None:
     chosen = owned[rollback.chosen_number(list(owned), wanted)]
     # A template that is too broken to encode is the best reason of all to go back.
     with suppress(InvalidField):
-        present = revision_data(workload["spec"]["template"], NEWEST_RELEASE)
-        if chosen.holds(present, NEWEST_RELEASE):
+        present = revision_data(workload["spec"]["template"], NEWEST_VERSION)
+        if chosen.holds(present, NEWEST_VERSION):
             return None
-        if not wanted and not any(each.holds(present, NEWEST_RELEASE) for each in owned.values()):
+        if not wanted and not any(each.holds(present, NEWEST_VERSION) for each in owned.values()):
             newest = max(owned)
             warn(f"the present template has no revision yet, so this skips revision {newest}; see --to-revision")
     return rollback.with_template(workload, template_in(chosen))

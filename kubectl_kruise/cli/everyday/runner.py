@@ -83,7 +83,7 @@ class Run:
 
         for word in (word for joined in targets.other_words for word in joined.split(",")):
             spelling, _, name = word.partition("/")
-            if not take(KINDS.spelt(spelling), name):
+            if not take(KINDS.written(spelling), name):
                 kept.other_words.append(word)
         kept.other_words = as_operands(kept.other_words)
         for manifest in targets.other_manifests:
@@ -147,7 +147,7 @@ class Run:
 
         if self.is_local:
             return recorded(live)
-        self.printer.rehearse(live)
+        self.printer.preview(live)
         return self.objects.change(live, recorded, self.printer.dry_run, subresource)
 
     def edit(
@@ -180,7 +180,7 @@ class Run:
 
     def _command_text(self) -> str:
         # Without the global flags, which may hold credentials.
-        return " ".join(["kubectl-kruise", *self.line.words, *self.line.operands, *self.line.spelt_flags()])
+        return " ".join(["kubectl-kruise", *self.line.words, *self.line.operands, *self.line.written_flags()])
 
 
 def _refused(item: Json, reason: str) -> UserError:

@@ -55,7 +55,7 @@ def resolve(
             raise UserError("a name cannot be given together with -l or --all", remedy="drop the name or the flag")
         if not (name or is_many or bare_type):
             raise UserError("resource(s) were provided, but no name was specified", remedy="add a name, -l or --all")
-        if resource := KINDS.spelt(spelling, kinds):
+        if resource := KINDS.written(spelling, kinds):
             targets.own.append(Target(resource, name))
         else:
             others.append(f"{spelling}/{name}" if name else spelling)
@@ -83,8 +83,8 @@ def _pairs(words: Sequence[str]) -> list[tuple[str, str]]:
 def _is_type(word: str) -> bool:
     """Whether a word on its own names a type. Any other is the name of an object."""
     first = word.lower().partition(".")[0]
-    native = KINDS.spelt(first)
-    return "," in word or first in _NATIVE_WORDS or bool(KINDS.spelt(word) or (native and native.is_built_in))
+    native = KINDS.written(first)
+    return "," in word or first in _NATIVE_WORDS or bool(KINDS.written(word) or (native and native.is_built_in))
 
 
 def _from_files(line: CommandLine, kinds: Sequence[Resource]) -> Targets:

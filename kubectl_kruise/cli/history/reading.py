@@ -12,7 +12,7 @@ from kubectl_kruise.cli.sources import Wanted, open_source
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.kinds.registry import KINDS
-from kubectl_kruise.model.manager import NEWEST_RELEASE
+from kubectl_kruise.model.manager import NEWEST_VERSION
 
 if TYPE_CHECKING:
     from kubectl_kruise.diagnose.history import Timeline
@@ -45,7 +45,7 @@ def read_timelines(
     for workload in workloads:
         if not workload.is_observed:
             warn(f"no controller has seen the latest change to {workload}, so a revision may be yet to come")
-    return Found([Timeline(each, snapshot, NEWEST_RELEASE) for each in workloads], source.now(), selection.where)
+    return Found([Timeline(each, snapshot, NEWEST_VERSION) for each in workloads], source.now(), selection.where)
 
 
 def read_one_timeline(
@@ -68,10 +68,10 @@ def read_one_timeline(
 
 
 def _is_kind(word: str) -> bool:
-    from kubectl_kruise.kind_api.selection import kind_spelt
+    from kubectl_kruise.kind_api.selection import kind_named
 
     with suppress(UserError):
-        return bool(kind_spelt(word, KINDS.planned, KINDS))
+        return bool(kind_named(word, KINDS.planned, KINDS))
     return False
 
 

@@ -14,7 +14,7 @@ from kubectl_kruise.cli.sources import Wanted, open_source
 from kubectl_kruise.cli.targets import manager_options, target_options
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import printable
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import KruiseVersion
 
 if TYPE_CHECKING:
     from kubectl_kruise.model.workload import Workload
@@ -46,7 +46,7 @@ def truncate(
     dry_run: bool,
     filename: str | None,
     output: str,
-    kruise_version: Release | None,
+    kruise_version: KruiseVersion | None,
     feature_gates: dict[str, bool],
 ) -> None:
     """Delete the oldest unused revisions, without asking.
@@ -65,11 +65,11 @@ def truncate(
         )
         (snapshot, found), selection = source.select(), source.selection
         workloads = with_history(found, selection)
-        truncation = Truncation(source.manager.release, keep, log)
+        truncation = Truncation(source.manager.version, keep, log)
         if isinstance(source, ClusterSource):
             truncation.run(workloads, source.reader, dry_run=dry_run)
         else:
-            truncation.rehearse(workloads, snapshot)
+            truncation.preview(workloads, snapshot)
         for kind in selection.kinds:
             if kind in snapshot.unknown:
                 log.fail(snapshot.unknown[kind])

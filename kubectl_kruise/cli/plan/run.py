@@ -15,7 +15,7 @@ from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.formats.manifests import read_objects, source_name
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.model.manager import NEWEST_RELEASE, Release, format_release
+from kubectl_kruise.model.manager import NEWEST_VERSION, KruiseVersion, format_version
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.render.plan.document import review_json
 from kubectl_kruise.render.plan.markdown import review_markdown
@@ -41,14 +41,14 @@ class PlanOptions:
     fail_on: Sequence[str]
     allow_unknown: bool
     output: str | None
-    kruise_version: Release | None
+    kruise_version: KruiseVersion | None
     feature_gates: Mapping[str, bool]
 
 
 def run_plan(session: Session, options: PlanOptions) -> int:
     review = _review(session, options, _objects_in(options.filenames))
-    if options.kruise_version and options.kruise_version > NEWEST_RELEASE:
-        given, newest = map(format_release, (options.kruise_version, NEWEST_RELEASE))
+    if options.kruise_version and options.kruise_version > NEWEST_VERSION:
+        given, newest = map(format_version, (options.kruise_version, NEWEST_VERSION))
         review.warnings.append(f"--kruise-version {given} is newer than any that we know; forecasting as {newest}")
     _print(review, options.output)
     harms = [Harm(each) for each in dict.fromkeys(options.fail_on)]

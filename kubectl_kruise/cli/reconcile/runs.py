@@ -27,7 +27,7 @@ from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.kinds.batchrelease.partners import with_partner
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.manager import Manager, Release
+from kubectl_kruise.model.manager import KruiseVersion, Manager
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.plan import Cause, Wait
 from kubectl_kruise.render.reconcile_log import ReconcileLog
@@ -57,7 +57,7 @@ class ReconcileOptions:
     concurrency: int
     qps: float
     assume_no_manager: bool
-    kruise_version: Release | None
+    kruise_version: KruiseVersion | None
     feature_gates: Mapping[str, bool]
 
     def new_log(self) -> ReconcileLog:
@@ -115,7 +115,7 @@ def _observed(
     if isinstance(source, ClusterSource):
         source.selection = with_partner(source.reader, _selection(session, options))
     snapshot, workloads, context = source.observe()
-    if doubt := source.release_doubt():
+    if doubt := source.version_doubt():
         log.warning(doubt)
     if not (workloads or snapshot.unknown):
         log.note(f"No workloads found in {source.selection.where}.")
@@ -142,7 +142,7 @@ def reconcile(session: Session, options: ReconcileOptions) -> bool:
     loop = _observable(partial(Loop, reader, selection, context, settings), options.listen, log)
     is_late = False
     with log.recording(loop.interrupt), _stopping_on_signals(loop) as received:
-        for warning in filter(None, [context.manager.release_doubt, *modes.start(loop)]):
+        for warning in filter(None, [context.manager.version_doubt, *modes.start(loop)]):
             log.warning(warning)
         log.findings([*conversion.webhook_down(loop.cache.snapshot, context)])
         if not (options.once or options.until_settled):

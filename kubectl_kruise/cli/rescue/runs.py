@@ -23,9 +23,9 @@ from kubectl_kruise.kinds.sidecarset.view import SidecarSet
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.model.namespace import Namespace
-from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.upstream import KRUISE_MANAGER
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, WebhookConfiguration, kruise_webhooks
 from kubectl_kruise.planner.rescue.patches import WebhookChange, closing, leftovers, opening
 from kubectl_kruise.rescue.losses import LOSS_VIEWS
@@ -65,13 +65,13 @@ def run_start(
         return
     refuse_if_serving(client, scope, snapshot, assumes_no_manager=assumes_no_manager)
     # This also shows, before the first write, that the second will be allowed.
-    rehearsed = list(change_configurations(client, _OPENING_ORDER, decide, dry_run=True))
+    proposed = list(change_configurations(client, _OPENING_ORDER, decide, dry_run=True))
     Reader(client, KINDS).impatient().fill(snapshot, LOSS_VIEWS, namespace, tolerant=True)
     if rescue and rescue.reverted:
         say(f"Since the rescue began, something else has closed these again: {', '.join(rescue.reverted)}")
-    _say_all(proposal(scope, rehearsed, snapshot))
+    _say_all(proposal(scope, proposed, snapshot))
     if dry_run:
-        _say_all(outcome(change, "opened", dry_run=True) for change in rehearsed)
+        _say_all(outcome(change, "opened", dry_run=True) for change in proposed)
         return
     if not is_confirmed:
         _ask(namespace)

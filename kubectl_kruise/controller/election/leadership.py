@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 from kubectl_kruise.controller.election.blocker import Blocker
-from kubectl_kruise.controller.election.official_watch import OfficialWatch
 from kubectl_kruise.controller.election.own_lease import OwnLease
 from kubectl_kruise.controller.election.renewals import Renewals
+from kubectl_kruise.controller.election.upstream_watch import UpstreamWatch
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.model.lease import DEFAULT_LEASE_SECONDS, OWN_LEASE, manager_annotations
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.official import Official
+from kubectl_kruise.model.upstream import UpstreamController
 
 # Names one unbroken period of being the writer. What was read in an earlier one may have been changed by another.
 Leadership = tuple[int, int]
@@ -40,21 +40,21 @@ class LeaderElection:
         self._controllers = {kind.view: kind.controller for kind in kinds.planned if kind.controller}
         self._on_turn = on_turn
         self._assumes_no_manager = assumes_no_manager
-        self._officials: dict[Official, OfficialWatch] = {}
-        self._wanted_for: dict[str, frozenset[Official]] = {}
+        self._upstreams: dict[UpstreamController, UpstreamWatch] = {}
+        self._wanted_for: dict[str, frozenset[UpstreamController]] = {}
         self._leases = Renewals(client, manager_annotations(manager), self._wanted, on_turn)
 
-    def official_blocker(self, kind: type[Managed]) -> Blocker | None:
-        official = self._controllers[kind]
-        if official not in self._officials:
-            self._officials[official] = OfficialWatch(
-                self._client, official, self._official_changed, assumes_no_manager=self._assumes_no_manager
+    def upstream_blocker(self, kind: type[Managed]) -> Blocker | None:
+        upstream = self._controllers[kind]
+        if upstream not in self._upstreams:
+            self._upstreams[upstream] = UpstreamWatch(
+                self._client, upstream, self._upstream_changed, assumes_no_manager=self._assumes_no_manager
             )
-        return self._officials[official].blocker()
+        return self._upstreams[upstream].blocker()
 
     def enter(self, kind: type[Managed], namespace: str) -> OwnLease | Blocker:
         """Our Lease is taken in the background, and only while no official controller objects."""
-        if blocker := self.official_blocker(kind):
+        if blocker := self.upstream_blocker(kind):
             return blocker
         self._wanted_for[namespace] = self._wanted_for.get(namespace, frozenset()) | {self._controllers[kind]}
         return self._leases.enter(namespace)
@@ -115,24 +115,24 @@ class LeaderElection:
     def close(self, *, release: bool) -> None:
         """A Lease is not released while a write may still be on its way; it then lapses instead."""
         self._leases.close(release=release)
-        for watch in self._officials.values():
+        for watch in self._upstreams.values():
             watch.stop()
 
     def _leadership(self, workload: Managed) -> Leadership | None:
-        official, lease = self._officials.get(self._controllers[type(workload)]), self._leases.get(workload.namespace)
-        if official is None or lease is None or official.blocker():
+        upstream, lease = self._upstreams.get(self._controllers[type(workload)]), self._leases.get(workload.namespace)
+        if upstream is None or lease is None or upstream.blocker():
             return None
         if workload.uid in lease.shut_out:
-            return (official.leadership, _WITHOUT_LEASE) if workload.is_being_finalized else None
+            return (upstream.leadership, _WITHOUT_LEASE) if workload.is_being_finalized else None
         held = lease.leadership
-        return None if held is None else (official.leadership, held)
+        return None if held is None else (upstream.leadership, held)
 
     def _wanted(self) -> set[str]:
         wanted_for = self._wanted_for.copy()
-        absent = {each for each in frozenset().union(*wanted_for.values()) if not self._officials[each].blocker()}
-        return {namespace for namespace, officials in wanted_for.items() if officials & absent}
+        absent = {each for each in frozenset().union(*wanted_for.values()) if not self._upstreams[each].blocker()}
+        return {namespace for namespace, upstreams in wanted_for.items() if upstreams & absent}
 
-    def _official_changed(self) -> None:
+    def _upstream_changed(self) -> None:
         self._leases.nudge()
         self._on_turn()
 

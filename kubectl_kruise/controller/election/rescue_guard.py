@@ -5,12 +5,12 @@ import time
 from contextlib import suppress
 
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.controller.election.official_watch import ONE_WRITER, OfficialWatch
+from kubectl_kruise.controller.election.upstream_watch import ONE_WRITER, UpstreamWatch
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import KubeError
-from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.resources import PODS
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.upstream import KRUISE_MANAGER
 from kubectl_kruise.model.webhooks import EndpointSlice, Webhook, is_served, kruise_webhooks
 from kubectl_kruise.planner.rescue.patches import RescueScope
 from kubectl_kruise.source.reader import IMPATIENT_SECONDS
@@ -32,7 +32,7 @@ def refuse_if_serving(client: Client, scope: RescueScope, snapshot: Snapshot, *,
 
 def _refuse_if_running(client: Client, *, assumes_no_manager: bool) -> None:
     turned, deadline = threading.Event(), time.monotonic() + _PATIENCE
-    watch = OfficialWatch(client, KRUISE_MANAGER, turned.set, assumes_no_manager=assumes_no_manager)
+    watch = UpstreamWatch(client, KRUISE_MANAGER, turned.set, assumes_no_manager=assumes_no_manager)
     try:
         while blocker := watch.blocker():
             if blocker.is_final or time.monotonic() > deadline:

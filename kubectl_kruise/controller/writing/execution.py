@@ -80,8 +80,8 @@ class Execution:
         self._outage: KubeError | None = None
         # By UID: the version that our own guarded write gave an object, which the next guard in this plan rests on.
         self._versions: dict[str, str] = {}
-        self._rehearsal_lock = threading.Lock()
-        self._is_rehearsed = False
+        self._dry_run_lock = threading.Lock()
+        self._has_passed_dry_run = False
         self._deletion_lock = threading.Lock()
         self._may_delete_side_by_side = not plan.workload.spec.get("volumeClaimTemplates")
 
@@ -174,8 +174,8 @@ class Execution:
             raise _Outdated
         try:
             for later in pvcs[1:]:
-                self._rehearse(later)
-            return Pod(self._rehearse(creation)) if pvcs else planned
+                self._try_dry_run(later)
+            return Pod(self._try_dry_run(creation)) if pvcs else planned
         except AlreadyExists:
             # The write itself finds out what is there.
             return planned
@@ -196,8 +196,8 @@ class Execution:
         target = action.target
         guard = self._versions.get(target.uid, target.resource_version) if action.is_guarded else None
         try:
-            if action.rehearsal:
-                self._rehearse(action.rehearsal)
+            if action.dry_run_first:
+                self._try_dry_run(action.dry_run_first)
             reply = send(self._client, action, guard)
         except UnknownOutcome as error:
             self._recover(action, error, is_repeat=is_repeat)
@@ -216,9 +216,9 @@ class Execution:
                 if guard:
                     self._versions[target.uid] = written.resource_version
 
-    def _rehearse(self, action: Action) -> Json:
+    def _try_dry_run(self, action: Action) -> Json:
         """Admission may take one pod and refuse the next. The first goes alone, in case a webhook hangs for all."""
-        with nullcontext() if self._is_rehearsed else self._rehearsal_lock:
+        with nullcontext() if self._has_passed_dry_run else self._dry_run_lock:
             if self._outage:
                 raise self._outage
             try:
@@ -226,7 +226,7 @@ class Execution:
             except WebhookUnreachable as error:
                 self._outage = error
                 raise
-            self._is_rehearsed = True
+            self._has_passed_dry_run = True
         return reply
 
     def _recover(self, action: Action, error: UnknownOutcome, *, is_repeat: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kube.errors import Conflict, NotFound, UnknownOutcome
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
@@ -30,15 +30,15 @@ class Log(Protocol):
 class Truncation:
     """Tells of each deletion as it happens, and goes on after a workload that fails. It stops when it cannot tell."""
 
-    release: Release
+    version: KruiseVersion
     # None means each workload's own limit.
     keep: int | None
     log: Log
 
-    def rehearse(self, workloads: Sequence[Workload], snapshot: Snapshot) -> None:
+    def preview(self, workloads: Sequence[Workload], snapshot: Snapshot) -> None:
         for workload in workloads:
             try:
-                self._rehearse(workload, snapshot)
+                self._preview(workload, snapshot)
             except UserError as error:
                 self.log.failed(workload, error)
 
@@ -53,13 +53,13 @@ class Truncation:
                 try:
                     workload = _read_again(reader, listed)
                     if dry_run:
-                        self._rehearse(workload, snapshot)
+                        self._preview(workload, snapshot)
                     else:
                         self._truncate(workload, snapshot, reader)
                 except UserError as error:
                     self.log.failed(listed, error)
 
-    def _rehearse(self, workload: Workload, snapshot: Snapshot) -> None:
+    def _preview(self, workload: Workload, snapshot: Snapshot) -> None:
         for action in self._announced(workload, snapshot):
             self.log.deleted(workload, action)
 
@@ -91,7 +91,7 @@ class Truncation:
         if workload.is_native and not workload.is_observed:
             raise UserError("its controller has not seen the latest change", remedy=f"wait, and {_AGAIN}")
         keep = workload.history_limit if self.keep is None else self.keep
-        return excess_revisions(workload, snapshot, self.release, keep)
+        return excess_revisions(workload, snapshot, self.version, keep)
 
 
 def _read_again(reader: Reader, workload: Workload) -> Workload:

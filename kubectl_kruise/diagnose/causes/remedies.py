@@ -3,7 +3,7 @@
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.causes.cause import PodCause, Reason
 from kubectl_kruise.kind_api.finding import Command
-from kubectl_kruise.model.official import KRUISE_MANAGER
+from kubectl_kruise.model.upstream import KRUISE_MANAGER
 
 ADVICE = {
     Reason.NODE_NOT_READY: "Bring the node back, or delete it once you know that it is off.",

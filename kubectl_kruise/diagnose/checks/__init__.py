@@ -25,7 +25,7 @@ from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 
 CLUSTER_CHECKS: tuple[Callable[[Sequence[Facts]], Iterable[Finding]], ...] = (
-    ownership.definition_being_deleted,
+    ownership.crd_being_deleted,
     control.manager_down,
     admission.webhook_unreachable,
     rescue.rescue_open,

@@ -13,8 +13,8 @@ from kubectl_kruise.diagnose.phrases import quoted, verb
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.event import DRY_RUN_ACCEPTED, DRY_RUN_REFUSED, DRY_RUN_TIMED_OUT, Event, events_about
 from kubectl_kruise.model.namespace import namespace_labels
-from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.resources import PODS
+from kubectl_kruise.model.upstream import KRUISE_MANAGER
 from kubectl_kruise.model.webhooks import EndpointSlice, Webhook, is_served, kruise_webhooks
 
 _FAILED_CALL = re.compile(r'failed calling webhook "([^"]*)"')

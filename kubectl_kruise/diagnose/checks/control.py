@@ -6,15 +6,15 @@ from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.common.times import format_time, parse_time
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
-from kubectl_kruise.diagnose.leaders import deployment_of, is_unattended, leader_of, lease_of, official_lease
+from kubectl_kruise.diagnose.leaders import deployment_of, is_unattended, leader_of, lease_of, upstream_lease
 from kubectl_kruise.diagnose.phrases import few, quoted
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.eligibility import node_of
 from kubectl_kruise.model.event import Event, events_about
 from kubectl_kruise.model.hung_controller import DEAD_AFTER, is_hung
 from kubectl_kruise.model.lease import OWN_LEASE
-from kubectl_kruise.model.official import Official
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.upstream import UpstreamController
 from kubectl_kruise.planner.actions import Verb
 
 _COUNTS = (
@@ -38,25 +38,25 @@ def spec_invalid(facts: Facts) -> Iterator[Finding]:
 
 def manager_down(all_facts: Sequence[Facts]) -> Iterator[Finding]:
     yield from _hung(all_facts)
-    waiting: dict[Official, list[Facts]] = {}
+    waiting: dict[UpstreamController, list[Facts]] = {}
     for facts in all_facts:
         if facts.kind.controller and is_unattended(facts) and _has_waited(facts):
             waiting.setdefault(facts.kind.controller, []).append(facts)
-    for official, group in waiting.items():
+    for upstream, group in waiting.items():
         facts = group[0]
-        lease, deployment = official_lease(facts), deployment_of(official, facts.snapshot)
-        namespace, name = lease_of(official, facts.snapshot)
+        lease, deployment = upstream_lease(facts), deployment_of(upstream, facts.snapshot)
+        namespace, name = lease_of(upstream, facts.snapshot)
         state = f"has not been renewed {facts.cluster.lasting(lease.renewed_at)}" if lease else "does not exist"
         pods = counted(deployment.status.get("readyReplicas") or 0, "ready pod") if deployment else ""
         yield Finding(
             "manager-down",
             Severity.ERROR,
-            f"no controller is running: {official.name}'s Lease {namespace}/{name} {state}",
+            f"no controller is running: {upstream.name}'s Lease {namespace}/{name} {state}",
             [*filter(None, (lease, deployment)), *(each.workload for each in group)],
-            f"Repair {official.name}; one malformed object can crash it. "
+            f"Repair {upstream.name}; one malformed object can crash it. "
             "While it holds no Lease, reconcile can do its work.",
             [
-                f"Deployment {official.deployment} has {pods}" if pods else "",
+                f"Deployment {upstream.deployment} has {pods}" if pods else "",
                 *few([f"{each.workload}: {_owed(each)}" for each in group]),
             ],
             [
@@ -74,19 +74,19 @@ def manager_down(all_facts: Sequence[Facts]) -> Iterator[Finding]:
 def _hung(all_facts: Sequence[Facts]) -> Iterator[Finding]:
     """Even with no work waiting: its webhooks hang with it, and the next pod write fails."""
     cluster, controlled = all_facts[0].cluster, [facts for facts in all_facts if not facts.workload.is_native]
-    for official, facts in {each.kind.controller: each for each in all_facts if each.kind.controller}.items():
-        lease, deployment = official_lease(facts), deployment_of(official, facts.snapshot)
+    for upstream, facts in {each.kind.controller: each for each in all_facts if each.kind.controller}.items():
+        lease, deployment = upstream_lease(facts), deployment_of(upstream, facts.snapshot)
         patience = min(DEAD_AFTER, cluster.stuck_after)
         if not (lease and deployment and is_hung(deployment, lease, cluster.context.now, patience)):
             continue
-        waiting = [each for each in controlled if each.kind.controller == official and each.is_owed_work]
+        waiting = [each for each in controlled if each.kind.controller == upstream and each.is_owed_work]
         namespace, target = deployment.namespace, f"deployment/{deployment.name}"
         # Tied to what was seen, so that it cannot stop a manager that has been repaired since.
         guard = [f"--resource-version={deployment.resource_version}"] if deployment.resource_version else []
         yield Finding(
             "manager-down",
             Severity.ERROR,
-            f"{official.name} looks hung: it has {counted(deployment.status['readyReplicas'], 'ready pod')}, "
+            f"{upstream.name} looks hung: it has {counted(deployment.status['readyReplicas'], 'ready pod')}, "
             f"but its Lease {lease.namespace}/{lease.name} has not been renewed {cluster.lasting(lease.renewed_at)}",
             [lease, deployment, *(each.workload for each in waiting)],
             "Restart it. reconcile refuses while it has a ready pod, which may wake up and write. If it hangs again, "
@@ -101,12 +101,12 @@ def _hung(all_facts: Sequence[Facts]) -> Iterator[Finding]:
                 Command(
                     "Restart it",
                     commands.kubectl(namespace, "rollout", "restart", target),
-                    restarts=f"the pods of {official.name}",
+                    restarts=f"the pods of {upstream.name}",
                 ),
                 Command(
                     f"Or stop it, and later scale it back to {deployment.spec.get('replicas', 1)}",
                     commands.kubectl(namespace, "scale", target, "--replicas=0", *guard),
-                    f"the pods of {official.name}; its webhooks refuse writes until it is back",
+                    f"the pods of {upstream.name}; its webhooks refuse writes until it is back",
                 ),
             ],
         )
@@ -139,8 +139,8 @@ def _failures(facts: Facts, since: float) -> list[str]:
 
 
 def stalled(facts: Facts) -> Iterator[Finding]:
-    workload, official, leader, since = facts.workload, facts.kind.controller, leader_of(facts), idle_since(facts)
-    if not (official and leader) or since is None:
+    workload, upstream, leader, since = facts.workload, facts.kind.controller, leader_of(facts), idle_since(facts)
+    if not (upstream and leader) or since is None:
         return
     if failures := _failures(facts, _owed_since(facts)):
         yield Finding(
@@ -157,9 +157,9 @@ def stalled(facts: Facts) -> Iterator[Finding]:
     nudge = f"kubectl-kruise.io/nudged-at={format_time(facts.cluster.context.now)}"
     ways = [Command("Make it look again", commands.on([workload], "annotate", "--overwrite", nudge))]
     if leader.name != OWN_LEASE:
-        restart = commands.kubectl(leader.namespace, "rollout", "restart", f"deployment/{official.deployment}")
+        restart = commands.kubectl(leader.namespace, "rollout", "restart", f"deployment/{upstream.deployment}")
         ways.append(
-            Command("Failing that, restart it", restart, restarts=f"the pods of {official.name}, one at a time")
+            Command("Failing that, restart it", restart, restarts=f"the pods of {upstream.name}, one at a time")
         )
     yield Finding(
         "controller-stalled",
@@ -209,7 +209,7 @@ def _owed_since(facts: Facts) -> float:
 
 
 def _has_waited(facts: Facts) -> bool:
-    lease, cluster = official_lease(facts), facts.cluster
+    lease, cluster = upstream_lease(facts), facts.cluster
     if lease and lease.holder:
         return cluster.context.now - lease.expires_at >= min(DEAD_AFTER, cluster.stuck_after)
     # No controller acts on an invalid spec, so its lag tells nothing.

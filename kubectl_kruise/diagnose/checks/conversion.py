@@ -7,9 +7,9 @@ from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.leaders import deployment_of
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
-from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.unknown import WhyUnknown
+from kubectl_kruise.model.upstream import KRUISE_MANAGER
 
 
 def webhook_down(snapshot: Snapshot, context: Context) -> Iterator[Finding]:
@@ -25,9 +25,9 @@ def webhook_down(snapshot: Snapshot, context: Context) -> Iterator[Finding]:
     if not resources:
         return
     in_group = (kind.controller for kind in context.kinds if kind.view.resource.group == resources[0].group)
-    official = next(filter(None, in_group), KRUISE_MANAGER)
-    namespace = deployment.namespace if (deployment := deployment_of(official, snapshot)) else official.namespace
-    ways = [Command(f"See the pods of {official.name}", commands.kubectl(namespace, "get", "pods"))]
+    upstream = next(filter(None, in_group), KRUISE_MANAGER)
+    namespace = deployment.namespace if (deployment := deployment_of(upstream, snapshot)) else upstream.namespace
+    ways = [Command(f"See the pods of {upstream.name}", commands.kubectl(namespace, "get", "pods"))]
     evidence = [f"no {resource.full_name} could be read, so none was checked" for resource in unread]
     if stranded:
         first = stranded[0]
@@ -42,7 +42,7 @@ def webhook_down(snapshot: Snapshot, context: Context) -> Iterator[Finding]:
         Severity.ERROR,
         f"the conversion webhook of {' and '.join(each.full_name for each in resources)} does not work",
         stranded,
-        f"Repair {official.name}, which serves that webhook. Do not delete the CRD: that deletes its workloads and "
+        f"Repair {upstream.name}, which serves that webhook. Do not delete the CRD: that deletes its workloads and "
         "their PVCs. Do not turn its conversion off: that drops fields.",
         evidence,
         ways,

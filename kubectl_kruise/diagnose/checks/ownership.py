@@ -9,7 +9,7 @@ from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.diagnose.losses import retain_volumes
 from kubectl_kruise.diagnose.phrases import by_reason, verb
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
-from kubectl_kruise.model.definition import Definition
+from kubectl_kruise.model.crd import CRD
 from kubectl_kruise.model.namespace import Namespace, terminating_namespace
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
@@ -19,8 +19,8 @@ _CANNOT_UNDO = "This cannot be undone: set the volumes to Retain at once."
 _PREVENTION = "To prevent it, keep the CRDs when uninstalling, and turn on deletion protection."
 
 
-def definition_being_deleted(all_facts: Sequence[Facts]) -> Iterator[Finding]:
-    for definition in all_facts[0].snapshot.all(Definition):
+def crd_being_deleted(all_facts: Sequence[Facts]) -> Iterator[Finding]:
+    for definition in all_facts[0].snapshot.all(CRD):
         doomed = [facts for facts in all_facts if facts.workload.resource.full_name == definition.name]
         if definition.is_deleting and doomed:
             yield _exposure(f"CRD {definition.name}", definition, doomed)
@@ -28,7 +28,7 @@ def definition_being_deleted(all_facts: Sequence[Facts]) -> Iterator[Finding]:
 
 def owner_being_deleted(facts: Facts) -> Iterator[Finding]:
     workload = facts.workload
-    definition = facts.snapshot.get(Definition, "", workload.resource.full_name)
+    definition = facts.snapshot.get(CRD, "", workload.resource.full_name)
     is_said = definition and definition.is_deleting
     if namespace := terminating_namespace(workload.namespace, facts.snapshot):
         yield _exposure(f"namespace {namespace.name}", namespace, [facts])

@@ -13,8 +13,8 @@ from kubectl_kruise.diagnose.phrases import by_reason, grouped, verb
 from kubectl_kruise.diagnose.pod_state import unset_gates
 from kubectl_kruise.diagnose.remedies import way_back
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
-from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.upstream import KRUISE_MANAGER
 from kubectl_kruise.planner.in_place.completion import (
     RESIZE_PENDING,
     containers_on_old_image,

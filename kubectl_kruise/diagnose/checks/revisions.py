@@ -57,10 +57,10 @@ def spurious(facts: WorkloadFacts) -> Iterator[Finding]:
     if current.name == update.name or not (facts.old and current.template and update.template):
         return
     manager = facts.cluster.context.manager
-    release, defaulted = manager.release, partial(with_webhook_defaults, host_ports=manager.defaults_host_ports)
+    version, defaulted = manager.version, partial(with_webhook_defaults, host_ports=manager.defaults_host_ports)
     normalised = defaulted if facts.workload.is_template_defaulted else canonical_template
     try:
-        if normalised(current.template, release) != normalised(update.template, release):
+        if normalised(current.template, version) != normalised(update.template, version):
             return
     except InvalidField:
         return
@@ -80,8 +80,8 @@ def history_over_limit(facts: WorkloadFacts) -> Iterator[Finding]:
     # A controller trims the history when it next acts.
     if len(facts.history.revisions) <= limit or not workload.is_observed:
         return
-    release = facts.cluster.context.manager.release
-    excess = [action.target for action in excess_revisions(workload, facts.snapshot, release, limit)]
+    version = facts.cluster.context.manager.version
+    excess = [action.target for action in excess_revisions(workload, facts.snapshot, version, limit)]
     if excess:
         lost = f"{counted(len(excess), 'unused revision')}, which you can then no longer roll back to"
         yield Finding(

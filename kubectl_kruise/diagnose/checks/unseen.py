@@ -8,8 +8,8 @@ from kubectl_kruise.diagnose.facts import WorkloadFacts
 from kubectl_kruise.diagnose.losses import loss_with
 from kubectl_kruise.diagnose.phrases import few, verb
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
-from kubectl_kruise.model.official import KRUISE_DAEMON
 from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.upstream import KRUISE_DAEMON
 from kubectl_kruise.planner.in_place.qualify import RESIZE_GATE
 from kubectl_kruise.planner.plan import Cause
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.hashes import revision_hash
 from kubectl_kruise.formats.dump.masks import is_masked
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import short_hash
 from kubectl_kruise.model.template import FieldPath
@@ -28,14 +28,14 @@ def masked_paths(value: object, path: FieldPath = ()) -> list[FieldPath]:
     return [path] if is_masked(value) else []
 
 
-def with_masks_of(live: Workload, spec: Json, release: Release) -> Compared:
+def with_masks_of(live: Workload, spec: Json, version: KruiseVersion) -> Compared:
     hidden = list(_hidden(live.spec, spec, ()))
     masked = _replaced(spec, {path: mask for path, mask, _ in hidden}, ())
     in_template = [(path, mask, value) for path, mask, value in hidden if path[0] == "template"]
     values = {mask: value for _, mask, value in in_template}
     # Equal masks stand for equal values.
     is_consistent = all(values[mask] == value for _, mask, value in in_template)
-    is_proven = bool(values) and is_consistent and _names_its_revision(live, values, release)
+    is_proven = bool(values) and is_consistent and _names_its_revision(live, values, version)
     return Compared(masked, [] if is_proven else [path for path, _, _ in in_template])
 
 
@@ -60,11 +60,11 @@ def _replaced(node: Any, replacements: dict[FieldPath, str], path: FieldPath) ->
     return replacements.get(path, node)
 
 
-def _names_its_revision(live: Workload, values: dict[str, str], release: Release) -> bool:
+def _names_its_revision(live: Workload, values: dict[str, str], version: KruiseVersion) -> bool:
     """Whether the live template, with these values for its masks, has the hash that its controller found for it."""
     filled = {path: values.get(mask, mask) for path in masked_paths(live.spec) if (mask := _at(live.spec, path))}
     with suppress(InvalidField):
-        data = type(live)(live.raw | {"spec": _replaced(live.spec, filled, ())}).revision_data(release)
+        data = type(live)(live.raw | {"spec": _replaced(live.spec, filled, ())}).revision_data(version)
         hashes = {revision_hash(data, count) for count in (0, live.collision_count)}
         return live.is_observed and short_hash(live.stated_update_revision) in hashes
     return False

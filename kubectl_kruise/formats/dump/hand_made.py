@@ -81,13 +81,13 @@ def missing_members(workload: Workload, snapshot: Snapshot) -> Iterator[type[Obj
 def as_stored(workload: Workload, snapshot: Snapshot, manager: Manager) -> Workload:
     """With the defaults and the generation that its revisions and pods show it to have in the cluster."""
     with suppress(InvalidField):
-        template = with_webhook_defaults(workload.template, manager.release, host_ports=manager.defaults_host_ports)
+        template = with_webhook_defaults(workload.template, manager.version, host_ports=manager.defaults_host_ports)
         defaulted = type(workload)(workload.raw | {"spec": workload.spec | {"template": template}})
         if not _has_run(workload, snapshot, manager) and _has_run(defaulted, snapshot, manager):
             workload = defaulted
     stated = (each for each in workload.revisions(snapshot) if workload.is_named(each, workload.stated_update_revision))
     with suppress(InvalidField):
-        if any(not each.holds(workload.revision_data(manager.release), manager.release) for each in stated):
+        if any(not each.holds(workload.revision_data(manager.version), manager.version) for each in stated):
             return workload
     # The lack of a generation or a status does not show that the controller is behind.
     generation = workload.generation or workload.status.get("observedGeneration", 0)
@@ -96,7 +96,7 @@ def as_stored(workload: Workload, snapshot: Snapshot, manager: Manager) -> Workl
 
 
 def _has_run(workload: Workload, snapshot: Snapshot, manager: Manager) -> bool:
-    data = workload.revision_data(manager.release)
+    data = workload.revision_data(manager.version)
     hashes = {short_hash(pod.revision_label) for pod in snapshot.owned_by(Pod, workload)}
-    is_recorded = any(each.holds(data, manager.release) for each in workload.revisions(snapshot))
+    is_recorded = any(each.holds(data, manager.version) for each in workload.revisions(snapshot))
     return is_recorded or revision_hash(data, workload.collision_count) in hashes

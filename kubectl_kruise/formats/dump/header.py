@@ -8,11 +8,11 @@ from typing import NamedTuple, TypeVar
 import orjson
 
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.common.manager_flags import parse_gates, parse_release
+from kubectl_kruise.common.manager_flags import parse_gates, parse_version
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.formats.dump.shapes import read_time
 from kubectl_kruise.model.fields import Fields
-from kubectl_kruise.model.manager import Manager, UnknownRelease
+from kubectl_kruise.model.manager import Manager, UnknownVersion
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.unknown import WhyUnknown
 
@@ -60,13 +60,13 @@ class Header:
             "masked": self.is_masked,
             "serverVersion": _dotted(self.server_version),
             "manager": {
-                "release": _dotted(self.manager.release),
+                "release": _dotted(self.manager.version),
                 "featureGates": ",".join(f"{name}={str(on).lower()}" for name, on in self.manager.gates.items()),
-                "inspected": self.manager.is_inspected and not self.manager.unknown_release,
+                "inspected": self.manager.is_inspected and not self.manager.unknown_version,
                 "excludesPreparingDelete": self.manager.excludes_preparing_delete,
                 **({"gatesGuessed": True} if self.manager.are_gates_guessed else {}),
                 **({"daemonAbsent": True} if self.manager.is_daemon_absent else {}),
-                **_unknown_release_json(self.manager),
+                **_unknown_version_json(self.manager),
             },
             **({"covers": self.coverage._asdict()} if self.coverage else {}),
             "read": sorted(self.read),
@@ -102,11 +102,11 @@ class Header:
         return cls(
             time=_parsed(fields, "time", _time),
             manager=Manager(
-                _parsed(manager, "release", parse_release),
+                _parsed(manager, "release", parse_version),
                 _parsed(manager, "featureGates", lambda gates: parse_gates([gates])),
                 manager.flag("inspected") or manager.section("unknownRelease").flag("gatesRead"),
                 manager.flag("excludesPreparingDelete"),
-                _unknown_release(manager.section("unknownRelease")),
+                _unknown_version(manager.section("unknownRelease")),
                 manager.flag("gatesGuessed"),
                 manager.flag("daemonAbsent"),
             ),
@@ -129,20 +129,20 @@ def _why_unknown(text: str) -> WhyUnknown:
     return why
 
 
-def _unknown_release_json(manager: Manager) -> Json:
-    if manager.unknown_release is None:
+def _unknown_version_json(manager: Manager) -> Json:
+    if manager.unknown_version is None:
         return {}
-    possible, why = manager.unknown_release
+    possible, why = manager.unknown_version
     return {
         "unknownRelease": {"possible": ",".join(map(_dotted, possible)), "why": why, "gatesRead": manager.is_inspected}
     }
 
 
-def _unknown_release(fields: Fields) -> UnknownRelease | None:
+def _unknown_version(fields: Fields) -> UnknownVersion | None:
     if not fields.raw:
         return None
-    possible = _parsed(fields, "possible", lambda text: tuple(sorted(set(map(parse_release, text.split(","))))))
-    return UnknownRelease(possible, fields.text("why"))
+    possible = _parsed(fields, "possible", lambda text: tuple(sorted(set(map(parse_version, text.split(","))))))
+    return UnknownVersion(possible, fields.text("why"))
 
 
 def _dotted(version: tuple[int, int]) -> str:

@@ -21,12 +21,12 @@ from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.official import KRUISE_MANAGER, KRUISE_ROLLOUT, ControllerDeployment
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.upstream import KRUISE_MANAGER, KRUISE_ROLLOUT, ControllerDeployment
 from kubectl_kruise.model.workload import Workload
 
 _SAVE_AGAIN = "correct it, or save the file again with 'kubectl kruise dump'"

@@ -13,8 +13,8 @@ from kubectl_kruise.formats.dump.messages import MessageFilter
 from kubectl_kruise.formats.dump.rules import Rules
 from kubectl_kruise.formats.manifests.limits import MAX_DEPTH
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.official import ControllerDeployment
 from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.upstream import ControllerDeployment
 
 _NUMBER = re.compile(r"[-+]?[\d.]+([eE][-+]?\d+|[numkMGTPE%]|[KMGTPE]i)?|true|false|\d{4}-\d\d-\d\dT[\d:.]+[-+Z][\d:]*")
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from kubectl_kruise.formats.dump.clear_fields import ANNOTATIONS, KINDS, SHAPES
 from kubectl_kruise.kind_api.dump_rules import WORKLOAD_FIELDS, DumpRules
 from kubectl_kruise.kind_api.registry import Registry
-from kubectl_kruise.model.manager import NEWEST_RELEASE
+from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.template import schema, table
 from kubectl_kruise.model.workload import Workload
@@ -61,7 +61,7 @@ class Rules:
 def _from_template_table(shape: str) -> dict[str, str]:
     rules = {}
     # The newest release comes last and wins. An older one has a field or two that it dropped.
-    for name, field in (*schema.fields_of(shape, (1, 7)).items(), *schema.fields_of(shape, NEWEST_RELEASE).items()):
+    for name, field in (*schema.fields_of(shape, (1, 7)).items(), *schema.fields_of(shape, NEWEST_VERSION).items()):
         if field.kind in table.SHAPES:
             rules[name] = field.kind
         elif field.kind not in ("string", "any"):

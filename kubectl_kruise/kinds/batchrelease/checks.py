@@ -28,8 +28,8 @@ from kubectl_kruise.kinds.deployment.view import Deployment
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.official import KRUISE_ROLLOUT
 from kubectl_kruise.model.update_policy import UpdatePolicy
+from kubectl_kruise.model.upstream import KRUISE_ROLLOUT
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.plan import Cause
 

@@ -24,7 +24,7 @@ from kubectl_kruise.kinds.deployment.view import Deployment
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.kube.errors import AlreadyExists, Conflict, UnknownOutcome
 from kubectl_kruise.kube.guarded import write_guarded
-from kubectl_kruise.model.amount import Amount
+from kubectl_kruise.model.int_or_percent import IntOrPercent
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
@@ -64,7 +64,7 @@ def request_of(batches: str, style: str | None, failure_threshold: str | None, *
     return ReleaseRequest(amounts, chosen, threshold, secrets.token_hex(4), restarts)
 
 
-def _amount(text: str, flag: str) -> Amount:
+def _amount(text: str, flag: str) -> IntOrPercent:
     text = text.strip()
     return read_batch(int(text) if text.isascii() and text.isdigit() and len(text) < 10 else text, flag)
 

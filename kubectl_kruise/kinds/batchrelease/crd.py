@@ -1,11 +1,11 @@
 """Our CRD for BatchRelease."""
 
 from kubectl_kruise.model import crds
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.resources import BATCH_RELEASES, Json
 
 
-def definition(release: Release) -> Json:
+def definition(version: KruiseVersion) -> Json:
     columns = [
         *crds.printer_columns("string", WORKLOAD=".spec.workloadRef.name", PHASE=".status.phase"),
         *crds.printer_columns("integer", BATCH=".status.canaryStatus.currentBatch"),

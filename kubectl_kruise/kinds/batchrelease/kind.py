@@ -14,9 +14,9 @@ from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease
 from kubectl_kruise.kinds.deployment.view import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.official import KRUISE_ROLLOUT
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.selectors import Selector
+from kubectl_kruise.model.upstream import KRUISE_ROLLOUT
 
 
 def _target_name(view: type[Object], release: BatchRelease) -> list[str]:

@@ -9,8 +9,8 @@ from itertools import combinations
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.go_json import go_json
 from kubectl_kruise.common.names import LABEL_VALUE_RULE, is_label_value
-from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.fields import Fields
+from kubectl_kruise.model.int_or_percent import IntOrPercent
 from kubectl_kruise.model.resources import Json
 
 PLAN_PATH = "spec.releasePlan"
@@ -28,11 +28,11 @@ class RollingStyle(Enum):
 @dataclass(frozen=True, slots=True)
 class ReleasePlan:
     # Cumulative: how many pods are updated once each batch is done.
-    batches: tuple[Amount, ...]
+    batches: tuple[IntOrPercent, ...]
     # The index of the last batch that may run. None asks for the release to finish.
     last_open: int | None
     rollout_id: str
-    failure_threshold: Amount
+    failure_threshold: IntOrPercent
 
     @classmethod
     def read(cls, fields: Fields) -> "ReleasePlan":
@@ -43,29 +43,29 @@ class ReleasePlan:
         last_open = fields.count("batchPartition", maximum=len(batches) - 1) if fields.has("batchPartition") else None
         if not is_label_value(fields.text("rolloutID")):
             raise InvalidField(fields.path_of("rolloutID"), "cannot label a pod", remedy=f"use {LABEL_VALUE_RULE}")
-        threshold = _whole_amount(fields, "failureThreshold") if fields.has("failureThreshold") else Amount(0)
+        threshold = _whole_amount(fields, "failureThreshold") if fields.has("failureThreshold") else IntOrPercent(0)
         return cls(batches, last_open, fields.text("rolloutID"), threshold)
 
     def size(self, index: int, replicas: int) -> int:
         return batch_size(self.batches[index], replicas)
 
 
-def batch_size(batch: Amount, replicas: int) -> int:
+def batch_size(batch: IntOrPercent, replicas: int) -> int:
     return max(0, min(batch.rounded_up(replicas), replicas))
 
 
-def read_batch(value: object, path: str) -> Amount:
-    amount = Amount.read(value, path)
+def read_batch(value: object, path: str) -> IntOrPercent:
+    amount = IntOrPercent.read(value, path)
     if "." in str(amount):
         raise InvalidField(path, f"{amount} is not a whole percentage")
     return amount
 
 
-def _whole_amount(fields: Fields, key: str) -> Amount:
+def _whole_amount(fields: Fields, key: str) -> IntOrPercent:
     return read_batch(fields.raw.get(key), fields.path_of(key))
 
 
-def refuse_decrease(batches: Sequence[Amount], path: str, replicas: int | None = None) -> None:
+def refuse_decrease(batches: Sequence[IntOrPercent], path: str, replicas: int | None = None) -> None:
     """A count and a percentage can be compared only when `replicas` is given."""
     for earlier, later in combinations(batches, 2):
         if earlier.is_percentage == later.is_percentage:
@@ -92,4 +92,4 @@ def plan_hash(fields: Fields) -> str:
         ordered["rollingStyle"] = fields.text("rollingStyle")
     ordered["enableExtraWorkloadForCanary"] = fields.flag("enableExtraWorkloadForCanary")
     # Kruise Rollouts is built with a Go that still writes the long escapes.
-    return sha256(go_json(ordered, sort_keys=False, release=(1, 6))).hexdigest()
+    return sha256(go_json(ordered, sort_keys=False, version=(1, 6))).hexdigest()

@@ -1,11 +1,11 @@
 """Our CRD for CloneSet."""
 
 from kubectl_kruise.model import crds
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.resources import CLONESETS, Json
 
 
-def definition(release: Release) -> Json:
+def definition(version: KruiseVersion) -> Json:
     fields = {**crds.REPLICATED_FIELDS, "minReadySeconds": crds.INTEGER, "progressDeadlineSeconds": crds.INTEGER}
     columns = crds.printer_columns(
         "integer",

@@ -7,8 +7,8 @@ from functools import cached_property
 from kubectl_kruise.applying.places import Place
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.kinds.cloneset import versions
-from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.fields import Fields
+from kubectl_kruise.model.int_or_percent import IntOrPercent
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import REVISION_LABEL, SPECIFIED_DELETE_LABEL, TEMPLATE_HASH_LABEL, Pod
@@ -41,9 +41,9 @@ class CloneSetStrategy:
     policy: UpdatePolicy
     on_delete: bool
     paused: bool
-    partition: Amount
-    max_unavailable: Amount
-    max_surge: Amount
+    partition: IntOrPercent
+    max_unavailable: IntOrPercent
+    max_surge: IntOrPercent
     grace_seconds: int
     priority: Priority
     scatter: tuple[tuple[str, str], ...]
@@ -52,7 +52,7 @@ class CloneSetStrategy:
 @dataclass(frozen=True, slots=True)
 class ScaleStrategy:
     pods_to_delete: tuple[str, ...]
-    max_unavailable: Amount | None
+    max_unavailable: IntOrPercent | None
     reuses_pvcs: bool
     excludes_preparing_delete: bool
 
@@ -162,7 +162,7 @@ class CloneSet(Workload):
         return f"{self.name}-{instance}"
 
     def normal_needs_node(self, manager: Manager) -> bool:
-        return manager.release > (1, 6)
+        return manager.version > (1, 6)
 
     def pvcs(self, snapshot: Snapshot) -> list[PVC]:
         pods = snapshot.owned_by(Pod, self) if snapshot.has_any(PVC, self.namespace) else ()
@@ -171,9 +171,9 @@ class CloneSet(Workload):
         return list({pvc.name: pvc for pvc in pvcs}.values())
 
     def revision_annotations(self, manager: Manager) -> dict[str, str]:
-        if manager.release < (1, 7):
+        if manager.version < (1, 7):
             return {}
-        return {PVCS_HASH_ANNOTATION: pvc_templates_hash(self.pvc_templates, manager.release)}
+        return {PVCS_HASH_ANNOTATION: pvc_templates_hash(self.pvc_templates, manager.version)}
 
     def revision_key(self, revision: Revision) -> str:
         return short_hash(revision.name)
@@ -218,7 +218,7 @@ class CloneSet(Workload):
 
     def validate_change(self, live: Workload, manager: Manager) -> None:
         if self.update_policy is UpdatePolicy.IN_PLACE_ONLY:
-            old, new = (canonical_template(each.template, manager.release)["spec"] for each in (live, self))
+            old, new = (canonical_template(each.template, manager.version)["spec"] for each in (live, self))
             for path in differences(old, new):
                 if (path[0], *path[2:]) != ("containers", "image"):
                     field = format_path(("spec", "template", "spec", *path))
@@ -228,7 +228,7 @@ class CloneSet(Workload):
         self.fields.refuse_other_than(_SPEC_FIELDS)
         super().validate(manager)
         # Hashing decodes every field of the PVC templates, as the manager must before it can do anything.
-        pvc_templates_hash(self.pvc_templates, manager.release)
+        pvc_templates_hash(self.pvc_templates, manager.version)
         if len(self._names_to_delete) < len(self.scale_strategy.pods_to_delete):
             raise InvalidField("spec.scaleStrategy.podsToDelete", "names a pod twice")
         if self.progress_deadline is not None and self.progress_deadline <= self.min_ready_seconds:

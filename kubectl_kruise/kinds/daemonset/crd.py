@@ -1,11 +1,11 @@
 """Our CRD for Advanced DaemonSet."""
 
 from kubectl_kruise.model import crds
-from kubectl_kruise.model.manager import Release, format_release
+from kubectl_kruise.model.manager import KruiseVersion, format_version
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, Json
 
 
-def definition(release: Release) -> Json:
+def definition(version: KruiseVersion) -> Json:
     fields = {**crds.WORKLOAD_FIELDS, "minReadySeconds": crds.INTEGER, "burstReplicas": crds.INTEGER_OR_STRING}
     columns = crds.printer_columns(
         "integer",
@@ -15,8 +15,8 @@ def definition(release: Release) -> Json:
         UPDATED=".status.updatedNumberScheduled",
         AVAILABLE=".status.numberAvailable",
     )
-    if release >= crds.FIRST_RELEASE_WITH_BETA_DAEMONSET:
+    if version >= crds.FIRST_VERSION_WITH_BETA_DAEMONSET:
         return crds.definition(ADVANCED_DAEMONSETS, ["daemon", "ads"], fields, columns)
     crd = crds.definition(ADVANCED_DAEMONSETS.at("v1alpha1"), ["daemon", "ads"], fields, columns)
-    crd["metadata"]["annotations"] = {crds.RELEASE_ANNOTATION: format_release(release)}
+    crd["metadata"]["annotations"] = {crds.INSTALLED_FOR_ANNOTATION: format_version(version)}
     return crd

@@ -21,7 +21,7 @@ from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import NotFound
 from kubectl_kruise.model.crds import is_ours
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.resources import CRDS, LEASES, PODS, REVISIONS, Json
 
 _SERVE_SECONDS = 60
@@ -31,7 +31,7 @@ def needs_downgrade(crd: Json | None) -> bool:
     return bool(crd and is_ours(crd) and any(each["name"] == BETA.version for each in crd["spec"]["versions"]))
 
 
-def downgrade_daemonsets(client: Client, release: Release, *, dry_run: bool) -> Iterator[Json]:
+def downgrade_daemonsets(client: Client, kruise_version: KruiseVersion, *, dry_run: bool) -> Iterator[Json]:
     """Yield each DaemonSet once it is rewritten."""
     daemonsets = client.list(BETA, None).items
     for daemonset in daemonsets:
@@ -40,7 +40,7 @@ def downgrade_daemonsets(client: Client, release: Release, *, dry_run: bool) -> 
     if dry_run:
         yield from daemonsets
         return
-    wanted = definition(release)
+    wanted = definition(kruise_version)
     [version] = wanted["spec"]["versions"]
     both = [version, version | {"name": BETA.version, "storage": False}]
     client.patch(CRDS, None, ALPHA.full_name, {"spec": {"versions": both}})

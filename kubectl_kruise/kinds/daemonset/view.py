@@ -8,9 +8,9 @@ from kubectl_kruise.applying.places import Place
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.kinds.batchrelease.hold import EVERY_ORDINAL
 from kubectl_kruise.kinds.daemonset import versions
-from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.eligibility import node_of
 from kubectl_kruise.model.fields import Fields
+from kubectl_kruise.model.int_or_percent import IntOrPercent
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, NATIVE_DAEMONSETS, Json
@@ -33,9 +33,9 @@ _ROLLING_FIELDS = ("rollingUpdateType", "maxUnavailable", "maxSurge", "partition
 @dataclass(frozen=True, slots=True)
 class DaemonSetStrategy:
     on_delete: bool
-    max_unavailable: Amount
-    max_surge: Amount
-    partition: Amount
+    max_unavailable: IntOrPercent
+    max_surge: IntOrPercent
+    partition: IntOrPercent
     paused: bool = False
     in_place: bool = False
     # Which nodes may have their pod replaced.
@@ -50,7 +50,7 @@ class DaemonSetStrategy:
             on_delete=strategy.choice("type", "RollingUpdate", "OnDelete") == "OnDelete",
             max_unavailable=rolling.amount("maxUnavailable", int(not has_limit)),
             max_surge=rolling.amount("maxSurge", int(surges_by_default)),
-            partition=Amount(0),
+            partition=IntOrPercent(0),
         )
 
     @property
@@ -140,7 +140,7 @@ class AdvancedDaemonSet(DaemonSet):
         return self.status.get(self.hash_field) or ""
 
     @property
-    def burst(self) -> Amount:
+    def burst(self) -> IntOrPercent:
         return self.fields.amount("burstReplicas", 250)
 
     @property
@@ -178,7 +178,7 @@ class AdvancedDaemonSet(DaemonSet):
         self.fields.refuse_other_than(_SPEC_FIELDS if self.is_alpha else (*_SPEC_FIELDS, "scaleStrategy"))
         super().validate(manager)
         _ = self.burst, self.scales_by_partition
-        if self.is_alpha and manager.release < (1, 9) and self.update_strategy.partition.is_percentage:
+        if self.is_alpha and manager.version < (1, 9) and self.update_strategy.partition.is_percentage:
             raise InvalidField(f"{ROLLING_PATH}.partition", "must be a number of pods before Kruise 1.9")
         if self.lifecycle.in_place_update.is_defined:
             raise InvalidField("spec.lifecycle.inPlaceUpdate", "is not supported by a DaemonSet", remedy="remove it")

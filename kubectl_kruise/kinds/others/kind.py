@@ -4,10 +4,10 @@ from kubectl_kruise.kind_api.kind import Kind
 from kubectl_kruise.kind_api.unknown import NO_HARM
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.official import KRUISE_MANAGER, KRUISE_ROLLOUT, Official
+from kubectl_kruise.model.upstream import KRUISE_MANAGER, KRUISE_ROLLOUT, UpstreamController
 
 
-def _harmless(kind: str, controller: Official = KRUISE_MANAGER) -> Kind:
+def _harmless(kind: str, controller: UpstreamController = KRUISE_MANAGER) -> Kind:
     return Kind(type(kind, (Managed,), {"resource": KINDS.resource(kind.lower())}), controller, harms=NO_HARM)
 
 

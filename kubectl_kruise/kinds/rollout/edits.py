@@ -4,7 +4,7 @@ from kubectl_kruise.edits.dotted import with_value
 from kubectl_kruise.edits.refusal import EditRefused
 from kubectl_kruise.kinds.batchrelease.references import workload_reference
 from kubectl_kruise.kinds.rollout.view import KruiseRollout, traffic_of
-from kubectl_kruise.model.amount import Amount
+from kubectl_kruise.model.int_or_percent import IntOrPercent
 from kubectl_kruise.model.resources import Json
 
 
@@ -36,7 +36,7 @@ def stepped_back(raw: Json) -> Json:
     if not earlier:
         raise EditRefused("already at the first step")
     quiet = [
-        (Amount.read(step.get("replicas", 0), f"step {number}: replicas").rounded_up(100), number)
+        (IntOrPercent.read(step.get("replicas", 0), f"step {number}: replicas").rounded_up(100), number)
         for number, step in enumerate(earlier, 1)
         if traffic_of(step) in ("", "0%") and not step.get("matches")
     ]

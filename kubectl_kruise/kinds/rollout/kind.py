@@ -3,7 +3,7 @@
 from kubectl_kruise.kind_api.kind import Column, Edits, Kind
 from kubectl_kruise.kinds.rollout.dump import DUMP
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
-from kubectl_kruise.model.official import KRUISE_ROLLOUT
+from kubectl_kruise.model.upstream import KRUISE_ROLLOUT
 from kubectl_kruise.render.everyday.tables import name_column, text_column
 
 KIND = Kind(

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from functools import cached_property
 
-from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.injection import injected_sidecar_sets
+from kubectl_kruise.model.int_or_percent import IntOrPercent
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import SIDECARSETS, Json
@@ -61,7 +61,7 @@ class SidecarSet(Managed):
             return "its strategy is NotUpdate, so only new pods get a change"
         if strategy.get("paused"):
             return "its update is paused"
-        partition = Amount.read(strategy.get("partition") or 0, "spec.updateStrategy.partition")
+        partition = IntOrPercent.read(strategy.get("partition") or 0, "spec.updateStrategy.partition")
         return f"partition {partition} holds the rest" if matched - updated <= partition.rounded_up(matched) else ""
 
     def cannot_update(self, pod: Pod) -> bool:

@@ -1,11 +1,11 @@
 """Our CRD for Advanced StatefulSet."""
 
 from kubectl_kruise.model import crds
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, Json
 
 
-def definition(release: Release) -> Json:
+def definition(version: KruiseVersion) -> Json:
     fields = {
         **crds.REPLICATED_FIELDS,
         "serviceName": crds.STRING,

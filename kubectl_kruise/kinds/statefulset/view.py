@@ -9,8 +9,8 @@ from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.kinds.batchrelease.hold import EVERY_ORDINAL
 from kubectl_kruise.kinds.statefulset.pvc_shape import PVCShape
 from kubectl_kruise.kinds.statefulset.slots import Slots, ordinal_in, read_reservations
-from kubectl_kruise.model.amount import Amount
 from kubectl_kruise.model.fields import Fields
+from kubectl_kruise.model.int_or_percent import IntOrPercent
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.pod import IN_PLACE_GATE, SPECIFIED_DELETE_LABEL, Pod
 from kubectl_kruise.model.priority import Priority
@@ -49,7 +49,7 @@ class StatefulSetStrategy:
     on_delete: bool
     paused: bool
     partition: int
-    max_unavailable: Amount
+    max_unavailable: IntOrPercent
     grace_seconds: int
     # None when pods are updated from the highest ordinal down.
     priority: Priority | None
@@ -90,7 +90,7 @@ class StatefulSet(Workload):
         return read_reservations(self.fields)
 
     @cached_property
-    def scale_limit(self) -> Amount | None:
+    def scale_limit(self) -> IntOrPercent | None:
         fields = self.fields.section("scaleStrategy", known=("maxUnavailable",))
         return fields.amount("maxUnavailable") if fields.has("maxUnavailable") else None
 
@@ -175,7 +175,7 @@ class StatefulSet(Workload):
     def _rolling(self) -> Fields:
         return self._strategy.section("rollingUpdate", known=_ROLLING_FIELDS)
 
-    def pods_allowed_by(self, limit: Amount) -> int:
+    def pods_allowed_by(self, limit: IntOrPercent) -> int:
         return max(limit.rounded_down(self.replicas), 1)
 
     def gate_setting(self, gate: str, manager: Manager) -> bool | None:
@@ -270,7 +270,7 @@ class AdvancedStatefulSet(StatefulSet):
                 remedy=f"add '- conditionType: {IN_PLACE_GATE}', which recreates the pods once",
             )
 
-    def _check_limit(self, limit: Amount, path: str) -> None:
+    def _check_limit(self, limit: IntOrPercent, path: str) -> None:
         if not limit.number:
             raise InvalidField(path, "must not be 0")
         if self.is_ordered and limit.written != 1:

@@ -8,7 +8,7 @@ from typing import Any
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.times import parse_time
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.quantity import canonical_quantity
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template.paths import FieldPath, format_path
@@ -27,53 +27,53 @@ class _Undecodable(Exception):
         self.path: FieldPath = ()
 
 
-def canonical_template(template: object, release: Release, path: str = "spec.template") -> Json:
+def canonical_template(template: object, version: KruiseVersion, path: str = "spec.template") -> Json:
     """A fresh copy without unknown and empty fields. Raises InvalidField where the manager would fail to decode."""
-    return canonical(template, "Template", release, path)
+    return canonical(template, "Template", version, path)
 
 
-def canonical(value: object, shape: str, release: Release, path: str) -> Json:
+def canonical(value: object, shape: str, version: KruiseVersion, path: str) -> Json:
     """Any shape of the table, with keys in the order in which the manager writes them."""
     try:
-        return _object(value, shape, release)
+        return _object(value, shape, version)
     except _Undecodable as fault:
         inner = format_path(fault.path)
         place = f"{path}.{inner}" if path and inner else path or inner
         raise InvalidField(place, fault.problem, remedy=fault.remedy) from None
 
 
-def dropped_fields(template: object, release: Release) -> list[str]:
+def dropped_fields(template: object, version: KruiseVersion) -> list[str]:
     """The paths, from the template, of the fields that this release does not know and so ignores."""
-    return [format_path(path) for path in _unknown(template, "Template", release, ()) if path != ("$patch",)]
+    return [format_path(path) for path in _unknown(template, "Template", version, ()) if path != ("$patch",)]
 
 
-def _unknown(value: object, shape: str, release: Release, path: FieldPath) -> Iterator[FieldPath]:
+def _unknown(value: object, shape: str, version: KruiseVersion, path: FieldPath) -> Iterator[FieldPath]:
     if shape not in SHAPES or not isinstance(value, dict):
         return
-    fields = fields_of(shape, release)
+    fields = fields_of(shape, version)
     for name, child in value.items():
         if name not in fields:
             if child is not None:
                 yield (*path, name)
         elif isinstance(child, list):
             for index, item in enumerate(child):
-                yield from _unknown(item, fields[name].kind, release, (*path, name, index))
+                yield from _unknown(item, fields[name].kind, version, (*path, name, index))
         else:
-            yield from _unknown(child, fields[name].kind, release, (*path, name))
+            yield from _unknown(child, fields[name].kind, version, (*path, name))
 
 
-def _object(value: object, shape: str, release: Release) -> Json:
+def _object(value: object, shape: str, version: KruiseVersion) -> Json:
     if value is None:
         value = {}
     if not isinstance(value, dict):
         raise _wrong_type(value, "a map")
     written: Json = {}
-    for name, field in fields_of(shape, release).items():
+    for name, field in fields_of(shape, version).items():
         given = value.get(name)
         if given is None and not field.always_written:
             continue
         try:
-            result = _field(given, field, release)
+            result = _field(given, field, version)
         except _Undecodable as fault:
             fault.path = (name, *fault.path)
             raise
@@ -82,27 +82,27 @@ def _object(value: object, shape: str, release: Release) -> Json:
     return written
 
 
-def _field(given: Any, field: Field, release: Release) -> Any:
+def _field(given: Any, field: Field, version: KruiseVersion) -> Any:
     if given is None and (field.nullable or field.collection):
         return None
     if not field.collection:
-        return _value(given, field.kind, release)
+        return _value(given, field.kind, version)
     if not isinstance(given, field.collection):
         raise _wrong_type(given, _TYPE_NAMES[field.collection])
     items: Any = given
     results: dict[str | int, Any] = {}
     for key in sorted(items) if field.collection is dict else range(len(items)):
         try:
-            results[key] = _value(items[key], field.kind, release)
+            results[key] = _value(items[key], field.kind, version)
         except _Undecodable as fault:
             fault.path = (key, *fault.path)
             raise
     return results if field.collection is dict else list(results.values())
 
 
-def _value(given: object, kind: str, release: Release) -> Any:
+def _value(given: object, kind: str, version: KruiseVersion) -> Any:
     if kind in SHAPES:
-        return _object(given, kind, release)
+        return _object(given, kind, version)
     zero, read = _SCALARS[kind]
     return zero if given is None else read(given)
 

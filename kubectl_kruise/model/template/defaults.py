@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from kubectl_kruise.model.manager import NEWEST_RELEASE, Release
+from kubectl_kruise.model.manager import NEWEST_VERSION, KruiseVersion
 from kubectl_kruise.model.quantity import rounded_up_to_milli
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template.canonical import canonical, canonical_template
@@ -47,12 +47,12 @@ _DEFAULTS_BEFORE_1_9: dict[str, Json] = {
 _REPOSITORY = re.compile(r"[a-z0-9]+(?:(?:[./]|__?|-+)[a-z0-9]+)*")
 
 
-def with_webhook_defaults(template: Json, release: Release, *, host_ports: bool = False) -> Json:
+def with_webhook_defaults(template: Json, version: KruiseVersion, *, host_ports: bool = False) -> Json:
     """The canonical template that the webhook would store. For `host_ports`, see `Manager.defaults_host_ports`."""
-    defaulted = canonical_template(template, release)
+    defaulted = canonical_template(template, version)
     spec = defaulted["spec"]
     # The canonical form has no key for what counts as unset, so filling in is `setdefault` throughout.
-    for place, defaults in (_DEFAULTS | (_DEFAULTS_BEFORE_1_9 if release < (1, 9) else {})).items():
+    for place, defaults in (_DEFAULTS | (_DEFAULTS_BEFORE_1_9 if version < (1, 9) else {})).items():
         for found in _at(spec, place.split()):
             found.update(defaults | found)
     spec.setdefault("securityContext", {})
@@ -64,17 +64,17 @@ def with_webhook_defaults(template: Json, release: Release, *, host_ports: bool 
             volume["emptyDir"] = {}
     for amounts in (*_at(spec, [_ANY_CONTAINER, "resources", "limits|requests"]), *_at(spec, ["overhead"])):
         amounts.update({name: rounded_up_to_milli(amount) for name, amount in amounts.items()})
-    if (host_ports or release < (1, 7)) and spec.get("hostNetwork"):
+    if (host_ports or version < (1, 7)) and spec.get("hostNetwork"):
         for port in _at(spec, ["initContainers|containers", "ports"]):
             port.setdefault("hostPort", port["containerPort"])
-    return canonical_template(defaulted, release)
+    return canonical_template(defaulted, version)
 
 
 def with_pvc_defaults(pvc_templates: list[Json]) -> list[Json]:
     """The webhook fills these in along with the template's defaults."""
     defaulted = []
     for index, pvc in enumerate(pvc_templates):
-        known = canonical(pvc, "ClaimTemplate", NEWEST_RELEASE, f"spec.volumeClaimTemplates[{index}]")
+        known = canonical(pvc, "ClaimTemplate", NEWEST_VERSION, f"spec.volumeClaimTemplates[{index}]")
         defaulted.append(known | {"spec": {"volumeMode": "Filesystem"} | known["spec"]})
     return defaulted
 

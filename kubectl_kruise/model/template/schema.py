@@ -1,11 +1,11 @@
-"""The table of fields, read for one release and one shape at a time, so that a command pays only for what it meets."""
+"""The table of fields, read for one version and one shape at a time, so that a command pays only for what it meets."""
 
 import re
 from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from kubectl_kruise.model.manager import Release
+from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.template.table import SHAPES
 
 _ENTRY = re.compile(r"(\w+)(?::([\[{]?)(\w+)[\]}]?)?(\??)(!?)(?:([<>])=(\d+)\.(\d+))?")
@@ -20,17 +20,17 @@ class Field(NamedTuple):
 
 
 @cache
-def fields_of(shape: str, release: Release) -> Mapping[str, Field]:
+def fields_of(shape: str, version: KruiseVersion) -> Mapping[str, Field]:
     fields: dict[str, Field] = {}
     for entry in SHAPES[shape].split():
         if entry.startswith("+"):
-            fields.update(fields_of(entry[1:], release))
+            fields.update(fields_of(entry[1:], version))
             continue
         match = _ENTRY.fullmatch(entry)
         assert match, entry
         name, bracket, kind, nullable, always, bound, major, minor = match.groups("")
-        edge = (int(major), int(minor)) if bound else release
-        if edge <= release if bound == ">" else release <= edge:
+        edge = (int(major), int(minor)) if bound else version
+        if edge <= version if bound == ">" else version <= edge:
             kept_when_given = not bracket and not always and (kind in SHAPES or kind == "quantity")
             fields[name] = Field(
                 kind or "string", _COLLECTIONS[bracket], bool(nullable) or kept_when_given, bool(always)

@@ -11,7 +11,7 @@ from kubectl_kruise.common.names import (
     is_label_key,
     is_label_value,
 )
-from kubectl_kruise.model.manager import OLDEST_RELEASE
+from kubectl_kruise.model.manager import OLDEST_VERSION
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template.canonical import canonical_template
 from kubectl_kruise.model.template.paths import format_path
@@ -25,7 +25,7 @@ def validate_template(
     The webhook of Advanced StatefulSets does not look at containers or volumes: `containers=False` does the same.
     """
     # Every release knows the fields checked here; newer fields are ignored, and so never refused.
-    checked = canonical_template(template, OLDEST_RELEASE, path)
+    checked = canonical_template(template, OLDEST_VERSION, path)
     _check_metadata(checked["metadata"], f"{path}.metadata")
     spec = checked["spec"]
     if spec.get("restartPolicy", "Always") != "Always":

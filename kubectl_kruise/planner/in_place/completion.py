@@ -50,7 +50,7 @@ def image_progress(pod: Pod, state: InPlaceState, manager: Manager) -> dict[str,
         each["name"]
         for each in pod.containers
         if each["name"] in reported
-        and reported[each["name"]].get("plainHash") in container_hashes(each, manager.release)
+        and reported[each["name"]].get("plainHash") in container_hashes(each, manager.version)
     ]
     return unfinished(pod, state, confirmed)
 

@@ -91,7 +91,7 @@ class Routes:
         if source is None or source.template is None or self._target.template is None:
             return Obstacle("its revision is gone", unseen=Unseen.REVISION)
         try:
-            old, new = (canonical_template(each.template, self._manager.release) for each in (source, self._target))
+            old, new = (canonical_template(each.template, self._manager.version) for each in (source, self._target))
         except InvalidField:
             return Obstacle("its revision cannot be read")
         changed = [path for path in differences(old, new) if path[0] != "metadata"]

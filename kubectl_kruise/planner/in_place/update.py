@@ -26,7 +26,7 @@ def start_update(pod: Pod, change: InPlaceChange, metadata: Json, context: PlanC
         context.now,
         updates_env=bool(containers.metadata),
         updates_resources=bool(containers.resources),
-        updates_images=bool(containers.images) and context.manager.release > (1, 6),
+        updates_images=bool(containers.images) and context.manager.version > (1, 6),
     )
     if change.grace_seconds:
         records = record_metadata(pod, state, change.encode()), restarts_metadata(pod, state, {}, context)

@@ -108,8 +108,8 @@ def _reach(webhook: Webhook, workload: Workload, snapshot: Snapshot) -> _Verdict
 
 
 def _has_defaults(workload: Workload, manager: Manager) -> bool:
-    template = canonical_template(workload.template, manager.release)
-    return with_webhook_defaults(template, manager.release, host_ports=manager.defaults_host_ports) == template
+    template = canonical_template(workload.template, manager.version)
+    return with_webhook_defaults(template, manager.version, host_ports=manager.defaults_host_ports) == template
 
 
 def _admitted(live: Workload | None, edited: Workload, manager: Manager) -> Workload:
@@ -121,11 +121,11 @@ def _admitted(live: Workload | None, edited: Workload, manager: Manager) -> Work
 
 def _defaulted(live: Workload | None, edited: Workload, manager: Manager) -> Workload:
     """`edited` itself if the webhook has nothing to add."""
-    template = canonical_template(edited.template, manager.release)
-    is_written = not (live and canonical_template(live.template, manager.release) == template)
+    template = canonical_template(edited.template, manager.version)
+    is_written = not (live and canonical_template(live.template, manager.version) == template)
     if not (is_written and edited.is_template_defaulted) or manager.has("TemplateNoDefaults"):
         return edited
-    defaulted = with_webhook_defaults(template, manager.release, host_ports=manager.defaults_host_ports)
+    defaulted = with_webhook_defaults(template, manager.version, host_ports=manager.defaults_host_ports)
     added: Json = {} if defaulted == template else {"template": defaulted}
     if any(not (each.get("spec") or {}).get("volumeMode") for each in edited.pvc_templates):
         added["volumeClaimTemplates"] = with_pvc_defaults(edited.pvc_templates)
@@ -138,10 +138,10 @@ def _behind_masks(change: Change, manager: Manager) -> Change:
     if live is None or not holds_masks(live.spec):
         return change
     remedy = "make the dump with --show-env, or ask the cluster"
-    spec, unproven = with_masks_of(live, change.edited.spec, manager.release)
+    spec, unproven = with_masks_of(live, change.edited.spec, manager.version)
     others = [Alternative(change.edited, "if a masked value changes", remedy)] if unproven else []
     for each in change.alternatives:
-        compared = with_masks_of(live, each.edited.spec, manager.release)
+        compared = with_masks_of(live, each.edited.spec, manager.version)
         others.append(replace(each, edited=_with_spec(each.edited, compared.spec)))
         if compared.unproven:
             condition = f"{each.condition} and a masked value changes"

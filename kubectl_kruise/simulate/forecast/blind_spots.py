@@ -1,10 +1,10 @@
-"""What a forecast cannot see: objects that were not read, and a release of Kruise that we do not know."""
+"""What a forecast cannot see: objects that were not read, and a version of Kruise that we do not know."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kubectl_kruise.kind_api.unknown import ANY_HARM, DATA_LOSS, RECREATE, Harm, Unknown
-from kubectl_kruise.model.manager import Manager, format_release
+from kubectl_kruise.model.manager import Manager, format_version
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
@@ -56,9 +56,9 @@ def _blind_spots(
 ) -> Iterator[Unknown]:
     edited = result.workload
     pods = [pod for pod in snapshot.controlled_by(Pod, live) if pod.is_active]
-    if len(manager.possible_releases) == 1 and manager.unknown_release and edited.spec != live.spec:
-        remedy = f"upgrade kruise-manager, or pass --kruise-version {format_release(manager.release)} to go by that one"
-        yield Unknown(manager.unknown_release.why, remedy, _harms_within_reach(live, edited, snapshot))
+    if len(manager.possible_versions) == 1 and manager.unknown_version and edited.spec != live.spec:
+        remedy = f"upgrade kruise-manager, or pass --kruise-version {format_version(manager.version)} to go by that one"
+        yield Unknown(manager.unknown_version.why, remedy, _harms_within_reach(live, edited, snapshot))
     if PVC in snapshot.unknown:
         may_recreate = result.recreates_pods or any(Harm.RECREATE in each.harms for each in result.unknowns)
         readings = edited, *(each.edited for each in alternatives)

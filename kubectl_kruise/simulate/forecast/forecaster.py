@@ -11,7 +11,7 @@ from kubectl_kruise.kind_api.kind import Kind
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kind_api.unknown import ANY_HARM, NO_HARM, RECREATE, Harm, Unknown
 from kubectl_kruise.model.identity import Identity
-from kubectl_kruise.model.manager import NEWEST_RELEASE
+from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -107,7 +107,7 @@ def _essence(value: Any) -> Any:
         return value
     if isinstance(value.get("spec"), dict) and "containers" in value["spec"]:
         try:
-            return with_webhook_defaults(value, NEWEST_RELEASE)
+            return with_webhook_defaults(value, NEWEST_VERSION)
         except InvalidField:
             return value
     fields = ((key, _essence(each)) for key, each in value.items() if (key, each) not in _DEFAULTS)

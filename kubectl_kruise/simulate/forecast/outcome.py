@@ -17,8 +17,8 @@ from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
 from kubectl_kruise.planner.plan import Cause, Plan, ReplicaStatus, Wait
 from kubectl_kruise.simulate.forecast.change import Change
-from kubectl_kruise.simulate.forecast.rehearsal import Rehearsal
 from kubectl_kruise.simulate.forecast.result import Forecast, Recreation, Wave
+from kubectl_kruise.simulate.forecast.simulation import Simulation
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +39,9 @@ class Played:
     has_met_hook: bool
 
 
-def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecast:
+def outcome_of(played: Played, today: Snapshot, simulation: Simulation) -> Forecast:
     workload, start, last = played.workload, played.start, played.last
-    store, manager = rehearsal.store, rehearsal.context.manager
+    store, manager = simulation.store, simulation.context.manager
     pods = {pod.name: pod for pod in start.pods}
     touched = [pods[name] for name in played.disturbed if name in pods]
     gone = [pod for pod in touched if not ((later := store.current(pod)) and later.is_active)]
@@ -78,7 +78,7 @@ def outcome_of(played: Played, today: Snapshot, rehearsal: Rehearsal) -> Forecas
     )
 
 
-def with_sequel(stalled: Forecast, sequel: Forecast, last: Plan, rehearsal: Rehearsal) -> Forecast:
+def with_sequel(stalled: Forecast, sequel: Forecast, last: Plan, simulation: Simulation) -> Forecast:
     """`sequel` is the same change, played on past the stall as far as the plan `last`."""
     recreated = set(sequel.recreated).difference(stalled.recreated)
     counted = {pvc.name for pvc in stalled.pvcs_deleted}
@@ -88,7 +88,7 @@ def with_sequel(stalled: Forecast, sequel: Forecast, last: Plan, rehearsal: Rehe
         removed=tuple(name for name in stalled.removed if name not in recreated),
         recreated_after_stall=len(recreated),
         pvcs_deleted_after_stall=tuple(pvc for pvc in sequel.pvcs_lost if pvc.name not in counted),
-        unknowns=(*stalled.unknowns, *_left_open(sequel, last, rehearsal)),
+        unknowns=(*stalled.unknowns, *_left_open(sequel, last, simulation)),
     )
 
 
@@ -106,7 +106,7 @@ def _removed_and_recreated(workload: Workload, gone: list[Pod], losses: Counter[
     return removed, recreated
 
 
-def _left_open(sequel: Forecast, last: Plan, rehearsal: Rehearsal) -> Iterator[Unknown]:
+def _left_open(sequel: Forecast, last: Plan, simulation: Simulation) -> Iterator[Unknown]:
     """A stall that no recovery ends leaves open what becomes of the pods behind it."""
     workload, end = sequel.workload, last.replica_status
     if end is None or not sequel.ends_in_stall:
@@ -116,11 +116,11 @@ def _left_open(sequel: Forecast, last: Plan, rehearsal: Rehearsal) -> Iterator[U
     if any(wait.cause is Cause.PAUSED for wait in last.waits) or workload.update_policy is UpdatePolicy.IN_PLACE_ONLY:
         old = []
     elif not workload.replaces_by_surge:
-        old = list(Routes(workload, end.history, rehearsal.context.manager).obstacles(old))
+        old = list(Routes(workload, end.history, simulation.context.manager).obstacles(old))
     replaced = old[: max(end.expected_updated - len(end.updated), 0)]
     going = replaced if workload.loses_pvcs_by_recreation else []
     going = [*going, *(workload.leaving(list(end.pods)) if workload.deletes_pvcs else ())]
-    kept = {pvc.name for pvc in workload.pvcs(rehearsal.snapshot) if not _is_doomed(pvc)}
+    kept = {pvc.name for pvc in workload.pvcs(simulation.snapshot) if not _is_doomed(pvc)}
     pvcs = sorted(kept.intersection(name for pod in going for name in pod.pvc_names))
     if harms := frozenset(harm for harm, due in ((Harm.DATA_LOSS, pvcs), (Harm.RECREATE, replaced)) if due):
         reason = "it stalls while pods are still due to be deleted, and the forecast cannot go on from there"

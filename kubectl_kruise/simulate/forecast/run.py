@@ -17,8 +17,8 @@ from kubectl_kruise.planner.revisions import NOTE_REVISION
 from kubectl_kruise.simulate.forecast.change import Change
 from kubectl_kruise.simulate.forecast.outcome import Played, outcome_of, with_sequel
 from kubectl_kruise.simulate.forecast.quotas import Quotas
-from kubectl_kruise.simulate.forecast.rehearsal import Rehearsal
 from kubectl_kruise.simulate.forecast.result import Forecast, Wave
+from kubectl_kruise.simulate.forecast.simulation import Simulation
 
 # Every pass looks at every pod, so playing thousands of pods one by one would take hours. Past both of these
 # figures the rest is played in a few large waves, which end in the same place.
@@ -31,22 +31,22 @@ _MOST_PODS_ADDED = 100_000
 
 def forecast(changes: Sequence[Change], snapshot: Snapshot, context: Context) -> Iterator[Forecast | InvalidField]:
     """One answer for each change, in order. The snapshot is left as it is."""
-    rehearsal = Rehearsal(snapshot, context)
+    simulation = Simulation(snapshot, context)
     if Node in snapshot.unknown and not snapshot.all(Node):
         # Or a DaemonSet would seem to have lost its nodes, and to remove the pods that it would recreate.
-        rehearsal.snapshot.unknown[Node] = snapshot.unknown[Node]
+        simulation.snapshot.unknown[Node] = snapshot.unknown[Node]
     quotas = Quotas(snapshot)
     for change in changes:
         try:
-            yield _Run(change, rehearsal, snapshot).play(quotas)
+            yield _Run(change, simulation, snapshot).play(quotas)
         except InvalidField as error:
             yield error
 
 
 class _Run:
-    def __init__(self, change: Change, rehearsal: Rehearsal, today: Snapshot) -> None:
+    def __init__(self, change: Change, simulation: Simulation, today: Snapshot) -> None:
         self._change = change
-        self._rehearsal = rehearsal
+        self._simulation = simulation
         self._today = today
         self._workload = self._store_change()
         self._waves: list[Wave] = []
@@ -58,20 +58,20 @@ class _Run:
         self._stalls_passed: list[Wait] = []
 
     def play(self, quotas: Quotas) -> Forecast:
-        first = self._rehearsal.plan(self._workload)
+        first = self._simulation.plan(self._workload)
         if first.invalid or not first.replica_status:
             raise first.invalid or InvalidField("metadata.deletionTimestamp", "it is being deleted")
         start = first.replica_status
         if start.desired - len(start.pods) > _MOST_PODS_ADDED:
             problem = f"adds more than {_MOST_PODS_ADDED} pods, which is too many to forecast"
             raise InvalidField("spec.replicas", problem, remedy="check the number")
-        self._rehearsal.start_pods(start.starting)
+        self._simulation.start_pods(start.starting)
         self._fewest_available = len(start.available)
         try:
             result = self._play_past_stalls(first, start)
         finally:
-            self._rehearsal.set_lost_nodes(are_back=False)
-        return quotas.checked(result, start, self._rehearsal.snapshot)
+            self._simulation.set_lost_nodes(are_back=False)
+        return quotas.checked(result, start, self._simulation.snapshot)
 
     def _play_past_stalls(self, first: Plan, start: ReplicaStatus) -> Forecast:
         """A stall only puts the rest off, and must not hide what that destroys."""
@@ -87,26 +87,26 @@ class _Run:
                     break
                 stalled = stalled or self._outcome(first, start, last)
                 treated.update((each.uid, each.is_deleting) for each in obstacles)
-                self._rehearsal.set_lost_nodes(are_back=True)
-            self._rehearsal.recover(obstacles)
+                self._simulation.set_lost_nodes(are_back=True)
+            self._simulation.recover(obstacles)
         result = self._outcome(first, start, last)
-        return with_sequel(stalled, result, last, self._rehearsal) if stalled else result
+        return with_sequel(stalled, result, last, self._simulation) if stalled else result
 
     def _ailing(self) -> list[Object]:
-        snapshot = self._rehearsal.snapshot
+        snapshot = self._simulation.snapshot
         pods = [pod for pod in snapshot.controlled_by(Pod, self._workload) if not (pod.is_active and pod.is_ready)]
         return [*(pvc for pvc in self._workload.pvcs(snapshot) if pvc.is_deleting), *pods]
 
     def _play_on(self, start: ReplicaStatus) -> Plan:
         """Go on until nothing more happens, and return the last plan."""
         size = max(len(start.pods), start.desired, 1)
-        for last in self._rehearsal.play(lambda: [self._workload]):
+        for last in self._simulation.play(lambda: [self._workload]):
             self._passes += 1
             if last.replica_status and not self._is_hurried:
                 self._fewest_available = min(self._fewest_available, len(last.replica_status.available))
             self._note(last)
             if not (last.first or last.steps):
-                self._has_met_hook |= self._rehearsal.answer(self._workload, last)
+                self._has_met_hook |= self._simulation.answer(self._workload, last)
             if self._passes == max(_PASSES_IN_FULL, _POD_VISITS_IN_FULL // size):
                 self._hurry(start)
             if self._passes > _PASSES_PER_POD * size + _PASSES_IN_FULL:
@@ -127,27 +127,27 @@ class _Run:
             cleared=tuple(self._cleared),
             has_met_hook=self._has_met_hook,
         )
-        result = outcome_of(played, self._today, self._rehearsal)
+        result = outcome_of(played, self._today, self._simulation)
         return replace(result, pods_in_later_waves=result.pods_in_later_waves + max(self._added_in_later_waves, 0))
 
     def _store_change(self) -> Workload:
-        store, live, edited = self._rehearsal.store, self._change.live, self._change.edited
+        store, live, edited = self._simulation.store, self._change.live, self._change.edited
         if live is None:
             return store.create(edited)
         # What a controller does ahead of any edit, such as noting which revision stands for the template.
-        planned = self._rehearsal.plan(live)
-        self._rehearsal.apply(Plan(live, first=tuple(step for step in planned.first if step.subject == NOTE_REVISION)))
+        planned = self._simulation.plan(live)
+        self._simulation.apply(Plan(live, first=tuple(step for step in planned.first if step.subject == NOTE_REVISION)))
         stored = store.current(live) or live
         noted = {key: value for key, value in stored.annotations.items() if live.annotations.get(key) != value}
         metadata = edited.metadata | {"annotations": {**edited.annotations, **noted}}
         return store.replace(stored, edited.raw | {"metadata": metadata})
 
     def _hurry(self, start: ReplicaStatus) -> None:
-        store = self._rehearsal.store
+        store = self._simulation.store
         before = store.current(self._workload) or self._workload
         limit = "maxUnavailable" if start.max_unavailable else "maxSurge"
         widened = store.patch(before, before.rolling_patch(**{limit: "50%"}))
-        self._is_hurried = self._rehearsal.plan(widened).invalid is None
+        self._is_hurried = self._simulation.plan(widened).invalid is None
         if not self._is_hurried:
             store.replace(widened, widened.raw | {"spec": before.spec})
 

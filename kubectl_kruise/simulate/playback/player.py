@@ -92,8 +92,8 @@ class Playback:
     def _run(self, workload: Managed, step: Step, versions: dict[str, str]) -> Iterator[ActionResult]:
         for action in step.actions:
             try:
-                if action.rehearsal:
-                    self.admit(action.rehearsal)
+                if action.dry_run_first:
+                    self.admit(action.dry_run_first)
                 self.admit(action)
                 written = self.store.apply(action, versions.get(action.target.uid, ""))
             except Rejected as error:

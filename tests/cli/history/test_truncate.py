@@ -7,7 +7,7 @@ import pytest
 from kubectl_kruise.cli.main import run
 from kubectl_kruise.controller.writing.truncation import Truncation
 from kubectl_kruise.kinds.cloneset.view import CloneSet
-from kubectl_kruise.model.manager import NEWEST_RELEASE
+from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.resources import CLONESETS, PODS, REVISIONS
 from tests.support import bare_objects
 from tests.support.manifests import cloneset, new_image, template
@@ -186,7 +186,7 @@ def test_a_kind_that_another_controller_runs_must_have_been_observed(monkeypatch
     world, log = World.running(cloneset()), Log()
     world.edit(replicas=4)
     monkeypatch.setattr(CloneSet, "is_native", True)
-    Truncation(NEWEST_RELEASE, 0, log).rehearse([world.workload], world.snapshot)
+    Truncation(NEWEST_VERSION, 0, log).preview([world.workload], world.snapshot)
     assert log == ["its controller has not seen the latest change"]
 
 

@@ -13,8 +13,8 @@ from kubectl_kruise.model.webhooks import MutatingConfiguration, ValidatingConfi
 from kubectl_kruise.planner.rescue.record import RECORD_ANNOTATION
 from tests.support import builders
 from tests.support.manifests import cloneset, new_image
-from tests.support.official import give_lease_to_manager
 from tests.support.proxy import Answer, DropReply, Hang, Pass, nth
+from tests.support.upstream import give_lease_to_manager
 from tests.support.webhooks import Outage, aimed_at, small_configurations
 
 IN_PLACE = {"updateStrategy": {"type": "InPlaceIfPossible"}}

@@ -8,18 +8,18 @@ import pytest
 
 from kubectl_kruise.controller.election.blocker import Blocker
 from kubectl_kruise.controller.election.leadership import LeaderElection, NotTheWriter
-from kubectl_kruise.controller.election.official_watch import OfficialWatch
 from kubectl_kruise.controller.election.own_lease import OwnLease, Pace
+from kubectl_kruise.controller.election.upstream_watch import UpstreamWatch
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.official import KRUISE_MANAGER
 from kubectl_kruise.model.resources import LEASES, PODS
+from kubectl_kruise.model.upstream import KRUISE_MANAGER
 from tests.support.manifests import cloneset
-from tests.support.official import give_lease_to_manager
 from tests.support.proxy import Answer, DropReply, FaultProxy, Pass, nth
+from tests.support.upstream import give_lease_to_manager
 from tests.support.watching import Running
 
 
@@ -176,7 +176,7 @@ def test_a_renewal_that_finds_the_lease_changed_ends_the_leadership_at_once(clus
 def test_a_manager_that_came_during_an_outage_is_known_before_the_outage_is_over(cluster, proxy, proxied_client):
     verdicts = []
     watch = None
-    watch = OfficialWatch(
+    watch = UpstreamWatch(
         proxied_client, KRUISE_MANAGER, lambda: watch and verdicts.append(watch.blocker()), assumes_no_manager=False
     )
     try:
@@ -197,7 +197,7 @@ def test_a_failed_first_look_for_the_manager_leaves_no_watch_behind(proxy, proxi
     proxy.rule = lambda request: Answer(400) if request.path.endswith("/leases") else None
     before = set(threading.enumerate())
     with pytest.raises(KubeError):
-        OfficialWatch(proxied_client, KRUISE_MANAGER, lambda: None, assumes_no_manager=False)
+        UpstreamWatch(proxied_client, KRUISE_MANAGER, lambda: None, assumes_no_manager=False)
     assert [each.name for each in set(threading.enumerate()) - before if each.name.startswith("watch")] == []
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from kubectl_kruise.model.in_place_record import STATE_ANNOTATION
 from kubectl_kruise.model.lease import Lease
-from kubectl_kruise.model.official import ControllerDeployment
+from kubectl_kruise.model.upstream import ControllerDeployment
 from tests.diagnose.stories.setups import gives, led, unreadable, with_evidence
 from tests.support.evidence import (
     LONG,

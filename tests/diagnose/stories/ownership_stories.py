@@ -4,7 +4,7 @@ from kubectl_kruise.common.times import format_time
 from tests.diagnose.stories.setups import gives, with_evidence
 from tests.support import builders
 from tests.support.evidence import (
-    cloneset_definition,
+    cloneset_crd,
     running,
 )
 
@@ -46,11 +46,11 @@ def workload_being_deleted():
 
 
 @gives("owner-being-deleted")
-def definition_being_deleted():
+def crd_being_deleted():
     world = workload_being_deleted()
-    return with_evidence(world, cloneset_definition(deletionTimestamp=format_time(world.now)))
+    return with_evidence(world, cloneset_crd(deletionTimestamp=format_time(world.now)))
 
 
 @gives()
 def deletion_that_orphans():
-    return with_evidence(deleted_with("orphan"), cloneset_definition())
+    return with_evidence(deleted_with("orphan"), cloneset_crd())

@@ -6,7 +6,7 @@ from kubectl_kruise.formats.dump.comparing import masked_paths, with_masks_of
 from kubectl_kruise.formats.dump.masked_objects import masked
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kinds.registry import KINDS
-from kubectl_kruise.model.manager import NEWEST_RELEASE
+from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.template import differences
 from tests.support.manifests import cloneset
 from tests.support.world import World
@@ -23,13 +23,13 @@ def manifest(password="hunter2", copy="hunter2", image="shop:1"):
 
 
 def dumped(world):
-    return CloneSet(masked([world.workload], NEWEST_RELEASE, KINDS)[0])
+    return CloneSet(masked([world.workload], NEWEST_VERSION, KINDS)[0])
 
 
 @pytest.mark.parametrize(("image", "changed"), [("shop:1", []), ("shop:2", [(*CONTAINER, "image")])])
 def test_values_that_did_not_change_are_proved_so(image, changed):
     live = dumped(World.running(manifest()))
-    compared = with_masks_of(live, manifest(image=image)["spec"], NEWEST_RELEASE)
+    compared = with_masks_of(live, manifest(image=image)["spec"], NEWEST_VERSION)
     assert differences(live.spec, compared.spec) == changed
     assert compared.unproven == []
 
@@ -37,7 +37,7 @@ def test_values_that_did_not_change_are_proved_so(image, changed):
 @pytest.mark.parametrize("change", [{"password": "other"}, {"copy": "other"}, {"password": "other", "copy": "other"}])
 def test_a_changed_value_leaves_every_masked_value_in_doubt(change):
     live = dumped(World.running(manifest()))
-    unproven = with_masks_of(live, manifest(**change)["spec"], NEWEST_RELEASE).unproven
+    unproven = with_masks_of(live, manifest(**change)["spec"], NEWEST_VERSION).unproven
     assert (*CONTAINER, "env", 0, "value") in unproven
     assert set(unproven) == set(masked_paths(live.spec))
 
@@ -45,4 +45,4 @@ def test_a_changed_value_leaves_every_masked_value_in_doubt(change):
 def test_the_revision_of_an_earlier_template_proves_nothing():
     world = World.running(manifest())
     world.edit(template=manifest("other", "other")["spec"]["template"])
-    assert with_masks_of(dumped(world), manifest()["spec"], NEWEST_RELEASE).unproven
+    assert with_masks_of(dumped(world), manifest()["spec"], NEWEST_VERSION).unproven

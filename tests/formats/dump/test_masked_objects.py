@@ -12,7 +12,7 @@ from kubectl_kruise.formats.dump.masked_objects import masked
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, InPlaceState
-from kubectl_kruise.model.manager import NEWEST_RELEASE, Manager
+from kubectl_kruise.model.manager import NEWEST_VERSION, Manager
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import PINNED_REVISION_ANNOTATION
 from kubectl_kruise.model.snapshot import Snapshot
@@ -48,7 +48,7 @@ def findings(dump):
 def same_decisions(world, folder):
     """Asserts that masking changes no decision or finding, and returns the decisions and the masked text."""
     objects = list(world.snapshot)
-    hidden = plain_list(masked(objects, NEWEST_RELEASE, KINDS))
+    hidden = plain_list(masked(objects, NEWEST_VERSION, KINDS))
     original = opened(saved(folder, plain_list(objects)))
     expected = decisions(original)
     dump = opened(saved(folder, hidden))
@@ -63,7 +63,7 @@ def test_masking_changes_no_word_of_a_report(story, _, after):
     """If this fails, a finding reads a field or a word that clear_fields.py or message_words.py lacks."""
     world, snapshot = story(), Snapshot()
     objects = list(world.snapshot)
-    for original, copy in zip(objects, masked(objects, world.context.manager.release, KINDS), strict=True):
+    for original, copy in zip(objects, masked(objects, world.context.manager.version, KINDS), strict=True):
         snapshot.put(type(original)(copy))
     snapshot.unknown.update(world.snapshot.unknown)
     workload = snapshot.get(type(world.workload), world.workload.namespace, world.workload.name)
@@ -115,7 +115,7 @@ def test_a_vouched_revision_stays_vouched_and_its_digest_is_gone(world, tmp_path
     found, text = same_decisions(world, tmp_path)
 
     assert "keeping it so that no pod restarts" in str(found)
-    assert hashlib.sha256(world.workload.revision_data(NEWEST_RELEASE)).hexdigest()[:16] not in text
+    assert hashlib.sha256(world.workload.revision_data(NEWEST_VERSION)).hexdigest()[:16] not in text
 
 
 def test_an_invalid_env_value_stays_invalid(world, tmp_path):
@@ -130,8 +130,8 @@ def test_an_invalid_env_value_stays_invalid(world, tmp_path):
 def reporting_pod(report):
     [container] = containers()["spec"]["containers"]
     container["env"].append({"name": "KEY", "valueFrom": {"fieldRef": {"fieldPath": "metadata.annotations['key']"}}})
-    short = container_hashes({"name": "app", "image": "shop:1", "tty": True}, NEWEST_RELEASE)
-    every = container_hashes(container, NEWEST_RELEASE)
+    short = container_hashes({"name": "app", "image": "shop:1", "tty": True}, NEWEST_VERSION)
+    every = container_hashes(container, NEWEST_VERSION)
     numbers = {
         "whole": (every - short).pop(),
         "short": (every & short).pop(),
@@ -157,7 +157,7 @@ def reporting_pod(report):
 def test_the_daemons_hashes_say_the_same_and_confirm_no_guess(report, outstanding):
     pod, numbers = reporting_pod(report)
     state = InPlaceState("web-abc", 0, {"app": "old"}, updates_env=True)
-    [copy] = masked([pod], NEWEST_RELEASE, KINDS)
+    [copy] = masked([pod], NEWEST_VERSION, KINDS)
     assert unsettled(pod, state, Manager()) == unsettled(Pod(copy), state, Manager()) == outstanding
     assert not [name for name in ("whole", "env", "stale") if str(numbers[name]) in json.dumps(copy)]
 
@@ -165,6 +165,6 @@ def test_the_daemons_hashes_say_the_same_and_confirm_no_guess(report, outstandin
 def test_a_broken_report_stays_broken():
     pod, numbers = reporting_pod(("whole", "env"))
     pod.metadata["annotations"][RUNTIME_ANNOTATION] += "}"
-    [copy] = masked([pod], NEWEST_RELEASE, KINDS)
+    [copy] = masked([pod], NEWEST_VERSION, KINDS)
     assert unsettled(Pod(copy), InPlaceState("web-abc", 0), Manager()) == UNREADABLE_REPORT
     assert str(numbers["whole"]) not in json.dumps(copy)

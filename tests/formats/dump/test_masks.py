@@ -16,12 +16,12 @@ from kubectl_kruise.formats.manifests import read_objects
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.in_place_record import GRACE_ANNOTATION, ContainerChanges, InPlaceChange
-from kubectl_kruise.model.manager import NEWEST_RELEASE
+from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION, Object
-from kubectl_kruise.model.official import ControllerDeployment
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Resource
 from kubectl_kruise.model.template import schema, table
+from kubectl_kruise.model.upstream import ControllerDeployment
 from tests.support.dumps import SAMPLE
 from tests.support.manifests import cloneset
 from tests.support.world import World
@@ -41,7 +41,7 @@ def pod(env=None, *, annotations=None, message="", **container):
 
 
 def mask(*objects, view=Pod):
-    return masked([view(each) for each in objects], NEWEST_RELEASE, KINDS)
+    return masked([view(each) for each in objects], NEWEST_VERSION, KINDS)
 
 
 def values(item):
@@ -106,7 +106,7 @@ def test_no_secret_of_a_manifest_gets_through_any_copy_of_it(name):
     [manifest] = read_objects(str(path))
     manifest["metadata"]["namespace"] = cloneset()["metadata"].get("namespace", "shop")
     manifest["metadata"]["annotations"][LAST_APPLIED_ANNOTATION] = json.dumps(manifest)
-    text = json.dumps(masked(list(World.running(manifest).snapshot), NEWEST_RELEASE, KINDS))
+    text = json.dumps(masked(list(World.running(manifest).snapshot), NEWEST_VERSION, KINDS))
     planted = set(re.findall(r"[A-Za-z]+\d?-\d{6}", path.read_text()))
     assert len(planted) == 10
     assert [each for each in planted if each in text] == []
@@ -116,7 +116,7 @@ def test_no_secret_of_a_manifest_gets_through_any_copy_of_it(name):
 def planted(shape, numbers, path=""):
     """That shape of a pod template, with a secret in every string field, which ends in the field's path."""
     result = {}
-    for name, field in schema.fields_of(shape, NEWEST_RELEASE).items():
+    for name, field in schema.fields_of(shape, NEWEST_VERSION).items():
         if field.kind in table.SHAPES:
             value = planted(field.kind, numbers, f"{path}.{name}")
         elif field.kind == "string":

@@ -134,10 +134,10 @@ def test_the_repeat_of_a_killed_promotion_opens_no_further_batch_and_the_one_aft
     assert world.images() == {"shop:2": 4}
 
 
-@pytest.mark.parametrize("release", [(1, 6), (1, 9)])
+@pytest.mark.parametrize("version", [(1, 6), (1, 9)])
 @pytest.mark.parametrize("reserved", [[0, 1], [2], [3], [1, 4]])
-def test_reserved_ordinals_do_not_widen_a_batch(release, reserved):
-    world = ReleaseWorld.running(statefulset("web", replicas=4, reserveOrdinals=reserved), release=release)
+def test_reserved_ordinals_do_not_widen_a_batch(version, reserved):
+    world = ReleaseWorld.running(statefulset("web", replicas=4, reserveOrdinals=reserved), version=version)
     give(world, starting(world))
     for updated in (1, 2, 4):
         assert (world.images()["shop:2"], world.position[2]) == (updated, "Ready")

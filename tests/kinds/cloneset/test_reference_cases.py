@@ -18,7 +18,7 @@ from tests.support import builders, recordings
 from tests.support.manifests import cloneset
 from tests.support.world import World, causes, names, written
 
-RECORDED_RELEASE = (1, 6)
+RECORDED_VERSION = (1, 6)
 AFTER_THE_RECORDINGS = parse_time("2026-12-25T04:52:00Z")
 
 
@@ -63,7 +63,7 @@ def test_every_recorded_template_gets_the_managers_revision():
     cases = recordings.revisions("CloneSet")
     assert len(cases) > 50
     for case in cases:
-        world = World(case["submitted"] | {"spec": case["storedSpec"]}, release=RECORDED_RELEASE)
+        world = World(case["submitted"] | {"spec": case["storedSpec"]}, version=RECORDED_VERSION)
         plan = world.plan()
         assert plan.invalid is None, case["case"]
         body = json.loads(plan.first[0].actions[0].payload)
@@ -73,9 +73,9 @@ def test_every_recorded_template_gets_the_managers_revision():
 
 @pytest.fixture
 def recording():
-    def load(name, release=RECORDED_RELEASE):
+    def load(name, version=RECORDED_VERSION):
         objects = recordings.objects(f"cloneset-{name}")
-        return World(objects=objects, release=release, now=AFTER_THE_RECORDINGS)
+        return World(objects=objects, version=version, now=AFTER_THE_RECORDINGS)
 
     return load
 
@@ -96,10 +96,10 @@ def test_no_recording_is_left_out():
     assert {path.stem.removeprefix("cloneset-") for path in paths} == WAITS.keys()
 
 
-@pytest.mark.parametrize("release", [RECORDED_RELEASE, (1, 9)])
+@pytest.mark.parametrize("version", [RECORDED_VERSION, (1, 9)])
 @pytest.mark.parametrize("name", WAITS)
-def test_a_handover_writes_nothing_and_waits_for_what_the_manager_did(recording, name, release):
-    world = recording(name, release)
+def test_a_handover_writes_nothing_and_waits_for_what_the_manager_did(recording, name, version):
+    world = recording(name, version)
     # We never attempt the doomed creation that the manager reports in a condition.
     status = {key: value for key, value in world.status.items() if key != "conditions"}
     plan = world.step(react=False)

@@ -25,9 +25,9 @@ def test_new_pods_have_their_gates_opened_and_turn_normal():
     assert (pod.is_ready, pod.state) == (True, "Normal")
 
 
-@pytest.mark.parametrize(("release", "state"), [((1, 6), "Normal"), ((1, 9), "PreparingNormal")])
-def test_newer_managers_wait_for_a_node_before_a_pod_is_normal(release, state):
-    world = World(cloneset(replicas=1), release=release)
+@pytest.mark.parametrize(("version", "state"), [((1, 6), "Normal"), ((1, 9), "PreparingNormal")])
+def test_newer_managers_wait_for_a_node_before_a_pod_is_normal(version, state):
+    world = World(cloneset(replicas=1), version=version)
     world.step(react=False)
     world.step(react=False)
     assert world.pods[0].state == state

@@ -24,7 +24,7 @@ def test_every_recorded_template_gets_the_managers_bytes_and_its_revision_is_use
     assert len(cases) == 9
     for case in cases:
         manifest, theirs = case["submitted"] | {"spec": case["storedSpec"]}, case["revision"]
-        [action] = World(manifest, release=(1, 6)).plan().first[0].actions
+        [action] = World(manifest, version=(1, 6)).plan().first[0].actions
         text = json.dumps(theirs["data"], separators=(",", ":"), sort_keys=True, ensure_ascii=False)
         exact = text.translate({ord(each): f"\\u{ord(each):04x}" for each in "<>&\u2028\u2029"}).encode()
         assert exact in action.payload, case["case"]
@@ -32,15 +32,15 @@ def test_every_recorded_template_gets_the_managers_bytes_and_its_revision_is_use
 
         metadata = {key: theirs[key] for key in ("name", "labels")}
         stored = action.target.raw | {"metadata": metadata, "data": theirs["data"]}
-        world = World.running(manifest, stored, release=(1, 6))
+        world = World.running(manifest, stored, version=(1, 6))
         assert names(world.revisions) == [theirs["name"]]
         assert world.status["daemonSetHash"] == theirs["labels"][REVISION_LABEL]
 
 
-@pytest.mark.parametrize("release", [(1, 6), (1, 9)])
-def test_a_takeover_writes_nothing_and_a_replacement_pod_is_made_as_the_managers(release):
+@pytest.mark.parametrize("version", [(1, 6), (1, 9)])
+def test_a_takeover_writes_nothing_and_a_replacement_pod_is_made_as_the_managers(version):
     objects = recordings.objects("daemonset-steady")
-    world = NodeWorld(objects=objects, nodes="", release=release, now=parse_time("2026-12-25T04:52:00Z"))
+    world = NodeWorld(objects=objects, nodes="", version=version, now=parse_time("2026-12-25T04:52:00Z"))
     plan = world.plan()
     assert (plan.actions, plan.waits, plan.notices) == ([], (), ())
 

@@ -2,7 +2,7 @@ import pytest
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.controller.observing.routing import woken
-from kubectl_kruise.kind_api.selection import kind_spelt, select
+from kubectl_kruise.kind_api.selection import kind_named, select
 from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet, NativeDaemonSet
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.manager import Manager
@@ -19,7 +19,7 @@ from tests.support.daemonsets import ALPHA, BETA, IN_PLACE, daemonset, taint
     ],
 )
 def test_bare_names_mean_the_native_kind(kind, spellings):
-    assert {kind_spelt(each, KINDS.planned, KINDS) for each in spellings} == {kind}
+    assert {kind_named(each, KINDS.planned, KINDS) for each in spellings} == {kind}
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ def test_every_recorded_template_gets_the_managers_revision_byte_for_byte():
     cases = recordings.revisions("StatefulSet")
     assert len(cases) == 9
     for case in cases:
-        plan = World(case["submitted"] | {"spec": case["storedSpec"]}, release=(1, 6)).plan()
+        plan = World(case["submitted"] | {"spec": case["storedSpec"]}, version=(1, 6)).plan()
         payload, theirs = plan.first[0].actions[0].payload, case["revision"]
         metadata = json.loads(payload)["metadata"]
         assert (metadata["name"], metadata["labels"]) == (theirs["name"], theirs["labels"]), case["case"]
@@ -23,20 +23,20 @@ def test_every_recorded_template_gets_the_managers_revision_byte_for_byte():
 
 @pytest.fixture
 def recording():
-    def load(release):
+    def load(version):
         objects = recordings.objects("statefulset-at-partition")
-        return World(objects=objects, release=release, now=max(each.created_at for each in objects) + 60)
+        return World(objects=objects, version=version, now=max(each.created_at for each in objects) + 60)
 
     return load
 
 
-@pytest.mark.parametrize("release", [(1, 6), (1, 9)])
-def test_a_takeover_writes_to_no_pod_pvc_or_revision(recording, release):
-    world = recording(release)
+@pytest.mark.parametrize("version", [(1, 6), (1, 9)])
+def test_a_takeover_writes_to_no_pod_pvc_or_revision(recording, version):
+    world = recording(version)
     theirs = world.status
     plan = world.step()
     assert (plan.first, plan.steps, causes(plan)) == ((), (), {Cause.PARTITION})
-    assert {key: value for key, value in world.status.items() if key != "volumeClaims" or release < (1, 8)} == theirs
+    assert {key: value for key, value in world.status.items() if key != "volumeClaims" or version < (1, 8)} == theirs
 
 
 def test_replacement_pods_and_new_pvcs_look_like_the_managers(recording):

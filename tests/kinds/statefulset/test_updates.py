@@ -30,9 +30,9 @@ def test_pods_are_recreated_from_the_highest_down():
     assert (versions(world), world.status["currentRevision"]) == ("222", world.status["updateRevision"])
 
 
-@pytest.mark.parametrize(("release", "expected"), [((1, 9), "1122"), ((1, 7), "1222")])
-def test_the_partition_is_a_count_from_1_8_on_and_an_ordinal_before(release, expected):
-    world = rolled(statefulset(replicas=4, reserveOrdinals=[1], rolling={"partition": 2}), release=release)
+@pytest.mark.parametrize(("version", "expected"), [((1, 9), "1122"), ((1, 7), "1222")])
+def test_the_partition_is_a_count_from_1_8_on_and_an_ordinal_before(version, expected):
+    world = rolled(statefulset(replicas=4, reserveOrdinals=[1], rolling={"partition": 2}), version=version)
     assert versions(world) == expected
     assert "keeps 2 pods old from kruise-manager 1.8 on, and 1 before" in world.plan().notices[0].message
 

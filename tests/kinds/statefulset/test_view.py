@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.kind_api.selection import kind_spelt, select
+from kubectl_kruise.kind_api.selection import kind_named, select
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kinds.statefulset.slots import Slots, ordinal_in
 from kubectl_kruise.kinds.statefulset.view import AdvancedStatefulSet, NativeStatefulSet
@@ -44,7 +44,7 @@ def test_only_a_plain_32_bit_number_is_an_ordinal(name, ordinal):
     ],
 )
 def test_the_bare_name_means_the_native_kind(kind, spellings):
-    assert {kind_spelt(spelling, KINDS.planned, KINDS) for spelling in spellings} == {kind}
+    assert {kind_named(spelling, KINDS.planned, KINDS) for spelling in spellings} == {kind}
 
 
 def test_a_native_set_that_is_not_found_points_to_the_advanced_kind():

@@ -24,8 +24,8 @@ from kubectl_kruise.model.template.schema import fields_of
 from kubectl_kruise.model.template.table import SHAPES
 from tests.support import recordings
 
-RELEASES = [(1, 6), (1, 7), (1, 8), (1, 9), (1, 10)]
-RECORDED_RELEASE = (1, 6)
+VERSIONS = [(1, 6), (1, 7), (1, 8), (1, 9), (1, 10)]
+RECORDED_VERSION = (1, 6)
 APP = {"name": "app", "image": "nginx:1.27"}
 
 
@@ -41,8 +41,8 @@ def recorded():
 def test_bytes_and_names_are_those_that_the_manager_recorded(recorded):
     assert {case["kind"] for case in recorded} == {"CloneSet", "StatefulSet", "DaemonSet"}
     for case in recorded:
-        data = revision_data(case["storedSpec"]["template"], RECORDED_RELEASE)
-        assert data == go_json(case["revision"]["data"], release=RECORDED_RELEASE), case["case"]
+        data = revision_data(case["storedSpec"]["template"], RECORDED_VERSION)
+        assert data == go_json(case["revision"]["data"], version=RECORDED_VERSION), case["case"]
         if case["kind"] != "DaemonSet":
             assert case["revision"]["name"] == f"{case['submitted']['metadata']['name']}-{revision_hash(data, 0)}"
 
@@ -52,20 +52,20 @@ def test_defaults_are_those_that_the_webhook_stored_and_what_it_admitted_is_vali
     assert admitted
     for case in admitted:
         spec = case["submitted"]["spec"]
-        stored = canonical_template(case["storedSpec"]["template"], RECORDED_RELEASE)
-        assert with_webhook_defaults(spec["template"], RECORDED_RELEASE) == stored, case["case"]
+        stored = canonical_template(case["storedSpec"]["template"], RECORDED_VERSION)
+        assert with_webhook_defaults(spec["template"], RECORDED_VERSION) == stored, case["case"]
         validate_template(stored, [claim["metadata"]["name"] for claim in spec.get("volumeClaimTemplates", [])])
 
 
-@pytest.mark.parametrize("release", RELEASES)
-def test_the_smallest_template_has_known_bytes_and_hashes(release):
-    data = revision_data(template(), release)
+@pytest.mark.parametrize("version", VERSIONS)
+def test_the_smallest_template_has_known_bytes_and_hashes(version):
+    data = revision_data(template(), version)
     assert data == (
         b'{"spec":{"template":{"$patch":"replace","metadata":{"creationTimestamp":null,"labels":{"app":"web"}},'
         b'"spec":{"containers":[{"image":"nginx:1.27","name":"app","resources":{}}]}}}}'
     )
     assert [revision_hash(data, count) for count in (0, 1)] == ["84786c7c5b", "84786c7c5c"]
-    assert template_of(json.loads(data)) == canonical_template(template(), release)
+    assert template_of(json.loads(data)) == canonical_template(template(), version)
 
 
 @pytest.mark.parametrize("data", [None, [], {}, {"spec": 1}, {"spec": {"template": "x"}}])
@@ -93,17 +93,17 @@ def test_fields_vanish_stay_or_appear_by_their_type(given_spec, written):
 def test_a_release_drops_the_fields_that_are_newer_than_it():
     newer = template({"restartPolicy": "Always", "lifecycle": {"preStop": {"sleep": {}}}}, resources={}, typo=1)
     paths = ["spec.containers[0].restartPolicy", "spec.containers[0].lifecycle.preStop.sleep", "spec.resources"]
-    for known, release in enumerate(RELEASES):
-        assert dropped_fields(newer, release) == [*paths[known:], "spec.typo"]
-    assert len({revision_data(newer, release) for release in RELEASES}) == 4
+    for known, version in enumerate(VERSIONS):
+        assert dropped_fields(newer, version) == [*paths[known:], "spec.typo"]
+    assert len({revision_data(newer, version) for version in VERSIONS}) == 4
 
 
 @pytest.mark.parametrize(
-    ("release", "alias", "claim"),
+    ("version", "alias", "claim"),
     [((1, 7), {}, {"source": {}}), ((1, 8), {"ip": ""}, {"source": {}}), ((1, 9), {"ip": ""}, {})],
 )
-def test_what_is_always_written_depends_on_the_release(release, alias, claim):
-    spec = canonical_template(template(hostAliases=[{}], resourceClaims=[{"name": "gpu"}]), release)["spec"]
+def test_what_is_always_written_depends_on_the_release(version, alias, claim):
+    spec = canonical_template(template(hostAliases=[{}], resourceClaims=[{"name": "gpu"}]), version)["spec"]
     assert (spec["hostAliases"], spec["resourceClaims"]) == ([alias], [{"name": "gpu", **claim}])
 
 
@@ -163,11 +163,11 @@ def test_only_init_containers_get_their_pull_policy_from_the_tag(image, policy):
 
 
 @pytest.mark.parametrize(
-    ("release", "host_port", "pool"), [((1, 6), 80, "rbd"), ((1, 8), None, "rbd"), ((1, 9), None, None)]
+    ("version", "host_port", "pool"), [((1, 6), 80, "rbd"), ((1, 8), None, "rbd"), ((1, 9), None, None)]
 )
-def test_later_releases_default_less(release, host_port, pool):
+def test_later_releases_default_less(version, host_port, pool):
     submitted = template({"ports": [{"containerPort": 80}]}, hostNetwork=True, volumes=[{"name": "v", "rbd": {}}])
-    spec = with_webhook_defaults(submitted, release)["spec"]
+    spec = with_webhook_defaults(submitted, version)["spec"]
     assert (spec["containers"][0]["ports"][0].get("hostPort"), spec["volumes"][0]["rbd"].get("pool")) == (
         host_port,
         pool,
@@ -213,20 +213,20 @@ def test_containers_can_be_left_unchecked():
     validate_template(template({"image": ""}), containers=False)
 
 
-def every_field(shape, release):
+def every_field(shape, version):
     scalars = {"string": "x", "bool": True, "time": "2024-01-01T00:00:00Z", "quantity": "1"}
     filled = {}
-    for name, field in fields_of(shape, release).items():
-        value = every_field(field.kind, release) if field.kind in SHAPES else scalars.get(field.kind, 1)
+    for name, field in fields_of(shape, version).items():
+        value = every_field(field.kind, version) if field.kind in SHAPES else scalars.get(field.kind, 1)
         filled[name] = {None: value, list: [value], dict: {"key": value}}[field.collection]
     return filled
 
 
-@pytest.mark.parametrize("release", RELEASES)
-def test_a_template_with_every_field_set_is_left_alone(release):
-    full = every_field("Template", release)
-    assert canonical_template(full, release) == full
-    assert with_webhook_defaults(full, release) == full
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_template_with_every_field_set_is_left_alone(version):
+    full = every_field("Template", version)
+    assert canonical_template(full, version) == full
+    assert with_webhook_defaults(full, version) == full
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)

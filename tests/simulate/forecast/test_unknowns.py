@@ -7,7 +7,7 @@ from kubectl_kruise.common.patches import patched
 from kubectl_kruise.kinds.batchrelease.view import IN_PROGRESS_ANNOTATION
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.identity import AnyObject, Identity
-from kubectl_kruise.model.manager import RELEASES
+from kubectl_kruise.model.manager import VERSIONS
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
@@ -43,15 +43,15 @@ def test_an_unknown_gate_fails_until_it_is_settled_or_allowed(gate):
     assert gate(state, change, f"--fail-on data-loss --allow-unknown --feature-gates {VCT_GATE}=true").status == 2
 
 
-@pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize("patch", [{}, IMAGE], ids=["no-op", "image"])
 @pytest.mark.parametrize("has_defaults", [False, True])
-def test_an_image_alone_passes_whichever_release_runs(gate, release, patch, has_defaults):
+def test_an_image_alone_passes_whichever_release_runs(gate, version, patch, has_defaults):
     ports = [{"name": "app", "image": "shop:1", "ports": [{"containerPort": 80}]}]
     manifest = patched(WEB, {"spec": {"template": {"spec": {"hostNetwork": True, "containers": ports}}}})
     if has_defaults:
-        manifest["spec"]["template"] = with_webhook_defaults(manifest["spec"]["template"], release)
-    world = World.running(manifest, release=release)
+        manifest["spec"]["template"] = with_webhook_defaults(manifest["spec"]["template"], version)
+    world = World.running(manifest, version=version)
     if patch:
         [container] = manifest["spec"]["template"]["spec"]["containers"]
         manifest = patched(manifest, {"spec": {"template": {"spec": {"containers": [container | {"image": "a:2"}]}}}})

@@ -22,7 +22,7 @@ from kubectl_kruise.kinds.batchrelease.planner.driver import (
 from kubectl_kruise.kinds.batchrelease.references import Reference, control_patch
 from kubectl_kruise.kinds.cloneset.view import NO_DEADLINE, CloneSet
 from kubectl_kruise.kinds.deployment.view import Autoscaler, ReplicaSet
-from kubectl_kruise.model.amount import Amount
+from kubectl_kruise.model.int_or_percent import IntOrPercent
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.update_policy import UpdatePolicy
@@ -53,7 +53,7 @@ class BlueGreen(Driver):
 
     @property
     def surge(self) -> int:
-        surge = Amount.read(self.rolling.get("maxSurge") or 0, f"the maxSurge of {self.workload}")
+        surge = IntOrPercent.read(self.rolling.get("maxSurge") or 0, f"the maxSurge of {self.workload}")
         return surge.rounded_up(self.desired)
 
     def is_holding(self, index: int) -> bool:

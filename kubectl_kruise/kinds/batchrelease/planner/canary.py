@@ -11,7 +11,7 @@ from kubectl_kruise.kinds.batchrelease.planner.driver import active, await_contr
 from kubectl_kruise.kinds.batchrelease.references import control_patch
 from kubectl_kruise.kinds.batchrelease.view import CLEANS_UP_ANNOTATION, BatchRelease
 from kubectl_kruise.kinds.deployment.view import Deployment, without_metadata
-from kubectl_kruise.model.amount import Amount
+from kubectl_kruise.model.int_or_percent import IntOrPercent
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
@@ -97,7 +97,7 @@ class Canary(DeploymentDriver):
         if self.workload.is_recreated:
             return 0
         unavailable, surge = (
-            Amount.read(self.workload.rolling_update.get(key) or 0, key) for key in ("maxUnavailable", "maxSurge")
+            IntOrPercent.read(self.workload.rolling_update.get(key) or 0, key) for key in ("maxUnavailable", "maxSurge")
         )
         return unavailable.rounded_down(self.desired) or int(not surge.rounded_up(self.desired))
 

@@ -35,14 +35,14 @@ def pods_of(workload: Managed, snapshot: Snapshot) -> list[Pod]:
 def origins_of(workload: Managed, snapshot: Snapshot, manager: Manager) -> list[Origin]:
     pods = pods_of(workload, snapshot)
     if isinstance(workload, Workload):
-        data = workload.revision_data(manager.release)
+        data = workload.revision_data(manager.version)
         return [
             Origin(
                 each.name,
                 each.number,
                 each.template,
                 sum(workload.is_at(pod, each) for pod in pods),
-                each.holds(data, manager.release),
+                each.holds(data, manager.version),
             )
             for each in snapshot.controlled_by(Revision, workload)
             if each.template

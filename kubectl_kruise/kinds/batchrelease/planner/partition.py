@@ -2,10 +2,10 @@
 
 from kubectl_kruise.kinds.batchrelease.plan import RollingStyle
 from kubectl_kruise.kinds.batchrelease.planner.driver import Driver, batch_name, ensure
-from kubectl_kruise.kinds.statefulset.planner.members import FIRST_RELEASE_TO_COUNT_PARTITION
+from kubectl_kruise.kinds.statefulset.planner.members import FIRST_VERSION_TO_COUNT_PARTITION
 from kubectl_kruise.kinds.statefulset.slots import Slots
 from kubectl_kruise.kinds.statefulset.view import START_GATE, StatefulSet
-from kubectl_kruise.model.amount import Amount
+from kubectl_kruise.model.int_or_percent import IntOrPercent
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
@@ -65,7 +65,7 @@ class Partitioned(Driver):
         return self.let_go(draft, self.workload.rolling_patch(**self.lift))
 
     def _scaled(self, partition: object) -> int:
-        return Amount.read(partition or 0, f"the partition of {self.workload}").rounded_up(self.desired)
+        return IntOrPercent.read(partition or 0, f"the partition of {self.workload}").rounded_up(self.desired)
 
 
 class PartitionedCloneSet(Partitioned):
@@ -100,7 +100,7 @@ class PartitionedStatefulSet(Partitioned):
     def as_read_by(self, manager: Manager, partition: int | str) -> int | str:
         """An older manager takes it for an ordinal, so that each reserved one below it would let one more pod go."""
         workload = self.workload
-        is_ordinal = self.is_ordered and manager.release < FIRST_RELEASE_TO_COUNT_PARTITION
+        is_ordinal = self.is_ordered and manager.version < FIRST_VERSION_TO_COUNT_PARTITION
         if not (is_ordinal and isinstance(workload, StatefulSet) and workload.reservations and partition):
             return partition
         start = workload.start_ordinal if manager.has(START_GATE) else 0

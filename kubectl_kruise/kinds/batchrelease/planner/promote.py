@@ -54,8 +54,8 @@ def order_promotion(release: BatchRelease, snapshot: Snapshot, index: int, *, is
     # Forcing must not let a template through that no batch has tried.
     if driver.has_other_revision:
         raise UserError(describe_other_revision(driver))
-    if not is_forced and (objection := _objection(driver, index)):
-        raise UserError(objection, remedy=f"see 'kubectl kruise status {release}', or go on regardless with --force")
+    if not is_forced and (blocker := _blocker(driver, index)):
+        raise UserError(blocker, remedy=f"see 'kubectl kruise status {release}', or go on regardless with --force")
     if index == count:
         finish = merge_patch(release, plan_patch(batchPartition=None), "finish the release")
         return Order((finish,), f"{driver.workload} will be let go, with every pod on the new template", release)
@@ -68,7 +68,7 @@ def _unreported(number: str | None) -> Json:
     return {"metadata": {"annotations": {UNREPORTED_ANNOTATION: number}}}
 
 
-def _objection(driver: Driver, index: int) -> str:
+def _blocker(driver: Driver, index: int) -> str:
     release, last_open = driver.release, next_batch(driver.release) - 1
     if index > last_open + 1:
         return f"that would skip {batch_name(release, last_open + 1)}"

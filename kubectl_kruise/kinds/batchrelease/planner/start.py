@@ -22,7 +22,7 @@ from kubectl_kruise.kinds.batchrelease.view import (
     BatchRelease,
 )
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
-from kubectl_kruise.model.amount import Amount
+from kubectl_kruise.model.int_or_percent import IntOrPercent
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.resources import BATCH_RELEASES, Json
@@ -34,10 +34,10 @@ _LONGEST_STEM = 240
 
 @dataclass(frozen=True, slots=True)
 class ReleaseRequest:
-    batches: tuple[Amount, ...]
+    batches: tuple[IntOrPercent, ...]
     # None picks the usual one for the kind.
     style: RollingStyle | None
-    failure_threshold: Amount | None
+    failure_threshold: IntOrPercent | None
     rollout_id: str
     # Whether a release that is under way is to begin again, with this template and these batches.
     restarts: bool = False

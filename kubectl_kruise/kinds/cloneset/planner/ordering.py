@@ -31,7 +31,7 @@ def removal_order(draft: Draft, fleet: CloneSetPods, pods: list[Pod]) -> list[Po
 
 def update_order(draft: Draft, fleet: CloneSetPods, candidates: list[Pod]) -> list[Pod]:
     strategy = fleet.cloneset.update_strategy
-    counts_sidecars = draft.manager.release >= (1, 9)
+    counts_sidecars = draft.manager.version >= (1, 9)
 
     def key(pod: Pod) -> _Key:
         sidecar_restarts = _most_restarts(_sidecar_statuses(pod)) if counts_sidecars else 0

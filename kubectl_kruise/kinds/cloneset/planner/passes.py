@@ -88,13 +88,13 @@ def _tidy_spec(draft: Draft, fleet: CloneSetPods) -> bool:
 
 
 def _warn_of_missing_defaults(draft: Draft, cloneset: CloneSet) -> None:
-    strategy, release = cloneset.update_strategy, draft.manager.release
+    strategy, version = cloneset.update_strategy, draft.manager.version
     expects_in_place = strategy.policy is UpdatePolicy.IN_PLACE_IF_POSSIBLE and not strategy.on_delete
     gains_defaults = is_mutated(cloneset.resource, draft.snapshot) and not draft.manager.has("TemplateNoDefaults")
     if not (cloneset.pvc_templates and expects_in_place and gains_defaults):
         return
-    template = canonical_template(cloneset.template, release)
-    if with_webhook_defaults(template, release, host_ports=draft.manager.defaults_host_ports) != template:
+    template = canonical_template(cloneset.template, version)
+    if with_webhook_defaults(template, version, host_ports=draft.manager.defaults_host_ports) != template:
         draft.warn(
             "spec.template lacks the defaults that Kruise's webhook adds, so its next edit, even of an image alone, "
             "recreates every pod and deletes their PVCs; run 'kubectl kruise plan' first"

@@ -45,7 +45,7 @@ class DaemonSetPods:
         for pod in members:
             by_node[node_of(pod)].append(pod)
         by_node.pop("", None)
-        eligibility = Eligibility(canonical_template(daemonset.template, draft.manager.release)["spec"])
+        eligibility = Eligibility(canonical_template(daemonset.template, draft.manager.version)["spec"])
         nodes = sorted(draft.snapshot.all(Node), key=lambda node: node.name) if self.knows_nodes else []
         self.hosts = [Host(node, eligibility, by_node.pop(node.name, [])) for node in nodes]
         self.eligible = [host for host in self.hosts if host.fit is Fit.ELIGIBLE]

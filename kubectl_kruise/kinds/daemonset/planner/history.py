@@ -23,7 +23,7 @@ class Lineage:
 def resolve_lineage(draft: Draft, daemonset: DaemonSet) -> Lineage | None:
     """None while a write that this needs is being refused."""
     revisions = _own_revisions(draft, daemonset)
-    data = daemonset.revision_data(draft.manager.release)
+    data = daemonset.revision_data(draft.manager.version)
     found = pinned_revision(draft, daemonset, revisions, data)
     if found is None and not _is_hash_settled(daemonset):
         found = equal_revision(draft, daemonset, revisions, data)

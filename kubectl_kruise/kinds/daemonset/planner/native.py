@@ -32,10 +32,10 @@ def observe_daemonset(draft: Draft, daemonset: NativeDaemonSet) -> None:
 
 def _history(draft: Draft, daemonset: NativeDaemonSet) -> History:
     """Its status names no revision: the latest is the highest numbered one that holds the template."""
-    release = draft.manager.release
-    data = daemonset.revision_data(release)
+    version = draft.manager.version
+    data = daemonset.revision_data(version)
     revisions = daemonset.revisions(draft.snapshot)
-    update = next((each for each in reversed(revisions) if each.holds(data, release)), None)
+    update = next((each for each in reversed(revisions) if each.holds(data, version)), None)
     if update is None:
         number = revisions[-1].number + 1 if revisions else 1
         metadata = {"name": f"{daemonset.name}-unrecorded", "namespace": daemonset.namespace}

@@ -11,7 +11,7 @@ from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.qualify import Routes
 from kubectl_kruise.planner.plan import History, ReplicaStatus
 
-FIRST_RELEASE_TO_COUNT_PARTITION = (1, 8)
+FIRST_VERSION_TO_COUNT_PARTITION = (1, 8)
 
 
 class Members:
@@ -25,7 +25,7 @@ class Members:
         numbered = {ordinal: pod for pod in pods if (ordinal := statefulset.ordinal_of(pod)) is not None}
         self.pods = dict(sorted(numbered.items()))
         self.slots = slots_of(statefulset, draft.manager, self.pods)
-        is_ordinal = self.strategy.priority is None and draft.manager.release < FIRST_RELEASE_TO_COUNT_PARTITION
+        is_ordinal = self.strategy.priority is None and draft.manager.version < FIRST_VERSION_TO_COUNT_PARTITION
         # How many pods stay old.
         self.partition = self.partition_as_ordinal if is_ordinal else self.strategy.partition
         self.seated = {ordinal: pod for ordinal, pod in self.pods.items() if ordinal in self.slots}

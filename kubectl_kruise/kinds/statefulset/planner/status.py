@@ -7,7 +7,7 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.planner.conditions import with_failures
 from kubectl_kruise.planner.draft import Draft
 
-_FIRST_RELEASE_WITH_PVC_COUNTS = (1, 8)
+_FIRST_VERSION_WITH_PVC_COUNTS = (1, 8)
 
 
 def statefulset_status(draft: Draft, members: Members) -> Json:
@@ -36,7 +36,7 @@ def statefulset_status(draft: Draft, members: Members) -> Json:
         "labelSelector": str(statefulset.selector),
         "conditions": with_failures(draft, statefulset.status.get("conditions") or [], failure_conditions) or None,
     }
-    if draft.manager.release >= _FIRST_RELEASE_WITH_PVC_COUNTS:
+    if draft.manager.version >= _FIRST_VERSION_WITH_PVC_COUNTS:
         status["volumeClaims"] = [_pvc_counts(draft, members, shape) for shape in statefulset.pvc_shapes] or None
     return status
 

@@ -1,7 +1,7 @@
 """Says which pod the rest of a StatefulSet is waiting for, and what the user should know."""
 
 from kubectl_kruise.common.text import counted, name_all, some_of
-from kubectl_kruise.kinds.statefulset.planner.members import FIRST_RELEASE_TO_COUNT_PARTITION, Members
+from kubectl_kruise.kinds.statefulset.planner.members import FIRST_VERSION_TO_COUNT_PARTITION, Members
 from kubectl_kruise.kinds.statefulset.view import RESIZE_GATE
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.availability import wait_for_pods
@@ -47,11 +47,11 @@ def wait_in_order(draft: Draft, members: Members, blocker: Pod) -> None:
 def warn_of_differences(draft: Draft, members: Members) -> None:
     statefulset, manager, partition = members.statefulset, draft.manager, members.strategy.partition
     by_ordinal, by_count = members.partition_as_ordinal, min(partition, members.slots.count)
-    is_surely_a_count = manager.is_inspected and manager.possible_releases[0] >= FIRST_RELEASE_TO_COUNT_PARTITION
+    is_surely_a_count = manager.is_inspected and manager.possible_versions[0] >= FIRST_VERSION_TO_COUNT_PARTITION
     if by_ordinal != by_count and not (members.strategy.priority or is_surely_a_count):
         draft.warn(
             f"partition {partition} keeps {counted(by_count, 'pod')} old from kruise-manager 1.8 on, and {by_ordinal} "
-            f"before; following {'.'.join(map(str, manager.release))} (see --kruise-version)"
+            f"before; following {'.'.join(map(str, manager.version))} (see --kruise-version)"
         )
     if statefulset.asks_for_resizing and not manager.has(RESIZE_GATE):
         draft.warn(f"spec.volumeClaimUpdateStrategy is ignored: gate {RESIZE_GATE} is off (see --feature-gates)")

@@ -4,5 +4,5 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import CRDS
 
 
-class Definition(Object):
+class CRD(Object):
     resource = CRDS

@@ -7,7 +7,7 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import DEPLOYMENTS, Json
 
 
-class Official(NamedTuple):
+class UpstreamController(NamedTuple):
     """A controller's names in a default install."""
 
     name: str
@@ -24,9 +24,11 @@ class Official(NamedTuple):
         return namespaces[-1], names[-1]
 
 
-KRUISE_MANAGER = Official("kruise-manager", "kruise-controller-manager", "kruise-system", "kruise-manager")
+KRUISE_MANAGER = UpstreamController("kruise-manager", "kruise-controller-manager", "kruise-system", "kruise-manager")
 KRUISE_DAEMON = "kruise-daemon"
-KRUISE_ROLLOUT = Official("kruise-rollout", "kruise-rollout-controller-manager", "kruise-rollout", "71ddec2c.kruise.io")
+KRUISE_ROLLOUT = UpstreamController(
+    "kruise-rollout", "kruise-rollout-controller-manager", "kruise-rollout", "71ddec2c.kruise.io"
+)
 
 
 class ControllerDeployment(Object):

@@ -13,23 +13,23 @@ from kubectl_kruise.kube.watch import Broken, Changed, Deleted, Listed, Resumed,
 from kubectl_kruise.model.hung_controller import DEAD_AFTER, has_ready_pods, is_hung
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.official import ControllerDeployment, Official
+from kubectl_kruise.model.upstream import ControllerDeployment, UpstreamController
 from kubectl_kruise.source.manager import find_deployment
 
 ONE_WRITER = "two controllers must not write at once; 'status' and 'reconcile --dry-run' work beside it"
-_VOUCHING_FLAG = "--assume-no-manager"
+_ASSUME_FLAG = "--assume-no-manager"
 # Short, since this bounds how long a dead connection could hide a returning controller.
 _WATCH_WINDOW = 8
 # Whoever holds or wants our Lease asks every second or two, so a longer silence means that we were suspended.
 _LONGEST_SILENCE = 6.0
 
 
-class OfficialWatch:
+class UpstreamWatch:
     def __init__(
-        self, client: Client, official: Official, on_turn: Callable[[], None], *, assumes_no_manager: bool
+        self, client: Client, upstream: UpstreamController, on_turn: Callable[[], None], *, assumes_no_manager: bool
     ) -> None:
         self._client = client
-        self._official = official
+        self._upstream = upstream
         self._on_turn = on_turn
         self._lock = threading.Lock()
         # By view and namespace: each object, and how long its present record has stood.
@@ -47,17 +47,15 @@ class OfficialWatch:
 
         deployment = None
         with suppress(Forbidden):
-            deployment = find_deployment(client, official)
-            self._follow(ControllerDeployment, official.deployment, deployment.namespace if deployment else "")
-        namespace, name = official.lease_under(deployment)
+            deployment = find_deployment(client, upstream)
+            self._follow(ControllerDeployment, upstream.deployment, deployment.namespace if deployment else "")
+        namespace, name = upstream.lease_under(deployment)
         try:
             self._follow(Lease, name, namespace)
         except Forbidden as refusal:
             if not assumes_no_manager:
-                message = f"cannot tell whether {official.name} is running: {refusal.message}"
-                remedy = (
-                    f"ask for get, list and watch on its Lease, or pass {_VOUCHING_FLAG} if you know that it is not"
-                )
+                message = f"cannot tell whether {upstream.name} is running: {refusal.message}"
+                remedy = f"ask for get, list and watch on its Lease, or pass {_ASSUME_FLAG} if you know that it is not"
                 self._blindness = Blocker(message, remedy, is_final=True)
         self._asked = Stopwatch()
         # Last, since any request above may fail, and nobody could then stop them.
@@ -72,7 +70,7 @@ class OfficialWatch:
                 self._start_watches()
             found = [self._blocker_from(item, stood) for item, stood in self._seen.values()]
             found += [
-                Blocker(f"cannot see whether {self._official.name} is running: {each}")
+                Blocker(f"cannot see whether {self._upstream.name} is running: {each}")
                 for each in self._errors.values()
             ]
             found += [Blocker("") for _ in self._unconfirmed]
@@ -85,7 +83,7 @@ class OfficialWatch:
             watch.stop()
 
     def _blocker_from(self, item: Object, stood: Stopwatch) -> Blocker | None:
-        name, where = self._official.name, f"{item.namespace}/{item.name}"
+        name, where = self._upstream.name, f"{item.namespace}/{item.name}"
 
         def running(proof: str) -> Blocker:
             return Blocker(f"{name} is running ({proof})", ONE_WRITER, is_final=True, is_from_controller=True)
@@ -103,7 +101,7 @@ class OfficialWatch:
         return None
 
     def _hang_of(self, deployment: ControllerDeployment) -> Blocker | None:
-        namespace, name = self._official.lease_under(deployment)
+        namespace, name = self._upstream.lease_under(deployment)
         lease, stood = self._seen.get((Lease, namespace), (None, Stopwatch()))
         if not isinstance(lease, Lease) or self._blocker_from(lease, stood):
             return None
@@ -111,7 +109,7 @@ class OfficialWatch:
             return None
         restart = f"kubectl rollout restart deployment/{deployment.name} -n {deployment.namespace}"
         return Blocker(
-            f"{self._official.name} looks hung (Deployment {deployment.namespace}/{deployment.name} is ready, "
+            f"{self._upstream.name} looks hung (Deployment {deployment.namespace}/{deployment.name} is ready, "
             f"but Lease {namespace}/{name} has lapsed), and may wake up and write",
             f"restart it with '{restart}', or scale it to 0 and try again",
             is_final=True,
@@ -125,7 +123,7 @@ class OfficialWatch:
         try:
             items = self._client.list(view.resource, scope, field_selector=only_it).items
         except Forbidden:
-            scope = namespace or self._official.namespace
+            scope = namespace or self._upstream.namespace
             items = self._client.list(view.resource, scope, field_selector=only_it).items
         for item in items:
             self._update(view(item))

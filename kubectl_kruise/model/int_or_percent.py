@@ -10,11 +10,11 @@ _PERCENTAGE = re.compile(r"\+?(\d{1,10}(\.\d*)?|\.\d+)%", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
-class Amount:
+class IntOrPercent:
     written: int | str
 
     @classmethod
-    def read(cls, value: object, path: str) -> "Amount":
+    def read(cls, value: object, path: str) -> "IntOrPercent":
         if isinstance(value, int) and not isinstance(value, bool) and value >= 0:
             return cls(value)
         if isinstance(value, str) and _PERCENTAGE.fullmatch(value):

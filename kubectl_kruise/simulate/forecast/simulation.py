@@ -19,7 +19,7 @@ from kubectl_kruise.simulate.playback import Playback
 from kubectl_kruise.simulate.playback.reactions import Reactions
 
 
-class Rehearsal(Playback):
+class Simulation(Playback):
     def __init__(self, objects: Iterable[Object], context: Context) -> None:
         # Each setting of an unread gate gets a forecast of its own, so this one takes the assumed settings as true.
         context = replace(context, manager=replace(context.manager, are_gates_guessed=False))
