@@ -84,7 +84,7 @@ def build(checkout: Path, output: Path, url: str) -> tuple[Path, Path]:
     version = semantic_version(wheel_name.split("-")[1])
     files = {name: (checkout / "plugin" / name).read_bytes() for name in _SHIPPED}
     files |= {"LICENSE": (checkout / "LICENSE").read_bytes(), wheel_name: wheel}
-    # The launcher names its environment after this, so that even a rebuild of one version is installed afresh.
+    # The launcher names its environment after this, so that even a rebuild of one version is installed again.
     files["build-id"] = f"{version}-{hashlib.sha256(wheel + files['requirements.txt']).hexdigest()[:12]}\n".encode()
     content = pack(files)
 

@@ -68,7 +68,7 @@ def merge_from_ownership(
         elif held is None or not bears_on_pods(place) or (entries and not setters) or managers_of(own, place):
             raw = with_value(raw, place, value)
         elif place == _REPLICAS and setters:
-            # Scaling is an everyday matter, and a chart seldom changes a number that others keep changing.
+            # Scaling is an everyday matter, and a chart rarely changes a number that others keep changing.
             condition = f"this version of the chart changes {path}{_set_by(setters)}"
             doubts.append(Doubt(condition, _GIVE_MANIFEST, {place: value}))
         else:

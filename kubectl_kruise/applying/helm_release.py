@@ -46,7 +46,7 @@ def kept_by(item: Object) -> str:
     """The setting that keeps it when its release drops it. Empty if there is none."""
     if HELM_RELEASE_ANNOTATION not in item.annotations:
         return "Argo CD's sync option Prune=false" if is_never_pruned(item) else ""
-    # An upgrade goes by the live object's annotation, spelt exactly so.
+    # An upgrade goes by the live object's annotation, written exactly so.
     return f"{_POLICY}: keep" if item.annotations.get(_POLICY) == "keep" else ""
 
 

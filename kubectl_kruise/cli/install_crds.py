@@ -30,11 +30,11 @@ _NOT_THE_CHARTS = (
     kubectl kruise install-crds --kruise-version 1.8
     """,
 )
-@kruise_version_flag("The release whose chart may take the CRDs over later. Default: the newest.")
+@kruise_version_flag("The version whose chart may take the CRDs over later. Default: the newest.")
 @click.option(
     "--migrate",
     is_flag=True,
-    help="Rewrite our own DaemonSet CRD and its objects as v1alpha1, if that release needs it. No pod restarts.",
+    help="Rewrite our own DaemonSet CRD and its objects as v1alpha1, if that version needs it. No pod restarts.",
 )
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and change nothing.")
 @pass_session
@@ -63,7 +63,7 @@ def command(session: Session, kruise_version: KruiseVersion | None, migrate: boo
 
 
 def _fit(client: "Client", name: str, version: KruiseVersion, migrate: bool, dry_run: bool) -> bool:
-    """Whether the DaemonSet's CRD was migrated for a release before 1.9."""
+    """Whether the DaemonSet's CRD was migrated for a version before 1.9."""
     from kubectl_kruise.kinds.daemonset.crd_downgrade import downgrade_daemonsets, needs_downgrade
     from kubectl_kruise.model.resources import CRDS
 

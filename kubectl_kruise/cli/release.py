@@ -18,7 +18,7 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Print the writes and th
 
 @click.group("release", cls=KruiseGroup)
 def command() -> None:
-    """Release a new template in batches, each of which waits for your word.
+    """Release a new template in batches, each of which waits for approval.
 
     These commands only say what is wanted. 'kubectl kruise reconcile', or Kruise Rollouts, carries it out.
     """

@@ -33,9 +33,9 @@ def manager_options(command: Command) -> Command:
         multiple=True,
         metavar="A=true,...",
         callback=_parsed(_gates),
-        help="The manager's feature gates. Default: those of its Deployment, else the release's.",
+        help="The manager's feature gates. Default: those of its Deployment, else the version's.",
     )(command)
-    meaning = "The kruise-manager release to behave as. Default: what its Deployment or the CRDs tell, else the newest."
+    meaning = "The kruise-manager version to behave as. Default: what its Deployment or the CRDs tell, else the newest."
     return kruise_version_flag(meaning)(command)
 
 

@@ -1,4 +1,4 @@
-"""JSON spelt byte for byte as kruise-manager spells it, since revisions are compared and named by their bytes."""
+"""JSON written byte for byte as kruise-manager spells it, since revisions are compared and named by their bytes."""
 
 import math
 import re

@@ -29,9 +29,9 @@ def parse_version(text: str) -> tuple[int, int]:
     """Raises ValueError, also for a version that is too old."""
     version = version_in(text)
     if version is None:
-        raise ValueError(f"{text!r} is not a release; write it like 1.8 or v1.8.3")
+        raise ValueError(f"{text!r} is not a version; write it like 1.8 or v1.8.3")
     if version < OLDEST_VERSION:
-        raise ValueError(f"{text} is not supported; the oldest supported release is 1.6")
+        raise ValueError(f"{text} is not supported; the oldest supported version is 1.6")
     return version
 
 

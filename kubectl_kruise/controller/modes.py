@@ -12,7 +12,7 @@ from kubectl_kruise.planner.plan import Cause
 
 # A single shot looks again after its writes, for what the cluster did in the meantime, at most this often.
 _SECOND_LOOKS = 3
-# Long enough for the Lease of a controller that was killed to lapse.
+# Long enough for the Lease of a controller that was killed to expire.
 _SINGLE_SHOT_PATIENCE = 40.0
 _NO_ANSWER = Blocker("the API server took too long to answer", "check its health, and run the command again")
 
@@ -38,7 +38,7 @@ def start(loop: Loop) -> list[str]:
 
 
 def unread_kinds(loop: Loop) -> list[KubeError]:
-    """Why, for each kind that was never listed. Its workloads are not on the roster, so none of their work is done."""
+    """Why, for each kind that was never listed. Its workloads are not in the work list, so none of them is run."""
     return [
         informer.error for informer in map(loop.informers.of, loop.kinds) if informer.error and not informer.is_listed
     ]
@@ -62,7 +62,7 @@ def _look_again(loop: Loop, passes: dict[Work, int]) -> bool:
 
 
 def _come_to_rest(loop: Loop) -> bool:
-    """Gives up after a good while without a pass, whether for an objection or in a cluster that is never still.
+    """Gives up after a good while without a pass, whether for a blocker or in a cluster that is never still.
 
     Only the workloads that were there at first count. Each has so many passes, so this always ends.
     """
@@ -131,7 +131,7 @@ def _waits_only_for_conversion(loop: Loop, work: Work) -> bool:
 
 
 def dead_end(loop: Loop, work: Work) -> UserError | None:
-    """What no waiting will mend: an invalid spec, a missing right, or the webhook of a manager that is down."""
+    """What no waiting will fix: an invalid spec, a missing right, or the webhook of a manager that is down."""
     if work.plan and work.plan.invalid:
         return work.plan.invalid
     for error in refusals(loop, work):

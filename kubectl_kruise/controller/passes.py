@@ -165,7 +165,7 @@ class Passes:
         # As of the plan: a backoff that has run out since then still needs its timer.
         retries = (each.retry_at for each in work.backoffs.active(work.planned_at).values())
         timers = [now + at - server_now for at in (plan.wake_at, *retries) if at is not None]
-        # A lost event must not leave a rollout waiting for ever, so a long wait is checked against the server.
+        # A lost event must not leave a rollout waiting forever, so a long wait is checked against the server.
         if plan.is_settled or plan.invalid:
             work.audit_at = None
         elif work.audit_at is None:
@@ -207,7 +207,7 @@ class Passes:
                 self._schedule.add(work.key, status_due_at)
                 return
         try:
-            # The term of the read, not the present one: we may have been suspended while planning.
+            # The period of the read, not the present one: we may have been suspended while planning.
             writer = self._election.writer_for(work.workload, leadership)
         except NotTheWriter:
             self.wake(work)

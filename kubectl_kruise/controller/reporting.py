@@ -27,7 +27,7 @@ class Reporter:
         self._recorder.close(_EVENT_PATIENCE_SECONDS)
 
     def blocker(self, work: Work, blocker: Blocker | None) -> None:
-        """Call it before the work's own objection is replaced."""
+        """Call it before the work's own blocker is replaced."""
         before, after = (each.message if each else "" for each in (work.blocker, blocker))
         if before == after:
             return

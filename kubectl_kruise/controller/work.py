@@ -49,11 +49,11 @@ class Work:
     is_namespace_terminating: bool = False
     seed: int = field(default_factory=new_seed)
 
-    # The term in which its namespace was last read afresh. None asks for a read before the next write.
+    # The leader period in which its namespace was last read. None asks for a read before the next write.
     read_in: Leadership | None = None
     # A read is due even if the cache shows nothing to do.
     wants_read: bool = False
-    # In a row. Until a read succeeds, its failure stays the objection.
+    # In a row. Until a read succeeds, its failure stays the blocker.
     failed_reads: int = 0
     audit_at: float | None = None
     audit_interval: float = FIRST_AUDIT_SECONDS

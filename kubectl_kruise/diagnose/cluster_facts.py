@@ -24,7 +24,7 @@ class ClusterFacts:
     _variants: "list[ClusterFacts]" = field(init=False, default_factory=list)
 
     def in_namespace(self, namespace: str) -> "ClusterFacts":
-        """The same, under the release and the gates of whoever acts there."""
+        """The same, under the version and the gates of whoever acts there."""
         manager = acting_manager(self.context.manager, self.snapshot, namespace, self.context.now)
         if manager == self.context.manager:
             return self

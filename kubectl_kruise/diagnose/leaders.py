@@ -10,7 +10,7 @@ from kubectl_kruise.model.upstream import ControllerDeployment, UpstreamControll
 
 
 def leader_of(facts: Facts) -> Lease | None:
-    """The live Lease of whoever controls the workload: the official controller, or one of ours."""
+    """The live Lease of whoever controls the workload: the upstream controller, or one of ours."""
     upstream, now = upstream_lease(facts), facts.cluster.context.now
     return upstream if upstream and upstream.is_live(now) else held_lease(facts.snapshot, facts.workload.namespace, now)
 

@@ -112,4 +112,4 @@ def _notices(facts: Facts, *, is_stuck: bool) -> Iterator[str]:
         lasting = facts.cluster.lasting(pods[0].deleted_at)
         yield f"{name_all('pod', pods)}: Terminating {lasting}; without the nodes, the cause is unknown"
     if not is_stuck and is_unattended(facts):
-        yield "there is work to do, and no controller holds a Lease; 'kubectl kruise reconcile' can stand in"
+        yield "there is work to do, and no controller holds a Lease; 'kubectl kruise reconcile' can do it"

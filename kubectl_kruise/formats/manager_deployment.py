@@ -50,7 +50,7 @@ def manager_run_by(deployment: ControllerDeployment, by_crds: Sequence[KruiseVer
     manager = Manager(NEWEST_VERSION, gates or {}, gates is not None, excludes, are_gates_guessed=gates is None)
     stated = tagged or _labelled_release(deployment)
     if stated and stated < OLDEST_VERSION:
-        why = f"kruise-manager is release {format_version(stated)}, which is too old to be supported"
+        why = f"kruise-manager is version {format_version(stated)}, which is too old to be supported"
         # Its gates have other defaults, too.
         return replace(
             manager,

@@ -1,7 +1,7 @@
 """What the CRDs that `install-crds` installs have in common.
 
 Each serves one version, so it needs no conversion webhook. Only the top level of a spec is typed,
-and unknown fields are kept, so a manifest written for any OpenKruise release is stored whole.
+and unknown fields are kept, so a manifest written for any OpenKruise version is stored whole.
 """
 
 from kubectl_kruise.common.manager_flags import version_in

@@ -17,7 +17,7 @@ DEFAULT_LEASE_SECONDS = 15
 HOLDER_ANNOTATION = "kubectl-kruise.io/holder"
 VERSION_ANNOTATION = "kubectl-kruise.io/kruise-version"
 GATES_ANNOTATION = "kubectl-kruise.io/feature-gates"
-# On a Lease that is seldom renewed: the namespace of the one that its holder renews all the time.
+# On a Lease that is rarely renewed: the namespace of the one that its holder renews all the time.
 HEARTBEAT_ANNOTATION = "kubectl-kruise.io/heartbeat-namespace"
 OWN_ANNOTATIONS = (HOLDER_ANNOTATION, VERSION_ANNOTATION, GATES_ANNOTATION, HEARTBEAT_ANNOTATION)
 
@@ -65,7 +65,7 @@ class Lease(Object):
 
     @property
     def manager_settings(self) -> tuple[KruiseVersion, Mapping[str, bool]] | None:
-        """The release and the gates that its holder follows, if it says so."""
+        """The version and the gates that its holder follows, if it says so."""
         with suppress(KeyError, ValueError):
             said = self._said_by_holder
             return parse_version(said[VERSION_ANNOTATION]), parse_gates([said[GATES_ANNOTATION]])

@@ -118,7 +118,7 @@ class Manager:
         ordered = tuple(sorted(possible))
         if len(ordered) == 1:
             return self.as_version(ordered[0])
-        why = f"kruise-manager's release is unknown ({' or '.join(map(format_version, ordered))}): {cause}"
+        why = f"kruise-manager's version is unknown ({' or '.join(map(format_version, ordered))}): {cause}"
         return replace(self, version=ordered[-1], unknown_version=UnknownVersion(ordered, why))
 
     def unread(self, possible: Sequence[KruiseVersion] = ()) -> "Manager":

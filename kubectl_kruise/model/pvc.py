@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import PVCS
 
-# Holds the UID of the pod that is being retired with this PVC, so that any later pass can finish or undo the job.
+# Holds the UID of the pod that is being deleted with this PVC, so that any later pass can finish or undo the job.
 RETIRED_WITH_ANNOTATION = "kubectl-kruise.io/retired-with"
 
 # PVCs are also filed under their name less its last part, which all PVCs of one PVC template share.

@@ -45,7 +45,7 @@ class Revision(Object):
         return self._encoded(version)[0] == data
 
     def holds(self, data: bytes, version: KruiseVersion) -> bool:
-        """Whether it holds the same template, perhaps as another version spelt it."""
+        """Whether it holds the same template, perhaps as another version written it."""
         return data in self._encoded(version)
 
     def _encoded(self, version: KruiseVersion) -> tuple[bytes, bytes | None]:

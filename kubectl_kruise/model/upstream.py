@@ -1,4 +1,4 @@
-"""The official controllers, and what their Deployments tell of them."""
+"""The upstream controllers, and what their Deployments tell of them."""
 
 from typing import NamedTuple
 

@@ -19,7 +19,7 @@ def gate_condition(gate: str, *, is_open: bool, now: float, **details: str) -> J
 
 
 def close_gate(pod: Pod, condition: Json, reason: str, now: float, *, ahead_of: Action) -> Action:
-    """Make a pod unready. Admission never sees this write, so the one that it prepares for is rehearsed first."""
+    """Make a pod unready. Admission never sees this write, so the one that it prepares for gets a dry run first."""
     conditions = [condition]
     if pod.has_ready_condition and pod.condition("ContainersReady") == "True":
         # The node would say the same a moment later; until then the pod would count as ready and get traffic.

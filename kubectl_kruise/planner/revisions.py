@@ -76,7 +76,7 @@ def pinned_revision(draft: Draft, workload: Workload, revisions: list[Revision],
         "keeping it so that no pod restarts (check --kruise-version)"
     )
     if revision is not noted:
-        # The status vouches only until the next edit of the spec, and mere scaling must not start a rollout.
+        # The status counts only until the next edit of the spec, and mere scaling must not start a rollout.
         note = {"metadata": {"annotations": {PINNED_REVISION_ANNOTATION: f"{revision.name} {digest}"}}}
         action = merge_patch(workload, note, f"note that {revision.name} stands for the present template")
         draft.add(Step(NOTE_REVISION, (action,)), first=True)

@@ -37,7 +37,7 @@ def aftermath(rescue: Rescue, snapshot: Snapshot) -> Iterator[str]:
         yield "No pod remains that was created under the rescue."
         return
     yield f"{counted(len(pods), 'pod')} created since the rescue began:"
-    otherwise = "may lack sidecars" if SidecarSet in snapshot.unknown else "lacks no sidecar"
+    otherwise = "may lack sidecars" if SidecarSet in snapshot.unknown else "has every expected sidecar"
     for pod, names in pods.items():
         yield f"  {pod!r} " + (f"lacks {', '.join(names)}" if names else otherwise)
     yield "Keep this list. Once kruise-manager is back, replace those that need sidecars, spreading or launch order."

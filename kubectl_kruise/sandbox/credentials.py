@@ -1,4 +1,4 @@
-"""The sandbox's keys, certificates and kubeconfigs, all made afresh for each sandbox."""
+"""The sandbox's keys, certificates and kubeconfigs, all created new for each sandbox."""
 
 import json
 import secrets

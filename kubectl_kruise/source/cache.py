@@ -1,4 +1,4 @@
-"""A snapshot that is kept up to date. Watches, lists and the replies to our own writes all feed it.
+"""A snapshot that is kept up to date. Watches, lists and the replies to our own writes all update it.
 
 They arrive in any order, so the newer resource version wins. A plan therefore always sees our earlier writes, however
 far a watch lags, and never repeats them.

@@ -1,4 +1,4 @@
-"""Finds an official controller's Deployment, in whichever namespace it was installed, and the manager's version."""
+"""Finds an upstream controller's Deployment, in whichever namespace it was installed, and the manager's version."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress

@@ -12,7 +12,7 @@ from kubectl_kruise.common.go_json import go_json
         ([2**53 + 1, 2**63 - 1, 1e21, 1e-7], "[9007199254740992,9223372036854776000,1e+21,1e-7]"),
     ],
 )
-def test_values_are_spelt_as_go_spells_them(value, text):
+def test_values_are_written_as_go_spells_them(value, text):
     assert go_json(value) == text.encode()
 
 

@@ -18,7 +18,7 @@ def test_a_release_is_read_from_a_version_or_a_tag(text, version):
 
 @pytest.mark.parametrize("text", ["", "latest", "1", "1.5.9"])
 def test_anything_else_and_an_old_release_are_refused(text):
-    with pytest.raises(ValueError, match=r"not a release|not supported"):
+    with pytest.raises(ValueError, match=r"not a version|not supported"):
         parse_version(text)
 
 
@@ -94,7 +94,7 @@ def test_the_release_follows_from_the_evidence_or_is_unknown(found, by_crds, pos
 def test_a_manager_that_is_too_old_is_not_taken_for_a_new_one():
     manager = manager_run_by(deployment("kruise:v1.5.5"))
     assert (manager.version, manager.is_inspected) == ((1, 6), False)
-    assert "release 1.5, which is too old" in manager.version_doubt
+    assert "version 1.5, which is too old" in manager.version_doubt
 
 
 def test_a_gate_is_sure_only_if_every_possible_release_agrees():

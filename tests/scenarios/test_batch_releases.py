@@ -158,7 +158,7 @@ def test_a_canary_is_created_once_although_the_process_is_killed_right_after(clu
         proxy.rule = nth(1, DropReply(after=lambda: doomed.send_signal(signal.SIGKILL)), is_creation)
         doomed = cluster.start_kruise("reconcile", kubeconfig=proxy.kubeconfig)
         assert doomed.wait() == -signal.SIGKILL
-        # As if the Lease of the killed process had lapsed.
+        # As if the Lease of the killed process had expired.
         cluster.kubectl("delete lease kubectl-kruise")
         cluster.kruise(SETTLE, kubeconfig=proxy.kubeconfig)
         assert sum(map(is_creation, proxy.requests)) == 1

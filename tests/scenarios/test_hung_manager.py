@@ -1,4 +1,4 @@
-"""A manager whose pods are Ready, and whose Lease has lapsed."""
+"""A manager whose pods are Ready, and whose Lease has expired."""
 
 import json
 

@@ -48,10 +48,10 @@ def test_a_manager_that_died_long_ago_is_no_obstacle(cluster):
     assert len(web.pods()) == 3
 
 
-def test_a_lease_that_has_only_just_lapsed_is_watched_before_it_is_believed(cluster):
+def test_a_lease_that_has_only_just_expired_is_watched_before_it_is_believed(cluster):
     web = Running(cluster, cloneset())
     give_lease_to_manager(cluster, renewed_ago=10, duration=3)
-    assert "has only just lapsed" in web.settle().stderr
+    assert "has only just expired" in web.settle().stderr
     assert len(web.pods()) == 3
 
 

@@ -134,7 +134,7 @@ def test_a_failing_deployment_list_stops_only_the_commands_that_write(cluster, p
     cluster.create(cloneset(replicas=1))
     proxy.rule = lambda request: Answer(500) if "/deployments" in request.path else None
     result = cluster.kruise("status", kubeconfig=proxy.kubeconfig)
-    assert ("cloneset/web" in result.stdout, "release is unknown" in result.stderr) == (True, True)
+    assert ("cloneset/web" in result.stdout, "version is unknown" in result.stderr) == (True, True)
     assert cluster.kruise("reconcile --once", kubeconfig=proxy.kubeconfig, check=False).returncode == 1
 
 

@@ -103,7 +103,7 @@ def test_a_version_that_is_not_converted_is_remembered(document, tmp_path):
         (True, (), {Pod, PVC, Revision}),
     ],
 )
-def test_a_plain_list_vouches_only_for_what_it_can(tmp_path, pvcs, saved_views, unknown):
+def test_a_plain_list_proves_only_what_it_can(tmp_path, pvcs, saved_views, unknown):
     world = World.running(cloneset(pvcs=pvcs))
     objects = [each for each in world.snapshot if isinstance(each, (CloneSet, *saved_views))]
     found = opened(saved(tmp_path, plain_list(objects))).snapshot.unknown.keys()
@@ -163,8 +163,12 @@ def test_every_namespace_counts_unless_one_is_given(tmp_path):
         ("Pod", lambda pod: pod["metadata"].pop("namespace"), "metadata.namespace: is missing"),
         ("Pod", lambda pod: pod["metadata"].update(deletionTimestamp="today"), "deletionTimestamp: must be a time"),
         ("Pod", lambda pod: pod["metadata"].update(namespace="Shop"), "metadata.namespace: must be at most 63"),
-        ("Pod", lambda pod: pod.update(kind="POD"), "kind: must be spelt Pod"),
-        ("CloneSet", lambda item: item.update(apiVersion="apps.kruise.io/V1alpha1"), "apiVersion: must be spelt like"),
+        ("Pod", lambda pod: pod.update(kind="POD"), "kind: must be written Pod"),
+        (
+            "CloneSet",
+            lambda item: item.update(apiVersion="apps.kruise.io/V1alpha1"),
+            "apiVersion: must be written like",
+        ),
         ("CloneSet", lambda item: item["status"].update(replicas="3"), "status.replicas: must be a whole number"),
         ("ControllerRevision", lambda item: item.update(revision=True), "revision: must be a whole number"),
     ],

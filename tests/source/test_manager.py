@@ -11,7 +11,7 @@ from tests.support.upstream import give_lease_to_manager
     [("ours", (1, 9)), ("kruise-1.6.2", (1, 6)), ("kruise-1.9.0", (1, 9)), ("kruise-next", (1, 10))],
     indirect=["cluster"],
 )
-def test_without_a_deployment_the_crds_tell_the_release(cluster, version):
+def test_without_a_deployment_the_crds_tell_the_version(cluster, version):
     manager = find_manager(Reader(cluster.client, KINDS))
     assert (manager.possible_versions, manager.are_gates_guessed) == ((version,), False)
 

@@ -38,7 +38,7 @@ class ReleaseWorld(World):
         return world
 
     def settle(self, seconds=3600, **options):
-        """Not for ever: under blue-green, pods do become available after 68 years."""
+        """Not forever: under blue-green, pods do become available after 68 years."""
         return super().settle(seconds, **options)
 
     def plan(self, workload=None):

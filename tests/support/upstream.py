@@ -1,4 +1,4 @@
-"""Makes it look as if an official controller were installed."""
+"""Makes it look as if an upstream controller were installed."""
 
 import time
 

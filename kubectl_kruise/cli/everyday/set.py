@@ -156,7 +156,7 @@ def resources(line: CommandLine, targets: Sequence[str], containers: str, limits
 @set_options
 @record_option
 def serviceaccount(line: CommandLine, operands: Sequence[str]) -> None:
-    """Set the service account that pods run as. Also spelt `sa`."""
+    """Set the service account that pods run as. Short form: `sa`."""
     *words, account = operands or [""]
     if not is_dns_subdomain(account):
         raise UserError("serviceaccount is required", remedy="end the line with the name of a service account")

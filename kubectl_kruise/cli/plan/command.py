@@ -36,7 +36,7 @@ _LONGEST_FIELD_MANAGER = 128
     metavar="MANIFEST",
     required=True,
     multiple=True,
-    help="A file or folder of manifests; - is standard input. Kinds that are not Kruise's are passed over.",
+    help="A file or folder of manifests; - is standard input. Kinds that are not Kruise's are ignored.",
 )
 @click.option("--state", type=click.Path(), metavar="DUMP", help="Read this dump instead of the cluster.")
 @click.option(

@@ -54,7 +54,7 @@ def _address(ctx: click.Context, param: click.Parameter, text: str | None) -> tu
 @click.option(
     "--assume-no-manager",
     is_flag=True,
-    help="Vouch that no official controller runs, when its Lease may not be read. A Lease that is seen still counts.",
+    help="State that no upstream controller runs, when its Lease may not be read. A Lease that is seen still counts.",
 )
 @manager_options
 @pass_session

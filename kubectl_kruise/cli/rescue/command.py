@@ -25,7 +25,7 @@ def command() -> None:
 @click.option("-y", "--yes", is_flag=True, help="Do not ask. Required when there is no terminal.")
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option(
-    "--assume-no-manager", is_flag=True, help="Vouch that kruise-manager is down, when its Lease may not be read."
+    "--assume-no-manager", is_flag=True, help="State that kruise-manager is down, when its Lease may not be read."
 )
 @pass_session
 def start(session: Session, workloads: bool, yes: bool, dry_run: bool, assume_no_manager: bool) -> None:

@@ -1,1 +1,1 @@
-"""Whether we may write: the official controllers, our own Lease, and the terms for which we are the one writer."""
+"""Whether we may write: the upstream controllers, our own Lease, and the periods in which we are the one writer."""

@@ -16,7 +16,7 @@ from kubectl_kruise.model.upstream import UpstreamController
 # Names one unbroken period of being the writer. What was read in an earlier one may have been changed by another.
 Leadership = tuple[int, int]
 
-# Nobody can have a Lease in a namespace that is being deleted, yet our finalizers must not keep it there for ever.
+# Nobody can have a Lease in a namespace that is being deleted, yet our finalizers must not keep it there forever.
 _WITHOUT_LEASE = 0
 
 
@@ -53,7 +53,7 @@ class LeaderElection:
         return self._upstreams[upstream].blocker()
 
     def enter(self, kind: type[Managed], namespace: str) -> OwnLease | Blocker:
-        """Our Lease is taken in the background, and only while no official controller objects."""
+        """Our Lease is taken in the background, and only while no upstream controller objects."""
         if blocker := self.upstream_blocker(kind):
             return blocker
         self._wanted_for[namespace] = self._wanted_for.get(namespace, frozenset()) | {self._controllers[kind]}
@@ -92,11 +92,11 @@ class LeaderElection:
         return self._leadership(workload) is not None
 
     def writer_for(self, workload: Managed, leadership: Leadership | None = None) -> Client:
-        """A client that writes only for as long as this term lasts, or else the present one."""
+        """A client that writes only for as long as this period lasts, or else the present one."""
         leadership, lease = leadership or self._leadership(workload), self._leases.get(workload.namespace)
 
         def guard() -> None:
-            # The Lease is asked first: a renewal that comes in between may have begun a new term.
+            # The Lease is asked first: a renewal that comes in between may have begun a new period.
             is_allowed = leadership and lease and (lease.allows_writes or leadership[1] == _WITHOUT_LEASE)
             if (
                 not is_allowed

@@ -145,7 +145,7 @@ class OwnLease:
         spec = self._record(lease, is_renewal=is_renewal) | {"leaseDurationSeconds": pace.duration}
         heartbeat = {HEARTBEAT_ANNOTATION: pace.heartbeat_namespace} if pace.heartbeat_namespace else {}
         self._held = self._store(lease, spec, self._annotations | heartbeat)
-        # Someone else may have written during a gap, so work resumes under a new term, from a fresh read.
+        # Someone else may have written during a gap, so work resumes under a new period, from a fresh read.
         self._leadership += not is_renewal or self.leadership is None
         self._renewed, self.pace, self.rival = attempt, pace, None
 

@@ -15,7 +15,7 @@ from kubectl_kruise.model.webhooks import EndpointSlice, Webhook, is_served, kru
 from kubectl_kruise.planner.rescue.patches import RescueScope
 from kubectl_kruise.source.reader import IMPATIENT_SECONDS
 
-# Long enough to see a Lease that has only just lapsed stand still.
+# Long enough to see a Lease that has only just expired stay unchanged.
 _PATIENCE = 40.0
 _REMEDY = "a rescue is for a manager that is down, and one that runs would undo it; see 'kubectl kruise status'"
 _PROBE = {"metadata": {"generateName": "rescue-probe-"}, "spec": {"containers": [{"name": "probe", "image": "none"}]}}

@@ -1,4 +1,4 @@
-"""Watches for an official controller. Its Lease is only ever read: holding it would stop every Kruise controller."""
+"""Watches for an upstream controller. Its Lease is only ever read: holding it would stop every Kruise controller."""
 
 import threading
 from collections.abc import Callable
@@ -97,7 +97,7 @@ class UpstreamWatch:
         # By this machine's clock, a Lease that is being renewed can look long dead.
         is_long_dead = self._client.has_server_time and now >= item.expires_at + DEAD_AFTER
         if item.holder and is_recent and not is_long_dead:
-            return Blocker(f"the Lease of {name} has only just lapsed; it must stand still for {item.duration}s")
+            return Blocker(f"the Lease of {name} has only just expired; it must stay unchanged for {item.duration}s")
         return None
 
     def _hang_of(self, deployment: ControllerDeployment) -> Blocker | None:
@@ -110,7 +110,7 @@ class UpstreamWatch:
         restart = f"kubectl rollout restart deployment/{deployment.name} -n {deployment.namespace}"
         return Blocker(
             f"{self._upstream.name} looks hung (Deployment {deployment.namespace}/{deployment.name} is ready, "
-            f"but Lease {namespace}/{name} has lapsed), and may wake up and write",
+            f"but Lease {namespace}/{name} has expired), and may wake up and write",
             f"restart it with '{restart}', or scale it to 0 and try again",
             is_final=True,
             is_from_controller=True,

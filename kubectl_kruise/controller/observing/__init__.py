@@ -1,1 +1,1 @@
-"""From the watch to a woken workload: feeds fill the cache, and routing says whom a change concerns."""
+"""From the watch to a woken workload: informers fill the cache, and routing says whom a change concerns."""

@@ -47,7 +47,7 @@ class ExecutionResult:
     gone: list[Object] = field(default_factory=list)
     completed: list[Step] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
-    # A write may have landed unseen, so the cache cannot be trusted until it has been read afresh.
+    # A write may have landed unseen, so the cache cannot be trusted until it has been read again.
     is_in_doubt: bool = False
     is_namespace_terminating: bool = False
 
@@ -209,7 +209,7 @@ class Execution:
             else:
                 written = type(target)(target.trim(reply))
                 if action.verb is Verb.PATCH and written.resource_version == target.resource_version:
-                    # It would be planned again at once, for ever.
+                    # It would be planned again at once, forever.
                     message = f"the server dropped a change to {target} ({action.reason})"
                     raise KubeError(message, remedy="check its CRD, any mutating webhooks, and --kruise-version")
                 self._outcome.seen.append(written)

@@ -20,7 +20,7 @@ def change_configurations(
 
 
 def _write(client: Client, view: type[WebhookConfiguration], decide: Decide, *, dry_run: bool) -> WebhookChange | None:
-    """Decides afresh after a conflict or a lost reply. The patch names the version read, so it cannot land twice."""
+    """Decides again after a conflict or a lost reply. The patch names the version read, so it cannot land twice."""
     unconfirmed: WebhookChange | None = None
 
     def attempt() -> WebhookChange | None:

@@ -61,7 +61,7 @@ def manager_down(all_facts: Sequence[Facts]) -> Iterator[Finding]:
             ],
             [
                 Command("See its pods", commands.kubectl(namespace, "get", "pods")),
-                Command("See what standing in would do", commands.kruise(facts.workload, "reconcile", "--dry-run")),
+                Command("See what reconcile would do", commands.kruise(facts.workload, "reconcile", "--dry-run")),
                 Command(
                     "Run the controller from here",
                     commands.kruise(facts.workload, "reconcile"),
@@ -121,7 +121,7 @@ def idle_since(facts: Facts) -> float | None:
 
 
 def _failures(facts: Facts, since: float) -> list[str]:
-    """What the controller itself has said since then. It keeps a condition for ever, so an old one proves nothing."""
+    """What the controller itself has said since then. It keeps a condition forever, so an old one proves nothing."""
     events = (each for each in events_about(facts.workload, facts.snapshot) if each.is_warning)
     said = [(each.reason, each.message, each.last_seen_at) for each in events]
     said += [

@@ -109,7 +109,7 @@ def gate_unset(facts: WorkloadFacts) -> Iterator[Finding]:
             Severity.ERROR,
             _subject(facts, found, "had ready containers") + ", but no traffic",
             found,
-            "Only the controller sets these gates: get it running. A release that skips them while paused or "
+            "Only the controller sets these gates: get it running. A version that skips them while paused or "
             "OnDelete needs an upgrade.",
             by_reason("pod", [*found], lambda pod: f"readiness gate {some_of(unset_gates(pod))} has no condition"),
             [Command("See what a controller would do now", commands.kruise(facts.workload, "reconcile", "--dry-run"))],

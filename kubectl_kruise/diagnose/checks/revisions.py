@@ -67,7 +67,7 @@ def spurious(facts: WorkloadFacts) -> Iterator[Finding]:
     yield Finding(
         "spurious-revision",
         Severity.WARNING,
-        f"revisions {current.name} and {update.name} hold the same template, spelt differently",
+        f"revisions {current.name} and {update.name} hold the same template, written differently",
         [current, update],
         "Pause the update if the restarts are unwelcome, and pause before upgrading Kruise or Kubernetes.",
         [f"{counted(len(facts.old), 'pod')} would be updated for no change"],

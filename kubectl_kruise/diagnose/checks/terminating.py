@@ -38,7 +38,7 @@ def node_lost(facts: Facts) -> Iterator[Finding]:
         lost = f"every pod on {first}, including {loss_with(facts, by_node[first])}"
         ways = [
             commands.describe(node, "See what became of the node"),
-            Command("Only once the machine is powered off: release its pods and volumes", taint, lost),
+            Command("Only once the machine is powered off: free its pods and volumes", taint, lost),
         ]
     else:
         ways = [_force(facts, by_node[first], "Only once the machine is powered off: force the deletion")]

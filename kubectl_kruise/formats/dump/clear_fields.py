@@ -9,7 +9,7 @@ for all the entries of that shape. Keys, numbers, booleans and empty strings sta
     field:number    only a number, a quantity, a boolean or a time stays
     field:message   only the words in `message_words.py`, and names, stay
     field:secret    masked even if it is a number
-    field:flags     the command line of an official controller: the flags in CONTROLLER_FLAGS stay
+    field:flags     the command line of an upstream controller: the flags in CONTROLLER_FLAGS stay
 
 A shape that `template/table.py` has too is completed from there with its nested shapes and its numbers.
 """
@@ -138,7 +138,7 @@ SHAPES = {
     "CrdSpec": "group scope versions:Named conversion:Conversion",
     "Conversion": "strategy webhook:Webhook",
     "CrdStatus": "+Status storedVersions",
-    # The Deployment of an official controller
+    # The Deployment of an upstream controller
     "ControllerDeployment": "+Object spec:ControllerSpec status:WorkloadStatus",
     "ControllerSpec": "+WorkloadSpec template:ControllerTemplate",
     "ControllerTemplate": "+Template spec:ControllerPod",
@@ -186,7 +186,7 @@ ANNOTATIONS = {
         kubectl.kubernetes.io/restartedAt lifecycle.apps.kruise.io/timestamp
         daemonset.kruise.io/progressive-create-pod
         kubectl-kruise.io/nudged-at""",
-    "vouched": "kubectl-kruise.io/template-revision",
+    "pinned": "kubectl-kruise.io/template-revision",
     "manifest": LAST_APPLIED_ANNOTATION,
     "InPlaceState": f"{STATE_ANNOTATION} {LEGACY_ANNOTATIONS[STATE_ANNOTATION]}",
     "InPlaceGrace": f"{GRACE_ANNOTATION} {LEGACY_ANNOTATIONS[GRACE_ANNOTATION]}",

@@ -43,7 +43,7 @@ class Dump:
     newest_time: float
     # The UIDs of the workloads that were saved without their UID or their status.
     hand_made: frozenset[str] = frozenset()
-    # The kinds of which some were passed over, for lack of a status.
+    # The kinds of which some were ignored, for lack of a status.
     statusless: frozenset[type[Object]] = frozenset()
     # The kinds and names of those whose namespace the file does not give.
     unplaced: frozenset[tuple[type[Object], str]] = frozenset()
@@ -112,7 +112,7 @@ class Dump:
 def load_dump(
     documents: list[Any], source: str, kinds: Registry, views: Collection[type[Object]], selection: Selection
 ) -> Dump:
-    """Objects of other kinds than `views` are passed over, and one that names no namespace is in the selected one.
+    """Objects of other kinds than `views` are ignored, and one that names no namespace is in the selected one.
 
     Raises UserError, naming the file, object and field.
     """

@@ -82,7 +82,7 @@ class Masker:
             return self._messages.filtered(text) if self._messages else text
         if rule == "patch":
             return self._patch(text, depth)
-        if rule == "vouched" and " " in text:
+        if rule == "pinned" and " " in text:
             name, _, digest = text.partition(" ")
             return f"{name} {self._text(digest, 'secret', depth)}"
         self._secrets.add(text)

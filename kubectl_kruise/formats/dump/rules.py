@@ -60,7 +60,7 @@ class Rules:
 
 def _from_template_table(shape: str) -> dict[str, str]:
     rules = {}
-    # The newest release comes last and wins. An older one has a field or two that it dropped.
+    # The newest version comes last and wins. An older one has a field or two that it dropped.
     for name, field in (*schema.fields_of(shape, (1, 7)).items(), *schema.fields_of(shape, NEWEST_VERSION).items()):
         if field.kind in table.SHAPES:
             rules[name] = field.kind

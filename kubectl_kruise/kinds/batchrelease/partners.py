@@ -39,7 +39,7 @@ def _release(reader: Reader, kind: type[Managed], namespace: str, name: str) -> 
     try:
         releases = reader.every(BatchRelease, namespace)
     except ApiError:
-        # Releases that cannot be read stop only a workload that one of them has claimed.
+        # Releases that cannot be read stop only a workload that one of them controls.
         workload = reader.get(kind, namespace, name)
         if workload and CONTROL_ANNOTATION in workload.annotations:
             raise

@@ -146,7 +146,7 @@ def _daemonset(facts: WorkloadFacts) -> DaemonSet:
 
 
 def _down_on_unfit_nodes(facts: WorkloadFacts, counted_already: set[Pod]) -> list[Pod]:
-    """A lost node is tainted, which takes it out of our budget. The official controllers go on counting it."""
+    """A lost node is tainted, which takes it out of our budget. The upstream controllers go on counting it."""
     leader = leader_of(facts)
     if not (facts.workload.is_native or (leader and leader.name != OWN_LEASE)):
         return []

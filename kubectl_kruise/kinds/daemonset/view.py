@@ -89,7 +89,7 @@ class DaemonSet(Workload):
         return str(int(text)) if re.fullmatch(r"[-+]?[0-9]{1,18}", text) else None
 
     def revision_key(self, revision: Revision) -> str:
-        """The hash is taken on trust: each release of each controller computes another one for the same template."""
+        """The hash is taken on trust: each version of each controller computes another one for the same template."""
         stated = self.stated_update_revision
         if stated and revision.name == f"{self.name}-{stated}":
             # Pods carry this hash, so a label that was lost or edited since must not make them look old.

@@ -16,7 +16,7 @@ def summarize(facts: Facts) -> Summary:
     if "matchedPods" not in item.status:
         return Summary(Verdict.UNKNOWN, "kruise-manager has not counted its pods", children=children)
     matched, ready, updated = (item.status.get(key) or 0 for key in ("matchedPods", "readyPods", "updatedPods"))
-    # The status lags behind the pods, for ever if the manager is down.
+    # The status lags behind the pods, forever if the manager is down.
     unready = [pod for pod in pods if not pod.is_ready]
     matched = max(matched, len(pods))
     counts = Counts(matched, min(ready, matched - len(unready)), updated)

@@ -1,4 +1,4 @@
-"""Pod templates, as each release of kruise-manager reads, defaults and records them."""
+"""Pod templates, as each version of kruise-manager reads, defaults and records them."""
 
 from kubectl_kruise.model.template.canonical import canonical_template, dropped_fields
 from kubectl_kruise.model.template.defaults import with_pvc_defaults, with_webhook_defaults

@@ -43,7 +43,7 @@ def canonical(value: object, shape: str, version: KruiseVersion, path: str) -> J
 
 
 def dropped_fields(template: object, version: KruiseVersion) -> list[str]:
-    """The paths, from the template, of the fields that this release does not know and so ignores."""
+    """The paths, from the template, of the fields that this version does not know and so ignores."""
     return [format_path(path) for path in _unknown(template, "Template", version, ()) if path != ("$patch",)]
 
 

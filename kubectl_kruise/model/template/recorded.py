@@ -8,7 +8,7 @@ from kubectl_kruise.model.template.canonical import canonical, canonical_templat
 
 
 def revision_data(template: object, version: KruiseVersion) -> bytes:
-    """The exact `data` of the ControllerRevision that this release makes of the template."""
+    """The exact `data` of the ControllerRevision that this version makes of the template."""
     recorded = {"$patch": "replace", **canonical_template(template, version)}
     return go_json({"spec": {"template": recorded}}, version=version)
 

@@ -9,8 +9,8 @@ Releases 1.6, 1.7, 1.8 and 1.9 know the fields of Kubernetes 1.26, 1.28, 1.30 an
     ?          kept whenever it is given, even as zero
     !          always written: as zero when absent, or as null for a list or a time
     ?!         always written: as null when absent
-    >=1.8      known since that release
-    <=1.8      known up to that release
+    >=1.8      known since that version
+    <=1.8      known up to that version
 """
 
 SHAPES = {
@@ -120,7 +120,7 @@ SHAPES = {
     "ImageVolume": "reference pullPolicy",
     "Csi": "driver! readOnly:bool? fsType? volumeAttributes:{string} nodePublishSecretRef:Reference",
     "Nfs": "server! path! readOnly:bool",
-    # Claims
+    # PVCs
     "ClaimVolume": "claimName! readOnly:bool",
     "Ephemeral": "volumeClaimTemplate:ClaimTemplate",
     "ClaimTemplate": "metadata:Metadata! spec:Claim!",

@@ -24,7 +24,7 @@ def validate_template(
 
     The webhook of Advanced StatefulSets does not look at containers or volumes: `containers=False` does the same.
     """
-    # Every release knows the fields checked here; newer fields are ignored, and so never refused.
+    # Every version knows the fields checked here; newer fields are ignored, and so never refused.
     checked = canonical_template(template, OLDEST_VERSION, path)
     _check_metadata(checked["metadata"], f"{path}.metadata")
     spec = checked["spec"]

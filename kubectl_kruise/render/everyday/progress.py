@@ -54,7 +54,7 @@ def held_back(report: WorkloadReport) -> str:
 def _waiting_for(workload: Managed, replica_status: ReplicaStatus) -> str:
     updated, expected = len(replica_status.updated), replica_status.expected_updated
     if updated < expected and workload.resource == ADVANCED_STATEFULSETS:
-        # Spelt as the official plugin spells it, for scripts that match the line.
+        # Written as the official plugin spells it, for scripts that match the line.
         return f"Waiting for partitioned roll out to finish:{updated} out of {expected} new pods has been updated..."
     if updated < expected:
         return f"Waiting for partitioned roll out to finish: {updated} out of {expected} new pods have been updated..."

@@ -31,7 +31,7 @@ class Guess:
     @property
     def conditions(self) -> Iterator[str]:
         if self.version:
-            yield f"kruise-manager is release {self.version[0]}.{self.version[1]}"
+            yield f"kruise-manager is version {self.version[0]}.{self.version[1]}"
         yield from (f"gate {gate} is {'on' if is_on else 'off'}" for gate, is_on in self.gates)
 
     @property

@@ -29,7 +29,7 @@ class _Case:
 def forecast_each_way(changes: Sequence[Change], snapshot: Snapshot, context: Context) -> list[Forecast | InvalidField]:
     """One answer for each change, which has yet to pass admission.
 
-    It is that of the likeliest case. What only another release, gate or alternative would destroy is in its `unknowns`.
+    It is that of the likeliest case. What only another version, gate or alternative would destroy is in its `unknowns`.
     """
     by_guess: dict[Guess, dict[int, Change]] = defaultdict(dict)
     for number, change in enumerate(changes):

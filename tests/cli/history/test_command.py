@@ -56,7 +56,7 @@ def test_the_list_shows_who_uses_each_revision_and_what_it_changed(world, histor
 
 
 @pytest.mark.parametrize("line", ["list web", "cloneset/web", "list clone web", "", "-A"])
-def test_the_target_may_be_spelt_in_any_way(history, line):
+def test_the_target_may_be_written_in_any_way(history, line):
     assert history(line) == history("web")
 
 
@@ -166,7 +166,7 @@ def test_a_revision_without_a_template_is_listed_but_not_shown(world, history):
     assert "holds no readable pod template" in history("diff web 1", 1)
 
 
-def test_truncation_can_be_rehearsed_on_a_dump(world, history):
+def test_truncation_can_be_previewed_on_a_dump(world, history):
     assert history("truncate --dry-run --keep 0") == (
         f"cloneset/web in default: would delete {world.revisions[0]} (revision 1 is unused and beyond the 0 to keep)\n"
     )

@@ -24,7 +24,7 @@ def error_of(result):
         ("--once --timeout 1m", "--timeout needs --until-settled"),
         ("--listen http", "write it like 8080"),
         ("-o json", "-o json needs --once"),
-        ("--once --kruise-version 1.5", "the oldest supported release is 1.6"),
+        ("--once --kruise-version 1.5", "the oldest supported version is 1.6"),
         ("--once --feature-gates CloneSetShortHash", "write it like CloneSetShortHash=true"),
         ("--once --feature-gates CloneSetShortHush=true", "is it CloneSetShortHash?"),
     ],

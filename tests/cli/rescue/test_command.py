@@ -328,4 +328,4 @@ def test_it_says_what_pods_will_lack_and_afterwards_which_do(cluster, outage):
     cluster.create(builders.pod("other"))
     cluster.create(builders.pod("served", annotations={"kruise.io/sidecarset-injected-list": "mesh"}))
     listed = [line for line in cluster.kruise("rescue stop").stdout.splitlines() if line.startswith("  pod/")]
-    assert listed == ["  pod/bare lacks envoy", "  pod/other lacks no sidecar"]
+    assert listed == ["  pod/bare lacks envoy", "  pod/other has every expected sidecar"]

@@ -1,4 +1,4 @@
-"""`-A` renews an idle namespace's Lease seldom, and still keeps every other instance out."""
+"""`-A` renews an idle namespace's Lease rarely, and still keeps every other instance out."""
 
 import signal
 from pathlib import Path

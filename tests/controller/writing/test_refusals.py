@@ -43,7 +43,7 @@ def test_a_pod_that_admission_alone_refuses_to_change_is_never_made_unready(clus
     cluster.eventually(lambda: web.ready_images()["shop:1"] == 1)
 
 
-def test_a_pod_whose_update_is_refused_after_the_rehearsal_is_made_ready_again(cluster, proxy):
+def test_a_pod_whose_update_is_refused_after_the_dry_run_is_made_ready_again(cluster, proxy):
     web = Running(cluster, cloneset(replicas=1, updateStrategy=ALL_AT_ONCE))
     web.settle()
     web.edit(new_image("shop:2"))

@@ -70,7 +70,7 @@ def renamed_pvc_template():
 
 
 @gives()
-def same_size_spelt_differently_with_defaults_and_spare_capacity():
+def same_size_written_differently_with_defaults_and_spare_capacity():
     world = resized("1024Mi")
     world.patch(world.pvcs[0], {"spec": {"storageClassName": "standard"}, "status": {"capacity": {"storage": "5Gi"}}})
     return world

@@ -47,7 +47,7 @@ def resize_in_place():
 
 
 @gives("spurious-revision", "update-paused")
-def defaults_spelt_out():
+def defaults_written_out():
     return edited(given={"updateStrategy": {"paused": True}}, template=template("web", dnsPolicy="ClusterFirst"))
 
 

@@ -104,7 +104,7 @@ def test_an_unobserved_rollback_finds_its_revision(world, tmp_path):
     assert "back at revision 1" in str(same_decisions(world, tmp_path)[0])
 
 
-def test_a_vouched_revision_stays_vouched_and_its_digest_is_gone(world, tmp_path):
+def test_a_pinned_revision_stays_pinned_and_its_digest_is_gone(world, tmp_path):
     [revision] = world.revisions
     world.patch(revision, {"data": {"spec": {"template": {"spec": {"hostname": "as-the-manager-wrote-it"}}}}})
     world.settle()

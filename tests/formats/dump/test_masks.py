@@ -161,7 +161,7 @@ def test_an_unknown_field_is_masked_whatever_its_name():
 def test_every_rule_of_the_allow_list_exists():
     known = {*RULES.shapes, *table.SHAPES, "annotations", "clear", "flags", "manifest", "message", "number", "patch"}
     used = re.findall(r"[:+](\w+)", " ".join(RULES.shapes.values()))
-    assert {*used, *RULES.annotations.values()} - known == {"secret", "vouched"}
+    assert {*used, *RULES.annotations.values()} - known == {"secret", "pinned"}
 
 
 @pytest.mark.parametrize("key", [key for key, rule in RULES.annotations.items() if rule != "clear"])

@@ -102,7 +102,7 @@ def test_a_release_drops_the_fields_that_are_newer_than_it():
     ("version", "alias", "claim"),
     [((1, 7), {}, {"source": {}}), ((1, 8), {"ip": ""}, {"source": {}}), ((1, 9), {"ip": ""}, {})],
 )
-def test_what_is_always_written_depends_on_the_release(version, alias, claim):
+def test_what_is_always_written_depends_on_the_version(version, alias, claim):
     spec = canonical_template(template(hostAliases=[{}], resourceClaims=[{"name": "gpu"}]), version)["spec"]
     assert (spec["hostAliases"], spec["resourceClaims"]) == ([alias], [{"name": "gpu", **claim}])
 
@@ -126,7 +126,7 @@ def test_a_wrong_type_is_named_by_path_without_its_value(container, message):
     assert str(refusal.value) == f"spec.template.spec.containers[0].{message}"
 
 
-def test_the_claim_hash_counts_names_and_specs_in_any_order():
+def test_the_pvc_hash_counts_names_and_specs_in_any_order():
     sizes = {"requests": {"storage": "1024Mi"}, "limits": {"storage": "2Gi"}}
     claim = {
         "metadata": {"name": "pvc-1", "labels": {"a": "b"}},

@@ -180,7 +180,7 @@ revision #1 web-758f98df4f  update, current  10m  shop:1
     assert screen(setups.unreadable(running(replicas=1, pvcs=True), PVC)) == expected
 
 
-def test_among_many_workloads_only_the_unsettled_are_spelt_out():
+def test_among_many_workloads_only_the_unsettled_are_written_out():
     expected = """
 VERDICT        WORKLOAD        AVAILABLE  UPDATED  FINDINGS
 ✔ Healthy      cloneset/api    1/1        1/1

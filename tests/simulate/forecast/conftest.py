@@ -19,7 +19,7 @@ class Planned(NamedTuple):
 
 @pytest.fixture
 def gate(tmp_path, capsys):
-    """Runs `plan` on a file of these objects. It has no manager's Deployment, so the release and gates are unknown."""
+    """Runs `plan` on a file of these objects. It has no manager's Deployment, so the version and gates are unknown."""
 
     def plan(objects, manifests, flags="--fail-on data-loss"):
         state, change = saved(tmp_path, plain_list(objects)), saved(tmp_path, plain_list(manifests), "change.json")

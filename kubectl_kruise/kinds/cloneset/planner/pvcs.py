@@ -66,7 +66,7 @@ class PVCs:
         return [pod for pod in self._draft.snapshot.pods_mounting(pvc) if pod.uid != pod_uid]
 
     def _is_retired(self, instance: str) -> bool:
-        """Whether all its PVCs were marked for a pod that is gone or going. Half a marking retired nothing."""
+        """Whether all its PVCs were marked for a pod that is gone or going. Half a marking counts for nothing."""
         marks = {pvc.retired_with for pvc in self._live[instance]}
         pod = self._pod_of(instance)
         return len(marks) == 1 and "" not in marks and (pod is None or (pod.is_deleting and pod.uid in marks))
@@ -77,7 +77,7 @@ class PVCs:
         shared = [pvc for pvc in marked if self._strangers(pvc, pvc.retired_with)]
         if is_retired and not shared:
             for pvc in marked:
-                self._delete(pvc, f"its pod {self._cloneset.pod_name(instance)} was retired")
+                self._delete(pvc, f"its pod {self._cloneset.pod_name(instance)} was deleted")
             return
         why = f"another pod mounts {shared[0].name}" if is_retired else "its pod stays"
         for pvc in marked:

@@ -1,4 +1,4 @@
-"""Retires a CloneSet's surplus and marked pods, as far as the budget allows."""
+"""Deletes a CloneSet's surplus and marked pods, as far as the budget allows."""
 
 from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.kinds.cloneset.planner.fleet import CloneSetPods
