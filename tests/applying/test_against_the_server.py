@@ -8,6 +8,7 @@ import pytest
 
 from kubectl_kruise.applying.applier import How, Method
 from kubectl_kruise.applying.places import leaves
+from kubectl_kruise.kinds import registry
 from kubectl_kruise.simulate.forecast import applied, as_manifest
 from kubectl_kruise.source.forecast import workload_view
 from tests.support.random_edits import KINDS, Edited
@@ -39,7 +40,7 @@ class Fleet:
         self.workloads = [Edited.at_random(KINDS[number % 3], f"w{number}", self.chance) for number in range(9)]
 
     def live(self, manifest):
-        view = workload_view(manifest)
+        view = workload_view(manifest, registry.KINDS)
         return view(self.cluster.get(view.resource, manifest["metadata"]["name"]))
 
     def next_manifests(self):
@@ -51,7 +52,10 @@ class Fleet:
 
     def changes(self, manifests, how):
         namespace = self.cluster.namespace
-        return [applied(workload_view(each), as_manifest(each, namespace), self.live(each), how) for each in manifests]
+        return [
+            applied(workload_view(each, registry.KINDS), as_manifest(each, namespace), self.live(each), how)
+            for each in manifests
+        ]
 
 
 def kubectl_apply(cluster, way, manifests):

@@ -7,6 +7,7 @@ from itertools import count
 
 import yaml
 
+from kubectl_kruise.kinds import registry
 from kubectl_kruise.model.resources import PODS, PVCS
 from kubectl_kruise.source.forecast import workload_view
 from tests.support.random_edits import KINDS, Edited
@@ -73,7 +74,9 @@ class Trial:
     def _edit_by_hand(self):
         chosen = [each for each in self._workloads if self._chance.random() < 0.15]
         for each in chosen:
-            self.cluster.patch(workload_view(each.manifest).resource, each.name, each.patch_by_hand(self._chance))
+            self.cluster.patch(
+                workload_view(each.manifest, registry.KINDS).resource, each.name, each.patch_by_hand(self._chance)
+            )
             self._edited_by_hand.add(each.name)
         if chosen:
             self._wait_for_rest()
