@@ -31,9 +31,14 @@ def upgrade_crd(cluster, reference, release, resource):
     spec = official_crd(reference, release, resource)["spec"]
     cluster.patch(CRDS, resource.full_name, {"spec": spec})
     # Its objects cannot be deleted by a CRD that cannot convert them.
-    cluster.afterwards(cluster.patch, CRDS, resource.full_name, {"spec": {"conversion": None}})
+    cluster.afterwards(_stop_converting, cluster, resource)
     cluster.eventually(lambda: locate(cluster.client, resource).resource.version == "v1beta1")
     cluster.eventually(lambda: _fails(cluster, resource.at("v1beta1")))
+
+
+def _stop_converting(cluster, resource):
+    cluster.patch(CRDS, resource.full_name, {"spec": {"conversion": None}})
+    cluster.eventually(lambda: not _fails(cluster, resource.at("v1beta1")))
 
 
 def _fails(cluster, resource):

@@ -63,10 +63,7 @@ def test_a_lingering_pod_holds_its_own_slot_and_no_other(why):
     world.edit(replicas=5)
     plan = world.settle()
     assert world.ready_images() == {"shop:1": 4}
-    assert reasons(plan) == [
-        f"1 replica waiting to reuse the name and PVCs of {pod.name} ({why}); "
-        "clear that pod, or turn PVC reuse off and lose its data"
-    ]
+    assert reasons(plan) == [f"1 replica waiting to reuse the name and PVCs of {pod.name} ({why})"]
     assert world.condition("FailedScale") is None
 
 

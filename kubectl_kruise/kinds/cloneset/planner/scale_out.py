@@ -59,9 +59,9 @@ def _blocker(draft: Draft, cloneset: CloneSet, pvcs: PVCs, instance: str) -> Obj
 def _wait_for_slots(draft: Draft, blockers: list[Object]) -> None:
     if pods := [each for each in blockers if isinstance(each, Pod)]:
         names = some_of([f"{pod.name} ({_why_it_lingers(pod)})" for pod in pods])
-        name, those, their = ("name", "that pod", "its") if len(pods) == 1 else ("names", "those pods", "their")
+        name = "name" if len(pods) == 1 else "names"
         reason = f"{counted(len(pods), 'replica')} waiting to reuse the {name} and PVCs of {names}"
-        draft.wait(Cause.NAME_HELD, f"{reason}; clear {those}, or turn PVC reuse off and lose {their} data", pods)
+        draft.wait(Cause.NAME_HELD, reason, pods)
     if pvcs := [each for each in blockers if not isinstance(each, Pod)]:
         names = some_of([f"{each.name} ({'Terminating' if each.is_deleting else 'not its own'})" for each in pvcs])
         noun = "PVC" if len(pvcs) == 1 else "PVCs"
