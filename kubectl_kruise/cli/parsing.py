@@ -3,14 +3,11 @@
 import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from kubectl_kruise.cli.flags import Flag, flags_of, is_flag, is_true, scan
-
-if TYPE_CHECKING:
-    pass
 from kubectl_kruise.cli.session import session_of
 
 _GLOBAL_FLAGS_NOTE = "kubectl's global flags (-n, --context, --kubeconfig, ...) work anywhere on the line."

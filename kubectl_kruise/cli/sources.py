@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import selection_in_dump, selection_of, settled
-from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.manager import KruiseVersion
 
 if TYPE_CHECKING:
@@ -34,6 +33,7 @@ def open_source(session: Session, filename: str | None, wanted: Wanted, *, is_to
     if filename is None:
         return open_cluster(session, wanted, is_tolerant=is_tolerant)
     from kubectl_kruise.formats.manifests import source_name
+    from kubectl_kruise.kinds.registry import KINDS
     from kubectl_kruise.source.from_dump import DumpSource, open_dump
 
     selection = selection_in_dump(
@@ -45,6 +45,7 @@ def open_source(session: Session, filename: str | None, wanted: Wanted, *, is_to
 
 
 def open_cluster(session: Session, wanted: Wanted, *, is_tolerant: bool = False) -> "ClusterSource":
+    from kubectl_kruise.kinds.registry import KINDS
     from kubectl_kruise.source.cluster import ClusterSource
     from kubectl_kruise.source.reader import AT_ONCE, Reader
 

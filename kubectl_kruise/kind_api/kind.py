@@ -1,16 +1,14 @@
 """All that the engines know of one kind."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kubectl_kruise.common.errors import MALFORMED, InvalidField
-from kubectl_kruise.kind_api.dump_rules import DumpRules
-from kubectl_kruise.kind_api.finding import Finding
-from kubectl_kruise.kind_api.owner import Owner, Part
 from kubectl_kruise.kind_api.related import Related as Related
-from kubectl_kruise.kind_api.summary import Section, Summary
 from kubectl_kruise.kind_api.unknown import ANY_HARM, Harm
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import KruiseVersion, Manager
@@ -20,7 +18,13 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.upstream import KRUISE_MANAGER, UpstreamController
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.planner.draft import Draft
+
+if TYPE_CHECKING:
+    from kubectl_kruise.kind_api.dump_rules import DumpRules
+    from kubectl_kruise.kind_api.finding import Finding
+    from kubectl_kruise.kind_api.owner import Owner, Part
+    from kubectl_kruise.kind_api.summary import Section, Summary
+    from kubectl_kruise.planner.draft import Draft
 
 # Given an object before and after a change, either of which may be None, and the snapshot that holds the change.
 Route = Callable[[Object | None, Object | None, Snapshot], Iterable[Managed]]

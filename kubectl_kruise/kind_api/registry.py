@@ -20,6 +20,7 @@ class KindEntry(NamedTuple):
     names: tuple[str, ...]
     # Where its `Kind` is, as `module:attribute`.
     path: str
+    has_planner: bool = False
 
     def is_spelt(self, spelling: str) -> bool:
         """By one of its names, with or without `.group` or `.version.group`, in any letter case."""
@@ -52,7 +53,7 @@ class Registry:
 
     @property
     def planned(self) -> "list[Kind]":
-        return [kind for kind in self if kind.planner]
+        return [self.load(each) for each in self.entries if each.has_planner]
 
     def entry_of(self, view: type[Object]) -> KindEntry:
         return self._by_type[view.resource.group, view.resource.kind]

@@ -19,17 +19,23 @@ def _other(resource: Resource) -> KindEntry:
     return _kind(resource, f"{resource.kind.lower()} {resource.plural}", "others", resource.kind.upper())
 
 
+def _planned(*entries: KindEntry) -> list[KindEntry]:
+    return [each._replace(has_planner=True) for each in entries]
+
+
 def _apps(kind: str, *, namespaced: bool = True) -> Resource:
     return Resource("apps.kruise.io", "v1alpha1", f"{kind.lower()}s", kind, namespaced)
 
 
 KINDS = Registry(
-    _custom(resources.CLONESETS, "clone"),
-    _kind(resources.ADVANCED_STATEFULSETS, "asts", "statefulset"),
-    _kind(resources.NATIVE_STATEFULSETS, "statefulset statefulsets sts", "statefulset", "NATIVE"),
-    _kind(resources.ADVANCED_DAEMONSETS, "ads daemon", "daemonset"),
-    _kind(resources.NATIVE_DAEMONSETS, "daemonset daemonsets ds", "daemonset", "NATIVE"),
-    _custom(resources.BATCH_RELEASES),
+    *_planned(
+        _custom(resources.CLONESETS, "clone"),
+        _kind(resources.ADVANCED_STATEFULSETS, "asts", "statefulset"),
+        _kind(resources.NATIVE_STATEFULSETS, "statefulset statefulsets sts", "statefulset", "NATIVE"),
+        _kind(resources.ADVANCED_DAEMONSETS, "ads daemon", "daemonset"),
+        _kind(resources.NATIVE_DAEMONSETS, "daemonset daemonsets ds", "daemonset", "NATIVE"),
+        _custom(resources.BATCH_RELEASES),
+    ),
     _kind(resources.DEPLOYMENTS, "deployment deployments deploy", "deployment"),
     _custom(resources.ROLLOUTS),
     _custom(_apps("BroadcastJob"), "bcj"),

@@ -17,6 +17,7 @@ _WARM = (
     "cli.history.command",
     "controller.writing.truncation",
     "render.history",
+    *(f"kinds.{kind}.planner.passes" for kind in ("cloneset", "statefulset", "daemonset", "batchrelease")),
 )
 # The fork server passes over a name that it cannot import, and every launch would then be slow.
 assert all(find_spec(f"kubectl_kruise.{name}") for name in _WARM)

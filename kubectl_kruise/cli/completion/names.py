@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NoReturn
 from kubectl_kruise.cli.completion.line import PartialLine
 from kubectl_kruise.cli.session import Session
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.kinds.registry import KINDS
 
 if TYPE_CHECKING:
     from kubectl_kruise.model.managed import Managed
@@ -33,6 +32,8 @@ def namespaces(session: Session) -> list[str]:
 
 
 def targets(line: PartialLine, word: str, *, several: bool) -> list[str]:
+    from kubectl_kruise.kinds.registry import KINDS
+
     def names_of(kind: "type[Managed]", prefix: str = "") -> list[str]:
         found = _quietly(line.session, lambda: _names(line.session, kind.resource))
         return [prefix + name for name in found if not (several and (kind, name) in named)]
@@ -81,6 +82,8 @@ def containers(line: PartialLine) -> list[str]:
 
 
 def workloads_in(operands: Sequence[str]) -> "list[tuple[type[Managed], str]]":
+    from kubectl_kruise.kinds.registry import KINDS
+
     words = [word for word in operands if "=" not in word]
     if words and (kind := _kind(words[0])):
         return [(kind, name) for name in words[1:]]
@@ -92,6 +95,7 @@ def workloads_in(operands: Sequence[str]) -> "list[tuple[type[Managed], str]]":
 
 def _kind(spelling: str) -> "type[Managed] | None":
     from kubectl_kruise.kind_api.selection import kind_named
+    from kubectl_kruise.kinds.registry import KINDS
 
     try:
         return kind_named(spelling, KINDS.explained, KINDS)
@@ -100,6 +104,7 @@ def _kind(spelling: str) -> "type[Managed] | None":
 
 
 def _workloads(line: PartialLine) -> "list[Managed]":
+    from kubectl_kruise.kinds.registry import KINDS
     from kubectl_kruise.source.reader import Reader
 
     reader = Reader(line.session.client, KINDS)

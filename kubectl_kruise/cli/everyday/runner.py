@@ -13,7 +13,6 @@ from kubectl_kruise.cli.everyday.objects import Absent, Objects
 from kubectl_kruise.cli.everyday.printing import Printer
 from kubectl_kruise.cli.everyday.targets import Target, Targets, as_operands, resolve
 from kubectl_kruise.cli.output import note, warn
-from kubectl_kruise.cli.targets import selection_of, settled
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.edits.refusal import EditRefused
@@ -95,6 +94,8 @@ class Run:
     def settle(self, targets: Targets, words: Sequence[str]) -> None:
         """For a command that only reads: a bare name may be of another kind, as it may for `status`."""
         if len(words) == 1 and [each.name for each in targets.own] == [words[0]]:
+            from kubectl_kruise.cli.targets import selection_of, settled
+
             selection = settled(selection_of(self.line.session, words), self.objects.reader)
             targets.own = [Target(selection.kinds[0].resource, selection.name)]
 

@@ -3,13 +3,11 @@
 from functools import partial
 
 from kubectl_kruise.kind_api.kind import Check, Influence, Kind, Planner, Related
-from kubectl_kruise.kinds.batchrelease import checks
+from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kinds.batchrelease.crd import definition
 from kubectl_kruise.kinds.batchrelease.dump import DUMP
-from kubectl_kruise.kinds.batchrelease.planner import plan_release
 from kubectl_kruise.kinds.batchrelease.references import Reference, control_info_of, target_of
 from kubectl_kruise.kinds.batchrelease.routing import releases_woken
-from kubectl_kruise.kinds.batchrelease.section import is_under_way, release_section
 from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease
 from kubectl_kruise.kinds.deployment.view import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
@@ -17,6 +15,10 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.upstream import KRUISE_ROLLOUT
+
+passes = LazyModule(f"{__package__}.planner.passes")
+checks = LazyModule(f"{__package__}.checks")
+section = LazyModule(f"{__package__}.section")
 
 
 def _target_name(view: type[Object], release: BatchRelease) -> list[str]:
@@ -44,11 +46,11 @@ KIND = Kind(
         # Its canaries.
         Related(Deployment, is_optional=True, is_owned=True, selector=_if_of_deployment),
     ),
-    planner=Planner(plan_release, route=releases_woken),
+    planner=Planner(passes.plan_release, route=releases_woken),
     influence=Influence(
         checks=(Check(checks.release_findings, needs_replica_status=False, is_consequence=True),),
-        section=release_section,
-        is_under_way=is_under_way,
+        section=section.release_section,
+        is_under_way=section.is_under_way,
         owner_of=checks.owner_of,
         needs_evidence=lambda workload: control_info_of(workload) is not None,
         evidence=tuple(Related(view, where=_has_same_target) for view in (BatchRelease, KruiseRollout)),

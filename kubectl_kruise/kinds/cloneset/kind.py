@@ -1,11 +1,9 @@
 """What the engines know of a CloneSet."""
 
-from kubectl_kruise.diagnose.checks import budgets, holds
 from kubectl_kruise.kind_api.kind import Check, Edits, Kind, Planner, Related
-from kubectl_kruise.kinds.cloneset import checks
+from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kinds.cloneset.crd import definition
 from kubectl_kruise.kinds.cloneset.edits import pause_field
-from kubectl_kruise.kinds.cloneset.planner import plan_cloneset
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.node import Node
@@ -13,6 +11,11 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.render.everyday.tables import DESIRED_COLUMN, count_columns, name_column, text_column
+
+passes = LazyModule(f"{__package__}.planner.passes")
+checks = LazyModule(f"{__package__}.checks")
+budgets = LazyModule("kubectl_kruise.diagnose.checks.budgets")
+holds = LazyModule("kubectl_kruise.diagnose.checks.holds")
 
 KIND = Kind(
     CloneSet,
@@ -32,7 +35,7 @@ KIND = Kind(
         Check(checks.failed_pods_piling),
         Check(checks.pvcs_left_over, needs=(Pod, PVC)),
     ),
-    planner=Planner(plan_cloneset),
+    planner=Planner(passes.plan_cloneset),
     columns=(
         name_column(),
         DESIRED_COLUMN,

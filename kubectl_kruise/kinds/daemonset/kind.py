@@ -2,9 +2,8 @@
 
 from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kind_api.kind import Check, Column, Edits, Kind, Planner, Related
-from kubectl_kruise.kinds.daemonset import checks
+from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kinds.daemonset.crd import definition
-from kubectl_kruise.kinds.daemonset.planner import observe_daemonset, plan_daemonset
 from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet, NativeDaemonSet
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
@@ -12,6 +11,10 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.render.everyday.tables import count_columns, name_column
+
+passes = LazyModule(f"{__package__}.planner.passes")
+native = LazyModule(f"{__package__}.planner.native")
+checks = LazyModule(f"{__package__}.checks")
 
 # Nodes are read after pods, so that a pod's node never looks gone just because it is newer than the list.
 _RELATED = Related(Revision), Related(Pod), Related(Node)
@@ -39,7 +42,7 @@ KIND = Kind(
         Check(checks.recreated_instead, needs=(Pod, Revision)),
         Check(checks.generation_frozen, needs=(Pod, Revision)),
     ),
-    planner=Planner(plan_daemonset, is_affected_by=_changes_where_pods_fit),
+    planner=Planner(passes.plan_daemonset, is_affected_by=_changes_where_pods_fit),
     columns=(
         name_column(8),
         *count_columns(DESIRED="desiredNumberScheduled", CURRENT="currentNumberScheduled", READY="numberReady"),
@@ -49,4 +52,4 @@ KIND = Kind(
     edits=Edits(has_template=True),
     crd=definition,
 )
-NATIVE = Kind(NativeDaemonSet, None, _RELATED, checks=_CHECKS, planner=Planner(observe_daemonset))
+NATIVE = Kind(NativeDaemonSet, None, _RELATED, checks=_CHECKS, planner=Planner(native.observe_daemonset))

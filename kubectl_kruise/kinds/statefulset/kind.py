@@ -1,17 +1,20 @@
 """What the engines know of the two StatefulSets."""
 
-from kubectl_kruise.diagnose.checks import budgets, holds
 from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.kind import Check, Edits, Kind, Planner, Related
-from kubectl_kruise.kinds.statefulset import checks
+from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kinds.statefulset.crd import definition
-from kubectl_kruise.kinds.statefulset.planner import observe_statefulset, plan_statefulset
 from kubectl_kruise.kinds.statefulset.pvc_shape import StorageClass
 from kubectl_kruise.kinds.statefulset.view import RESIZE_GATE, AdvancedStatefulSet, NativeStatefulSet
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.render.everyday.tables import DESIRED_COLUMN, count_columns, name_column
+
+passes = LazyModule(f"{__package__}.planner.passes")
+checks = LazyModule(f"{__package__}.checks")
+budgets = LazyModule("kubectl_kruise.diagnose.checks.budgets")
+holds = LazyModule("kubectl_kruise.diagnose.checks.holds")
 
 # PVCs are read before pods, so that a PVC never looks unused just because its pod is newer than the list.
 _MEMBERS = Related(Revision), Related(PVC), Related(Pod)
@@ -32,7 +35,7 @@ KIND = Kind(
     AdvancedStatefulSet,
     related=(*_MEMBERS, Related(StorageClass, is_optional=True, gate=RESIZE_GATE)),
     checks=(*_CHECKS, Check(checks.manager_deadlocked)),
-    planner=Planner(plan_statefulset, is_affected_by=lambda old, new: isinstance(new, StorageClass)),
+    planner=Planner(passes.plan_statefulset, is_affected_by=lambda old, new: isinstance(new, StorageClass)),
     dump=(_STORAGE_CLASS,),
     columns=(
         name_column(),
@@ -47,7 +50,7 @@ NATIVE = Kind(
     None,
     _MEMBERS,
     checks=_CHECKS,
-    planner=Planner(observe_statefulset),
+    planner=Planner(passes.observe_statefulset),
     edits=Edits(has_template=True),
     forecaster=f"{__package__}.forecast:NativeForecaster",
 )
