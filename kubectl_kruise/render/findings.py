@@ -30,7 +30,7 @@ def finding_lines(finding: Finding, style: Style, *, is_brief: bool = False) -> 
         lines += [style.paint(line, Tone.WARN if command.destroys else Tone.FAINT) for line in caption]
         # Never wrapped, so that it can be pasted.
         lines.append(f"    {printable(command.line)}")
-    return [*lines, style.paint(f"  More: {finding.docs}", Tone.FAINT)]
+    return [*lines, style.paint(f"  More: kubectl kruise explain {finding.code}", Tone.FAINT)]
 
 
 def finding_json(finding: Finding) -> Json:

@@ -63,7 +63,7 @@ def test_a_canary_is_held():
     kubectl kruise history diff cloneset/web -n default
     # Update the rest. Restarts the old pods.
     kubectl patch clonesets.apps.kruise.io web --type=merge -p '{"spec":{"updateStrategy":{"partition":0}}}' -n default
-  More: docs/symptoms/rollout-stands-still.md#partition-holds
+  More: kubectl kruise explain partition-holds
 
 NAME                        STATUS   AGE  DETAIL
 revision #2 web-5db847f946  update   10m  shop:2
@@ -98,7 +98,7 @@ def test_a_large_workload_folds_its_pods():
     # Go back to revision 1, whose pods are ready. DESTROYS the new pods that
     # are not updated in place, with their PVCs.
     kubectl kruise rollout undo cloneset/web --to-revision=1 -n default
-  More: docs/symptoms/pods-never-become-ready.md#new-pods-unhealthy
+  More: kubectl kruise explain new-pods-unhealthy
 
 NAME                        STATUS              AGE  DETAIL
 revision #2 web-6f479d9bfc  update              10m  crashing:2
@@ -127,7 +127,7 @@ def test_a_pvc_without_a_pod_is_shown():
     # Delete. DESTROYS the data in PVC data-web-fmtxm, unless the reclaim policy
     # is Retain.
     kubectl delete pvc data-web-fmtxm -n default
-  More: docs/symptoms/leftovers.md#pvc-leftover
+  More: kubectl kruise explain pvc-leftover
 
 NAME                        STATUS           AGE  DETAIL
 revision #1 web-758f98df4f  update, current  10m  shop:1
@@ -152,7 +152,7 @@ def test_a_pod_without_an_owner_is_shown_in_ascii():
         its PVCs separately.
     # Delete. DESTROYS pod web-fmtxm and any PVCs that only it keeps.
     kubectl delete pod web-fmtxm -n default
-  More: docs/symptoms/leftovers.md#orphaned-pods
+  More: kubectl kruise explain orphaned-pods
 
 NAME                        STATUS           AGE  DETAIL
 revision #1 web-758f98df4f  update, current  10m  shop:1
