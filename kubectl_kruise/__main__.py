@@ -1,5 +1,6 @@
 """The `kubectl-kruise` process: its streams, its signals and its exit status."""
 
+import gc
 import io
 import os
 import signal
@@ -39,6 +40,8 @@ def main() -> NoReturn:
     except BrokenPipeError:
         status = _BROKEN_PIPE
     _drop_unwritable_output()
+    # Otherwise Python searches every module for cycles on its way out, which a short command would feel.
+    gc.freeze()
     sys.exit(status)
 
 

@@ -1,10 +1,7 @@
 """Merges a manifest into the live workload as one applier would, in the manifest's API version."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
-
-import orjson
 
 from kubectl_kruise.applying.applier import ARGO_CD, FLUX, Applier, Method
 from kubectl_kruise.applying.conversion import converted
@@ -16,7 +13,6 @@ from kubectl_kruise.applying.server_side import merge_server_side
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.patches import patched, three_way_merge
 from kubectl_kruise.model.manager import NEWEST_VERSION
-from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template import with_pvc_defaults, with_webhook_defaults
 from kubectl_kruise.model.workload import Workload
@@ -36,7 +32,7 @@ def merge(manifest: Json, live: Workload, applier: Applier, helm_manifest: Seque
     if applier.method is Method.REPLACE:
         return Merged(patched({}, sent))
     if applier.method is Method.KUBECTL:
-        return Merged(three_way_merge(authored_part(last_applied(live)), sent, held))
+        return Merged(three_way_merge(authored_part(live.last_applied), sent, held))
     lacks_only_defaults = partial(_lacks_only_defaults, type(live), sent, held)
     inferred = merge_from_ownership(
         sent, held, applier, entries_of(live, manifest["apiVersion"]), live.bears_on_pods, lacks_only_defaults
@@ -71,13 +67,6 @@ def live_part(live: Workload, api_version: str) -> Json:
     }
     part = authored_part(live.raw)
     return converted(type(live), part | identity | {"metadata": identity["metadata"] | part["metadata"]}, api_version)
-
-
-def last_applied(live: Workload) -> Json:
-    with suppress(orjson.JSONDecodeError):
-        if isinstance(previous := orjson.loads(live.annotations.get(LAST_APPLIED_ANNOTATION, "")), dict):
-            return previous
-    return {}
 
 
 def _is_manifest_of(raw: Json, live: Workload) -> bool:

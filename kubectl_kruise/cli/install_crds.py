@@ -40,8 +40,8 @@ _NOT_THE_CHARTS = (
 @pass_session
 def command(session: Session, kruise_version: KruiseVersion | None, migrate: bool, dry_run: bool) -> None:
     """Install the CRDs that the cluster lacks. One that exists is altered only by --migrate, and only if it is ours."""
+    from kubectl_kruise.kind_api.crds import FIRST_VERSION_WITH_BETA_DAEMONSET
     from kubectl_kruise.kube.crds import install_crds
-    from kubectl_kruise.model.crds import FIRST_VERSION_WITH_BETA_DAEMONSET
     from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS
 
     if migrate and not kruise_version:

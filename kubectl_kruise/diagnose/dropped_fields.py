@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from kubectl_kruise.applying.merging import last_applied
 from kubectl_kruise.applying.places import value_at
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.model.manager import NEWEST_VERSION, Manager, format_version
@@ -28,7 +27,7 @@ def dropped_field_notes(template: object, manager: Manager) -> Iterator[str]:
 
 def dropped_from(workload: Workload, manager: Manager) -> list[str]:
     """Kruise's webhook can take them out of the stored template too, and then only kubectl's record still has them."""
-    applied = value_at(last_applied(workload), ("spec", "template"))
+    applied = value_at(workload.last_applied, ("spec", "template"))
     return [*dropped_field_notes(workload.template, manager)] or [*dropped_field_notes(applied, manager)]
 
 

@@ -3,10 +3,9 @@
 from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
 from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.diagnose.own_controller import held_lease
-from kubectl_kruise.model.hung_controller import has_ready_pods
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.upstream import ControllerDeployment, UpstreamController
+from kubectl_kruise.model.upstream import ControllerDeployment, UpstreamController, has_ready_pods
 
 
 def leader_of(facts: Facts) -> Lease | None:

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from kubectl_kruise.model.resources import (
-    Json,
-)
+from kubectl_kruise.model.resources import Json
 
 
 def value_at(item: Any, path: str) -> Any:

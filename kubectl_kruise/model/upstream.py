@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from kubectl_kruise.common.manager_flags import flag_values
+from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import DEPLOYMENTS, Json
 
@@ -29,6 +30,9 @@ KRUISE_DAEMON = "kruise-daemon"
 KRUISE_ROLLOUT = UpstreamController(
     "kruise-rollout", "kruise-rollout-controller-manager", "kruise-rollout", "71ddec2c.kruise.io"
 )
+# No handover between two leaders takes this long.
+DEAD_AFTER = 60.0
+_ELECTION_FLAGS = ("enable-leader-election", "leader-elect")
 
 
 class ControllerDeployment(Object):
@@ -42,3 +46,16 @@ class ControllerDeployment(Object):
     def flag_values(self, name: str) -> list[str]:
         words = [*(self.container.get("command") or ()), *(self.container.get("args") or ())]
         return flag_values(words, name)
+
+
+def has_ready_pods(deployment: ControllerDeployment | None) -> bool:
+    """Such a pod may start to write at any moment, so nobody else may do its work."""
+    return bool(deployment and deployment.status.get("readyReplicas"))
+
+
+def is_hung(deployment: ControllerDeployment, lease: Lease, now: float, patience: float = DEAD_AFTER) -> bool:
+    """Its pods are Ready while none of them leads. `patience` is how long they may take to pick up an expired Lease."""
+    switches = [value.lower() for flag in _ELECTION_FLAGS for value in deployment.flag_values(flag)]
+    # With election off, the Lease is a leftover.
+    elects = switches[-1:] not in (["false"], ["f"], ["0"])
+    return elects and has_ready_pods(deployment) and now - lease.expires_at >= patience

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from kubectl_kruise.common.times import format_time, parse_time
-from kubectl_kruise.model.container_restarts import read_restarts
 from kubectl_kruise.model.images import ImageReference, qualified, reports_image
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.quantity import parse_quantity
 from kubectl_kruise.model.resources import Json
+from kubectl_kruise.planner.in_place.container_restarts import read_restarts
 
 UNPULLABLE = "unpullable"
 CRASHING = "crashing"

@@ -7,14 +7,7 @@ from dataclasses import replace
 
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.simulate.containers import (
-    Moment,
-    container_status,
-    is_infeasible,
-    is_resizing,
-    terminated,
-    waiting,
-)
+from kubectl_kruise.simulate.containers import Moment, container_status, is_infeasible, is_resizing, terminated, waiting
 
 VERSION = (1, 34)
 

@@ -9,10 +9,10 @@ import orjson
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, annotation_fields
 from kubectl_kruise.model.manager import NEWEST_VERSION
-from kubectl_kruise.model.metadata_env import env_hash
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template import container_hashes
+from kubectl_kruise.planner.in_place.metadata_env import env_hash
 from kubectl_kruise.simulate import kubelet
 from kubectl_kruise.simulate.containers import (
     CRASHING,

@@ -12,7 +12,6 @@ from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.crd import CRD
 from kubectl_kruise.model.event import Event
-from kubectl_kruise.model.hung_controller import has_ready_pods
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
@@ -21,7 +20,7 @@ from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import CRDS, EVENTS, NAMESPACES, PODS
-from kubectl_kruise.model.upstream import ControllerDeployment, UpstreamController
+from kubectl_kruise.model.upstream import ControllerDeployment, UpstreamController, has_ready_pods
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, SERVICE_LABEL, EndpointSlice, kruise_webhooks
 from kubectl_kruise.model.workload import Workload

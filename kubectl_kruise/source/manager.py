@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from kubectl_kruise.formats.manager_deployment import manager_run_by, tagged_version
+from kubectl_kruise.kind_api import crds
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import ApiError, Forbidden, KubeError
-from kubectl_kruise.model import crds
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.manager import NEWEST_VERSION, KruiseVersion, Manager
 from kubectl_kruise.model.resources import (

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from types import TracebackType
 
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.managed import Managed
@@ -31,14 +30,12 @@ class Reads:
     def __enter__(self) -> "Reads":
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+    def __exit__(self, *error: object) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     def covers(self, view: type[Object], namespace: str | None) -> bool:
-        return (view, None) in self.whole or (
-            view,
-            namespace if view.resource.namespaced else self.namespace,
-        ) in self.whole
+        place = namespace if view.resource.namespaced else self.namespace
+        return (view, None) in self.whole or (view, place) in self.whole
 
     def start(self, view: type[Object], read: Callable[[], Iterable[Object | None]]) -> None:
         self._pending.append((view, self._pool.submit(lambda: [item for item in read() if item])))

@@ -10,10 +10,9 @@ from kubectl_kruise.controller.election.stopwatch import Stopwatch
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.kube.watch import Broken, Changed, Deleted, Listed, Resumed, Watch, WatchEvent
-from kubectl_kruise.model.hung_controller import DEAD_AFTER, has_ready_pods, is_hung
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.model.upstream import ControllerDeployment, UpstreamController
+from kubectl_kruise.model.upstream import DEAD_AFTER, ControllerDeployment, UpstreamController, has_ready_pods, is_hung
 from kubectl_kruise.source.manager import find_deployment
 
 ONE_WRITER = "two controllers must not write at once; 'status' and 'reconcile --dry-run' work beside it"

@@ -11,10 +11,9 @@ from kubectl_kruise.diagnose.phrases import few, quoted
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.eligibility import node_of
 from kubectl_kruise.model.event import Event, events_about
-from kubectl_kruise.model.hung_controller import DEAD_AFTER, is_hung
 from kubectl_kruise.model.lease import OWN_LEASE
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.upstream import UpstreamController
+from kubectl_kruise.model.upstream import DEAD_AFTER, UpstreamController, is_hung
 from kubectl_kruise.planner.actions import Verb
 
 _COUNTS = (

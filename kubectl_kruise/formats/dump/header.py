@@ -12,7 +12,7 @@ from kubectl_kruise.common.manager_flags import parse_gates, parse_version
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.formats.dump.shapes import read_time
 from kubectl_kruise.model.fields import Fields
-from kubectl_kruise.model.manager import Manager, UnknownVersion
+from kubectl_kruise.model.manager import Manager, UnknownVersion, format_version
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.unknown import WhyUnknown
 
@@ -58,9 +58,9 @@ class Header:
             "format": FORMAT,
             "time": format_time(self.time, microseconds=True),
             "masked": self.is_masked,
-            "serverVersion": _dotted(self.server_version),
+            "serverVersion": format_version(self.server_version),
             "manager": {
-                "release": _dotted(self.manager.version),
+                "release": format_version(self.manager.version),
                 "featureGates": ",".join(f"{name}={str(on).lower()}" for name, on in self.manager.gates.items()),
                 "inspected": self.manager.is_inspected and not self.manager.unknown_version,
                 "excludesPreparingDelete": self.manager.excludes_preparing_delete,
@@ -134,7 +134,11 @@ def _unknown_version_json(manager: Manager) -> Json:
         return {}
     possible, why = manager.unknown_version
     return {
-        "unknownRelease": {"possible": ",".join(map(_dotted, possible)), "why": why, "gatesRead": manager.is_inspected}
+        "unknownRelease": {
+            "possible": ",".join(map(format_version, possible)),
+            "why": why,
+            "gatesRead": manager.is_inspected,
+        }
     }
 
 
@@ -143,10 +147,6 @@ def _unknown_version(fields: Fields) -> UnknownVersion | None:
         return None
     possible = _parsed(fields, "possible", lambda text: tuple(sorted(set(map(parse_version, text.split(","))))))
     return UnknownVersion(possible, fields.text("why"))
-
-
-def _dotted(version: tuple[int, int]) -> str:
-    return f"{version[0]}.{version[1]}"
 
 
 def _parsed(fields: Fields, key: str, parse: Callable[[str], _Parsed]) -> _Parsed:

@@ -17,13 +17,13 @@ from kubectl_kruise.formats.dump.rules import Rules
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, annotation_fields
 from kubectl_kruise.model.manager import KruiseVersion
-from kubectl_kruise.model.metadata_env import env_hash
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import HASH_LABEL, PINNED_REVISION_ANNOTATION, Revision, template_digest
 from kubectl_kruise.model.template import container_hashes
 from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.planner.in_place.metadata_env import env_hash
 
 
 def masked(objects: Sequence[Object], version: KruiseVersion, kinds: Registry) -> list[Json]:

@@ -1,6 +1,6 @@
 """Our CRD for BatchRelease."""
 
-from kubectl_kruise.model import crds
+from kubectl_kruise.kind_api import crds
 from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.resources import BATCH_RELEASES, Json
 

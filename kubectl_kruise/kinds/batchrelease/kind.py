@@ -4,10 +4,8 @@ from functools import partial
 
 from kubectl_kruise.kind_api.kind import Check, Influence, Kind, Planner, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
-from kubectl_kruise.kinds.batchrelease.crd import definition
 from kubectl_kruise.kinds.batchrelease.dump import DUMP
 from kubectl_kruise.kinds.batchrelease.references import Reference, control_info_of, target_of
-from kubectl_kruise.kinds.batchrelease.routing import releases_woken
 from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease
 from kubectl_kruise.kinds.deployment.view import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
@@ -18,6 +16,7 @@ from kubectl_kruise.model.upstream import KRUISE_ROLLOUT
 
 passes = LazyModule(f"{__package__}.planner.passes")
 checks = LazyModule(f"{__package__}.checks")
+routing = LazyModule(f"{__package__}.routing")
 section = LazyModule(f"{__package__}.section")
 
 
@@ -46,7 +45,7 @@ KIND = Kind(
         # Its canaries.
         Related(Deployment, is_optional=True, is_owned=True, selector=_if_of_deployment),
     ),
-    planner=Planner(passes.plan_release, route=releases_woken),
+    planner=Planner(passes.plan_release, route=routing.releases_woken),
     influence=Influence(
         checks=(Check(checks.release_findings, needs_replica_status=False, is_consequence=True),),
         section=section.release_section,
@@ -57,5 +56,5 @@ KIND = Kind(
     ),
     dump=(DUMP,),
     forecaster=f"{__package__}.forecast:ReleaseForecaster",
-    crd=definition,
+    crd=LazyModule(f"{__package__}.crd").definition,
 )

@@ -2,7 +2,6 @@
 
 from kubectl_kruise.kind_api.kind import Check, Edits, Kind, Planner, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
-from kubectl_kruise.kinds.cloneset.crd import definition
 from kubectl_kruise.kinds.cloneset.edits import pause_field
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.budget import UnavailableBudget
@@ -45,5 +44,5 @@ KIND = Kind(
         *count_columns(READY="readyReplicas", TOTAL="replicas"),
     ),
     edits=Edits(has_template=True, pause_field=pause_field),
-    crd=definition,
+    crd=LazyModule(f"{__package__}.crd").definition,
 )

@@ -1,6 +1,6 @@
 """Our CRD for Advanced DaemonSet."""
 
-from kubectl_kruise.model import crds
+from kubectl_kruise.kind_api import crds
 from kubectl_kruise.model.manager import KruiseVersion, format_version
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, Json
 

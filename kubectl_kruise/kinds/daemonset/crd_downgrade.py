@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.kind_api.crds import is_ours
 from kubectl_kruise.kinds.daemonset.crd import definition
 from kubectl_kruise.kinds.daemonset.downgraded import (
     ALPHA,
@@ -19,7 +20,6 @@ from kubectl_kruise.kinds.daemonset.downgraded import (
 )
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import NotFound
-from kubectl_kruise.model.crds import is_ours
 from kubectl_kruise.model.lease import OWN_LEASE, Lease
 from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.resources import CRDS, LEASES, PODS, REVISIONS, Json

@@ -3,7 +3,6 @@
 from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kind_api.kind import Check, Column, Edits, Kind, Planner, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
-from kubectl_kruise.kinds.daemonset.crd import definition
 from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet, NativeDaemonSet
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
@@ -50,6 +49,6 @@ KIND = Kind(
         Column("NODE SELECTOR", _node_selector),
     ),
     edits=Edits(has_template=True),
-    crd=definition,
+    crd=LazyModule(f"{__package__}.crd").definition,
 )
 NATIVE = Kind(NativeDaemonSet, None, _RELATED, checks=_CHECKS, planner=Planner(native.observe_daemonset))

@@ -1,6 +1,6 @@
 """Our CRD for Advanced StatefulSet."""
 
-from kubectl_kruise.model import crds
+from kubectl_kruise.kind_api import crds
 from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, Json
 

@@ -3,7 +3,6 @@
 from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.kind import Check, Edits, Kind, Planner, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
-from kubectl_kruise.kinds.statefulset.crd import definition
 from kubectl_kruise.kinds.statefulset.pvc_shape import StorageClass
 from kubectl_kruise.kinds.statefulset.view import RESIZE_GATE, AdvancedStatefulSet, NativeStatefulSet
 from kubectl_kruise.model.pod import Pod
@@ -43,7 +42,7 @@ KIND = Kind(
         *count_columns(CURRENT="currentReplicas", UPDATED="updatedReplicas", READY="readyReplicas"),
     ),
     edits=Edits(has_template=True),
-    crd=definition,
+    crd=LazyModule(f"{__package__}.crd").definition,
 )
 NATIVE = Kind(
     NativeStatefulSet,

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from kubectl_kruise.common.times import format_time
-from kubectl_kruise.model.container_restarts import RESTARTS_ANNOTATION, encode_restarts, read_restarts
 from kubectl_kruise.model.in_place_record import (
     GRACE_ANNOTATION,
     LEGACY_ANNOTATIONS,
@@ -19,6 +18,7 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.planner.actions import Action, pod_patch
 from kubectl_kruise.planner.context import PlanContext
 from kubectl_kruise.planner.in_place.completion import image_progress
+from kubectl_kruise.planner.in_place.container_restarts import RESTARTS_ANNOTATION, encode_restarts, read_restarts
 from kubectl_kruise.planner.in_place.restarts import restarts_after
 
 FIRST_SERVER_WITH_RESIZE = (1, 32)

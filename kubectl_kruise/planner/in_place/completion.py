@@ -3,11 +3,11 @@
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, InPlaceState, annotation_fields
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.metadata_env import env_hash
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.quantity import parse_quantity
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template import container_hashes
+from kubectl_kruise.planner.in_place.metadata_env import env_hash
 from kubectl_kruise.planner.in_place.restarts import RestartProgress, unfinished
 
 UNREADABLE_REPORT = "kruise-daemon's report on it cannot be read"

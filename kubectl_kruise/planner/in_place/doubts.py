@@ -1,7 +1,6 @@
 """Ends the wait for a restart that may never come, where a container's status fits both answers."""
 
 from kubectl_kruise.common.text import some_of
-from kubectl_kruise.model.container_restarts import RESTARTS_ANNOTATION, Restart, encode_restarts, read_restarts
 from kubectl_kruise.model.images import reports_image
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
@@ -9,6 +8,12 @@ from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action, pod_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.completion import image_progress
+from kubectl_kruise.planner.in_place.container_restarts import (
+    RESTARTS_ANNOTATION,
+    Restart,
+    encode_restarts,
+    read_restarts,
+)
 from kubectl_kruise.planner.in_place.restarts import RestartProgress, started_at
 
 # Beyond the time that a container may take to stop, this is left for a pull.

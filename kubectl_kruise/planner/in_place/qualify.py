@@ -9,7 +9,6 @@ from kubectl_kruise.common.patches import merge_diff
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.model.in_place_record import RUNTIME_ANNOTATION, ContainerChanges, InPlaceChange
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.metadata_env import metadata_variables
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.quantity import parse_quantity
 from kubectl_kruise.model.resources import Json
@@ -17,6 +16,7 @@ from kubectl_kruise.model.revision import PVCS_HASH_ANNOTATION, Revision
 from kubectl_kruise.model.template import FieldPath, canonical_template, differences, format_path
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.planner.in_place.metadata_env import metadata_variables
 from kubectl_kruise.planner.plan import History
 
 RESIZE_GATE = "InPlaceWorkloadVerticalScaling"

@@ -9,11 +9,11 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from kubectl_kruise.common.times import parse_time
-from kubectl_kruise.model.container_restarts import Restart, read_restarts
 from kubectl_kruise.model.images import qualified, reports_image
 from kubectl_kruise.model.in_place_record import InPlaceState
 from kubectl_kruise.model.pod import IN_PLACE_GATE, Pod
 from kubectl_kruise.model.resources import Json
+from kubectl_kruise.planner.in_place.container_restarts import Restart, read_restarts
 
 _STARTING_REASONS = ("ContainerCreating", "PodInitializing")
 

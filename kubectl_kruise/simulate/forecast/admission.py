@@ -15,11 +15,7 @@ from kubectl_kruise.model.namespace import NAME_LABEL, Namespace, namespace_labe
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.template import (
-    canonical_template,
-    with_pvc_defaults,
-    with_webhook_defaults,
-)
+from kubectl_kruise.model.template import canonical_template, with_pvc_defaults, with_webhook_defaults
 from kubectl_kruise.model.webhooks import EndpointSlice, MutatingConfiguration, Webhook, is_served
 from kubectl_kruise.model.workload import ANOTHER_NAME, Workload
 from kubectl_kruise.simulate.forecast.change import Alternative, Change

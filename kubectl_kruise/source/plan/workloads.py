@@ -14,12 +14,7 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.simulate.forecast import Change, Forecast, Unknown, as_manifest, forecast_each_way, with_admission
-from kubectl_kruise.simulate.forecast.blind_spots import (
-    lacks_nodes,
-    unread,
-    why_unplayable,
-    with_blind_spots,
-)
+from kubectl_kruise.simulate.forecast.blind_spots import lacks_nodes, unread, why_unplayable, with_blind_spots
 from kubectl_kruise.simulate.forecast.forecaster import influenced
 from kubectl_kruise.simulate.forecast.review import NotForecast, Review
 from kubectl_kruise.source.forecast import workload_view

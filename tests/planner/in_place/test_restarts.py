@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from kubectl_kruise.model.container_restarts import RESTARTS_ANNOTATION
 from kubectl_kruise.model.in_place_record import STATE_ANNOTATION
 from kubectl_kruise.model.pod import IN_PLACE_GATE
+from kubectl_kruise.planner.in_place.container_restarts import RESTARTS_ANNOTATION
 from kubectl_kruise.simulate.containers import image_id, needs_start
 from kubectl_kruise.simulate.node import DAEMON_ANNOTATION
 from tests.support.in_place import each_kind, running_in_place

@@ -13,11 +13,7 @@ from kubectl_kruise.kinds.batchrelease.planner.orders import (
     with_template,
 )
 from kubectl_kruise.kinds.batchrelease.planner.origins import Origin, origins_of, stable_origin
-from kubectl_kruise.kinds.batchrelease.view import (
-    ABORTED_ANNOTATION,
-    RELEASED_FROM_ANNOTATION,
-    BatchRelease,
-)
+from kubectl_kruise.kinds.batchrelease.view import ABORTED_ANNOTATION, RELEASED_FROM_ANNOTATION, BatchRelease
 from kubectl_kruise.kinds.statefulset.view import StatefulSet
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager

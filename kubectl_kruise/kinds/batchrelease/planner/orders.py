@@ -9,10 +9,7 @@ from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import merge_diff, patched
 from kubectl_kruise.kinds.batchrelease.planner.admission import driver_of
 from kubectl_kruise.kinds.batchrelease.planner.driver import Driver
-from kubectl_kruise.kinds.batchrelease.view import (
-    COMPLETED,
-    BatchRelease,
-)
+from kubectl_kruise.kinds.batchrelease.view import COMPLETED, BatchRelease
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot

@@ -12,11 +12,7 @@ from kubectl_kruise.kinds.batchrelease.planner.orders import (
     required_driver,
 )
 from kubectl_kruise.kinds.batchrelease.planner.passes import describe_other_revision
-from kubectl_kruise.kinds.batchrelease.view import (
-    PROGRESSING,
-    UNREPORTED_ANNOTATION,
-    BatchRelease,
-)
+from kubectl_kruise.kinds.batchrelease.view import PROGRESSING, UNREPORTED_ANNOTATION, BatchRelease
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.actions import merge_patch
