@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kubectl_kruise.diagnose.causes.classify import crash_loop_since
+from kubectl_kruise.diagnose.causes.classify import may_be_looping
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.planning import plan
 from kubectl_kruise.model.budget import UnavailableBudget
@@ -52,7 +52,7 @@ def ailing_pods(workload: Managed, snapshot: Snapshot, now: float | None = None)
     """Only these have their nodes and their events looked up. Given the time, a ready pod in a crash loop counts."""
     pods = snapshot.owned_by(Pod, workload)
     return [
-        pod for pod in pods if not (pod.is_active and pod.is_serving) or (now and crash_loop_since(pod, snapshot, now))
+        pod for pod in pods if not (pod.is_active and pod.is_serving) or (now and may_be_looping(pod, snapshot, now))
     ]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.diagnose.causes.cause import Reason
-from kubectl_kruise.diagnose.causes.classify import cause_of, crash_loop_since
+from kubectl_kruise.diagnose.causes.classify import cause_of, crash_loop_since, may_be_looping
 from kubectl_kruise.diagnose.causes.remedies import ADVICE, commands_for
 from kubectl_kruise.formats.dump.masks import Masks
 from kubectl_kruise.formats.dump.messages import MessageFilter
@@ -158,6 +158,16 @@ def test_a_crash_loop_is_the_same_at_every_moment_of_its_cycle(state, ready):
 @pytest.mark.parametrize(("state", "last"), [(running(300), ended(1, ago=320)), (running(), ended(1, ran=800))])
 def test_restarts_that_are_over_or_far_apart_are_no_crash_loop(state, last):
     assert crash_loop_since(pod(state, last, restarts=40, ready=True), Snapshot(), NOW) is None
+
+
+def test_with_no_last_state_a_loop_is_told_by_the_pods_age_or_an_event():
+    old = pod(running(), restarts=6, ready=True)
+    young = Pod(old.raw | {"metadata": old.metadata | {"creationTimestamp": format_time(NOW - 100)}})
+    backing_off = snapshot_of(old, [("BackOff", "Back-off restarting failed container app")])
+    assert may_be_looping(old, Snapshot(), NOW)
+    assert crash_loop_since(old, Snapshot(), NOW) is None
+    assert crash_loop_since(old, backing_off, NOW) == old.created_at
+    assert crash_loop_since(young, Snapshot(), NOW) == young.created_at
 
 
 def test_pods_share_a_key_only_if_one_fix_cures_them():

@@ -1,7 +1,10 @@
 """Rollouts that go well."""
 
 from tests.real.three_kinds import TARGETS, ThreeKinds
-from tests.support.watching import names, uids
+from tests.support.builders import patched
+from tests.support.in_place import READS_LABEL
+from tests.support.manifests import cloneset
+from tests.support.watching import Running, names, uids
 
 
 def test_an_in_place_rollout_keeps_pods_addresses_and_data(cluster):
@@ -49,3 +52,18 @@ def test_another_name_for_the_same_image_finishes_and_history_can_be_truncated(c
     cluster.kruise("history truncate --keep 0")
     assert [names(workload.revisions()) for workload in shop.workloads] == [names(each[-1:]) for each in revisions]
     assert (shop.verdicts("--check", "--stuck-after=0s"), shop.container_ids()) == ({"Healthy"}, containers)
+
+
+def test_with_no_daemon_a_label_that_env_reads_costs_no_volume(cluster):
+    template = {"metadata": {"labels": {"mode": "a"}}, "spec": {"containers": [READS_LABEL]}}
+    manifest = cloneset(replicas=1, pvcs=True, updateStrategy={"type": "InPlaceIfPossible"})
+    web = Running(cluster, patched(manifest, spec={"template": template}))
+    web.settle()
+    before = uids([*web.pods(), *web.pvcs()])
+
+    web.edit({"spec": {"template": {"metadata": {"labels": {"mode": "b"}}}}})
+    # Longer than a daemon takes to report, after which a pod with no PVC would be recreated.
+    assert cluster.kruise("reconcile --until-settled --timeout 8s", check=False).returncode == 1
+
+    assert (uids([*web.pods(), *web.pvcs()]), web.ready_images()) == (before, {"shop:1": 1})
+    assert "waits for kruise-daemon" in cluster.kruise("status web --stuck-after 0s").stdout

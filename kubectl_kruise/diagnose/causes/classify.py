@@ -2,7 +2,7 @@
 
 from kubectl_kruise.diagnose.causes.cause import PodCause, Reason
 from kubectl_kruise.diagnose.causes.containers import container_cause
-from kubectl_kruise.diagnose.causes.crashes import loop_began_at
+from kubectl_kruise.diagnose.causes.crashes import has_restarted_unseen, loop_began_at
 from kubectl_kruise.diagnose.causes.nodes import node_cause
 from kubectl_kruise.diagnose.causes.record import ContainerRecord
 from kubectl_kruise.diagnose.causes.scheduling import scheduling_cause
@@ -38,6 +38,12 @@ def cause_of(pod: Pod, snapshot: Snapshot, now: float) -> PodCause:
     warning = last_warning([pod], snapshot)
     text = f"{waiting_reason(pod) or pod.phase}, and not ready"
     return PodCause(pod, Reason.UNKNOWN, text, evidence=(warning,) if warning else ())
+
+
+def may_be_looping(pod: Pod, snapshot: Snapshot, now: float) -> bool:
+    """Whether its events are worth reading, even if it is ready."""
+    records = (ContainerRecord(pod, each, snapshot) for each in all_container_statuses(pod) if each.get("restartCount"))
+    return any(has_restarted_unseen(each, now) or loop_began_at(each, now) for each in records)
 
 
 def crash_loop_since(pod: Pod, snapshot: Snapshot, now: float) -> float | None:

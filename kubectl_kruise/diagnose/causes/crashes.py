@@ -22,7 +22,8 @@ _SIGKILL, _SIGTERM = 137, 143
 def loop_began_at(record: ContainerRecord, now: float) -> float | None:
     """The earliest time at which its crash loop can have begun, or None if it is in none. It may be ready just now."""
     run = _length(record.ended)
-    if not (record.waiting_reason == BACK_OFF or _has_failed(record)) or record.is_from_before_update:
+    has_failed = record.waiting_reason == BACK_OFF or _has_failed(record) or _has_failed_unseen(record, now)
+    if not has_failed or record.is_from_before_update:
         return None
     if run >= _GOOD_RUN or (record.has_just_ended and _length(record.ended_before) >= _GOOD_RUN):
         return None
@@ -86,6 +87,17 @@ def _has_failed(record: ContainerRecord) -> bool:
     if not record.ended or (is_meant_to_end and not record.ended.get("exitCode")):
         return False
     return (parse_time(record.ended.get("startedAt")) or record.changed_at) >= record.changed_at
+
+
+def has_restarted_unseen(record: ContainerRecord, now: float) -> bool:
+    """A kubelet may remove the dead container as it starts the next, and then reports no last state."""
+    return bool(record.restarts) and not record.ended and now - (record.running_since or 0) <= _START_UP
+
+
+def _has_failed_unseen(record: ContainerRecord, now: float) -> bool:
+    # An in-place update restarts a container too, and an old pod's restarts may lie far apart.
+    is_plain = not record.changed_at and now - (record.pod.created_at or 0) < _GOOD_RUN
+    return has_restarted_unseen(record, now) and (is_plain or record.latest("BackOff", saying="restarting") is not None)
 
 
 def _length(run: Json) -> float:
