@@ -1,8 +1,10 @@
 """What the workloads of one report share: the snapshot, the time, and how long a wait may last."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 from kubectl_kruise.common.times import format_duration, format_time
 from kubectl_kruise.diagnose.own_controller import acting_manager
@@ -11,9 +13,10 @@ from kubectl_kruise.kind_api.kind import Influence
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.snapshot import Snapshot, View
 
 DEFAULT_STUCK_AFTER = 300.0
+_Made = TypeVar("_Made")
 
 
 @dataclass
@@ -22,6 +25,7 @@ class ClusterFacts:
     context: Context
     stuck_after: float
     _variants: "list[ClusterFacts]" = field(init=False, default_factory=list)
+    _made: dict[object, Any] = field(init=False, default_factory=dict)
 
     def in_namespace(self, namespace: str) -> "ClusterFacts":
         """The same, under the version and the gates of whoever acts there."""
@@ -49,6 +53,13 @@ class ClusterFacts:
                 for workload in kind.workloads_of(item, self.snapshot):
                     found.setdefault(workload, []).append(item)
         return found
+
+    def once(self, make: "Callable[[View, ClusterFacts], _Made]", item: View) -> _Made:
+        """What `make` gives for this object, however many reports ask for it."""
+        if (make, item) not in self._made:
+            self._made[make, item] = make(item, self)
+        made: _Made = self._made[make, item]
+        return made
 
     def is_overdue(self, since: float | None) -> bool:
         return since is not None and self.context.now - since >= self.stuck_after

@@ -9,6 +9,7 @@ from typing import Any
 
 from kubectl_kruise.common.errors import InvalidField, UserError
 from kubectl_kruise.common.text import some_of
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
 from kubectl_kruise.model.pod import Pod
@@ -37,21 +38,10 @@ class HistoryEntry:
 
 
 class Timeline:
-    """The revisions that a workload controls, oldest first."""
+    """The revisions that an object controls, oldest first."""
 
-    def __init__(self, workload: Workload, snapshot: Snapshot, version: KruiseVersion) -> None:
-        self.workload = workload
-        revisions = workload.revisions(snapshot)
-        running = Counter(workload.pod_revision_key(pod) for pod in snapshot.owned_by(Pod, workload))
-        update = _update_revision(workload, revisions, version)
-        self.entries = []
-        for previous, revision in zip([None, *revisions], revisions, strict=False):
-            roles = {
-                "current": workload.is_named(revision, workload.stated_current_revision),
-                "update": revision is update,
-            }
-            pods = None if Pod in snapshot.unknown else running[workload.revision_key(revision)]
-            self.entries.append(HistoryEntry(revision, previous, tuple(role for role in roles if roles[role]), pods))
+    def __init__(self, workload: Managed, entries: Sequence[HistoryEntry]) -> None:
+        self.workload, self.entries = workload, entries
 
     def newest(self) -> HistoryEntry:
         if not self.entries:
@@ -62,7 +52,7 @@ class Timeline:
     def find(self, word: str) -> HistoryEntry:
         """By name, else by number, else by hash."""
         self.newest()
-        label = self.workload.revision_hash_label
+        label = self.workload.revision_hash_label if isinstance(self.workload, Workload) else ""
         number = int(word) if re.fullmatch(r"[0-9]{1,19}", word) else None
         found = (
             [each for each in self.entries if each.revision.name == word.removeprefix("controllerrevision/")]
@@ -91,6 +81,18 @@ class Timeline:
         return older, newest.revision
 
 
+def workload_history(workload: Workload, snapshot: Snapshot, version: KruiseVersion) -> list[HistoryEntry]:
+    revisions = workload.revisions(snapshot)
+    running = Counter(workload.pod_revision_key(pod) for pod in snapshot.owned_by(Pod, workload))
+    update = _update_revision(workload, revisions, version)
+    entries = []
+    for previous, revision in zip([None, *revisions], revisions, strict=False):
+        roles = {"current": workload.is_named(revision, workload.stated_current_revision), "update": revision is update}
+        pods = None if Pod in snapshot.unknown else running[workload.revision_key(revision)]
+        entries.append(HistoryEntry(revision, previous, tuple(role for role in roles if roles[role]), pods))
+    return entries
+
+
 def _update_revision(workload: Workload, revisions: list[Revision], version: KruiseVersion) -> Revision | None:
     if workload.stated_update_revision:
         return next((each for each in revisions if workload.is_named(each, workload.stated_update_revision)), None)
@@ -117,7 +119,7 @@ def images_of(revision: Revision) -> list[str]:
 def changes(old: Revision, new: Revision) -> list[Json]:
     before, after = stored_template(old), stored_template(new)
     return [
-        {"path": format_path(("spec", "template", *path)), "from": _at(before, path), "to": _at(after, path)}
+        {"path": format_path((*new.template_path, *path)), "from": _at(before, path), "to": _at(after, path)}
         for path in differences(before, after)
     ]
 

@@ -1,10 +1,14 @@
-"""The way back from failing pods, which depends on who put the failing container there."""
+"""What to do about a workload, which depends on who owns the part that is to change."""
 
+from collections.abc import Iterator
+
+from kubectl_kruise.common.text import some_of
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.blame import best_revision, is_templates_fault
 from kubectl_kruise.diagnose.causes.cause import PodCause
-from kubectl_kruise.diagnose.facts import WorkloadFacts
+from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.diagnose.losses import updating
+from kubectl_kruise.diagnose.phrases import grouped
 from kubectl_kruise.kind_api.finding import Command
 from kubectl_kruise.kind_api.owner import Owner, Part
 
@@ -30,3 +34,23 @@ def way_back(facts: WorkloadFacts, cause: PodCause, since: float) -> tuple[str, 
     if line:
         ways.append(updating(purpose, line, "the new pods", facts))
     return f"It began with this revision. {owner.advice}", ways
+
+
+def is_explained_by_owner(facts: Facts, cause: PodCause) -> bool:
+    owner = facts.owner_of(Part.CONTAINER, cause.container) if cause.container else None
+    return owner is not None and cause.pod in owner.explains
+
+
+def owned_parts(facts: Facts) -> Iterator[tuple[str, str]]:
+    """Each other owner's name, with what whoever edits the template should know of it."""
+    workload, template, hold = facts.workload, facts.owner_of(Part.TEMPLATE), facts.owner_of(Part.HOLD)
+    if hold:
+        yield hold.name, f"{hold.name} controls the update of {workload}, and decides when pods get this change"
+    if template and not (hold and hold.name == template.name):
+        yield template.name, f"{template.name} owns the template of {workload}. {template.advice}"
+    pods = (pod for pod in facts.owned if pod.is_active)
+    specs = (each for pod in pods for each in (*pod.containers, *(pod.spec.get("initContainers") or ())))
+    owners = {name: facts.owner_of(Part.CONTAINER, name) for name in sorted({each["name"] for each in specs})}
+    injected = {name: owner.name for name, owner in owners.items() if owner and owner != template}
+    for owner, names in grouped(injected, injected.__getitem__).items():
+        yield owner, f"container {some_of(names)} comes from {owner}, and no change to {workload} reaches it"

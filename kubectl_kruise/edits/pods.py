@@ -1,13 +1,10 @@
 """Which pod and container `exec` enters."""
 
-import json
 from collections.abc import Iterable
-from contextlib import suppress
 
 from kubectl_kruise.edits.containers import unknown_container
+from kubectl_kruise.model.injection import working_container
 from kubectl_kruise.model.pod import Pod
-
-WORKING_SIDECARS = "kruise.io/sidecarset-working-hotupgrade-container"
 
 
 def best_pod(pods: Iterable[Pod]) -> Pod | None:
@@ -18,9 +15,7 @@ def best_pod(pods: Iterable[Pod]) -> Pod | None:
 
 def container_to_enter(pod: Pod, container: str, sidecar: str) -> tuple[str, bool]:
     """The name, empty for the pod's default, and whether it is the working half of a hot-upgrade sidecar."""
-    working = ""
-    with suppress(ValueError, AttributeError, RecursionError):
-        working = str(json.loads(pod.annotations.get(WORKING_SIDECARS, "{}")).get(sidecar) or "")
+    working = working_container(pod, sidecar)
     name = working or container or sidecar
     known = [each for key in ("containers", "initContainers", "ephemeralContainers") for each in pod.spec.get(key, ())]
     if name and name not in (each["name"] for each in known):

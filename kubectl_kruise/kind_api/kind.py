@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -109,6 +109,8 @@ class Kind:
     crd: Callable[[KruiseVersion], Json] | None = None
     # Takes `Facts`. A kind with a planner is summarized from its plan, and one with neither is Unknown.
     summarize: Callable[[Any], Summary] | None = None
+    # Gives the `HistoryEntry`s of an object that has revisions and is no workload.
+    history: Callable[[Any, Snapshot], Sequence[Any]] | None = None
     # The workloads in the snapshot that one of its objects acts on. `status` shows it beside them.
     acts_on: Callable[[Any, Snapshot], Iterable[Managed]] | None = None
     influence: Influence | None = None

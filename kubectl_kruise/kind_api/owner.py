@@ -1,10 +1,11 @@
 """Who sets a part of a workload. A remedy goes to that owner, which would undo or be bypassed by a direct edit."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
 from kubectl_kruise.kind_api.finding import Command
+from kubectl_kruise.model.pod import Pod
 
 
 class Part(Enum):
@@ -22,3 +23,5 @@ class Owner(NamedTuple):
     commands: Sequence[Command] = ()
     # The command line that takes back its last change to that part.
     undo: str = ""
+    # The pods for which it has a finding of its own on that part. No other check need name them.
+    explains: Collection[Pod] = ()

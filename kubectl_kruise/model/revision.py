@@ -18,6 +18,8 @@ PINNED_REVISION_ANNOTATION = "kubectl-kruise.io/template-revision"
 
 class Revision(Object):
     resource = REVISIONS
+    # Where its owner has what `template` holds.
+    template_path: tuple[str, ...] = ("spec", "template")
 
     def __init__(self, raw: Json) -> None:
         super().__init__(raw)

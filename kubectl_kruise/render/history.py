@@ -8,16 +8,16 @@ from kubectl_kruise.common.text import printable, some_of
 from kubectl_kruise.common.times import format_duration, format_time
 from kubectl_kruise.diagnose.history import HistoryEntry, Timeline, images_of, stored_template
 from kubectl_kruise.formats.manifests import dump_yaml
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.render.style import columns
 
 # The part of a path that a person would name: `env` for anything in a container's env, `labels` for any label.
-_TOPIC = re.compile(r"spec\.template\.(?:spec\.(?:\w*[cC]ontainers\[\d+\]\.)?|metadata\.)?(\w+)")
+_TOPIC = re.compile(r"(?:spec\.template\.)?(?:spec\.(?:\w*[cC]ontainers\[\d+\]\.)?|metadata\.)?(\w+)")
 
 
-def identity(workload: Workload) -> Json:
+def identity(workload: Managed) -> Json:
     return {"kind": workload.resource.kind, "namespace": workload.namespace, "name": workload.name}
 
 

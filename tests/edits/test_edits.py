@@ -13,6 +13,7 @@ from kubectl_kruise.kinds.containerrecreaterequest.edits import recreate_request
 from kubectl_kruise.kinds.deployment.edits import replica_set_to_restore, restored_from
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kinds.rollout.edits import approved, stepped_back
+from kubectl_kruise.model.injection import WORKING_SIDECARS
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS
 from tests.support.builders import patched, pod
@@ -254,5 +255,5 @@ def test_a_job_from_a_cron_is_owned_but_not_controlled_by_it():
     ],
 )
 def test_exec_enters_the_working_sidecar(annotation, container, sidecar, entered):
-    target = Pod(pod("web-1", annotations={pods.WORKING_SIDECARS: annotation}) | {"spec": POD_SPEC})
+    target = Pod(pod("web-1", annotations={WORKING_SIDECARS: annotation}) | {"spec": POD_SPEC})
     assert pods.container_to_enter(target, container, sidecar) == entered

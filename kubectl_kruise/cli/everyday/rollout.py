@@ -18,7 +18,7 @@ from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kinds.rollout.edits import approved
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
-from kubectl_kruise.model.resources import REVISIONS, Json
+from kubectl_kruise.model.resources import Json
 
 _targets = click.argument("targets", nargs=-1, metavar="TARGET...")
 
@@ -67,7 +67,7 @@ def _switch(
 @_targets
 @edit_options
 def pause(line: CommandLine, targets: Sequence[str]) -> None:
-    """Stop a CloneSet, Rollout or Deployment from updating more pods."""
+    """Stop a CloneSet, SidecarSet, Rollout or Deployment from updating more pods."""
     _switch(line, targets, "pausing", paused, "paused")
 
 
@@ -113,16 +113,16 @@ def approve(line: CommandLine, targets: Sequence[str]) -> None:
 @output_options
 def history(line: CommandLine, targets: Sequence[str], revision: int) -> None:
     """List revisions with their change causes. `kubectl kruise history` tells more."""
-    from kubectl_kruise.model.revision import Revision
+    from kubectl_kruise.cli.everyday.revisions import revisions_by_number
     from kubectl_kruise.planner.revisions import template_in
     from kubectl_kruise.render.everyday.revisions import cause_table, described_template
 
     with Run(line) as run:
         found = resolve(line, targets)
         run.settle(found, targets)
-        for item in run.each(found, is_workload, "viewing history"):
+        for item in run.each(found, lambda kind: is_workload(kind) or kind.history, "viewing history"):
             with run.attempt(item):
-                owned = {each.number: each for each in map(Revision, run.objects.controlled_by(item, REVISIONS))}
+                owned = revisions_by_number(run.objects, item)
                 if revision and revision not in owned:
                     problem = f"unable to find the specified revision {revision}"
                     raise UserError(problem, remedy="list them without --revision")

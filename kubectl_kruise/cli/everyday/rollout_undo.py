@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import click
 
@@ -17,7 +18,17 @@ from kubectl_kruise.kinds.deployment.edits import is_beyond_kubectl, replica_set
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kinds.rollout.edits import stepped_back, workload_stub
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
-from kubectl_kruise.model.resources import DEPLOYMENTS, REPLICASETS, REVISIONS, ROLLOUTS, Json, qualified_name
+from kubectl_kruise.model.resources import (
+    DEPLOYMENTS,
+    REPLICASETS,
+    ROLLOUTS,
+    SIDECARSETS,
+    Json,
+    qualified_name,
+)
+
+if TYPE_CHECKING:
+    from kubectl_kruise.kind_api.kind import Kind
 
 
 @click.command(
@@ -36,7 +47,7 @@ from kubectl_kruise.model.resources import DEPLOYMENTS, REPLICASETS, REVISIONS, 
 @click.option("--fast", is_flag=True, help="Send a Rollout back to an earlier step that has no traffic.")
 @edit_options
 def command(line: CommandLine, targets: Sequence[str], to_revision: int, fast: bool) -> None:
-    """Go back to an earlier pod template. A Rollout stands for its workload."""
+    """Go back to an earlier pod template, or a SidecarSet's earlier sidecars. A Rollout stands for its workload."""
     # Beside a Rollout, a native workload may be named twice, which only `_undo` would notice.
     has_rollout = bool(line.value("--filename") or line.value("--kustomize")) or any(
         KINDS.written(spelling, [ROLLOUTS]) for word in targets for spelling in word.partition("/")[0].split(",")
@@ -53,16 +64,45 @@ def command(line: CommandLine, targets: Sequence[str], to_revision: int, fast: b
                     run.printer.show(run.change(item, stepped_back, "status"), "rolled back")
             return run.refuse_others(found, "fast rollback is not supported")
         done: set[str] = set()
-        for item in run.each(found, lambda kind: has_template(kind) or kind.view is KruiseRollout, "rolling back"):
+        for item in run.each(found, _can_undo, "rolling back"):
             with run.attempt(item):
-                _undo(run, item, to_revision, done)
+                if KINDS.resource_of(item) == SIDECARSETS:
+                    _restore_sidecars(run, item, to_revision)
+                else:
+                    _undo(run, item, to_revision, done)
         return run.leave_to_kubectl(found, without=["--fast"])
+
+
+def _can_undo(kind: "Kind") -> bool:
+    return bool(has_template(kind) or kind.view is KruiseRollout or kind.history)
+
+
+def _restore_sidecars(run: Run, item: Json, wanted: int) -> None:
+    from kubectl_kruise.cli.everyday.revisions import revisions_by_number
+    from kubectl_kruise.kinds.sidecarset.revisions import recorded, restored, undo_caveats
+    from kubectl_kruise.planner.revisions import template_in
+
+    owned, present = revisions_by_number(run.objects, item), recorded(item["spec"])
+    # A change that kruise-manager has yet to record is the one to take back.
+    is_recorded = any(each.template == present for each in owned.values())
+    chosen = owned[rollback.chosen_number(list(owned), wanted if wanted or is_recorded else max(owned, default=0))]
+    if chosen.template == present:
+        return run.printer.show(item, f"skipped rollback (current template already matches revision {chosen.number})")
+
+    def edit(live: Json) -> Json:
+        if recorded(live["spec"]) != present:
+            raise UserError(f"the sidecars of {qualified_name(item)} have just changed", remedy="look at it again")
+        return restored(live, template_in(chosen), chosen)
+
+    for caveat in undo_caveats(item, chosen):
+        warn(caveat)
+    return run.printer.show(run.change(item, edit), "rolled back")
 
 
 def _undo(run: Run, item: Json, wanted: int, done: set[str]) -> None:
     namespace, is_rollout = item["metadata"]["namespace"], KINDS.resource_of(item) == ROLLOUTS
     subject = workload_stub(item) if is_rollout else item
-    name = qualified_name(subject)
+    name, named = qualified_name(subject), repr(KruiseRollout(item)) if is_rollout else ""
     # Named twice, directly and through its Rollout, it would be rolled back and then forward again.
     if f"{namespace}/{name}" in done:
         return
@@ -72,6 +112,8 @@ def _undo(run: Run, item: Json, wanted: int, done: set[str]) -> None:
         resource = None
     if resource and is_rollout:
         item = run.objects.get(resource, subject["metadata"]["name"], namespace)
+    if resource:
+        run.warn_of_owners(item, named)
     if resource and (not resource.is_built_in or is_beyond_kubectl(item)):
         _restore(run, item, wanted)
     else:
@@ -102,12 +144,12 @@ def _restore(run: Run, item: Json, wanted: int) -> None:
 
 def _from_revisions(run: Run, workload: Json, wanted: int) -> Json | None:
     """None if it has that template already."""
+    from kubectl_kruise.cli.everyday.revisions import revisions_by_number
     from kubectl_kruise.model.manager import NEWEST_VERSION
-    from kubectl_kruise.model.revision import Revision
     from kubectl_kruise.model.template import revision_data
     from kubectl_kruise.planner.revisions import template_in
 
-    owned = {each.number: each for each in map(Revision, run.objects.controlled_by(workload, REVISIONS))}
+    owned = revisions_by_number(run.objects, workload)
     chosen = owned[rollback.chosen_number(list(owned), wanted)]
     # A template that is too broken to encode is the best reason of all to go back.
     with suppress(InvalidField):

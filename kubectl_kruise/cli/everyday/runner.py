@@ -9,7 +9,7 @@ import click
 
 from kubectl_kruise.cli.everyday import kubectl
 from kubectl_kruise.cli.everyday.line import CommandLine
-from kubectl_kruise.cli.everyday.objects import Absent, Objects
+from kubectl_kruise.cli.everyday.objects import Absent, Objects, known_resource
 from kubectl_kruise.cli.everyday.printing import Printer
 from kubectl_kruise.cli.everyday.targets import Target, Targets, as_operands, resolve
 from kubectl_kruise.cli.output import note, warn
@@ -75,9 +75,13 @@ class Run:
 
         def take(resource: Resource | None, name: str, namespace: str = "") -> bool:
             target = resource and Target(resource, name, namespace)
-            if target and has_template(KINDS[target.resource]) and any(map(is_ours, self._peek(target))):
+            found = self._peek(target) if target and has_template(KINDS[target.resource]) else []
+            if target and any(map(is_ours, found)):
                 kept.own.append(target)
                 return True
+            for item in found:
+                if item["metadata"].get("ownerReferences") and not self.line.is_on("--list"):
+                    self.warn_of_owners(item)
             return False
 
         for word in (word for joined in targets.other_words for word in joined.split(",")):
@@ -156,7 +160,17 @@ class Run:
     ) -> None:
         for item in self.each(targets, supports, activity):
             with self.attempt(item):
+                if supports is has_template:
+                    self.warn_of_owners(item)
                 self.printer.show(self.change(item, edit), verb)
+
+    def warn_of_owners(self, item: Json, named: str = "") -> None:
+        """Before a change to its template. `named` is the owner through which the user has reached it."""
+        if not self.is_local and has_template(KINDS[known_resource(item)]):
+            from kubectl_kruise.source.owner_warning import owner_warnings
+
+            for warning in owner_warnings(self.objects.reader, item, named):
+                warn(warning)
 
     def leave_to_kubectl(self, targets: Targets, operands: Sequence[str] = (), without: Collection[str] = ()) -> None:
         """Run the same command on the targets that are not ours."""

@@ -64,6 +64,7 @@ def image(line: CommandLine, operands: Sequence[str]) -> None:
         targets = run.template_targets(words)
         for item in run.each(targets, lambda kind: has_template(kind) or kind.edits.pod_spec, "setting an image"):
             with run.attempt(item):
+                run.warn_of_owners(item)
                 edited, complaints = edit(item)
                 for complaint in complaints:
                     run.fail(complaint)

@@ -60,7 +60,7 @@ def list_revisions(
     if not timelines:
         note(f"No workloads found in {where}.")
     for position, timeline in enumerate(timelines):
-        title = printable(f"{timeline.workload} in namespace {timeline.workload.namespace}")
+        title = printable(" in namespace ".join(filter(None, (repr(timeline.workload), timeline.workload.namespace))))
         body = f"{title}\n{table(timeline, now)}" if timeline.entries else f"{title} has no revisions"
         click.echo(f"\n{body}" if position else body)
     return None

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from kubectl_kruise.diagnose.history import Timeline
     from kubectl_kruise.kind_api.selection import Selection
     from kubectl_kruise.model.managed import Managed
+    from kubectl_kruise.model.snapshot import Snapshot
     from kubectl_kruise.model.workload import Workload
+    from kubectl_kruise.source.interface import Source
 
 
 class Found(NamedTuple):
@@ -30,22 +32,31 @@ class Found(NamedTuple):
 def read_timelines(
     session: Session, filename: str | None, target: Sequence[str], all_namespaces: bool = False, selector: str = ""
 ) -> Found:
-    from kubectl_kruise.diagnose.history import Timeline
+    from kubectl_kruise.diagnose.history import Timeline, workload_history
     from kubectl_kruise.model.pod import Pod
     from kubectl_kruise.model.revision import Revision
 
-    source = open_source(session, filename, Wanted(target, all_namespaces, selector))
+    has_own = bool(target) and _has_own_history(target[0].partition("/")[0])
+    source = open_source(session, filename, Wanted(target, all_namespaces, selector, explains=has_own))
     (snapshot, found), selection = source.select(), source.selection
-    if workloads := with_history(found, selection):
+    workloads = [] if has_own else with_history(found, selection)
+    if has_own:
+        _add_related(source, snapshot, found)
+        if why := snapshot.unknown.get(Revision) or snapshot.unknown_elsewhere.get(Revision):
+            remedy = "they are in kruise-manager's namespace; ask for 'list' on controllerrevisions in all namespaces"
+            raise UserError(f"the revisions are unknown: {why}", remedy=remedy)
+    elif workloads:
         source.add(snapshot, Revision, is_needed=True)
         source.add(snapshot, Pod)
     for view in (*selection.kinds, Pod):
         if view in snapshot.unknown:
             warn(f"{view.resource.plural} are unknown: {snapshot.unknown[view]}")
-    for workload in workloads:
+    for workload in found if has_own else workloads:
         if not workload.is_observed:
             warn(f"no controller has seen the latest change to {workload}, so a revision may be yet to come")
-    return Found([Timeline(each, snapshot, NEWEST_VERSION) for each in workloads], source.now(), selection.where)
+    timelines = [Timeline(each, workload_history(each, snapshot, NEWEST_VERSION)) for each in workloads]
+    timelines += [Timeline(each, history(each, snapshot)) for each in found if (history := KINDS.of(each).history)]
+    return Found(timelines, source.now(), selection.where)
 
 
 def read_one_timeline(
@@ -67,12 +78,30 @@ def read_one_timeline(
     return timelines[0], now, words
 
 
+def _add_related(source: "Source", snapshot: "Snapshot", items: Sequence["Managed"]) -> None:
+    """They may be in any namespace. The snapshot of a dump holds them already."""
+    from kubectl_kruise.source.cluster import ClusterSource
+    from kubectl_kruise.source.reads import Reads
+    from kubectl_kruise.source.related import start_reading
+
+    if isinstance(source, ClusterSource):
+        with Reads(source.reader, snapshot, source.selection.namespace) as reads:
+            start_reading(reads, [(item, each) for item in items for each in KINDS.of(item).related])
+            reads.wait()
+
+
+def _has_own_history(spelling: str) -> bool:
+    """Whether it names a kind that has revisions, though it is no workload."""
+    resource = KINDS.written(spelling)
+    return bool(resource and KINDS[resource].history)
+
+
 def _is_kind(word: str) -> bool:
     from kubectl_kruise.kind_api.selection import kind_named
 
     with suppress(UserError):
         return bool(kind_named(word, KINDS.planned, KINDS))
-    return False
+    return _has_own_history(word)
 
 
 def with_history(found: Sequence["Managed"], selection: "Selection") -> list["Workload"]:

@@ -8,6 +8,7 @@ from kubectl_kruise.diagnose.facts import update_started_at
 from kubectl_kruise.diagnose.phrases import quoted
 from kubectl_kruise.diagnose.pod_state import waiting_state
 from kubectl_kruise.model.event import Event, events_about
+from kubectl_kruise.model.injection import injection_of, injector_of
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -43,7 +44,8 @@ class ContainerRecord:
 
     @cached_property
     def changed_at(self) -> float:
-        return update_started_at(self.pod) or 0
+        sidecar_set = injector_of(self.pod, self.name)
+        return injection_of(self.pod, sidecar_set).changed_at if sidecar_set else update_started_at(self.pod) or 0
 
     @cached_property
     def events(self) -> list[Event]:

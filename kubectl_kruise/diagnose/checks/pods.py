@@ -11,7 +11,7 @@ from kubectl_kruise.diagnose.facts import WorkloadFacts
 from kubectl_kruise.diagnose.losses import loss_with
 from kubectl_kruise.diagnose.phrases import by_reason, grouped, verb
 from kubectl_kruise.diagnose.pod_state import unset_gates
-from kubectl_kruise.diagnose.remedies import way_back
+from kubectl_kruise.diagnose.remedies import is_explained_by_owner, way_back
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.upstream import KRUISE_MANAGER
@@ -29,7 +29,8 @@ def new_pods_unhealthy(facts: WorkloadFacts) -> Iterator[Finding]:
     found = {pod: since for pod, since in overdue_with(facts, Trouble.UNHEALTHY).items() if pod.name in status.updated}
     causes = {pod: cause_for(facts, pod) for pod in found}
     stops_rollout = bool(facts.old) or len(found) >= status.max_unavailable
-    for reason, pods in grouped(found, lambda pod: causes[pod].reason).items():
+    unexplained = [pod for pod in found if not is_explained_by_owner(facts, causes[pod])]
+    for reason, pods in grouped(unexplained, lambda pod: causes[pod].reason).items():
         # Only one of the pods has had its log read.
         shown = max((causes[pod] for pod in pods), key=lambda cause: len(cause.evidence))
         advice, ways_back = way_back(facts, shown, min(found[pod] for pod in pods))

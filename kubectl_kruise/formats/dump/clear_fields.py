@@ -120,7 +120,8 @@ SHAPES = {
     "LifecycleHook": "labelsHandler:Map finalizersHandler",
     "WorkloadStatus": "+Status updateRevision currentRevision daemonSetHash labelSelector volumeClaims:ClaimCounts",
     "ClaimCounts": "volumeClaimName",
-    "RevisionData": "spec:WorkloadSpec",
+    "RevisionData": "spec:RevisionSpec",
+    "RevisionSpec": "+WorkloadSpec containers:Container initContainers:Container",
     # Evidence
     "NodeSpec": "taints:Taint",
     "NodeStatus": "+Status allocatable:Numbers capacity:Numbers",

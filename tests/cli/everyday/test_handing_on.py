@@ -8,7 +8,7 @@ import click
 import pytest
 
 from kubectl_kruise.cli.main import COMMANDS, root
-from kubectl_kruise.edits.pods import WORKING_SIDECARS
+from kubectl_kruise.model.injection import WORKING_SIDECARS
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, CLONESETS, PODS
 from tests.support.manifests import cloneset
 
