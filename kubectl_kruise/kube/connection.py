@@ -1,8 +1,10 @@
 """Which server to talk to and as whom, and the flags that have a say in it."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from kubectl_kruise.kube.kubeconfig_files import KubeconfigEntry
+if TYPE_CHECKING:
+    from kubectl_kruise.kube.kubeconfig_files import KubeconfigEntry
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Endpoint:
 @dataclass(frozen=True)
 class OidcUser:
     name: str
-    config: KubeconfigEntry
+    config: "KubeconfigEntry"
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,7 +57,7 @@ class UserCredentials:
     password: str = ""
     certificate: bytes = b""
     key: bytes = b""
-    exec_plugin: KubeconfigEntry | None = None
+    exec_plugin: "KubeconfigEntry | None" = None
     oidc: OidcUser | None = None
 
 

@@ -7,6 +7,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -42,12 +43,15 @@ def open_pool(endpoint: Endpoint, credential: Credential, size: int) -> urllib3.
         raise KubeError("the server or proxy address is not a valid URL", remedy="check the kubeconfig") from None
 
 
+@cache
 def _official_client() -> Any:
-    # The import makes hundreds of modules and no garbage, so collecting during it is wasted time.
+    # The import makes hundreds of modules and no garbage, so collecting during it, or among them later, is wasted time.
     was_collecting = gc.isenabled()
     gc.disable()
     try:
         import kubernetes.client.rest
+
+        gc.freeze()
     finally:
         if was_collecting:
             gc.enable()
