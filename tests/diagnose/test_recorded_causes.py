@@ -42,3 +42,15 @@ def test_a_recorded_state_is_told_by_its_true_cause(name):
     text = "\n".join([*report.summary.waits, *(f"{each.message}\n{each.remedy}" for each in report.findings)])
     assert [words for words in says if words not in text] == []
     assert [words for words in never if words in text] == []
+
+
+@pytest.mark.parametrize("stuck_after", [0, 300])
+def test_a_recorded_lost_node_is_one_error_for_all_that_it_harms(stuck_after):
+    dump = opened(STATES / "real-node-lost.json")
+    report = examine(dump.workloads, dump.snapshot, dump.context, stuck_after)
+
+    (finding,) = report.all_findings
+    assert (finding.code, finding.is_error) == ("node-not-ready", True)
+    assert [repr(each) for each in finding.objects[:4]] == ["node/node-3", "cloneset/c", "asts/s", "ads/d"]
+    states = {(each.verdict.value, each.summary.reason) for each in report.workloads}
+    assert states == {("Degraded", "2 of 3 pods available, 3 updated")}
