@@ -10,6 +10,7 @@ from kubectl_kruise.common.times import format_duration, format_time
 from kubectl_kruise.diagnose.own_controller import acting_manager
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.kind import Influence
+from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
@@ -24,6 +25,8 @@ class ClusterFacts:
     snapshot: Snapshot
     context: Context
     stuck_after: float
+    # The selection, if it names nothing: then the installation and what no workload owns are examined too.
+    survey: Selection | None = None
     _variants: "list[ClusterFacts]" = field(init=False, default_factory=list)
     _made: dict[object, Any] = field(init=False, default_factory=dict)
 

@@ -24,6 +24,13 @@ from kubectl_kruise.planner.in_place.update import grace_ends_at
 from kubectl_kruise.planner.lifecycle import hook_wait
 from kubectl_kruise.planner.upkeep import corruption
 
+_FAILURES = (
+    *(Reason.IMAGE_NOT_FOUND, Reason.IMAGE_UNAUTHORIZED, Reason.REGISTRY_UNAVAILABLE, Reason.PULL_FAILED),
+    *(Reason.CANNOT_START, Reason.CONFIG_MISSING, Reason.OOM_KILLED, Reason.PROBE_KILLS, Reason.EXITS_ZERO),
+    *(Reason.CRASH, Reason.NO_ROOM, Reason.HOST_PORT, Reason.TAINT, Reason.AFFINITY, Reason.VOLUME_ZONE),
+    *(Reason.NODE_NOT_READY, Reason.NODE_SHUT_DOWN),
+)
+
 
 class Trouble(Enum):
     # It waits for the controller, or for a grace period to end.
@@ -89,6 +96,19 @@ def overdue_with(facts: WorkloadFacts, trouble: Trouble) -> dict[Pod, float]:
     """The pods that have had this trouble for too long, each with the time when it began."""
     found = ((pod, diagnose(facts, pod)) for pod in dict.fromkeys((*facts.unavailable, *looping_pods(facts))))
     return {pod: since or 0 for pod, (its, since) in found if its is trouble and facts.cluster.is_overdue(since)}
+
+
+def failing_with_none_available(facts: WorkloadFacts) -> dict[Pod, float]:
+    """With the whole workload down, a failure counts at once. A pod that is only starting does not."""
+    looping = looping_pods(facts)
+    if not (facts.cluster.knows(Pod) and facts.replica_status.available <= {pod.name for pod in looping}):
+        return {}
+    found = ((pod, diagnose(facts, pod)) for pod in facts.replica_status.pods)
+    return {
+        pod: since or 0
+        for pod, (trouble, since) in found
+        if trouble is Trouble.UNHEALTHY and cause_for(facts, pod).reason in _FAILURES
+    }
 
 
 def is_late(facts: WorkloadFacts, pod: Pod) -> bool:

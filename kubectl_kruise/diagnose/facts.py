@@ -85,6 +85,11 @@ class Facts:
         return self.missing_pods > 0
 
     @property
+    def has_no_pod_available(self) -> bool:
+        status = self.plan.replica_status
+        return bool(status and status.desired and not status.available) and self.cluster.knows(Pod)
+
+    @property
     def is_being_deleted(self) -> bool:
         """By itself, or with its namespace."""
         return self.workload.is_deleting or terminating_namespace(self.workload.namespace, self.snapshot) is not None

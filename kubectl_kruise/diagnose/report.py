@@ -11,7 +11,9 @@ from kubectl_kruise.diagnose.checks import (
     checks_for,
     control,
     conversion,
+    ownership,
 )
+from kubectl_kruise.diagnose.checks.nodes import NODE_NOT_READY
 from kubectl_kruise.diagnose.cluster_facts import DEFAULT_STUCK_AFTER, ClusterFacts
 from kubectl_kruise.diagnose.facts import Facts, facts_of
 from kubectl_kruise.diagnose.inventory import Inventory, take_inventory
@@ -19,6 +21,7 @@ from kubectl_kruise.diagnose.reported import Reported, reported_counts
 from kubectl_kruise.diagnose.summaries import summary_of
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.finding import Finding, Severity
+from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.kind_api.summary import Summary, Verdict
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
@@ -29,9 +32,10 @@ from kubectl_kruise.planner.plan import Cause, Plan, ReplicaStatus
 
 # Findings that one read cannot prove, each as a workload's UID and a code.
 Doubts = frozenset[tuple[str, str]]
+_WELL = (Verdict.HEALTHY, Verdict.COMPLETED, Verdict.HELD, Verdict.PROGRESSING)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class WorkloadReport:
     """Of one object, of any kind."""
 
@@ -60,6 +64,11 @@ class WorkloadReport:
     def reported(self) -> Reported | None:
         """The controller's own counts, where the pods are unknown."""
         return reported_counts(self.workload) if self.summary.counts and self.summary.counts.are_reported else None
+
+    @property
+    def is_problem(self) -> bool:
+        """Whether it is neither well, nor on its way, nor held on purpose."""
+        return self.verdict not in _WELL or any(finding.severity is not Severity.INFO for finding in self.findings)
 
     @property
     def is_at_rest(self) -> bool:
@@ -101,6 +110,9 @@ class Report:
             first.setdefault((finding.code, finding.summary, finding.objects), finding)
         return [*first.values()]
 
+    def of_problems(self) -> "Report":
+        return replace(self, objects=tuple(each for each in self.objects if each.is_problem))
+
     @property
     def doubts(self) -> Doubts:
         return frozenset(doubt for each in self.objects for doubt in each.doubts)
@@ -110,6 +122,10 @@ class Report:
         has_failed = any(each.verdict is Verdict.FAILED and each.is_selected for each in self.objects)
         return has_failed or any(finding.is_error for finding in self.all_findings)
 
+    @property
+    def has_doubtful_verdicts(self) -> bool:
+        return any(each.verdict in (Verdict.DEGRADED, Verdict.UNKNOWN) and each.is_selected for each in self.objects)
+
 
 def examine(
     selected: Sequence[Managed],
@@ -118,23 +134,38 @@ def examine(
     stuck_after: float = DEFAULT_STUCK_AFTER,
     *,
     confirmed: Doubts | None = None,
+    selection: Selection | None = None,
 ) -> Report:
     """With `confirmed`, the `doubts` of an earlier report, a doubtful finding is given only if it was there too."""
-    cluster = ClusterFacts(snapshot, context, stuck_after)
+    cluster = ClusterFacts(snapshot, context, stuck_after, selection if selection and selection.is_survey else None)
     all_facts = {item: _facts_of(cluster, item) for item in _with_neighbours(selected, cluster)}
     chosen = {item: all_facts[item] for item in selected}
-    planned = [facts for facts in chosen.values() if facts.kind.planner]
-    shared = [finding for check in CLUSTER_CHECKS for finding in check(planned)] if planned else []
-    # These may be the very reason that there are no workloads.
+    shared = [finding for check in CLUSTER_CHECKS for finding in check(cluster, [*chosen.values()])]
     shared += conversion.webhook_down(snapshot, context)
     shared += [finding for kind in context.kinds for check in kind.cluster_checks for finding in check(cluster)]
-    blocked = {item for finding in shared if finding.is_error for item in finding.objects}
+    errors = [finding for finding in shared if finding.is_error]
+    harmed = {item: finding for finding in reversed(errors) for item in finding.objects}
+    # A lost node takes pods down, but keeps no controller from its work.
+    blocked = {item for finding in errors if finding.code != NODE_NOT_READY for item in finding.objects}
     reports = []
     for item, facts in all_facts.items():
         report = _report_on(facts, blocked, confirmed)
+        report = _harmed_by(harmed[item], report) if item in harmed else report
         reports.append(report if item in chosen else _as_neighbour(report, chosen))
+    told = {item for report in reports for finding in report.findings for item in finding.objects}
+    shared += ownership.pods_without_a_workload(cluster, told)
     unknown = {view.resource.full_name: WhyUnknown.of(why) for view, why in snapshot.unknown.items()}
     return Report(tuple(reports), tuple(shared), dict(sorted(unknown.items())), context.now)
+
+
+def _harmed_by(error: Finding, report: WorkloadReport) -> WorkloadReport:
+    """No verdict sounds well beside an error that names the object."""
+    if report.verdict not in (Verdict.HEALTHY, Verdict.HELD, Verdict.PROGRESSING, Verdict.DEGRADED):
+        return report
+    is_down = error.code == NODE_NOT_READY and report.facts.has_no_pod_available
+    reason = report.summary.reason + ("" if error.code == NODE_NOT_READY else f"; see {error.code}")
+    summary = replace(report.summary, verdict=Verdict.STUCK if is_down else Verdict.DEGRADED, reason=reason)
+    return replace(report, summary=summary)
 
 
 def _with_neighbours(selected: Sequence[Managed], cluster: ClusterFacts) -> list[Managed]:

@@ -54,5 +54,7 @@ def _key(facts: Facts, finding: Finding, pods: list[Pod]) -> Hashable:
     if finding.code == "create-rejected" and (quota := _QUOTA.search(finding.message)):
         return facts.workload.namespace, quota[1]
     # Such as a SidecarSet, which several workloads may have in common.
-    actors = (item for item in finding.objects if isinstance(item, Managed) and facts.cluster.context.kinds.of(item).acts_on)
+    actors = (
+        item for item in finding.objects if isinstance(item, Managed) and facts.cluster.context.kinds.of(item).acts_on
+    )
     return next(actors, None)

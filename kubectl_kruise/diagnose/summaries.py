@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.diagnose.checks import terminating
-from kubectl_kruise.diagnose.diagnosis import is_late, is_stranded
+from kubectl_kruise.diagnose.diagnosis import failing_with_none_available, is_late, is_on_lost_node, is_stranded
 from kubectl_kruise.diagnose.dropped_fields import dropped_from
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.diagnose.leaders import is_unattended
@@ -48,7 +48,12 @@ def _as_stated(item: Object) -> Summary:
 def _from_plan(facts: Facts, *, is_stuck: bool) -> Summary:
     knows_pods, counts, reason = facts.cluster.knows(Pod), None, ""
     if knows_pods and (status := facts.plan.replica_status):
-        counts = Counts(status.desired, len(status.available), len(status.updated))
+        # A DaemonSet leaves a lost node out of its own counts, but a pod is down there.
+        down = (pod for pod in facts.owned if pod.is_active and not pod.has_ready_condition)
+        lost = [pod for pod in down if is_on_lost_node(pod, facts.cluster) and pod not in status.pods]
+        current = {pod.revision_label for pod in status.pods if pod.name in status.updated} if lost else set()
+        updated = len(status.updated) + sum(pod.revision_label in current for pod in lost)
+        counts = Counts(status.desired + len(lost), len(status.available), updated)
     elif not knows_pods and (reported := reported_counts(facts.workload)):
         counts = Counts(reported.desired, reported.available, reported.updated, are_reported=True)
     if counts:
@@ -77,9 +82,7 @@ def _verdict(facts: Facts, *, is_stuck: bool) -> Verdict:
         return Verdict.STUCK
     if not facts.cluster.knows(Pod) or terminating.unexplained(facts):
         return Verdict.UNKNOWN
-    if isinstance(facts, WorkloadFacts) and any(is_late(facts, pod) for pod in facts.unavailable):
-        return Verdict.DEGRADED
-    if isinstance(facts, WorkloadFacts) and any(is_stranded(pod, facts.cluster) for pod in facts.owned):
+    if isinstance(facts, WorkloadFacts) and _is_degraded(facts):
         return Verdict.DEGRADED
     if _is_revision_a_guess(facts):
         return Verdict.UNKNOWN
@@ -92,6 +95,14 @@ def _verdict(facts: Facts, *, is_stuck: bool) -> Verdict:
         if not facts.cluster.knows(*needed):
             return Verdict.UNKNOWN
     return Verdict.HEALTHY
+
+
+def _is_degraded(facts: WorkloadFacts) -> bool:
+    return (
+        any(is_late(facts, pod) for pod in facts.unavailable)
+        or any(is_stranded(pod, facts.cluster) for pod in facts.owned)
+        or bool(failing_with_none_available(facts))
+    )
 
 
 def _is_revision_a_guess(facts: Facts) -> bool:

@@ -46,6 +46,11 @@ class Selection:
             raise UserError(f'several kinds have an object named "{self.name}"', remedy=f"write {targets}")
         return Selection((found[0],), self.namespace, self.name) if found else self
 
+    @property
+    def is_survey(self) -> bool:
+        """Whether it means everything in a namespace or in the cluster."""
+        return len(self.kinds) > 1 and not (self.name or self.selector)
+
     def name_of(self, kind: type[Managed]) -> str:
         return self.partner_name if self.partner_name and kind is not self.kinds[0] else self.name
 

@@ -20,11 +20,17 @@ from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import CRDS, EVENTS, NAMESPACES, PODS
-from kubectl_kruise.model.upstream import ControllerDeployment, UpstreamController, has_ready_pods
+from kubectl_kruise.model.upstream import KRUISE_MANAGER, ControllerDeployment, UpstreamController
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, SERVICE_LABEL, EndpointSlice, kruise_webhooks
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.plan import Plan
+from kubectl_kruise.source.installation import (
+    namespace_if_down,
+    start_reading_daemon,
+    start_reading_idle_controller,
+    start_reading_strays,
+)
 from kubectl_kruise.source.logs import start_reading_logs
 from kubectl_kruise.source.manager import find_deployment
 from kubectl_kruise.source.own_leases import own_leases
@@ -59,7 +65,9 @@ def terminating_namespaces(reader: Reader, workloads: Sequence[Managed]) -> list
     return []
 
 
-def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *, complete: bool = False) -> None:
+def look_closer(
+    reads: Reads, workloads: Sequence[Managed], manager: Manager, *, complete: bool = False, is_survey: bool = False
+) -> None:
     """Given the workloads' pods, PVCs and revisions, read whatever could explain those that are not at rest."""
     snapshot, client = reads.snapshot, reads.quick.client
     _start_webhook_backends(reads, workloads)
@@ -90,9 +98,22 @@ def look_closer(reads: Reads, workloads: Sequence[Managed], manager: Manager, *,
         reads.start(Pod, partial(_with_field_managers, reads, pod))
     for namespace in _scopes(troubled):
         reads.every(UnavailableBudget, namespace, optional=True)
-    for upstream in _controllers_of(reads, workloads) - _controllers_of(reads, troubled):
-        reads.start(Lease, partial(_signs_of_hang, reads, upstream))
+    _start_installation(reads, workloads, troubled, is_survey=is_survey)
     _read_controllers(reads, troubled)
+
+
+def _start_installation(
+    reads: Reads, workloads: Sequence[Managed], troubled: Sequence[Managed], *, is_survey: bool
+) -> None:
+    upstreams = _controllers_of(reads, workloads)
+    if is_survey:
+        kinds = reads.reader.kinds
+        upstreams.update(kind.controller for kind in kinds if kind.controller and reads.reader.may_serve(kind.view))
+        start_reading_strays(reads)
+    for upstream in upstreams - _controllers_of(reads, troubled):
+        start_reading_idle_controller(reads, upstream, {each.namespace for each in workloads} - {""})
+    if KRUISE_MANAGER in upstreams:
+        start_reading_daemon(reads)
 
 
 def _scopes(items: Iterable[Object]) -> Sequence[str | None]:
@@ -146,17 +167,9 @@ def _read_controllers(reads: Reads, workloads: Sequence[Managed]) -> None:
     reads.wait()
 
 
-def _signs_of_hang(reads: Reads, upstream: UpstreamController) -> list[Object | None]:
-    """A workload at rest needs nothing of its controller, so a user who may not see it misses nothing."""
-    with suppress(KubeError):
-        deployment = find_deployment(reads.quick.client, upstream)
-        if has_ready_pods(deployment):
-            return [deployment, reads.quick.get(Lease, *upstream.lease_under(deployment))]
-    return []
-
-
 def _deployment(reads: Reads, upstream: UpstreamController) -> list[Object | None]:
-    return [find_deployment(reads.quick.client, upstream)]
+    deployment = find_deployment(reads.quick.client, upstream)
+    return [deployment, *namespace_if_down(reads, deployment)]
 
 
 def _probed(reads: Reads, lacking: Plan, now: float) -> list[Object | None]:

@@ -113,7 +113,7 @@ class DumpSource:
         return self._snapshot, self._selected, self._context
 
     def report(self, stuck_after: float) -> Report:
-        return examine(self._selected, self._snapshot, self._context, stuck_after)
+        return examine(self._selected, self._snapshot, self._context, stuck_after, selection=self.selection)
 
     def change(self, view: type[Workload], manifest: Json) -> "Change":
         from kubectl_kruise.applying.conversion import not_converted

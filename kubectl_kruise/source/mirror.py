@@ -57,9 +57,9 @@ class Mirror:
         workloads = self._selection.found_in(self.snapshot)
         troubled = {each.workload.uid for each in report.objects if not each.is_at_rest}
         nodes = {pod.node_name for each in workloads for pod in ailing_pods(each, self.snapshot)} - {""}
-        limit = _EVIDENCE_SECONDS_IN_TROUBLE if troubled else _EVIDENCE_SECONDS_AT_REST
+        limit = _EVIDENCE_SECONDS_IN_TROUBLE if troubled or report.findings else _EVIDENCE_SECONDS_AT_REST
         is_old = self._evidence_at is None or time.monotonic() - self._evidence_at >= limit
-        if workloads and (is_old or troubled - self._explained):
+        if (workloads or self._selection.is_survey) and (is_old or troubled - self._explained):
             self._read_afresh(workloads)
             self._explained, self._asked_nodes = troubled, nodes
         elif unasked := nodes - self._asked_nodes:
@@ -79,7 +79,8 @@ class Mirror:
             self.snapshot.unknown, self.snapshot.unknown_elsewhere = {}, {}
             self._note_faults()
             start_reading_installation(reads, workloads)
-            look_closer(reads, read_related(reads, workloads, self._manager), self._manager)
+            related = read_related(reads, workloads, self._manager)
+            look_closer(reads, related, self._manager, is_survey=self._selection.is_survey)
         self._evidence_at = time.monotonic()
 
     def _note_faults(self) -> None:

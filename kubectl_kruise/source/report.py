@@ -25,7 +25,9 @@ def report_on(
 
     def look(confirmed: Doubts) -> Report:
         snapshot, workloads = gather(reader, selection, manager)
-        return examine(workloads, snapshot, context_of(reader, manager()), stuck_after, confirmed=confirmed)
+        return examine(
+            workloads, snapshot, context_of(reader, manager()), stuck_after, confirmed=confirmed, selection=selection
+        )
 
     report = look(frozenset())
     if not report.doubts:
@@ -43,10 +45,11 @@ def gather(
     """
     snapshot = Snapshot()
     workloads = reader.workloads(selection, snapshot)
-    if workloads:
+    if workloads or selection.is_survey:
         with Reads(reader, snapshot, selection.namespace) as reads:
             if not (selection.name or selection.selector):
                 reads.whole.update((kind, selection.namespace) for kind in selection.kinds)
             start_reading_installation(reads, workloads)
-            look_closer(reads, read_related(reads, workloads, manager()), manager(), complete=complete)
+            related = read_related(reads, workloads, manager())
+            look_closer(reads, related, manager(), complete=complete, is_survey=selection.is_survey)
     return snapshot, workloads

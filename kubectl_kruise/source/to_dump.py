@@ -7,6 +7,7 @@ from kubectl_kruise.formats.dump.masked_objects import masked
 from kubectl_kruise.formats.dump.scope import in_scope
 from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.outlived import outlived_pods
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.source.context import context_of
 from kubectl_kruise.source.from_dump import stored_views
@@ -39,6 +40,9 @@ def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_en
         storage_versions={view.resource.full_name: each for view, each in context.storage_versions.items()},
     )
     objects = in_scope(snapshot, workloads, reader.kinds)
+    if selection.is_survey:
+        listed = {kind.resource for kind in selection.kinds if kind not in snapshot.unknown}
+        objects = [*dict.fromkeys([*objects, *outlived_pods(snapshot, selection.namespace, listed)])]
     bodies = [each.raw for each in objects] if show_env else masked(objects, manager.version, reader.kinds)
     # The server leaves the type out of the items of a list.
     types = ({"apiVersion": each.served.api_version, "kind": each.resource.kind} for each in objects)

@@ -35,9 +35,11 @@ def reports(
             began = time.monotonic()
             workloads = selection.found_in(mirror.snapshot)
             context = replace(base, now=reader.client.now(), storage_versions=reader.storage_versions)
-            report = examine(workloads, mirror.snapshot, context, stuck_after, confirmed=confirmed)
+            report = examine(workloads, mirror.snapshot, context, stuck_after, confirmed=confirmed, selection=selection)
             if mirror.refresh_evidence(report):
-                report = examine(workloads, mirror.snapshot, context, stuck_after, confirmed=confirmed)
+                report = examine(
+                    workloads, mirror.snapshot, context, stuck_after, confirmed=confirmed, selection=selection
+                )
             if began - doubted_at >= _TICK:
                 confirmed, doubts, doubted_at = doubts & report.doubts, report.doubts, began
             yield report

@@ -61,7 +61,10 @@ def test_a_manager_that_was_never_installed_is_not_down(status):
 
 def test_kruise_rollout_fails_only_a_check_that_it_concerns(status):
     document, deployment, lease = idle()
-    deployment["metadata"]["name"], lease["metadata"]["name"] = "kruise-rollout-controller-manager", "71ddec2c.kruise.io"
+    deployment["metadata"]["name"], lease["metadata"]["name"] = (
+        "kruise-rollout-controller-manager",
+        "71ddec2c.kruise.io",
+    )
     deployment["spec"]["template"]["spec"]["containers"][0]["args"] = []
     code, text = status(document)
     assert (code, "kruise-rollout looks hung" in text, status(document, "web")[0]) == (2, True, 0)

@@ -9,6 +9,8 @@ from kubectl_kruise.diagnose.checks import (
     control,
     defects,
     holds,
+    installation,
+    nodes,
     ownership,
     pods,
     pvcs,
@@ -17,6 +19,7 @@ from kubectl_kruise.diagnose.checks import (
     terminating,
     unseen,
 )
+from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.kind_api.finding import Finding
 from kubectl_kruise.kind_api.kind import Check
@@ -24,10 +27,12 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 
-CLUSTER_CHECKS: tuple[Callable[[Sequence[Facts]], Iterable[Finding]], ...] = (
+CLUSTER_CHECKS: tuple[Callable[[ClusterFacts, Sequence[Facts]], Iterable[Finding]], ...] = (
     ownership.crd_being_deleted,
     control.manager_down,
     admission.webhook_unreachable,
+    nodes.node_not_ready,
+    installation.daemon_down,
     rescue.rescue_open,
 )
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.common.times import format_time, parse_time
 from kubectl_kruise.diagnose import commands
+from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.diagnose.leaders import deployment_of, shows_life
 from kubectl_kruise.diagnose.phrases import quoted, verb
@@ -53,10 +54,10 @@ def create_rejected(facts: WorkloadFacts) -> Iterator[Finding]:
     )
 
 
-def webhook_unreachable(all_facts: Sequence[Facts]) -> Iterator[Finding]:
-    snapshot = all_facts[0].snapshot
+def webhook_unreachable(cluster: ClusterFacts, all_facts: Sequence[Facts]) -> Iterator[Finding]:
+    snapshot, all_facts = cluster.snapshot, [facts for facts in all_facts if facts.kind.planner]
     closed = [each for each in kruise_webhooks(snapshot) if each.fails_closed and each.operations_on(PODS)]
-    services = {each.service for each in closed if each.service} if all_facts[0].cluster.knows(EndpointSlice) else set()
+    services = {each.service for each in closed if each.service} if cluster.knows(EndpointSlice) else set()
     unserved = {service for service in services if not is_served(service, snapshot)}
     blocked, evidence = [], []
     webhooks: dict[str, Webhook] = {}

@@ -4,7 +4,15 @@ from collections.abc import Iterator
 
 from kubectl_kruise.common.text import name_all
 from kubectl_kruise.diagnose import commands
-from kubectl_kruise.diagnose.diagnosis import Trouble, are_all_overdue, cause_for, describe_node, diagnose, is_late
+from kubectl_kruise.diagnose.diagnosis import (
+    Trouble,
+    are_all_overdue,
+    cause_for,
+    describe_node,
+    diagnose,
+    is_late,
+    is_on_lost_node,
+)
 from kubectl_kruise.diagnose.facts import WorkloadFacts
 from kubectl_kruise.diagnose.losses import loss_with
 from kubectl_kruise.diagnose.phrases import by_reason, verb
@@ -33,16 +41,23 @@ def spent_elsewhere(facts: WorkloadFacts) -> Iterator[Finding]:
         Severity.ERROR,
         waits[0].reason,
         pods,
-        "Repair or remove those pods or their nodes. Raise maxUnavailable only if the service can bear it.",
+        "Fix or replace those pods; where a node is lost, bring it back or delete it once it is off. "
+        "Raise maxUnavailable only if the service can bear it.",
         [
             f"{name_all('pod', pods)} {verb(pods, 'uses', 'use')} the budget, for reasons outside the new template",
             *by_reason("pod", pods, lambda pod: _why_down(facts, pod)),
         ],
-        [
-            commands.describe(pods[0]),
-            Command("Replace it", commands.on(pods[:1], "delete"), loss_with(facts, pods[:1])),
-        ],
+        _ways_to_free(facts, pods),
     )
+
+
+def _ways_to_free(facts: WorkloadFacts, pods: list[Pod]) -> list[Command]:
+    # On a lost node, a deleted pod only hangs in Terminating.
+    if free := [pod for pod in pods if not (pod.is_deleting or is_on_lost_node(pod, facts.cluster))][:1]:
+        return [commands.describe(free[0]), Command("Replace it", commands.on(free, "delete"), loss_with(facts, free))]
+    if is_on_lost_node(pods[0], facts.cluster):
+        return [Command("See what became of its node", commands.kubectl("", "describe", "node", pods[0].node_name))]
+    return [commands.describe(pods[0])]
 
 
 def scale_throttled(facts: WorkloadFacts) -> Iterator[Finding]:

@@ -1,17 +1,20 @@
 """Whether a controller is there, acts, and reports the truth."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.common.times import format_time, parse_time
 from kubectl_kruise.diagnose import commands
+from kubectl_kruise.diagnose.checks.installation import controllers_in_scope, without_pods
+from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.diagnose.leaders import deployment_of, is_unattended, leader_of, lease_of, upstream_lease
 from kubectl_kruise.diagnose.phrases import few, quoted
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.eligibility import node_of
 from kubectl_kruise.model.event import Event, events_about
-from kubectl_kruise.model.lease import OWN_LEASE
+from kubectl_kruise.model.lease import OWN_LEASE, Lease
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.upstream import DEAD_AFTER, UpstreamController, is_hung
 from kubectl_kruise.planner.actions import Verb
@@ -35,80 +38,94 @@ def spec_invalid(facts: Facts) -> Iterator[Finding]:
         )
 
 
-def manager_down(all_facts: Sequence[Facts]) -> Iterator[Finding]:
-    yield from _hung(all_facts)
-    waiting: dict[UpstreamController, list[Facts]] = {}
-    for facts in all_facts:
-        if facts.kind.controller and is_unattended(facts) and _has_waited(facts):
-            waiting.setdefault(facts.kind.controller, []).append(facts)
-    for upstream, group in waiting.items():
-        facts = group[0]
-        lease, deployment = upstream_lease(facts), deployment_of(upstream, facts.snapshot)
-        namespace, name = lease_of(upstream, facts.snapshot)
-        state = f"has not been renewed {facts.cluster.lasting(lease.renewed_at)}" if lease else "does not exist"
-        pods = counted(deployment.status.get("readyReplicas") or 0, "ready pod") if deployment else ""
-        yield Finding(
-            "manager-down",
-            Severity.ERROR,
-            f"no controller is running: {upstream.name}'s Lease {namespace}/{name} {state}",
-            [*filter(None, (lease, deployment)), *(each.workload for each in group)],
-            f"Repair {upstream.name}; one malformed object can crash it. "
-            "While it holds no Lease, reconcile can do its work.",
-            [
-                f"Deployment {upstream.deployment} has {pods}" if pods else "",
-                *few([f"{each.workload}: {_owed(each)}" for each in group]),
-            ],
-            [
-                Command("See its pods", commands.kubectl(namespace, "get", "pods")),
-                Command("See what reconcile would do", commands.kruise(facts.workload, "reconcile", "--dry-run")),
-                Command(
-                    "Run the controller from here",
-                    commands.kruise(facts.workload, "reconcile"),
-                    "any pods and PVCs that the spec no longer needs",
-                ),
-            ],
-        )
+def manager_down(cluster: ClusterFacts, all_facts: Sequence[Facts]) -> Iterator[Finding]:
+    for upstream in controllers_in_scope(cluster, all_facts):
+        served = [facts for facts in all_facts if facts.kind.controller == upstream]
+        waiting = [facts for facts in served if facts.kind.planner and is_unattended(facts) and _has_waited(facts)]
+        found = _hung(cluster, upstream, served) or without_pods(cluster, upstream, served)
+        if waiting:
+            work = _work_waits(upstream, waiting)
+            found = _both(found, work) if found else work
+        if found:
+            yield found
 
 
-def _hung(all_facts: Sequence[Facts]) -> Iterator[Finding]:
+def _both(cause: Finding, work: Finding) -> Finding:
+    return replace(
+        work,
+        summary=f"no controller is running: {cause.summary}",
+        objects=[*work.objects, *cause.objects],
+        advice=f"{cause.advice} While it holds no Lease, reconcile can do its work.",
+        commands=dict.fromkeys([*cause.commands, *work.commands]),
+    )
+
+
+def _work_waits(upstream: UpstreamController, group: Sequence[Facts]) -> Finding:
+    facts = group[0]
+    lease, deployment = upstream_lease(facts), deployment_of(upstream, facts.snapshot)
+    namespace, name = lease_of(upstream, facts.snapshot)
+    state = f"has not been renewed {facts.cluster.lasting(lease.renewed_at)}" if lease else "does not exist"
+    pods = counted(deployment.status.get("readyReplicas") or 0, "ready pod") if deployment else ""
+    return Finding(
+        "manager-down",
+        Severity.ERROR,
+        f"no controller is running: {upstream.name}'s Lease {namespace}/{name} {state}",
+        [*filter(None, (lease, deployment)), *(each.workload for each in group)],
+        f"Repair {upstream.name}; one malformed object can crash it. "
+        "While it holds no Lease, reconcile can do its work.",
+        [
+            f"Deployment {upstream.deployment} has {pods}" if pods else "",
+            *few([f"{each.workload}: {_owed(each)}" for each in group]),
+        ],
+        [
+            Command("See its pods", commands.kubectl(namespace, "get", "pods")),
+            Command("See what reconcile would do", commands.kruise(facts.workload, "reconcile", "--dry-run")),
+            Command(
+                "Run the controller from here",
+                commands.kruise(facts.workload, "reconcile"),
+                "any pods and PVCs that the spec no longer needs",
+            ),
+        ],
+    )
+
+
+def _hung(cluster: ClusterFacts, upstream: UpstreamController, served: Sequence[Facts]) -> Finding | None:
     """Even with no work waiting: its webhooks hang with it, and the next pod write fails."""
-    cluster, controlled = all_facts[0].cluster, [facts for facts in all_facts if not facts.workload.is_native]
-    for upstream, facts in {each.kind.controller: each for each in all_facts if each.kind.controller}.items():
-        lease, deployment = upstream_lease(facts), deployment_of(upstream, facts.snapshot)
-        patience = min(DEAD_AFTER, cluster.stuck_after)
-        if not (lease and deployment and is_hung(deployment, lease, cluster.context.now, patience)):
-            continue
-        waiting = [each for each in controlled if each.kind.controller == upstream and each.is_owed_work]
-        namespace, target = deployment.namespace, f"deployment/{deployment.name}"
-        # Tied to what was seen, so that it cannot stop a manager that has been repaired since.
-        guard = [f"--resource-version={deployment.resource_version}"] if deployment.resource_version else []
-        yield Finding(
-            "manager-down",
-            Severity.ERROR,
-            f"{upstream.name} looks hung: it has {counted(deployment.status['readyReplicas'], 'ready pod')}, "
-            f"but its Lease {lease.namespace}/{lease.name} has not been renewed {cluster.lasting(lease.renewed_at)}",
-            [lease, deployment, *(each.workload for each in waiting)],
-            "Restart it. reconcile refuses while it has a ready pod, which may wake up and write. If it hangs again, "
-            "stop it, and run status once more to see how to do its work from here.",
-            [
-                "inferred: its webhooks may hang too, and then pods cannot be created, changed or deleted",
-                f"if a pod of it has only just started, it takes the Lease within about {lease.duration}s",
-                *few([f"{each.workload}: {_owed(each)}" for each in waiting]),
-            ],
-            [
-                Command("See its log", commands.kubectl(namespace, "logs", target, "--tail=50")),
-                Command(
-                    "Restart it",
-                    commands.kubectl(namespace, "rollout", "restart", target),
-                    restarts=f"the pods of {upstream.name}",
-                ),
-                Command(
-                    f"Or stop it, and later scale it back to {deployment.spec.get('replicas', 1)}",
-                    commands.kubectl(namespace, "scale", target, "--replicas=0", *guard),
-                    f"the pods of {upstream.name}; its webhooks refuse writes until it is back",
-                ),
-            ],
-        )
+    snapshot, patience = cluster.snapshot, min(DEAD_AFTER, cluster.stuck_after)
+    lease, deployment = snapshot.get(Lease, *lease_of(upstream, snapshot)), deployment_of(upstream, snapshot)
+    if not (lease and deployment and is_hung(deployment, lease, cluster.context.now, patience)):
+        return None
+    waiting = [each for each in served if each.kind.planner and each.is_owed_work]
+    namespace, target = deployment.namespace, f"deployment/{deployment.name}"
+    # Tied to what was seen, so that it cannot stop a manager that has been repaired since.
+    guard = [f"--resource-version={deployment.resource_version}"] if deployment.resource_version else []
+    return Finding(
+        "manager-down",
+        Severity.ERROR,
+        f"{upstream.name} looks hung: it has {counted(deployment.status['readyReplicas'], 'ready pod')}, "
+        f"but its Lease {lease.namespace}/{lease.name} has not been renewed {cluster.lasting(lease.renewed_at)}",
+        [lease, deployment, *(each.workload for each in served)],
+        "Restart it. reconcile refuses while it has a ready pod, which may wake up and write. If it hangs again, "
+        "stop it, and run status once more to see how to do its work from here.",
+        [
+            "inferred: its webhooks may hang too, and then pods cannot be created, changed or deleted",
+            f"if a pod of it has only just started, it takes the Lease within about {lease.duration}s",
+            *few([f"{each.workload}: {_owed(each)}" for each in waiting]),
+        ],
+        [
+            Command("See its log", commands.kubectl(namespace, "logs", target, "--tail=50")),
+            Command(
+                "Restart it",
+                commands.kubectl(namespace, "rollout", "restart", target),
+                restarts=f"the pods of {upstream.name}",
+            ),
+            Command(
+                f"Or stop it, and later scale it back to {deployment.spec.get('replicas', 1)}",
+                commands.kubectl(namespace, "scale", target, "--replicas=0", *guard),
+                f"the pods of {upstream.name}; its webhooks refuse writes until it is back",
+            ),
+        ],
+    )
 
 
 def idle_since(facts: Facts) -> float | None:

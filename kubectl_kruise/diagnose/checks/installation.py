@@ -12,13 +12,19 @@ from kubectl_kruise.diagnose.leaders import deployment_of, lease_of
 from kubectl_kruise.diagnose.own_controller import held_lease
 from kubectl_kruise.diagnose.phrases import by_reason, quoted
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
-from kubectl_kruise.model.hung_controller import DEAD_AFTER, has_ready_pods
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.namespace import Namespace
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import NATIVE_DAEMONSETS, PODS, Json
 from kubectl_kruise.model.selectors import Selector
-from kubectl_kruise.model.upstream import KRUISE_DAEMON, KRUISE_MANAGER, ControllerDeployment, UpstreamController
+from kubectl_kruise.model.upstream import (
+    DEAD_AFTER,
+    KRUISE_DAEMON,
+    KRUISE_MANAGER,
+    ControllerDeployment,
+    UpstreamController,
+    has_ready_pods,
+)
 from kubectl_kruise.model.webhooks import Webhook, kruise_webhooks
 
 
@@ -52,7 +58,9 @@ def without_pods(cluster: ClusterFacts, upstream: UpstreamController, served: Se
     ]
     if deployment.spec.get("replicas") == 0:
         state, advice = "is scaled to 0", "Scale it up, unless it was stopped on purpose."
-        ways = [Command("Start it", commands.kubectl(namespace, "scale", target, "--current-replicas=0", "--replicas=2"))]
+        ways = [
+            Command("Start it", commands.kubectl(namespace, "scale", target, "--current-replicas=0", "--replicas=2"))
+        ]
     elif refusal := _refusal(deployment):
         state, advice = f"cannot create pods: {quoted(refusal)}", "Fix what the refusal names."
         ways = [commands.describe(deployment)]

@@ -1,17 +1,19 @@
 """Owners that are going, and pods that have none."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.diagnose import commands
+from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
 from kubectl_kruise.diagnose.diagnosis import ownerless_pods
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.diagnose.losses import retain_volumes
-from kubectl_kruise.diagnose.phrases import by_reason, verb
+from kubectl_kruise.diagnose.phrases import by_reason, grouped, verb
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.crd import CRD
 from kubectl_kruise.model.namespace import Namespace, terminating_namespace
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.outlived import outlived_pods
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 
@@ -19,8 +21,8 @@ _CANNOT_UNDO = "This cannot be undone: set the volumes to Retain at once."
 _PREVENTION = "To prevent it, keep the CRDs when uninstalling, and turn on deletion protection."
 
 
-def crd_being_deleted(all_facts: Sequence[Facts]) -> Iterator[Finding]:
-    for definition in all_facts[0].snapshot.all(CRD):
+def crd_being_deleted(cluster: ClusterFacts, all_facts: Sequence[Facts]) -> Iterator[Finding]:
+    for definition in cluster.snapshot.all(CRD):
         doomed = [facts for facts in all_facts if facts.workload.resource.full_name == definition.name]
         if definition.is_deleting and doomed:
             yield _exposure(f"CRD {definition.name}", definition, doomed)
@@ -58,6 +60,37 @@ def orphaned_pods(facts: WorkloadFacts) -> Iterator[Finding]:
                     f"{name_all('pod', commands.named_by(pods))} and any PVCs that only it keeps",
                 )
             ],
+        )
+
+
+def pods_without_a_workload(cluster: ClusterFacts, told: Collection[Object]) -> Iterator[Finding]:
+    """Those that are not `told` of already, as a workload's orphans."""
+    if cluster.survey is None:
+        return
+    listed = {view.resource for view in cluster.survey.kinds if cluster.knows(view)}
+    # The garbage collector takes a moment, and so does a pod's end.
+    left = (
+        pod
+        for pod in outlived_pods(cluster.snapshot, cluster.survey.namespace, listed)
+        if pod not in told and cluster.is_overdue(pod.deleted_at or pod.created_at)
+    )
+
+    def reason(pod: Pod) -> str:
+        if pod.is_deleting:
+            return f"Terminating, held by {', '.join(pod.finalizers) or 'its node'}"
+        origin = f"runs revision {pod.revision_label}" if pod.revision_label else "has Kruise's labels"
+        return f"{origin}, and {'its owner was not found' if pod.controller_uid else 'has no owner'}"
+
+    for namespace, pods in grouped(left, lambda pod: pod.namespace).items():
+        yield Finding(
+            "orphaned-pods",
+            Severity.WARNING,
+            f"{name_all('pod', pods)} in {namespace} {verb(pods, 'has outlived its', 'have outlived their')} workload",
+            pods,
+            "Nothing updates or replaces such a pod. Create the workload again with the same selector to adopt it, "
+            "or delete it. Check its PVCs separately.",
+            by_reason("pod", pods, reason),
+            [Command("See their labels", commands.on(pods, "get", "--show-labels"))],
         )
 
 

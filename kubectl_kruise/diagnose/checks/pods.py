@@ -6,7 +6,7 @@ from kubectl_kruise.common.text import counted, name_all, some_of
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.causes.cause import Reason
 from kubectl_kruise.diagnose.causes.remedies import ADVICE, commands_for
-from kubectl_kruise.diagnose.diagnosis import Trouble, cause_for, overdue_with
+from kubectl_kruise.diagnose.diagnosis import Trouble, cause_for, failing_with_none_available, overdue_with
 from kubectl_kruise.diagnose.facts import WorkloadFacts
 from kubectl_kruise.diagnose.losses import loss_with
 from kubectl_kruise.diagnose.phrases import by_reason, grouped, verb
@@ -26,7 +26,9 @@ from kubectl_kruise.planner.plan import Cause
 
 def new_pods_unhealthy(facts: WorkloadFacts) -> Iterator[Finding]:
     status = facts.replica_status
-    found = {pod: since for pod, since in overdue_with(facts, Trouble.UNHEALTHY).items() if pod.name in status.updated}
+    overdue = overdue_with(facts, Trouble.UNHEALTHY)
+    failing = overdue | failing_with_none_available(facts)
+    found = {pod: since for pod, since in failing.items() if pod.name in status.updated}
     causes = {pod: cause_for(facts, pod) for pod in found}
     stops_rollout = bool(facts.old) or len(found) >= status.max_unavailable
     unexplained = [pod for pod in found if not is_explained_by_owner(facts, causes[pod])]
@@ -34,11 +36,12 @@ def new_pods_unhealthy(facts: WorkloadFacts) -> Iterator[Finding]:
         # Only one of the pods has had its log read.
         shown = max((causes[pod] for pod in pods), key=lambda cause: len(cause.evidence))
         advice, ways_back = way_back(facts, shown, min(found[pod] for pod in pods))
+        is_error = stops_rollout and not overdue.keys().isdisjoint(pods)
         predicate = "not stayed ready" if any(pod.is_ready for pod in pods) else "not been ready"
         yield Finding(
             "new-pods-unhealthy",
             # The kubelet ends a slow stop by itself, when the grace period is over.
-            Severity.ERROR if stops_rollout and reason is not Reason.STOPPING else Severity.WARNING,
+            Severity.ERROR if is_error and reason is not Reason.STOPPING else Severity.WARNING,
             f"{_subject(facts, {pod: found[pod] for pod in pods}, predicate)}, at revision {facts.history.update.name}",
             pods,
             f"{ADVICE[reason]} {advice}".strip(),

@@ -13,9 +13,8 @@ from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 _CODE = "rescue-open"
 
 
-def rescue_open(all_facts: Sequence[Facts]) -> Iterator[Finding]:
+def rescue_open(cluster: ClusterFacts, all_facts: Sequence[Facts]) -> Iterator[Finding]:
     """Every open rescue, in whichever namespace, so that none is forgotten."""
-    cluster = all_facts[0].cluster
     try:
         rescues = open_rescues(cluster.snapshot)
     except UserError as error:

@@ -6,13 +6,16 @@ from kubectl_kruise.common.text import counted, printable
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.diagnose.report import Report, WorkloadReport
 from kubectl_kruise.render.findings import finding_lines
+from kubectl_kruise.render.status.overview import overview, totals, worst_first
 from kubectl_kruise.render.status.sections import section_blocks
 from kubectl_kruise.render.status.text import (
+    FEW_WORKLOADS,
     Block,
+    Detail,
+    Listing,
     headline,
     joined,
     needs_attention,
-    overview,
     remarks,
     unknown_lines,
 )
@@ -22,15 +25,21 @@ from kubectl_kruise.render.style import Style, Tone
 _LONGEST_BAR = 50
 
 
-def frame(report: Report, style: Style, height: int, *, is_wide: bool = False) -> list[str]:
+def frame(
+    report: Report, style: Style, height: int, *, is_wide: bool = False, only_problems: bool = False
+) -> list[str]:
     """At most `height` lines. When room is short, pods are folded and remedies left out before anything is cut."""
     room = max(height - 1, 1)
-    for is_brief, is_folded in ((False, False), (True, False), (True, True)):
-        lines = joined(
-            _blocks(report, style, is_wide=is_wide and not is_folded, is_brief=is_brief, is_folded=is_folded)
-        )
-        if len(lines) <= room and (is_brief or not _has_long_command(report, style)):
-            break
+    if len(report.objects) > FEW_WORKLOADS or only_problems:
+        listing = Listing(report, style, is_wide=False, only_problems=only_problems)
+        lines, is_brief = listing.fitted(room, most=Detail.EVIDENCE), True
+    else:
+        for is_brief, is_folded in ((False, False), (True, False), (True, True)):
+            lines = joined(
+                _blocks(report, style, is_wide=is_wide and not is_folded, is_brief=is_brief, is_folded=is_folded)
+            )
+            if len(lines) <= room and (is_brief or not _has_long_command(report, style)):
+                break
     hints = [counted(len(lines) - room, "more line")] if len(lines) > room else []
     hints += ["remedies: run without -w"] if is_brief and report.all_findings else []
     footer = style.paint("  ".join([format_time(report.now), *hints, "Ctrl-C stops"]), Tone.FAINT)
@@ -50,9 +59,10 @@ def _blocks(report: Report, style: Style, *, is_wide: bool, is_brief: bool, is_f
         yield ["No workloads yet."]
         yield from shared
     elif not is_alone:
-        yield overview(report, style, sorted(report.objects, key=lambda each: not needs_attention(each)))
+        yield totals(report, style)
         yield from shared
-    for each in report.objects:
+        yield overview(report, worst_first(report.objects), style)
+    for each in worst_first(report.objects):
         if is_alone or needs_attention(each):
             yield [*headline(each, style), *_bars(each, style)]
             yield from shared if is_alone else ()

@@ -64,7 +64,9 @@ def overview(report: Report, objects: Sequence[WorkloadReport], style: Style, ro
         if counts:
             source = " (reported)" if counts.are_reported else ""
             figures = [f"{count}/{counts.desired}{source}" for count in (counts.available, counts.updated)]
-        rows.append([verdict_badge(each, style), *map(printable, (workload.namespace or "-", repr(workload))), *figures])
+        rows.append(
+            [verdict_badge(each, style), *map(printable, (workload.namespace or "-", repr(workload))), *figures]
+        )
         own = [finding.code for finding in each.findings if finding.severity is Severity.ERROR]
         said = dict.fromkeys([*codes.get(workload, ()), *own, *(finding.code for finding in each.findings)])
         notes.append(", ".join(said) or ("" if counts else printable(each.summary.reason)))

@@ -79,7 +79,9 @@ class Listing:
         own = [self._finding(finding, detail) for finding in findings]
         if detail < Detail.TREES:
             # Its row has told the rest.
-            needed = [block for block, finding in zip(own, findings, strict=True) if finding.severity is not Severity.INFO]
+            needed = [
+                block for block, finding in zip(own, findings, strict=True) if finding.severity is not Severity.INFO
+            ]
             return [[*headline(each, self._style), *joined(needed)]] if needed else []
         is_explained = not findings and (bool(each.findings) or each.workload in self._explained)
         if self._is_wide or len(self._report.objects) <= FEW_WORKLOADS or (needs_attention(each) and not is_explained):
