@@ -183,7 +183,8 @@ def test_the_wheel_holds_every_file_and_its_scripts_run_outside_the_checkout(ins
 
     (package,) = installed.find("lib/*/site-packages/kubectl_kruise")
     (scripts,) = installed.find("bin")
-    assert files(package) == files(krew.CHECKOUT / "kubectl_kruise")
+    pages = {"symptoms" / path for path in files(krew.CHECKOUT / "docs/symptoms")}
+    assert files(package) == files(krew.CHECKOUT / "kubectl_kruise") | pages
     options = {"env": {"PATH": str(scripts), "KUBECONFIG": os.devnull}, "cwd": installed.root, "text": True}
     assert subprocess.check_output(["kubectl_complete-kruise", "completion", "z"], **options) == "zsh\n:4\n"
 

@@ -80,7 +80,7 @@ def overview(report: Report, objects: Sequence[WorkloadReport], style: Style, ro
         lines, shown = [*lines, *entries[shown]], shown + 1
     rest = Counter(each.verdict.value for each in objects[shown:])
     left_out = ", ".join(f"{count} {verdict}" for verdict, count in rest.items())
-    return [*lines, style.paint(f"and {rest.total()} more: {left_out}", Tone.FAINT)] if shown else []
+    return [*lines, style.paint(f"Not listed: {left_out}; -o wide lists them", Tone.FAINT)] if shown else []
 
 
 def _fitted(rows: list[list[str]], notes: list[str], style: Style) -> list[list[str]]:

@@ -19,7 +19,7 @@ from kubectl_kruise.render.style import Style, Tone
 FEW_WORKLOADS = 3
 _MOST_WAITS = 5
 _FEWEST_ROWS = 5
-_WHERE_TO_LOOK = "Remedies: kubectl kruise status KIND/NAME -n NAMESPACE. All of it: -o wide"
+_WHERE_TO_LOOK = "For the remedies: kubectl kruise status KIND/NAME -n NAMESPACE"
 
 Block = list[str]
 

@@ -11,7 +11,7 @@ from tests.support.evidence import (
 from tests.support.manifests import new_image
 
 
-@gives("budget-spent-elsewhere")
+@gives("node-not-ready", "budget-spent-elsewhere")
 def updated_pod_on_a_dead_node():
     world = rolled("shop:2", partition=4)
     pod = next(pod for pod in world.pods if pod.containers[0]["image"] == "shop:2")

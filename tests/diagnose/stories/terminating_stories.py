@@ -32,7 +32,7 @@ def terminating_on_a_deleted_node():
     return world
 
 
-@gives()
+@gives("node-not-ready")
 def long_grace_period_on_a_lost_node():
     world, pod = unstoppable(template=template("web", terminationGracePeriodSeconds=3600))
     lose_node(world, pod)

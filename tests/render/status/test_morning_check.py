@@ -1,12 +1,14 @@
 """Many workloads, few causes."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from kubectl_kruise.cli.main import run
 from kubectl_kruise.diagnose.report import examine
+from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.render.status.changes import Changes
 from kubectl_kruise.render.status.live import frame
 from kubectl_kruise.render.status.text import status_text
@@ -25,12 +27,14 @@ def estate():
     for number in range(59):
         world.add(cloneset(f"service-{number}", replicas=1, image="unpullable:2" if number > 55 else "shop:1"))
     world.settle()
+    for number, pod in enumerate(sorted(world.snapshot.all(Pod), key=lambda each: each.name)):
+        world.patch(pod, {"spec": {"nodeName": f"node-{number % 3 + 1}" if pod.is_ready else "node-3"}})
     world.advance(LONG)
     return world
 
 
 def lose(world, *nodes):
-    for pod in world.snapshot.all(type(world.pods[0])):
+    for pod in world.snapshot.all(Pod):
         if pod.node_name in nodes and pod.is_ready:
             world.set_ready(pod, False)
             lose_node(world, pod)
@@ -39,7 +43,7 @@ def lose(world, *nodes):
 
 def survey(world):
     workloads = sorted(world.snapshot.all(type(world.workload)), key=lambda each: each.name)
-    return examine(workloads, world.snapshot, world.context)
+    return examine(workloads, world.snapshot, replace(world.context, now=world.now))
 
 
 def test_a_lost_node_and_a_bad_image_fit_on_one_screen():

@@ -182,10 +182,12 @@ revision #1 web-758f98df4f  update, current  10m  shop:1
 
 def test_among_many_workloads_only_the_unsettled_are_written_out():
     expected = """
+4 workloads: 1 Progressing, 3 Healthy
+
 VERDICT        WORKLOAD        AVAILABLE  UPDATED  FINDINGS
+◌ Progressing  cloneset/queue  0/1        1/1
 ✔ Healthy      cloneset/api    1/1        1/1
 ✔ Healthy      cloneset/cache  1/1        1/1
-◌ Progressing  cloneset/queue  0/1        1/1
 ✔ Healthy      cloneset/web    3/3        3/3
 
 ◌ Progressing  cloneset/queue in default: 0 of 1 pod available, 1 updated
