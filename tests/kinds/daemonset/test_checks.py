@@ -58,7 +58,7 @@ def test_a_lost_and_tainted_node_stops_the_official_controller_but_is_no_excuse_
     world.roll_to(2)
     world.edit(**rolling_update(paused=False))
     world.snapshot.put(holder(world.now + LONG))
-    assert codes(report_of(world, after=LONG)) == [code]
+    assert codes(report_of(world, after=LONG)) == ["node-not-ready", code]
 
 
 def test_a_failed_pod_in_backoff_is_not_taken_for_a_stalled_controller():
