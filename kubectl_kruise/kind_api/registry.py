@@ -21,6 +21,8 @@ class KindEntry(NamedTuple):
     # Where its `Kind` is, as `module:attribute`.
     path: str
     has_planner: bool = False
+    # `spec.template` is a pod template, for `set`, `rollout restart` and `rollout undo`.
+    has_template: bool = False
 
     def is_spelt(self, spelling: str) -> bool:
         """By one of its names, with or without `.group` or `.version.group`, in any letter case."""
@@ -57,6 +59,9 @@ class Registry:
 
     def entry_of(self, view: type[Object]) -> KindEntry:
         return self._by_type[view.resource.group, view.resource.kind]
+
+    def has_template(self, resource: Resource) -> bool:
+        return self._by_type[resource.group, resource.kind].has_template
 
     def of(self, item: Object | type[Object]) -> "Kind":
         return self[item.resource]

@@ -5,22 +5,18 @@ from kubectl_kruise.model import resources
 from kubectl_kruise.model.resources import Resource
 
 
-def _kind(resource: Resource, names: str, folder: str, attribute: str = "KIND") -> KindEntry:
-    return KindEntry(resource, tuple(names.split()), f"{__package__}.{folder}.kind:{attribute}")
+def _kind(resource: Resource, names: str, folder: str, attribute: str = "KIND", **traits: bool) -> KindEntry:
+    return KindEntry(resource, tuple(names.split()), f"{__package__}.{folder}.kind:{attribute}", **traits)
 
 
-def _custom(resource: Resource, *short_names: str) -> KindEntry:
+def _custom(resource: Resource, *short_names: str, **traits: bool) -> KindEntry:
     """A kind that shares its name with no native one, and whose folder has that name too."""
     name = resource.kind.lower()
-    return _kind(resource, " ".join([name, resource.plural, *short_names]), name)
+    return _kind(resource, " ".join([name, resource.plural, *short_names]), name, "KIND", **traits)
 
 
 def _other(resource: Resource) -> KindEntry:
     return _kind(resource, f"{resource.kind.lower()} {resource.plural}", "others", resource.kind.upper())
-
-
-def _planned(*entries: KindEntry) -> list[KindEntry]:
-    return [each._replace(has_planner=True) for each in entries]
 
 
 def _apps(kind: str, *, namespaced: bool = True) -> Resource:
@@ -28,15 +24,20 @@ def _apps(kind: str, *, namespaced: bool = True) -> Resource:
 
 
 KINDS = Registry(
-    *_planned(
-        _custom(resources.CLONESETS, "clone"),
-        _kind(resources.ADVANCED_STATEFULSETS, "asts", "statefulset"),
-        _kind(resources.NATIVE_STATEFULSETS, "statefulset statefulsets sts", "statefulset", "NATIVE"),
-        _kind(resources.ADVANCED_DAEMONSETS, "ads daemon", "daemonset"),
-        _kind(resources.NATIVE_DAEMONSETS, "daemonset daemonsets ds", "daemonset", "NATIVE"),
-        _custom(resources.BATCH_RELEASES),
+    _custom(resources.CLONESETS, "clone", has_planner=True, has_template=True),
+    _kind(resources.ADVANCED_STATEFULSETS, "asts", "statefulset", has_planner=True, has_template=True),
+    _kind(
+        resources.NATIVE_STATEFULSETS,
+        "statefulset statefulsets sts",
+        "statefulset",
+        "NATIVE",
+        has_planner=True,
+        has_template=True,
     ),
-    _kind(resources.DEPLOYMENTS, "deployment deployments deploy", "deployment"),
+    _kind(resources.ADVANCED_DAEMONSETS, "ads daemon", "daemonset", has_planner=True, has_template=True),
+    _kind(resources.NATIVE_DAEMONSETS, "daemonset daemonsets ds", "daemonset", "NATIVE", has_planner=True),
+    _custom(resources.BATCH_RELEASES, has_planner=True),
+    _kind(resources.DEPLOYMENTS, "deployment deployments deploy", "deployment", has_template=True),
     _custom(resources.ROLLOUTS),
     _custom(_apps("BroadcastJob"), "bcj"),
     _custom(_apps("ContainerRecreateRequest"), "crr"),

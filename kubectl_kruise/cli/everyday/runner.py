@@ -33,7 +33,16 @@ def is_workload(kind: "Kind") -> bool:
 
 
 def has_template(kind: "Kind") -> bool:
-    return kind.edits.has_template
+    return KINDS.has_template(kind.view.resource)
+
+
+def has_containers(kind: "Kind") -> bool:
+    return has_template(kind) or bool(kind.edits.pod_spec)
+
+
+def _can(supports: Supports, resource: Resource) -> object:
+    # The registry knows this much, which spares `set` the import of the kind.
+    return (supports in (has_template, has_containers) and KINDS.has_template(resource)) or supports(KINDS[resource])
 
 
 class Run:
@@ -75,7 +84,7 @@ class Run:
 
         def take(resource: Resource | None, name: str, namespace: str = "") -> bool:
             target = resource and Target(resource, name, namespace)
-            found = self._peek(target) if target and has_template(KINDS[target.resource]) else []
+            found = self._peek(target) if target and KINDS.has_template(target.resource) else []
             if target and any(map(is_ours, found)):
                 kept.own.append(target)
                 return True
@@ -128,7 +137,7 @@ class Run:
                     note(f"No resources found in {self.line.session.namespace} namespace.")
             for item in found:
                 uid = id(item) if self.is_local else item["metadata"]["uid"]
-                if not supports(KINDS[target.resource]):
+                if not _can(supports, target.resource):
                     self.fail(_refused(item, f"{activity} is not supported"))
                 elif uid not in seen:
                     seen.add(uid)
@@ -166,7 +175,7 @@ class Run:
 
     def warn_of_owners(self, item: Json, named: str = "") -> None:
         """Before a change to its template. `named` is the owner through which the user has reached it."""
-        if not self.is_local and has_template(KINDS[known_resource(item)]):
+        if not self.is_local and KINDS.has_template(known_resource(item)):
             from kubectl_kruise.source.owner_warning import owner_warnings
 
             for warning in owner_warnings(self.objects.reader, item, named):

@@ -10,7 +10,7 @@ import click
 from kubectl_kruise.cli.everyday.line import CommandLine, EverydayGroup, kubectls_own
 from kubectl_kruise.cli.everyday.objects import known_resource
 from kubectl_kruise.cli.everyday.options import record_option, set_options, shared
-from kubectl_kruise.cli.everyday.runner import Run, has_template
+from kubectl_kruise.cli.everyday.runner import Run, has_containers, has_template
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.names import is_dns_subdomain
 from kubectl_kruise.edits import containers as edits
@@ -58,11 +58,12 @@ def image(line: CommandLine, operands: Sequence[str]) -> None:
     images = edits.parse_images(pairs)
 
     def edit(item: Json) -> tuple[Json, list[UserError]]:
-        return edits.with_images(item, images, KINDS[known_resource(item)].edits.pod_spec)
+        resource = known_resource(item)
+        return edits.with_images(item, images, "" if KINDS.has_template(resource) else KINDS[resource].edits.pod_spec)
 
     with Run(line) as run:
         targets = run.template_targets(words)
-        for item in run.each(targets, lambda kind: has_template(kind) or kind.edits.pod_spec, "setting an image"):
+        for item in run.each(targets, has_containers, "setting an image"):
             with run.attempt(item):
                 run.warn_of_owners(item)
                 edited, complaints = edit(item)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
@@ -14,9 +13,6 @@ from kubectl_kruise.cli.parsing import KruiseGroup
 from kubectl_kruise.cli.session import Session, pass_session
 from kubectl_kruise.cli.targets import target_options
 from kubectl_kruise.common.text import printable
-
-if TYPE_CHECKING:
-    pass
 
 _DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 _revision_option = click.option(

@@ -43,6 +43,6 @@ KIND = Kind(
         text_column("UPDATED_AVAILABLE", "status.updatedAvailableReplicas", 18, 0),
         *count_columns(READY="readyReplicas", TOTAL="replicas"),
     ),
-    edits=Edits(has_template=True, pause_field=pause_field),
+    edits=Edits(pause_field=pause_field),
     crd=LazyModule(f"{__package__}.crd").definition,
 )

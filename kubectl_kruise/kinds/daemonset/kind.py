@@ -1,7 +1,7 @@
 """What the engines know of the two DaemonSets."""
 
 from kubectl_kruise.edits.dotted import value_at
-from kubectl_kruise.kind_api.kind import Check, Column, Edits, Kind, Planner, Related
+from kubectl_kruise.kind_api.kind import Check, Column, Kind, Planner, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet, NativeDaemonSet
 from kubectl_kruise.model.node import Node
@@ -48,7 +48,6 @@ KIND = Kind(
         *count_columns(**{"UP-TO-DATE": "updatedNumberScheduled", "AVAILABLE": "numberAvailable"}),
         Column("NODE SELECTOR", _node_selector),
     ),
-    edits=Edits(has_template=True),
     crd=LazyModule(f"{__package__}.crd").definition,
 )
 NATIVE = Kind(NativeDaemonSet, None, _RELATED, checks=_CHECKS, planner=Planner(native.observe_daemonset))

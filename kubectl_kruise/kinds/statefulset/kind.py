@@ -1,7 +1,7 @@
 """What the engines know of the two StatefulSets."""
 
 from kubectl_kruise.kind_api.dump_rules import DumpRules
-from kubectl_kruise.kind_api.kind import Check, Edits, Kind, Planner, Related
+from kubectl_kruise.kind_api.kind import Check, Kind, Planner, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kinds.statefulset.pvc_shape import StorageClass
 from kubectl_kruise.kinds.statefulset.view import RESIZE_GATE, AdvancedStatefulSet, NativeStatefulSet
@@ -41,7 +41,6 @@ KIND = Kind(
         DESIRED_COLUMN,
         *count_columns(CURRENT="currentReplicas", UPDATED="updatedReplicas", READY="readyReplicas"),
     ),
-    edits=Edits(has_template=True),
     crd=LazyModule(f"{__package__}.crd").definition,
 )
 NATIVE = Kind(
@@ -50,6 +49,5 @@ NATIVE = Kind(
     _MEMBERS,
     checks=_CHECKS,
     planner=Planner(passes.observe_statefulset),
-    edits=Edits(has_template=True),
     forecaster=f"{__package__}.forecast:NativeForecaster",
 )
