@@ -47,7 +47,7 @@ class Observer:
     def _note(self, event):
         if isinstance(event, Listed):
             self.lists += 1
-            self._listed.version()
+            self._listed.release()
         elif isinstance(event, Changed | Deleted):
             event.item["metadata"].pop("managedFields", None)
             self._events[event.item["metadata"]["namespace"]].append(event)
