@@ -14,6 +14,7 @@ from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import SERVICE_LABEL, EndpointSlice, MutatingConfiguration, kruise_webhooks
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.simulate.forecast import Change
+from kubectl_kruise.simulate.forecast.forecaster import forecaster_of
 from kubectl_kruise.source.reader import Reader
 from kubectl_kruise.source.reads import Reads
 
@@ -50,6 +51,8 @@ def read_surroundings(
     with Reads(reader, snapshot) as reads:
         for namespace in scopes:
             reads.every(ResourceQuota, namespace, optional=True)
+            for view in (view for kind in reader.kinds for view in forecaster_of(kind).consults):
+                reads.every(view, namespace, optional=True)
         if unasked := [change.edited for change in changes if not change.is_admitted]:
             _read_webhook_reach(reads, unasked)
         reads.wait()

@@ -38,7 +38,7 @@ def first_finding(world, after=LONG):
 @pytest.mark.parametrize(("story", "expected", "after"), STORIES, ids=[each[0].__name__ for each in STORIES])
 def test_a_situation_gives_exactly_its_findings(story, expected, after):
     report = report_of(story(), after=after)
-    assert codes(report) == expected
+    assert [each.code for each in report.distinct_findings] == expected
     for finding in report.all_findings:
         assert finding.objects
         assert finding.commands

@@ -13,6 +13,8 @@ from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import merge_diff, patched
 from kubectl_kruise.kinds.batchrelease.hold import with_hold_kept
 from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.kinds.rollout.view import releasing_rollout
+from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import UNITED_DEPLOYMENTS, Json, Resource, qualified_name
 
 if TYPE_CHECKING:
@@ -65,8 +67,6 @@ class Objects:
         return self.matching(Target(resource, namespace=owner["metadata"]["namespace"]), str(selector))
 
     def controlled_by(self, owner: Json, resource: Resource) -> list[Json]:
-        from kubectl_kruise.model.objects import Object
-
         uid = owner["metadata"]["uid"]
         return [each for each in self.selected_by(owner, resource) if Object(each).controller_uid == uid]
 
@@ -114,7 +114,13 @@ class Objects:
         spec_identity = live["metadata"]["uid"], live["metadata"].get("generation", 0)
         if spec_identity not in self._announced:
             self._announced.add(spec_identity)
-            if held != edited:
+            rollout = releasing_rollout(Object(live))
+            if rollout and live["spec"].get("template") != edited["spec"].get("template"):
+                warn(
+                    f"rollout/{rollout} is releasing {qualified_name(live)}: the stable template cancels that release, "
+                    "and any other must go through its steps from the start"
+                )
+            elif held != edited:
                 warn(f"a release controls {qualified_name(live)}, so the new template is held back from its pods")
             self.warn_of_loss(live, held)
         return held

@@ -92,14 +92,16 @@ def restart(line: CommandLine, targets: Sequence[str]) -> None:
 
 @command.command(examples="kubectl kruise rollout approve rollout/web")
 @_targets
+@click.option("--step", type=click.IntRange(min=1), metavar="N", help="Refuse unless it is at this step.")
+@click.option("--release", metavar="ID", help="Refuse unless it is in this release, as `status` prints it.")
 @edit_options
-def approve(line: CommandLine, targets: Sequence[str]) -> None:
+def approve(line: CommandLine, targets: Sequence[str], step: int | None, release: str | None) -> None:
     """Let a Rollout that is paused at a step go on to the next."""
     with Run(line) as run:
         found = resolve(line, targets)
         for item in run.each(found, lambda kind: kind.view is KruiseRollout, "approving"):
             with run.attempt(item):
-                run.printer.show(run.change(item, approved, "status"), "approved")
+                run.printer.show(run.change(item, lambda live: approved(live, step, release), "status"), "approved")
         run.refuse_others(found, "approving is not supported")
 
 

@@ -11,15 +11,17 @@ import click
 from kubectl_kruise.cli.everyday.line import CommandLine, Everyday
 from kubectl_kruise.cli.everyday.objects import known_resource
 from kubectl_kruise.cli.everyday.options import file_options, selector_option, shared
-from kubectl_kruise.cli.everyday.runner import Run, is_workload
-from kubectl_kruise.cli.everyday.targets import resolve
+from kubectl_kruise.cli.everyday.runner import Run, has_template, is_workload
 from kubectl_kruise.cli.options import DURATION
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.kinds.rollout.view import KruiseRollout, releasing_rollout
+from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Json
 
 if TYPE_CHECKING:
     from kubectl_kruise.diagnose.report import Report
+    from kubectl_kruise.kind_api.kind import Kind
 
 # Enough for the watches, and for the reads that run beside them.
 _CONNECTIONS = 16
@@ -31,6 +33,7 @@ _CONNECTIONS = 16
     examples="""
         kubectl kruise rollout status cloneset/web --timeout 5m
         kubectl kruise rollout status asts/db --watch=false --detail
+        kubectl kruise rollout status rollout/web
     """,
 )
 @click.argument("targets", nargs=-1, metavar="TARGET...")
@@ -41,24 +44,37 @@ _CONNECTIONS = 16
 @file_options
 @selector_option
 def command(line: CommandLine, targets: Sequence[str], watch: bool, timeout: float, detail: bool) -> None:
-    """Wait until the spec is observed and the expected pods are updated and available."""
+    """Wait until the spec is observed and the expected pods are updated and available.
+
+    Under a Rollout, wait until its release is over or has come to a pause.
+    """
     deadline = time.monotonic() + (timeout or float("inf"))
     with Run(line) as run:
-        found = resolve(line, targets)
+        # kubectl would wait for ever at a Deployment's pause, and call a held StatefulSet complete.
+        found = run.template_targets(targets, bare_type=True, is_ours=_is_under_a_rollout)
         if found.own:
             line.session.connect(pool_size=_CONNECTIONS)
         run.settle(found, targets)
-        for item in run.each(found, is_workload, "viewing the status"):
+        for item in run.each(found, _can_follow, "viewing the status"):
             with run.attempt(item):
                 _follow(run, item, watch=watch, detail=detail, deadline=deadline, timeout=timeout)
         remaining = [f"--timeout={max(deadline - time.monotonic(), 1):.3f}s"] if timeout else []
         run.leave_to_kubectl(found, remaining, without=["--detail", "--timeout"])
 
 
+def _is_under_a_rollout(native: Json) -> bool:
+    return bool(releasing_rollout(Object(native)))
+
+
+def _can_follow(kind: "Kind") -> bool:
+    return is_workload(kind) or kind.view is KruiseRollout or (has_template(kind) and not kind.controller)
+
+
 def _follow(run: Run, item: Json, *, watch: bool, detail: bool, deadline: float, timeout: float) -> None:
     from kubectl_kruise.diagnose.cluster_facts import DEFAULT_STUCK_AFTER
     from kubectl_kruise.kind_api.selection import Selection
-    from kubectl_kruise.render.everyday.progress import held_back, progress_of
+    from kubectl_kruise.kinds.rollout.follow import line_of, release_in
+    from kubectl_kruise.render.everyday.progress import held_back
     from kubectl_kruise.source.context import manager_of
     from kubectl_kruise.source.watching import reports
 
@@ -67,15 +83,17 @@ def _follow(run: Run, item: Json, *, watch: bool, detail: bool, deadline: float,
     selection = Selection(kinds, metadata["namespace"], metadata["name"])
     # Whatever has stood still for half of the time allowed is worth explaining when that time is up.
     stuck_after = min(timeout / 2 or DEFAULT_STUCK_AFTER, DEFAULT_STUCK_AFTER)
-    shown = ""
+    shown, followed = "", ""
     with closing(reports(reader, selection, manager_of(reader, None, {}, tolerant=True), stuck_after)) as stream:
         for report in stream:
-            if not report.workloads or report.workloads[0].workload.uid != metadata["uid"]:
+            subject = next((each for each in report.objects if each.workload.uid == metadata["uid"]), None)
+            if subject is None:
                 raise UserError("object has been deleted")
-            progress = progress_of(report.workloads[0], detail=detail)
+            followed = release_in(subject, followed)
+            progress = line_of(subject, detail=detail)
             if progress.text != shown:
                 click.echo(shown := progress.text)
-            if progress.is_done and (remark := held_back(report.workloads[0])):
+            if progress.is_done and (remark := held_back(subject)):
                 click.echo(remark, err=True)
             if progress.is_done or not watch:
                 return

@@ -6,6 +6,7 @@ from contextlib import suppress
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.diagnose import commands
+from kubectl_kruise.diagnose.causes.remedies import ADVICE, commands_for
 from kubectl_kruise.diagnose.checks import errors_of
 from kubectl_kruise.diagnose.diagnosis import cause_for
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts, facts_of, last_step_at
@@ -19,15 +20,16 @@ from kubectl_kruise.kinds.batchrelease.references import Reference, aimed_at, co
 from kubectl_kruise.kinds.batchrelease.view import (
     COMPLETED,
     FINALIZING,
-    IN_PROGRESS_ANNOTATION,
     PROGRESSING,
     BatchRelease,
     controlling_release,
 )
 from kubectl_kruise.kinds.deployment.view import Deployment
-from kubectl_kruise.kinds.rollout.view import KruiseRollout
+from kubectl_kruise.kinds.rollout.remedies import approve, cancel
+from kubectl_kruise.kinds.rollout.view import IN_PROGRESS_ANNOTATION, KruiseRollout
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.update_policy import UpdatePolicy
 from kubectl_kruise.model.upstream import KRUISE_ROLLOUT
 from kubectl_kruise.model.workload import Workload
@@ -40,7 +42,7 @@ _NEW_PODS = "the pods on the new template"
 def release_findings(facts: Facts) -> Iterator[Finding]:
     progress = progress_of(facts.workload, facts.snapshot)
     if progress:
-        yield from _batch_not_ready(facts, progress)
+        yield from batch_not_ready(facts, progress)
         yield from _hold_lost(progress)
     elif isinstance(facts, WorkloadFacts):
         yield from _rollout_bypassed(facts)
@@ -48,7 +50,7 @@ def release_findings(facts: Facts) -> Iterator[Finding]:
     yield from _ending_overdue(facts, progress)
     yield from _canary_left(facts)
     if progress and progress.is_at_gate:
-        yield from _at_gate(progress)
+        yield from at_gate(facts, progress)
 
 
 def owner_of(facts: Facts, part: Part, container: str) -> Owner | None:
@@ -66,7 +68,7 @@ def owner_of(facts: Facts, part: Part, container: str) -> Owner | None:
     return None
 
 
-def _batch_not_ready(facts: Facts, progress: ReleaseProgress) -> Iterator[Finding]:
+def batch_not_ready(facts: Facts, progress: ReleaseProgress) -> Iterator[Finding]:
     cluster, driver, release = facts.cluster, progress.driver, progress.release
     if not progress.obstacle:
         return
@@ -79,12 +81,20 @@ def _batch_not_ready(facts: Facts, progress: ReleaseProgress) -> Iterator[Findin
     if not cluster.is_overdue(since):
         return
     evidence = [f"its cause is {each.code} on {driver.workload}: {each.summary}" for each in causes]
-    if facts.workload is release or not causes:
+    if facts is not own or not causes:
         evidence += by_reason("pod", unready, lambda pod: cause_for(facts, pod).text, always_named=True)
     if not (causes or unready):
         evidence += _other_causes(own, progress)
-    ways = [] if isinstance(driver.workload, Deployment) or facts.workload is not release else [_see(driver.workload)]
-    ways += [commands.describe(pod) for pod in unready[:1]] or [commands.describe(driver.workload)]
+    ways = [] if isinstance(driver.workload, Deployment) or facts is own else [_see(driver.workload)]
+    advice = "Fix the pods, or go back to the old template."
+    if unready and not causes:
+        cause = cause_for(facts, unready[0])
+        advice, ways = ADVICE[cause.reason], [*ways, *commands_for(cause)]
+    else:
+        ways.append(commands.describe(unready[0] if unready else driver.workload))
+    if release.rollout_name and isinstance(driver.workload, Deployment):
+        # Another kind has its own finding, which says whether the template is at fault.
+        ways += [] if any(_fails_in_a_sidecar(own, pod) for pod in unready) else cancel(own)
     if not release.rollout_name:
         abort = commands.kruise(driver.workload, "release abort")
         ways.append(_updating("Go back to the old template", abort, _NEW_PODS, driver.workload))
@@ -93,10 +103,16 @@ def _batch_not_ready(facts: Facts, progress: ReleaseProgress) -> Iterator[Findin
         Severity.ERROR,
         f"{progress.gate}, {cluster.lasting(since)}",
         [release, driver.workload, *unready],
-        "Fix the pods, or go back to the old template. Leave the workload's hold alone: the release sets it.",
+        f"{advice} Leave the workload's hold alone: the release sets it.",
         few(evidence),
         ways,
     )
+
+
+def _fails_in_a_sidecar(facts: Facts, pod: Pod) -> bool:
+    template = facts.workload.spec["template"]["spec"]
+    own = {each["name"] for key in ("containers", "initContainers") for each in template.get(key) or ()}
+    return cause_for(facts, pod).container not in ("", *own)
 
 
 def _see(workload: Object) -> Command:
@@ -109,6 +125,11 @@ def _other_causes(own: Facts, progress: ReleaseProgress) -> Iterator[str]:
     if is_unattended(own):
         yield f"no controller is running {workload}"
     yield from (f"{workload}: {wait.reason}" for wait in own.plan.waits if wait.cause is not Cause.PARTITION)
+    if isinstance(workload, Deployment) and workload.release_strategy.get("paused"):
+        yield (
+            f"Kruise Rollouts paused {workload} in its deployment-strategy annotation when the template changed, "
+            "and lifts that only when a release begins; any other template begins one"
+        )
     for deployment in (workload, *own.snapshot.controlled_by(Deployment, progress.release)):
         failures = (each for each in deployment.status.get("conditions") or () if each.get("type") == "ReplicaFailure")
         yield from (f"{deployment}: {quoted(each.get('message') or '')}" for each in failures)
@@ -116,7 +137,7 @@ def _other_causes(own: Facts, progress: ReleaseProgress) -> Iterator[str]:
         yield f"its controller says: {quoted(str(said))}"
 
 
-def _at_gate(progress: ReleaseProgress) -> Iterator[Finding]:
+def at_gate(facts: Facts, progress: ReleaseProgress) -> Iterator[Finding]:
     workload, rollout = progress.driver.workload, progress.rollout
     if not progress.release.rollout_name:
         is_last = progress.index + 1 == len(progress.batches)
@@ -126,9 +147,7 @@ def _at_gate(progress: ReleaseProgress) -> Iterator[Finding]:
             _updating("Go back", commands.kruise(workload, "release abort"), _NEW_PODS, workload),
         ]
     elif rollout and progress.awaits_approval:
-        approval = commands.compact({"status": {rollout.step_field: {"currentStepState": "StepReady"}}})
-        line = commands.on([rollout], "patch", "--subresource=status", "--type=merge", "-p", approval)
-        ways = [_updating("Approve the step", line, f"some of {_OLD_PODS}", workload)]
+        ways = [approve(rollout, facts_of(facts.cluster, workload))]
     else:
         return
     advice = "Nothing is wrong. Go on once you have checked the pods of this batch."
@@ -174,7 +193,7 @@ def _rollout_bypassed(facts: WorkloadFacts) -> Iterator[Finding]:
     if is_in_progress or not facts.has_updates_due or facts.waits(Cause.PAUSED):
         return
     rollouts = aimed_at(KruiseRollout, facts.snapshot, workload.namespace, Reference.to(workload))
-    for rollout in [each for each in rollouts if each.is_enabled][:1]:
+    for rollout in [each for each in rollouts if each.is_enabled and not each.is_releasing][:1]:
         has_id = workload.annotations.get("rollouts.kruise.io/rollout-id")
         yield Finding(
             "release-bypassed",
@@ -194,6 +213,9 @@ def _rollout_bypassed(facts: WorkloadFacts) -> Iterator[Finding]:
 def _stale_control(facts: Facts) -> Iterator[Finding]:
     workload, controlling = facts.workload, control_info_of(facts.workload)
     if controlling is None or not facts.cluster.knows(BatchRelease) or controlling_release(workload, facts.snapshot):
+        return
+    if isinstance(workload, Deployment) and workload.is_paused:
+        # It is either in a Rollout's next release, or has a finding for being left paused.
         return
     is_frozen = bool(facts.waits(Cause.PARTITION, Cause.PAUSED))
     yield Finding(

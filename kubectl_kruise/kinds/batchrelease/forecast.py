@@ -7,7 +7,7 @@ from kubectl_kruise.common.patches import patched
 from kubectl_kruise.kind_api.unknown import ANY_HARM, RECREATE, Unknown
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
 from kubectl_kruise.kinds.batchrelease.references import Reference
-from kubectl_kruise.kinds.batchrelease.view import IN_PROGRESS_ANNOTATION
+from kubectl_kruise.kinds.rollout.view import IN_PROGRESS_ANNOTATION, rollout_of
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.resources import CLONESETS
 from kubectl_kruise.model.snapshot import Snapshot
@@ -21,6 +21,10 @@ class ReleaseForecaster(Forecaster):
 
     def influence(self, change: Change, snapshot: Snapshot) -> Change:
         live, edited = change.live, change.edited
+        rollout = rollout_of(edited, snapshot)
+        if live and rollout and rollout.is_enabled and rollout.is_releasing and live.template != edited.template:
+            # The Rollout's own forecast is of the whole release.
+            return change
         if CONTROL_ANNOTATION in edited.annotations:
             text = "the BatchRelease that controls it opens no further batch; each one would update more pods"
             change = change.assuming(text)

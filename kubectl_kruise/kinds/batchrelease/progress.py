@@ -11,6 +11,7 @@ from kubectl_kruise.kinds.batchrelease.planner.driver import Driver, batch_name
 from kubectl_kruise.kinds.batchrelease.planner.labels import batch_of
 from kubectl_kruise.kinds.batchrelease.planner.passes import ABORT_BEGUN, describe_other_revision
 from kubectl_kruise.kinds.batchrelease.view import COMPLETED, PROGRESSING, READY, BatchRelease
+from kubectl_kruise.kinds.deployment.view import Deployment
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.pod import Pod
@@ -65,8 +66,7 @@ class ReleaseProgress:
     @property
     def awaits_approval(self) -> bool:
         rollout = self.rollout
-        is_paused = rollout is not None and rollout.step.get("currentStepState") == "StepPaused"
-        return is_paused and rollout is not None and rollout.pause_seconds is None
+        return rollout is not None and rollout.awaits_approval and not rollout.is_behind(self.driver.workload)
 
     @property
     def _step(self) -> str:
@@ -74,7 +74,9 @@ class ReleaseProgress:
         state = self.rollout and self.rollout.step.get("currentStepState")
         if self.awaits_approval:
             return f"{owner} waits for approval"
-        if self.rollout and state == "StepPaused":
+        if self.rollout and self.rollout.is_paused_by_hand:
+            return f"{owner} is paused by hand"
+        if self.rollout and state == "StepPaused" and self.rollout.pause_seconds:
             return f"{owner} pauses for {self.rollout.pause_seconds}s"
         return f"{owner} is in state {state}" if state else f"{owner} decides what follows"
 
@@ -105,7 +107,9 @@ def progress_of(subject: Managed, snapshot: Snapshot) -> ReleaseProgress | None:
 
 def _driver(release: BatchRelease, snapshot: Snapshot) -> Driver | None:
     workload = release.workload(snapshot)
-    if workload and is_begun_elsewhere(release, snapshot):
+    # A Rollout's may lack control, where the annotation of its previous release was left behind.
+    is_advanced = release.rollout_name and isinstance(workload, Deployment) and release.style is RollingStyle.PARTITION
+    if workload and (is_advanced or is_begun_elsewhere(release, snapshot)):
         return _AdvancedDeployment(release, workload, snapshot)
     return driver_of(release, snapshot)
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
 from kubectl_kruise.kinds.batchrelease.references import Reference, aimed_at
 from kubectl_kruise.kinds.batchrelease.view import (
-    IN_PROGRESS_ANNOTATION,
     BatchRelease,
     controlling_release,
     releases_of,
 )
 from kubectl_kruise.kinds.deployment.view import ReplicaSet
+from kubectl_kruise.kinds.rollout.view import IN_PROGRESS_ANNOTATION
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import REVISION_LABEL, TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.snapshot import Snapshot

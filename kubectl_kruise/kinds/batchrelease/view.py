@@ -19,7 +19,6 @@ from kubectl_kruise.model.snapshot import Snapshot
 
 FINALIZER = "rollouts.kruise.io/batch-release-finalizer"
 ROLLBACK_ANNOTATION = "rollouts.kruise.io/rollback-in-batch"
-IN_PROGRESS_ANNOTATION = "rollouts.kruise.io/in-progressing"
 ROLLOUT_ID_LABEL = "rollouts.kruise.io/rollout-id"
 BATCH_LABEL = "rollouts.kruise.io/rollout-batch-id"
 NO_NEED_LABEL = "rollouts.kruise.io/no-need-update"

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from kubectl_kruise.edits.dotted import value_at, with_value
 from kubectl_kruise.edits.rollback import chosen_number, with_template
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
+from kubectl_kruise.kinds.deployment.view import STRATEGY_ANNOTATION
+from kubectl_kruise.kinds.rollout.view import IN_PROGRESS_ANNOTATION
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 from kubectl_kruise.model.resources import Json
 
@@ -22,7 +24,7 @@ _KEPT_PREFIXES = (
 
 
 def is_under_release(workload: Json) -> bool:
-    return CONTROL_ANNOTATION in _annotations(workload)
+    return not {CONTROL_ANNOTATION, IN_PROGRESS_ANNOTATION}.isdisjoint(_annotations(workload))
 
 
 def is_beyond_kubectl(native: Json) -> bool:
@@ -55,7 +57,7 @@ def restored_from(deployment: Json, replica_set: Json) -> Json:
 
 def _is_in_canary_release(deployment: Json) -> bool:
     marks = _annotations(deployment)
-    is_canary = f"{_ROLLOUTS_PREFIX}in-progressing" in marks and f"{_ROLLOUTS_PREFIX}deployment-strategy" not in marks
+    is_canary = IN_PROGRESS_ANNOTATION in marks and STRATEGY_ANNOTATION not in marks
     return is_canary and bool(value_at(deployment, "spec.paused"))
 
 

@@ -1,6 +1,7 @@
-"""What the engines know of a Deployment: only that a release may act on it."""
+"""What the engines know of a Deployment."""
 
 from kubectl_kruise.kind_api.kind import Edits, Kind, Related
+from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kinds.deployment.dump import DUMP
 from kubectl_kruise.kinds.deployment.view import Deployment, ReplicaSet
 from kubectl_kruise.model.pod import Pod
@@ -9,6 +10,7 @@ KIND = Kind(
     Deployment,
     None,
     (Related(ReplicaSet, is_optional=True, is_owned=True), Related(Pod)),
+    summarize=LazyModule(f"{__package__}.summary").summarize,
     dump=DUMP,
     edits=Edits(has_template=True),
 )

@@ -1,5 +1,6 @@
 """A Deployment, its ReplicaSets and a HorizontalPodAutoscaler, as far as a release looks at them."""
 
+import json
 from collections.abc import Collection
 from functools import cached_property
 from hashlib import sha256
@@ -13,6 +14,7 @@ from kubectl_kruise.model.snapshot import Snapshot
 
 # Kruise Rollouts' own hash of a template cannot be made from JSON. The prefix tells ours from theirs.
 DIGEST_PREFIX = "sha256-"
+STRATEGY_ANNOTATION = "rollouts.kruise.io/deployment-strategy"
 
 
 def without_metadata(template: Json, labels: Collection[str] = (), annotations: Collection[str] = ()) -> Json:
@@ -64,6 +66,14 @@ class Deployment(_Replicated, Managed):
     @property
     def rolling_update(self) -> Json:
         return (self.spec.get("strategy") or {}).get("rollingUpdate") or {}
+
+    @property
+    def release_strategy(self) -> Json:
+        """What Kruise Rollouts follows in place of `spec.strategy`, during a partition release."""
+        try:
+            return dict(json.loads(self.annotations.get(STRATEGY_ANNOTATION) or "{}"))
+        except (ValueError, TypeError, RecursionError):
+            return {}
 
     @cached_property
     def digest(self) -> str:

@@ -2,9 +2,10 @@
 
 from kubectl_kruise.formats.dump.shapes import STATUS, all_of
 from kubectl_kruise.kind_api.dump_rules import DumpRules
-from kubectl_kruise.kinds.rollout.view import KruiseRollout
+from kubectl_kruise.kinds.rollout.network import ROUTING_ANNOTATION, HTTPRoute, Ingress, Service
+from kubectl_kruise.kinds.rollout.view import IN_PROGRESS_ANNOTATION, KruiseRollout
 
-DUMP = DumpRules(
+_ROLLOUT = DumpRules(
     KruiseRollout,
     "spec:RolloutSpec status:ReleaseStatus",
     shapes={
@@ -17,9 +18,14 @@ DUMP = DumpRules(
         "Route": "name classType httpRouteName",
         "RolloutChoice": "rolloutName",
     },
-    annotations={"clear": "rollouts.kruise.io/rollout-id", "RolloutChoice": "rollouts.kruise.io/in-progressing"},
+    annotations={
+        "clear": f"rollouts.kruise.io/rollout-id {ROUTING_ANNOTATION}",
+        "RolloutChoice": IN_PROGRESS_ANNOTATION,
+    },
     checked={
         "spec": {"strategy": all_of({"steps": [{"pause": {"duration": int}}]}, "canary blueGreen")},
         "status": {**STATUS, **all_of({"currentStepIndex": int}, "canaryStatus blueGreenStatus")},
     },
 )
+# Of these, only that they exist is read.
+DUMP = (_ROLLOUT, *(DumpRules(view, "", is_incidental=True) for view in (Service, Ingress, HTTPRoute)))

@@ -17,20 +17,29 @@ def workload_stub(raw: Json) -> Json:
     return {"apiVersion": version, "kind": rollout.target.kind, "metadata": {"name": rollout.target.name}}
 
 
-def approved(raw: Json) -> Json:
+def approved(raw: Json, step: int | None = None, release: str | None = None) -> Json:
+    """Given a step or a release, it approves no other."""
     rollout = KruiseRollout(raw)
+    if rollout.is_cancelled:
+        raise EditRefused("has nothing to approve: its release was cancelled")
     if not rollout.step:
         raise EditRefused("no need to approve: not in canary or blue-green progress")
     if rollout.step_state != "StepPaused":
         style = "canary" if rollout.step_field == "canaryStatus" else "blue-green"
         raise EditRefused(f"does not allow to approve, because current {style} state is not 'StepPaused'")
+    if not rollout.is_at_a_step:
+        raise EditRefused("has nothing to approve: it is at no step of a release")
+    if release not in (None, rollout.release_id):
+        raise EditRefused(f"is in another release than {release}; look at it with 'kubectl kruise status'")
+    if step not in (None, rollout.step_number):
+        raise EditRefused(f"is at step {rollout.step_number}, not {step}; look at it with 'kubectl kruise status'")
     return with_value(raw, f"status.{rollout.step_field}.currentStepState", "StepReady")
 
 
 def stepped_back(raw: Json) -> Json:
     """Send it to the earlier step that has the most new pods and gives them no traffic."""
     rollout = KruiseRollout(raw)
-    if not rollout.step:
+    if not rollout.step or rollout.is_cancelled:
         raise EditRefused("is not in canary or blue-green progress")
     earlier = rollout.steps[: max(rollout.step_number - 1, 0)]
     if not earlier:

@@ -1,11 +1,18 @@
 """A Rollout of Kruise Rollouts, which makes and owns a BatchRelease for each change to its workload."""
 
+import json
 from collections.abc import Hashable, Iterator
+from hashlib import sha256
 
 from kubectl_kruise.edits.dotted import value_at
-from kubectl_kruise.kinds.batchrelease.references import TARGET, Reference, target_of
+from kubectl_kruise.kinds.batchrelease.references import TARGET, Reference, aimed_at, target_of
 from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import ROLLOUTS, Json
+from kubectl_kruise.model.snapshot import Snapshot
+
+# The webhook sets it on a workload in the same write that holds its pods.
+IN_PROGRESS_ANNOTATION = "rollouts.kruise.io/in-progressing"
 
 
 class KruiseRollout(Managed):
@@ -17,7 +24,54 @@ class KruiseRollout(Managed):
 
     @property
     def is_enabled(self) -> bool:
-        return not (self.is_deleting or self.spec.get("disabled") or self.status.get("phase") == "Disabled")
+        return not (self.is_deleting or self.spec.get("disabled") or self.phase == "Disabled")
+
+    @property
+    def phase(self) -> str:
+        return self.status.get("phase") or ""
+
+    def condition(self, name: str) -> Json:
+        return next((each for each in self.status.get("conditions") or () if each.get("type") == name), {})
+
+    @property
+    def reason(self) -> str:
+        """The part of a release that it is in, or last was in."""
+        return self.condition("Progressing").get("reason") or ""
+
+    @property
+    def is_releasing(self) -> bool:
+        if not self.phase:
+            return self.step_state not in ("", "Completed")
+        return self.phase in ("Progressing", "Disabling") and self.reason != "Completed"
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self.reason == "Cancelling" or self.condition("Succeeded").get("status") == "False"
+
+    @property
+    def is_paused_by_hand(self) -> bool:
+        return bool(value_at(self.spec, "strategy.paused"))
+
+    @property
+    def is_at_a_step(self) -> bool:
+        """Before and after the steps, the status still shows the last step that it was at."""
+        return self.is_enabled and self.is_releasing and self.reason in ("", "InRolling", "Paused")
+
+    @property
+    def awaits_approval(self) -> bool:
+        is_waiting = self.is_at_a_step and self.step_state == "StepPaused" and not self.is_paused_by_hand
+        return is_waiting and self.pause_seconds is None and self.stops_after(self.step_number)
+
+    def is_behind(self, workload: Object | None) -> bool:
+        """It records a workload's generation only if that has the template which it is releasing."""
+        seen = self.step.get("observedWorkloadGeneration")
+        return bool(workload and seen and seen < workload.generation)
+
+    @property
+    def release_id(self) -> str:
+        """Tells this release from any other, even from a later one of the same template."""
+        revision = self.step.get("canaryRevision") or self.step.get("updatedRevision")
+        return sha256(f"{revision} {self.condition('Progressing').get('lastTransitionTime')}".encode()).hexdigest()[:8]
 
     @property
     def target(self) -> Reference | None:
@@ -29,8 +83,12 @@ class KruiseRollout(Managed):
         return "blueGreen" if value_at(self.spec, "strategy.blueGreen") else "canary"
 
     @property
+    def strategy(self) -> Json:
+        return value_at(self.spec, f"strategy.{self.style}") or {}
+
+    @property
     def steps(self) -> list[Json]:
-        return value_at(self.spec, f"strategy.{self.style}.steps") or []
+        return self.strategy.get("steps") or []
 
     @property
     def step_field(self) -> str:
@@ -55,8 +113,35 @@ class KruiseRollout(Managed):
     @property
     def pause_seconds(self) -> int | None:
         """How long the present step pauses by itself. None if it waits for approval."""
-        is_at_a_step = 0 < self.step_number <= len(self.steps)
-        return value_at(self.steps[self.step_number - 1], "pause.duration") if is_at_a_step else None
+        return self.pause_after(self.step_number)
+
+    def pause_after(self, number: int) -> int | None:
+        return value_at(self.steps[number - 1], "pause.duration") if 0 < number <= len(self.steps) else None
+
+    def stops_after(self, number: int) -> bool:
+        """A canary release passes over the pause of a last step of 100%."""
+        is_last = self.style == "canary" and 0 < number == len(self.steps)
+        return not (is_last and size_of(self.steps[-1]) == "100%") and self.pause_after(number) != 0
+
+
+def releasing_rollout(workload: Object) -> str:
+    """The name of the Rollout that has marked it as being released, which may be gone. Empty if none has."""
+    try:
+        return str(json.loads(workload.annotations.get(IN_PROGRESS_ANNOTATION) or "{}").get("rolloutName") or "")
+    except (ValueError, AttributeError, RecursionError):
+        return ""
+
+
+def rollout_of(workload: Object, snapshot: Snapshot) -> KruiseRollout | None:
+    """Of those that name it, the one that is releasing it, or else the one that would."""
+    found = aimed_at(KruiseRollout, snapshot, workload.namespace, Reference.to(workload))
+    return min(found, key=lambda each: (not each.is_releasing, not each.is_enabled), default=None)
+
+
+def size_of(step: Json) -> int | str:
+    """How many pods are updated by the end of it. In `v1alpha1`, the weight stands in for that."""
+    size: int | str = step.get("replicas", traffic_of(step) or 0)
+    return size
 
 
 def traffic_of(step: Json) -> str:

@@ -45,6 +45,8 @@ class Forecaster:
 
     # Whether deleting one can take PVCs along, so that it is looked for among what a Helm release drops.
     may_hold_pvcs: ClassVar[bool] = False
+    # What `influence` needs of the workload's namespace. It is read if it may be.
+    consults: ClassVar[tuple[type[Object], ...]] = ()
 
     def __init__(self, harms: frozenset[Harm] = ANY_HARM) -> None:
         self.harms = harms

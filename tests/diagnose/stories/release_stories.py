@@ -1,6 +1,6 @@
 """Situations of a workload that is being released, added to `stories.STORIES`."""
 
-from kubectl_kruise.kinds.batchrelease.view import IN_PROGRESS_ANNOTATION
+from kubectl_kruise.kinds.rollout.view import IN_PROGRESS_ANNOTATION
 from tests.diagnose.stories.setups import gives, led
 from tests.support.manifests import new_image
 from tests.support.release_world import ReleaseWorld

@@ -5,10 +5,11 @@ import pytest
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.controller.observing.routing import woken
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
-from kubectl_kruise.kinds.batchrelease.view import IN_PROGRESS_ANNOTATION, BatchRelease
+from kubectl_kruise.kinds.batchrelease.view import BatchRelease
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kinds.deployment.view import Deployment, ReplicaSet
 from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.kinds.rollout.view import IN_PROGRESS_ANNOTATION
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Resource

@@ -53,7 +53,7 @@ def test_a_rollout_is_approved_through_the_rollout():
     world = release_stories.run_by_a_rollout()
     [finding] = report_on(world, world.release).all_findings
     assert finding.summary == "batch 1 of 2 (1) is ready, and rollout/web waits for approval"
-    assert "kubectl patch rollouts.rollouts.kruise.io web --subresource=status" in finding.remedy
+    assert "kubectl kruise rollout approve rollout/web --step=1 --release=" in finding.remedy
 
 
 @pytest.mark.parametrize("metadata", [owned_by_rollout(), {}], ids=["owned", "bare"])

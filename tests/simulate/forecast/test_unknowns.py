@@ -4,8 +4,8 @@ import pytest
 
 from kubectl_kruise.applying.applier import How
 from kubectl_kruise.common.patches import patched
-from kubectl_kruise.kinds.batchrelease.view import IN_PROGRESS_ANNOTATION
 from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.kinds.rollout.view import IN_PROGRESS_ANNOTATION
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.manager import VERSIONS
 from kubectl_kruise.model.node import Node
