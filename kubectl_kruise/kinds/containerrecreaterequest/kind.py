@@ -1,5 +1,8 @@
 """What the engines know of a ContainerRecreateRequest."""
 
+from kubectl_kruise.kind_api.kind import Check
+from kubectl_kruise.kinds.containerrecreaterequest import status
+from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kind_api.kind import Column, Kind
 from kubectl_kruise.kind_api.unknown import RECREATE
@@ -14,6 +17,11 @@ def _containers_in(title: str, phase: str) -> Column:
 
 KIND = Kind(
     ContainerRecreateRequest,
+    related=(status.POD,),
+    checks=(Check(status.findings, needs=()),),
+    acts_on=status.workloads_of,
+    dump=(DumpRules(ContainerRecreateRequest, "spec:RecreateSpec status:JobStatus", {"RecreateSpec": "podName containers:Named"}),),
+    summarize=status.summarize,
     columns=(
         name_column(),
         text_column("PHASE", "status.phase"),

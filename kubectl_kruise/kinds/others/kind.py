@@ -1,5 +1,7 @@
-"""Of these the engines know only that they delete no PVC, and leave the running pods of workloads alone."""
+"""Of these the engines know their phase and conditions, and that they delete no PVC, and leave the running pods of workloads alone."""
 
+from kubectl_kruise.diagnose.summaries import as_stated
+from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.kind import Kind
 from kubectl_kruise.kind_api.unknown import NO_HARM
 from kubectl_kruise.kinds.registry import KINDS
@@ -7,14 +9,16 @@ from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.upstream import KRUISE_MANAGER, KRUISE_ROLLOUT, UpstreamController
 
 
-def _harmless(kind: str, controller: UpstreamController = KRUISE_MANAGER) -> Kind:
-    return Kind(type(kind, (Managed,), {"resource": KINDS.resource(kind.lower())}), controller, harms=NO_HARM)
+def _harmless(kind: str, controller: UpstreamController = KRUISE_MANAGER, *, is_listed: bool = True) -> Kind:
+    view = type(kind, (Managed,), {"resource": KINDS.resource(kind.lower())})
+    rules = DumpRules(view, "status:JobStatus")
+    return Kind(view, controller, harms=NO_HARM, summarize=as_stated, is_listed=is_listed, dump=(rules,))
 
 
 EPHEMERALJOB = _harmless("EphemeralJob")
 IMAGELISTPULLJOB = _harmless("ImageListPullJob")
-NODEIMAGE = _harmless("NodeImage")
-NODEPODPROBE = _harmless("NodePodProbe")
+NODEIMAGE = _harmless("NodeImage", is_listed=False)
+NODEPODPROBE = _harmless("NodePodProbe", is_listed=False)
 PERSISTENTPODSTATE = _harmless("PersistentPodState")
-ROLLOUTHISTORY = _harmless("RolloutHistory", KRUISE_ROLLOUT)
+ROLLOUTHISTORY = _harmless("RolloutHistory", KRUISE_ROLLOUT, is_listed=False)
 TRAFFICROUTING = _harmless("TrafficRouting", KRUISE_ROLLOUT)

@@ -1,5 +1,6 @@
 """What the engines know of a PodProbeMarker."""
 
+from kubectl_kruise.diagnose.summaries import as_stated
 from kubectl_kruise.kind_api.kind import Kind
 from kubectl_kruise.kind_api.unknown import NO_HARM
 from kubectl_kruise.kinds.podprobemarker.view import PodProbeMarker
@@ -7,6 +8,7 @@ from kubectl_kruise.render.everyday.tables import count_columns, name_column, si
 
 KIND = Kind(
     PodProbeMarker,
+    summarize=as_stated,
     columns=(name_column(), *count_columns(TARGETS="matchedPods"), size_column("PROBES", "spec.probes")),
     harms=NO_HARM,
 )

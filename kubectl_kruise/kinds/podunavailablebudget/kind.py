@@ -1,5 +1,8 @@
 """What the engines know of a PodUnavailableBudget."""
 
+from kubectl_kruise.kind_api.kind import Check
+from kubectl_kruise.kinds.podunavailablebudget import status
+from kubectl_kruise.kinds.targets import TARGETS, target_missing
 from kubectl_kruise.kind_api.kind import Kind
 from kubectl_kruise.kind_api.unknown import NO_HARM
 from kubectl_kruise.kinds.podunavailablebudget.dump import DUMP
@@ -8,6 +11,10 @@ from kubectl_kruise.render.everyday.tables import count_columns, name_column, si
 
 KIND = Kind(
     UnavailableBudget,
+    related=(*TARGETS, status.SELECTED),
+    checks=(Check(target_missing, needs=()), Check(status.used_up, needs=())),
+    acts_on=status.workloads_of,
+    summarize=status.summarize,
     columns=(
         name_column(),
         text_column("MAXUNAVAILABLE", "spec.maxUnavailable", absent="<none>"),

@@ -1,5 +1,6 @@
 """What the engines know of a ResourceDistribution."""
 
+from kubectl_kruise.diagnose.summaries import as_stated
 from kubectl_kruise.kind_api.kind import Kind
 from kubectl_kruise.kind_api.unknown import NO_HARM
 from kubectl_kruise.kinds.resourcedistribution.view import ResourceDistribution
@@ -7,6 +8,7 @@ from kubectl_kruise.render.everyday.tables import count_columns, name_column
 
 KIND = Kind(
     ResourceDistribution,
+    summarize=as_stated,
     columns=(name_column(), *count_columns(TARGETS="desired", SUCCEEDED="succeeded", FAILED="failed")),
     harms=NO_HARM,
 )
