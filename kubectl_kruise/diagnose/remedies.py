@@ -1,15 +1,16 @@
 """What to do about a workload, which depends on who owns the part that is to change."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.blame import best_revision, is_templates_fault
-from kubectl_kruise.diagnose.causes.cause import PodCause
+from kubectl_kruise.diagnose.causes.cause import PodCause, Reason
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.diagnose.losses import updating
 from kubectl_kruise.diagnose.phrases import grouped
-from kubectl_kruise.kind_api.finding import Command
+from kubectl_kruise.kind_api.finding import Command, Finding
 from kubectl_kruise.kind_api.owner import Owner, Part
 
 
@@ -21,8 +22,11 @@ def way_back(facts: WorkloadFacts, cause: PodCause, since: float) -> tuple[str, 
     if owner and owner != template:
         return owner.advice, [*owner.commands]
     earlier = best_revision(facts, cause.pod)
-    if not (earlier and is_templates_fault(facts, cause, since, earlier.revision)):
-        return "", []
+    placer = facts.owner_of(Part.PLACEMENT, cause.pod.name) if cause.reason is Reason.AFFINITY else None
+    # The template's own rules can be met if a pod with them has a node.
+    is_cleared = placer and any(pod.node_name and pod not in facts.old for pod in facts.replica_status.pods)
+    if is_cleared or not (earlier and is_templates_fault(facts, cause, since, earlier.revision)):
+        return (placer.advice, [*placer.commands]) if placer else ("", [])
     undo = commands.kruise(workload, "rollout undo")
     owner = template or Owner("", "Fix or revert the template.", undo=undo)
     ways = [*owner.commands, commands.see_change(workload)]
@@ -54,3 +58,17 @@ def owned_parts(facts: Facts) -> Iterator[tuple[str, str]]:
     injected = {name: owner.name for name, owner in owners.items() if owner and owner != template}
     for owner, names in grouped(injected, injected.__getitem__).items():
         yield owner, f"container {some_of(names)} comes from {owner}, and no change to {workload} reaches it"
+
+
+def sent_to_owner(facts: Facts, finding: Finding) -> Finding:
+    """Without the commands that edit a spec which another object writes back."""
+    workload = facts.workload
+    edits = tuple(
+        line.removesuffix(f"-n {workload.namespace}")
+        for line in (commands.on([workload], "patch"), commands.kruise(workload, "rollout undo"))
+    )
+    kept = [each for each in finding.commands if not each.line.startswith(edits)]
+    owner = facts.owner_of(Part.SPEC) if len(kept) < len([*finding.commands]) else None
+    if owner is None:
+        return finding
+    return replace(finding, advice=f"{finding.advice} {owner.advice}", commands=[*kept, *owner.commands])

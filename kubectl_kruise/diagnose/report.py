@@ -17,6 +17,7 @@ from kubectl_kruise.diagnose.checks.nodes import NODE_NOT_READY
 from kubectl_kruise.diagnose.cluster_facts import DEFAULT_STUCK_AFTER, ClusterFacts
 from kubectl_kruise.diagnose.facts import Facts, facts_of
 from kubectl_kruise.diagnose.inventory import Inventory, take_inventory
+from kubectl_kruise.diagnose.remedies import sent_to_owner
 from kubectl_kruise.diagnose.reported import Reported, reported_counts
 from kubectl_kruise.diagnose.summaries import summary_of
 from kubectl_kruise.kind_api.context import Context
@@ -218,7 +219,7 @@ def _checked(facts: Facts, blocked: Collection[Object], confirmed: Doubts | None
     found = {check: [*check.run(facts)] for check in checks if not check.is_fallback}
     if not (is_blocked or any(finding.is_error for each in found.values() for finding in each)):
         found |= {check: [*check.run(facts)] for check in checks if check.is_fallback}
-    in_order = [finding for check in checks for finding in found.get(check, ())]
+    in_order = [sent_to_owner(facts, finding) for check in checks for finding in found.get(check, ())]
     doubts = frozenset((facts.workload.uid, each.code) for each in in_order if each.code in NEED_A_SECOND_READ)
     unproven = {code for _, code in doubts - confirmed} if confirmed is not None else set()
     in_order = [finding for finding in in_order if finding.code not in unproven]

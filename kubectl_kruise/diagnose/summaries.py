@@ -11,7 +11,6 @@ from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.diagnose.leaders import is_unattended
 from kubectl_kruise.diagnose.reported import reported_counts
 from kubectl_kruise.kind_api.summary import Counts, Summary, Verdict
-from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
@@ -25,7 +24,7 @@ def summary_of(facts: Facts, *, is_stuck: bool) -> Summary:
 
 
 def _from_kind(facts: Facts, *, is_stuck: bool) -> Summary:
-    summary = facts.kind.summarize(facts) if facts.kind.summarize else _as_stated(facts.workload)
+    summary = (facts.kind.summarize or as_stated)(facts)
     if facts.is_being_deleted:
         return replace(summary, verdict=Verdict.DELETING)
     if is_stuck and summary.verdict not in (Verdict.FAILED, Verdict.INVALID):
@@ -35,13 +34,19 @@ def _from_kind(facts: Facts, *, is_stuck: bool) -> Summary:
     return summary
 
 
-def _as_stated(item: Object) -> Summary:
+def as_stated(facts: Facts) -> Summary:
+    """For a kind of which only the status is known."""
+    item = facts.workload
     phase = item.status.get("phase")
     conditions = [
         ": ".join(filter(None, (f"condition {each.get('type')} is {each.get('status')}", each.get("message"))))
         for each in item.status.get("conditions") or ()
     ]
     reason = "the health of this kind is not checked" + (f"; its phase is {phase}" if phase else "")
+    counts = ", ".join(
+        f"{item.status[key]} {key}" for key in ("desired", "succeeded", "failed") if item.status.get(key)
+    )
+    reason += f"; its status counts {counts}" if counts else ""
     return Summary(Verdict.UNKNOWN, reason, notices=conditions)
 
 

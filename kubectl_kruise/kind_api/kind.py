@@ -53,7 +53,7 @@ class Influence:
     section: Callable[[Any], Section | None] = lambda facts: None
     # It has more to do to the object, which is therefore Progressing.
     is_under_way: Callable[[Any], bool] = lambda facts: False
-    # Whether it sets this part of the object. The text is the container's name, for `Part.CONTAINER`.
+    # Whether it sets this part of the object. The text is the name of the container, or of the pod to place.
     owner_of: Callable[[Any, Part, str], Owner | None] = lambda facts, part, container: None
     # Whether a workload that looks at rest needs its evidence read all the same.
     needs_evidence: Callable[[Managed], bool] = lambda workload: False
@@ -121,6 +121,8 @@ class Kind:
     # Without any, kubectl answers `get`.
     columns: tuple[Column, ...] = ()
     edits: Edits = Edits()
+    # False for records that a controller keeps for each node or release. They are shown only when asked for.
+    is_listed: bool = True
 
     @property
     def is_explained(self) -> bool:

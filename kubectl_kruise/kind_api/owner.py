@@ -13,6 +13,10 @@ class Part(Enum):
     HOLD = auto()
     TEMPLATE = auto()
     CONTAINER = auto()
+    # The rule by which one pod's node is chosen.
+    PLACEMENT = auto()
+    # All of the spec, so that no direct edit lasts.
+    SPEC = auto()
 
 
 class Owner(NamedTuple):

@@ -63,6 +63,9 @@ class Selection:
         return self.in_order(each for kind in self.kinds for each in snapshot.all(kind) if self.includes(each))
 
     def in_order(self, items: Iterable[Managed]) -> list[Managed]:
+        """Among several kinds, a job that a schedule started is left to its owner, which knows if it still matters."""
+        if len(self.kinds) > 1 and not (self.name or self.selector):
+            items = [each for each in items if not each.is_run_of_owner]
         return sorted(items, key=lambda each: (each.namespace, self.kinds.index(type(each)), each.name))
 
     @property
@@ -89,7 +92,8 @@ def select(
     custom = tuple(kind.view for kind in kinds if kind.controller)
     if not words:
         # An object that has no namespace comes into one namespace's report only by acting on a workload there.
-        here = tuple(view for view in custom if view.resource.namespaced or not namespace)
+        listed = (view for view in custom if registry.of(view).is_listed)
+        here = tuple(view for view in listed if view.resource.namespaced or not namespace)
         return Selection(here, namespace, selector=labels)
     spelling, _, name = "/".join(words).rpartition("/")
     if not name:

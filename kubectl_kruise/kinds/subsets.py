@@ -43,7 +43,9 @@ def unschedulable(
     subject, needs = f"subset {name} of {item.resource.kind} {item.name}", f"the subset asks for nodes with {rule}"
     if waiting := without_node(facts, pods):
         cause = cause_for(facts, waiting[0])
-        advice = f"Add or label nodes with {rule}." if rule and cause.reason is Reason.AFFINITY else ADVICE[cause.reason]
+        advice = (
+            f"Add or label nodes with {rule}." if rule and cause.reason is Reason.AFFINITY else ADVICE[cause.reason]
+        )
         yield Finding(
             "subset-unschedulable",
             Severity.ERROR,
@@ -61,7 +63,7 @@ def unschedulable(
             Severity.WARNING,
             f"{subject} is marked unschedulable, so its new pods go to other subsets",
             [item],
-            "Nothing is wrong if this overflow is intended. Otherwise add nodes to the subset; it is tried again later.",
+            "Nothing is wrong if this is intended. Otherwise add nodes to the subset; it is tried again later.",
             [needs if rule else ""],
             page="subsets",
         )

@@ -71,6 +71,12 @@ class Eligibility:
         return _ELIGIBLE
 
 
+def meets_term(node: Node, term: Json) -> bool:
+    """Whether the node meets one term of a node affinity."""
+    read = _read_term(term)
+    return bool(read and read.labels.matches(node.labels) and read.fields.matches({_NAME_FIELD: node.name}))
+
+
 def pinned_to(node_name: str, spec: Json) -> Json:
     """The fields to lay over a pod spec so that the scheduler can bind it to this node, and to no other."""
     term = {"matchFields": [{"key": _NAME_FIELD, "operator": "In", "values": [node_name]}]}

@@ -36,6 +36,11 @@ class Managed(Object):
         return False
 
     @property
+    def is_run_of_owner(self) -> bool:
+        """Whether it is one of the runs of an AdvancedCronJob."""
+        return any(each.get("kind") == "AdvancedCronJob" and each.get("controller") for each in self.owners)
+
+    @property
     def is_ours_to_run(self) -> bool:
         """False if no plan of ours will ever write for it, so that it is no reason to keep a loop running."""
         return True

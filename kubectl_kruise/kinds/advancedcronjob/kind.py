@@ -1,20 +1,28 @@
 """What the engines know of an AdvancedCronJob."""
 
-from kubectl_kruise.kind_api.kind import Check
-from kubectl_kruise.kinds.advancedcronjob import status
-from kubectl_kruise.kind_api.dump_rules import DumpRules
-from kubectl_kruise.kinds.advancedcronjob.view import Job
 from kubectl_kruise.edits.dotted import value_at
-from kubectl_kruise.kind_api.kind import Column, Kind
+from kubectl_kruise.kind_api.dump_rules import DumpRules
+from kubectl_kruise.kind_api.kind import Check, Column, Kind
 from kubectl_kruise.kind_api.unknown import NO_HARM
-from kubectl_kruise.kinds.advancedcronjob.view import AdvancedCronJob
+from kubectl_kruise.kinds.advancedcronjob import status
+from kubectl_kruise.kinds.advancedcronjob.view import AdvancedCronJob, Job
 from kubectl_kruise.render.everyday.tables import name_column, size_column, text_column
 
 KIND = Kind(
     AdvancedCronJob,
     related=status.RELATED,
     checks=(Check(status.findings, needs=()),),
-    dump=(DumpRules(AdvancedCronJob, "spec:CronSpec status:CronStatus", {"CronSpec": "schedule timeZone concurrencyPolicy", "CronStatus": "type lastScheduleTime active:ObjectReference"}), DumpRules(Job, "status:JobStatus", is_incidental=True)),
+    dump=(
+        DumpRules(
+            AdvancedCronJob,
+            "spec:CronSpec status:CronStatus",
+            {
+                "CronSpec": "schedule timeZone concurrencyPolicy",
+                "CronStatus": "type lastScheduleTime active:ObjectReference",
+            },
+        ),
+        DumpRules(Job, "status:JobStatus", is_incidental=True),
+    ),
     summarize=status.summarize,
     columns=(
         name_column(),

@@ -19,13 +19,19 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.selectors import Selector
 
-_RUNS = {"jobTemplate": Job, "broadcastJobTemplate": BroadcastJob, "imageListPullJobTemplate": IMAGELISTPULLJOB.view}
+_RUNS: dict[str, type[Object]] = {
+    "jobTemplate": Job,
+    "broadcastJobTemplate": BroadcastJob,
+    "imageListPullJobTemplate": IMAGELISTPULLJOB.view,
+}
 _MOODS = {Verdict.COMPLETED: Mood.GOOD, Verdict.FAILED: Mood.BAD, Verdict.PROGRESSING: Mood.BUSY}
 
 
 def _only_with(template: str, view: type[Object], labels: str = "") -> Related:
     selector = Selector.parse(labels) if labels else Selector(())
-    return Related(view, True, selector=lambda cron: selector if template in (cron.spec.get("template") or ()) else None)
+    return Related(
+        view, True, selector=lambda cron: selector if template in (cron.spec.get("template") or ()) else None
+    )
 
 
 RELATED = (

@@ -1,20 +1,28 @@
 """What the engines know of a BroadcastJob."""
 
-from kubectl_kruise.kind_api.kind import Check
-from kubectl_kruise.kinds.broadcastjob import status
 from kubectl_kruise.kind_api.dump_rules import DumpRules
-from kubectl_kruise.kind_api.kind import Related
-from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.kind_api.kind import Kind
+from kubectl_kruise.kind_api.kind import Check, Kind, Related
 from kubectl_kruise.kind_api.unknown import NO_HARM
+from kubectl_kruise.kinds.broadcastjob import status
 from kubectl_kruise.kinds.broadcastjob.view import BroadcastJob
+from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.render.everyday.tables import count_columns, name_column
 
 KIND = Kind(
     BroadcastJob,
     related=(Related(Pod, is_owned=True),),
     checks=(Check(status.findings, needs=()),),
-    dump=(DumpRules(BroadcastJob, "spec:BroadcastJobSpec status:JobStatus", {"BroadcastJobSpec": "parallelism completionPolicy:Strategy failurePolicy:Strategy", "JobStatus": "+Status startTime completionTime failedNodes containerRecreateStates:JobStatus failedImageStatuses:JobStatus name"}),),
+    dump=(
+        DumpRules(
+            BroadcastJob,
+            "spec:BroadcastJobSpec status:JobStatus",
+            {
+                "BroadcastJobSpec": "parallelism completionPolicy:Strategy failurePolicy:Strategy",
+                "JobStatus": """+Status name startTime completionTime failedNodes containerRecreateStates:JobStatus
+                    failedImageStatuses:JobStatus""",
+            },
+        ),
+    ),
     summarize=status.summarize,
     columns=(name_column(), *count_columns(DESIRED="desired", ACTIVE="active", SUCCEEDED="succeeded", FAILED="failed")),
     harms=NO_HARM,

@@ -1,11 +1,10 @@
 """What the engines know of a ContainerRecreateRequest."""
 
-from kubectl_kruise.kind_api.kind import Check
-from kubectl_kruise.kinds.containerrecreaterequest import status
-from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.edits.dotted import value_at
-from kubectl_kruise.kind_api.kind import Column, Kind
+from kubectl_kruise.kind_api.dump_rules import DumpRules
+from kubectl_kruise.kind_api.kind import Check, Column, Kind
 from kubectl_kruise.kind_api.unknown import RECREATE
+from kubectl_kruise.kinds.containerrecreaterequest import status
 from kubectl_kruise.kinds.containerrecreaterequest.view import ContainerRecreateRequest
 from kubectl_kruise.render.everyday.tables import name_column, text_column
 
@@ -20,7 +19,11 @@ KIND = Kind(
     related=(status.POD,),
     checks=(Check(status.findings, needs=()),),
     acts_on=status.workloads_of,
-    dump=(DumpRules(ContainerRecreateRequest, "spec:RecreateSpec status:JobStatus", {"RecreateSpec": "podName containers:Named"}),),
+    dump=(
+        DumpRules(
+            ContainerRecreateRequest, "spec:RecreateSpec status:JobStatus", {"RecreateSpec": "podName containers:Named"}
+        ),
+    ),
     summarize=status.summarize,
     columns=(
         name_column(),

@@ -1,11 +1,10 @@
 """What the engines know of an ImagePullJob."""
 
-from kubectl_kruise.kind_api.kind import Check
-from kubectl_kruise.kinds.imagepulljob import status
-from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.edits.dotted import value_at
-from kubectl_kruise.kind_api.kind import Column, Kind
+from kubectl_kruise.kind_api.dump_rules import DumpRules
+from kubectl_kruise.kind_api.kind import Check, Column, Kind
 from kubectl_kruise.kind_api.unknown import NO_HARM
+from kubectl_kruise.kinds.imagepulljob import status
 from kubectl_kruise.kinds.imagepulljob.view import ImagePullJob
 from kubectl_kruise.render.everyday.tables import count_columns, name_column
 
@@ -14,7 +13,18 @@ KIND = Kind(
     related=(status.NODE_IMAGES,),
     checks=(Check(status.findings, needs=()),),
     acts_on=status.workloads_of,
-    dump=(DumpRules(ImagePullJob, "spec:PullSpec status:JobStatus", {"PullSpec": "image completionPolicy:Strategy"}), DumpRules(status.NODE_IMAGES.view, "spec:NodeImages status:NodeImages", {"NodeImages": "images:ByImage imageStatuses:ByImage", "ByImage": "*:ImageTags", "ImageTags": "+JobStatus tags:ImageTags tag createdAt ownerReferences:ObjectReference"})),
+    dump=(
+        DumpRules(ImagePullJob, "spec:PullSpec status:JobStatus", {"PullSpec": "image completionPolicy:Strategy"}),
+        DumpRules(
+            status.NODE_IMAGES.view,
+            "spec:NodeImages status:NodeImages",
+            {
+                "NodeImages": "images:ByImage imageStatuses:ByImage",
+                "ByImage": "*:ImageTags",
+                "ImageTags": "+JobStatus tags:ImageTags tag createdAt ownerReferences:ObjectReference",
+            },
+        ),
+    ),
     summarize=status.summarize,
     columns=(
         name_column(),

@@ -121,7 +121,7 @@ def _troubles(facts: Facts) -> Iterator[Finding]:
         yield jobs.failed(
             f"{image} could not be pulled on {counted(failed, 'node')}: {some_of(nodes)}",
             [job],
-            "Check the image's name, the job's pullSecrets, and kruise-daemon on those nodes. Then create the job again.",
+            "Check the image's name, the job's pullSecrets, and kruise-daemon on those nodes. Then create it again.",
             [quoted(job.status.get("message") or ""), *lines([each for each in pulls if each.node in nodes])],
             *(way(node) for node in nodes[:1] for way in (see, jobs.see_daemon)),
         )
@@ -129,7 +129,9 @@ def _troubles(facts: Facts) -> Iterator[Finding]:
     started_at = parse_time(job.status.get("startTime"))
     advice = "Check that kruise-daemon is running on the node, and the node's link to the registry."
     if late and not is_over:
-        summary = f"it has waited for node {some_of([each.node for each in late])} {facts.cluster.lasting(late[0].since)}"
+        summary = (
+            f"it has waited for node {some_of([each.node for each in late])} {facts.cluster.lasting(late[0].since)}"
+        )
         yield jobs.stuck(summary, [job], advice, lines(late), jobs.see_daemon(late[0].node), see(late[0].node))
     elif desired and not (is_over or pulls or succeeded or failed) and facts.cluster.is_overdue(started_at):
         summary = f"no node has pulled {image} {facts.cluster.lasting(started_at)}"

@@ -1,4 +1,4 @@
-"""Of these the engines know their phase and conditions, and that they delete no PVC, and leave the running pods of workloads alone."""
+"""These show their phase and conditions. They delete no PVC, and leave the running pods of workloads alone."""
 
 from kubectl_kruise.diagnose.summaries import as_stated
 from kubectl_kruise.kind_api.dump_rules import DumpRules

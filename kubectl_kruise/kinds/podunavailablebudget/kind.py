@@ -1,11 +1,10 @@
 """What the engines know of a PodUnavailableBudget."""
 
-from kubectl_kruise.kind_api.kind import Check
-from kubectl_kruise.kinds.podunavailablebudget import status
-from kubectl_kruise.kinds.targets import TARGETS, target_missing
-from kubectl_kruise.kind_api.kind import Kind
+from kubectl_kruise.kind_api.kind import Check, Kind
 from kubectl_kruise.kind_api.unknown import NO_HARM
+from kubectl_kruise.kinds.podunavailablebudget import status
 from kubectl_kruise.kinds.podunavailablebudget.dump import DUMP
+from kubectl_kruise.kinds.targets import TARGETS, target_missing
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.render.everyday.tables import count_columns, name_column, size_column, text_column
 

@@ -77,7 +77,9 @@ def summarize(facts: Facts) -> Summary:
         Child(f"pod/{name}", State("Disrupted", Mood.BUSY), "its update, deletion or eviction was allowed just now")
         for name in sorted(budget.recorded_pods - {pod.name for pod in unready})
     ]
-    return Summary(verdict, f"{available} of {counted(total, 'pod')} available, {needed} needed; {allows}", children=rows)
+    return Summary(
+        verdict, f"{available} of {counted(total, 'pod')} available, {needed} needed; {allows}", children=rows
+    )
 
 
 def used_up(facts: Facts) -> Iterator[Finding]:

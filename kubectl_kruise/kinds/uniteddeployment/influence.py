@@ -27,7 +27,9 @@ def owner_of(facts: Facts, part: Part, _: str) -> Owner | None:
         return Owner(owner.target, f"{said}, which chose its nodes.", ways)
     if part is Part.HOLD and read and read.partition_of(subset):
         lowered = {"spec": {"updateStrategy": {"manualUpdate": {"partitions": {subset: 0}}}}}
-        ways.append(updating(f"Update the rest of subset {subset}", commands.patch([read], lowered), "the old pods", facts))
+        ways.append(
+            updating(f"Update the rest of subset {subset}", commands.patch([read], lowered), "the old pods", facts)
+        )
         return Owner(owner.target, f"Nothing is wrong if this is intended. {said}: lower the partition there.", ways)
     advice = (
         f"{said}, which undoes changes made here. Make the change there, and run 'kubectl kruise plan' on it first: "

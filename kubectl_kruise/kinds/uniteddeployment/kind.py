@@ -30,12 +30,13 @@ KIND = Kind(
             UnitedDeployment,
             "spec:UnitedSpec status:UnitedStatus",
             shapes={
-                "UnitedSpec": "selector:Selector template:UnitedTemplates topology:UnitedTopology updateStrategy:Strategy",
+                "UnitedSpec": """selector:Selector template:UnitedTemplates topology:UnitedTopology
+                    updateStrategy:Strategy""",
                 "UnitedTemplates": "*:UnitedTemplate",
                 "UnitedTemplate": f"metadata:Metadata {WORKLOAD_FIELDS}",
                 "UnitedTopology": "subsets:UnitedSubset scheduleStrategy:Strategy",
-                "UnitedSubset": """name nodeSelectorTerm:NodeTerm tolerations:Toleration replicas minReplicas maxReplicas
-                    patch:Template""",
+                "UnitedSubset": """name nodeSelectorTerm:NodeTerm tolerations:Toleration replicas minReplicas
+                    maxReplicas patch:Template""",
                 "UnitedStatus": "+WorkloadStatus subsetStatuses:UnitedSubsetStatus updateStatus:UnitedUpdate",
                 "UnitedSubsetStatus": "+Status name",
                 "UnitedUpdate": "updatedRevision",

@@ -54,8 +54,8 @@ def _judged(facts: Facts, workload: Managed | None) -> tuple[Verdict, Counts]:
         return Verdict.PROGRESSING if _sees_workloads(facts, _parts(facts)[0]) else Verdict.UNKNOWN, Counts(0, 0, 0)
     own = facts_of(facts.cluster, workload)
     summary = summary_of(own, is_stuck=bool(errors_of(own)))
-    stated = (workload.status.get(key) or 0 for key in ("availableReplicas", "updatedReplicas"))
-    counts = summary.counts or Counts(workload.spec.get("replicas") or 0, *stated)
+    available, updated = (workload.status.get(key) or 0 for key in ("availableReplicas", "updatedReplicas"))
+    counts = summary.counts or Counts(workload.spec.get("replicas") or 0, available, updated)
     return summary.verdict if summary.verdict in _MOODS else Verdict.PROGRESSING, counts
 
 
@@ -86,7 +86,9 @@ def summarize(facts: Facts) -> Summary:
     if not _sees_workloads(facts, united):
         return Summary(Verdict.UNKNOWN, f"the workloads of its {counted(len(rows), 'subset')} could not be read")
     table = Section("Subsets", ("SUBSET", "WORKLOAD", "AVAILABLE", "UPDATED", "STATE", "NODES"), rows)
-    return Summary(next((each for each in _MOODS if each in verdicts), Verdict.UNKNOWN), reason, total, sections=[table])
+    return Summary(
+        next((each for each in _MOODS if each in verdicts), Verdict.UNKNOWN), reason, total, sections=[table]
+    )
 
 
 def subsets_without_nodes(facts: Facts) -> Iterator[Finding]:

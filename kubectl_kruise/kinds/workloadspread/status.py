@@ -87,7 +87,9 @@ def summarize(facts: Facts) -> Summary:
         for name, each in spread.subsets.items()
     ]
     reason = f"{counted(sum(counts.values()), 'pod')} of {target} in {counted(len(rows), 'subset')}"
-    verdict = Verdict.DEGRADED if any(each.severity is Severity.WARNING for each in findings(facts)) else Verdict.HEALTHY
+    verdict = (
+        Verdict.DEGRADED if any(each.severity is Severity.WARNING for each in findings(facts)) else Verdict.HEALTHY
+    )
     if placed[""]:
         reason += f", {len(placed[''])} outside them"
     if not spread.is_observed:
@@ -101,7 +103,9 @@ def findings(facts: Facts) -> Iterator[Finding]:
     spread, placed = _spread(facts), _placed(facts)
     for name in spread.subsets:
         term = spread.term_of(name)
-        way_out = f"Or correct subset {name} in {spread}, and then delete those pods: a pod keeps the rule it was given."
+        way_out = (
+            f"Or correct subset {name} in {spread}, and then delete those pods: a pod keeps the rule it was given."
+        )
         found = [*unschedulable(facts, name, term, placed[name], spread.status_of(name), way_out)]
         yield from found
         if not found and _lacks_nodes(facts, name, placed[name]):

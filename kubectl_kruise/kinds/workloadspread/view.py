@@ -2,10 +2,10 @@
 
 from functools import cached_property
 
-from kubectl_kruise.model.fields import Fields
-from kubectl_kruise.model.resources import Json
 from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.resources import Json
 
 
 class WorkloadSpread(Managed):
