@@ -3,27 +3,19 @@
 from collections.abc import Iterator
 
 from kubectl_kruise.diagnose.rescue import Rescue, may_have_missed_webhook, scope_of
+from kubectl_kruise.kinds.others.kind import PERSISTENTPODSTATE
 from kubectl_kruise.kinds.sidecarset.view import SidecarSet
+from kubectl_kruise.kinds.workloadspread.view import WorkloadSpread
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.injection import lacks_launch_order
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.resources import Resource
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.rescue.patches import RescueScope
 
-
-class WorkloadSpread(Object):
-    resource = Resource("apps.kruise.io", "v1alpha1", "workloadspreads", "WorkloadSpread")
-
-
-class PersistentPodState(Object):
-    resource = Resource("apps.kruise.io", "v1alpha1", "persistentpodstates", "PersistentPodState")
-
-
 _LOST_WITH: dict[type[Object], str] = {
     WorkloadSpread: "placement",
-    PersistentPodState: "the return to their former nodes",
+    PERSISTENTPODSTATE.view: "the return to their former nodes",
     UnavailableBudget: "protection from deletes and updates",
 }
 LOSS_VIEWS: tuple[type[Object], ...] = (SidecarSet, *_LOST_WITH)

@@ -43,8 +43,7 @@ def read_timelines(
     if has_own:
         _add_related(source, snapshot, found)
         if why := snapshot.unknown.get(Revision) or snapshot.unknown_elsewhere.get(Revision):
-            remedy = "they are in kruise-manager's namespace; ask for 'list' on controllerrevisions in all namespaces"
-            raise UserError(f"the revisions are unknown: {why}", remedy=remedy)
+            raise UserError(f"the revisions are unknown: {why}")
     elif workloads:
         source.add(snapshot, Revision, is_needed=True)
         source.add(snapshot, Pod)

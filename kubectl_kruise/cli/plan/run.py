@@ -108,7 +108,7 @@ def _how(options: PlanOptions) -> How:
 
 
 def _print(review: Review, output: str | None) -> None:
-    if not (review.outcomes or review.not_forecast or review.invalid):
+    if not (review.outcomes or review.sidecars or review.not_forecast or review.invalid):
         click.echo("The manifests hold no Kruise workload.", err=True)
     if output == "markdown":
         click.echo(review_markdown(review).encode())

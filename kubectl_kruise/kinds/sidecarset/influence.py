@@ -45,10 +45,9 @@ def owner_of(facts: Facts, part: Part, container: str) -> Owner | None:
     item = SidecarSet({"metadata": {"name": name}})
     advice = f"Container {container} comes from {item}: fix it there, and leave {facts.workload} as it is."
     if SidecarSet in facts.snapshot.unknown:
-        return Owner(repr(item), f"{advice} SidecarSets could not be read, so you may have to ask its owner.")
-    if not (progress or facts.snapshot.get(SidecarSet, "", name)):
-        gone = f"Container {container} came from {item}, which no longer injects it here: only a new pod is rid of it."
-        return Owner(repr(item), gone)
+        advice += " SidecarSets could not be read, so you may have to ask its owner."
+    elif not progress:
+        advice += " If it is gone, or no longer selects them, only replacing the pods removes the container."
     ways = [Command("See the SidecarSet and its pods", commands.kruise(item, "status"))]
     return Owner(repr(item), advice, ways, explains=progress.failing if progress else ())
 

@@ -34,7 +34,7 @@ class Progress(Update):
 
     def down_since(self, pod: Pod) -> float:
         turned_at = crash_loop_since(pod, self.snapshot, self.now) or pod.condition_since("Ready")
-        return max(self.changed_at(pod), turned_at or 0, update_started_at(pod) or 0)
+        return min(max(self.changed_at(pod), turned_at or 0, update_started_at(pod) or 0), self.now)
 
     def is_late(self, pod: Pod) -> bool:
         return self.cluster.is_overdue(self.down_since(pod))

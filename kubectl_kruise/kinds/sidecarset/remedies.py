@@ -7,6 +7,7 @@ from kubectl_kruise.diagnose.causes.cause import PodCause, Reason
 from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.kind_api.finding import Command
 from kubectl_kruise.kinds.sidecarset.progress import Progress, placed
+from kubectl_kruise.model.injection import working_container
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.plan import Plan
 
@@ -44,9 +45,11 @@ def way_out(progress: Progress, cause: PodCause, pods: Sequence[Pod]) -> Remedy:
     sidecar = item.sidecar_named(cause.container)
     wanted = next((each.get("image") for each in item.containers if each["name"] == sidecar), None)
     if sidecar in item.empty_images and item.images_in(cause.pod).get(sidecar) != wanted:
-        advice, ways = replacing(pods)
-        said = "A failed hot upgrade was taken back, and kruise-manager leaves the failed container in such a pod."
-        return f"{said} Replace it, or give {item} an image that the pod does not run yet.{advice}", ways
+        pod, change = cause.pod, f"{working_container(cause.pod, sidecar)}={wanted}"
+        line = commands.kubectl(pod.namespace, "set", "image", f"pod/{pod.name}", change)
+        said = "A failed hot upgrade was taken back, but kruise-manager leaves the failed image in such a pod."
+        way = Command("Fix one pod", line, restarts="the failed container")
+        return f"{said} Set the image in each pod, and the hot upgrade ends as usual.", [way]
     ways = []
     if progress.waiting and not item.standstill:
         ways.append(Command("Keep it from more pods", commands.kruise(item, "rollout pause")))
@@ -56,7 +59,7 @@ def way_out(progress: Progress, cause: PodCause, pods: Sequence[Pod]) -> Remedy:
     if ways or item.update_strategy.get("paused"):
         advice += " While it is paused, a fix reaches no running pod: resume it afterwards."
     if sidecar in item.empty_images:
-        advice += " After an undo, the pods where this hot upgrade failed must be replaced."
+        advice += " After an undo, the pods where this hot upgrade failed need one more step: run status again."
     return advice, [*ways, *_undo(progress, cause.pod)]
 
 

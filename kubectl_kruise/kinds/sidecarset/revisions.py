@@ -81,6 +81,6 @@ def undo_caveats(raw: Json, revision: Revision) -> Iterator[str]:
     if revision.annotations.get(SIDECAR_HASH_WITHOUT_IMAGE) != item.annotations.get(SIDECAR_HASH_WITHOUT_IMAGE):
         yield "more than an image differs, so pods that have the newer sidecar keep it until they are replaced"
     if item.empty_images:
-        yield "a pod in which a hot upgrade has failed keeps the failed container until it is replaced"
+        yield "a pod in which a hot upgrade has failed keeps the failed image; 'kubectl kruise status' has the fix"
     if item.pinned_revision not in ("", revision.name, revision.labels.get(_VERSION_LABEL)):
         yield f"new pods still get {item.pinned_revision}, which injectionStrategy.revision names"

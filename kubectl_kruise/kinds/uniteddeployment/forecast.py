@@ -19,7 +19,7 @@ from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.template import canonical_template
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.simulate.forecast.change import Alternative, Change, applied, as_manifest
-from kubectl_kruise.simulate.forecast.forecaster import Forecaster, Proposal, not_modelled
+from kubectl_kruise.simulate.forecast.forecaster import Answer, Forecaster, Proposal, not_modelled
 
 # The templates whose workloads a planner plays, and the API version that each is written in.
 _PLAYED = {"cloneSetTemplate": "apps.kruise.io/v1alpha1", "advancedStatefulSetTemplate": "apps.kruise.io/v1beta1"}
@@ -38,7 +38,7 @@ class _Applied(Workload):
 class UnitedForecaster(Forecaster):
     may_hold_pvcs = True
 
-    def review(self, proposal: Proposal) -> Iterator[Change | Unknown]:
+    def review(self, proposal: Proposal) -> Iterator[Answer]:
         live = UnitedDeployment(proposal.live.raw) if proposal.live else None
         if live is None or live.template_key not in _PLAYED:
             yield from super().review(proposal)

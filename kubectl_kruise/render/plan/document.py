@@ -3,6 +3,7 @@
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.render.forecast import forecast_json, open_harms, pvc_json
+from kubectl_kruise.render.plan.sidecars import sidecar_json
 from kubectl_kruise.simulate.forecast.review import NotForecast, Pruned, Review
 
 
@@ -12,6 +13,7 @@ def review_json(review: Review) -> Json:
         # The pruned are here too, so that a script which looks for `losesData` misses none.
         "workloads": [*(forecast_json(each, review.volumes) for each in review.forecasts), *pruned],
         "pruned": pruned,
+        "sidecarSets": [sidecar_json(each) for each in review.sidecars],
         "notForecast": [_not_forecast_json(each) for each in (*review.unknowns, *review.invalid)],
         "warnings": review.warnings,
     }

@@ -16,9 +16,11 @@ from kubectl_kruise.render.forecast import (
     verdict_of,
     verdict_on,
 )
+from kubectl_kruise.render.plan.sidecars import sidecar_sections, sidecar_summary
 from kubectl_kruise.render.style import Style
 from kubectl_kruise.simulate.forecast import Unknown
 from kubectl_kruise.simulate.forecast.review import Pruned, Review
+from kubectl_kruise.simulate.forecast.sidecars import SidecarForecast
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,7 @@ def rows_of(review: Review, style: Style) -> list[Row]:
         for each in review.forecasts
     ]
     rows += [_pruned_row(each, review.volumes, style) for each in review.pruned]
+    rows += [_sidecar_row(each, style) for each in review.sidecars]
     unknowns: dict[Identity, list[Unknown]] = defaultdict(list)
     for entry in review.not_forecast:
         unknowns[entry.subject].append(entry.unknown)
@@ -57,6 +60,13 @@ def rows_of(review: Review, style: Style) -> list[Row]:
     ]
     order = list(ForecastVerdict)
     return sorted(rows, key=lambda row: (order.index(row.verdict), -row.pvcs_lost))
+
+
+def _sidecar_row(forecast: SidecarForecast, style: Style) -> Row:
+    touched = ForecastVerdict.IN_PLACE if forecast.restarted else ForecastVerdict.NO_CHANGE
+    verdict = ForecastVerdict.HOLDS if forecast.kept else touched
+    sections = [*sidecar_sections(forecast, style)]
+    return Row(verdict, forecast.subject, sidecar_summary(forecast), sections, forecast.is_new)
 
 
 def _pruned_row(pruned: Pruned, volumes: Snapshot, style: Style) -> Row:
@@ -84,6 +94,7 @@ def _totals(review: Review) -> Iterator[str]:
         (len(pvcs), "PVC", "deleted"),
         (sum(len(each.recreated) + each.recreated_after_stall for each in forecasts), "pod", "recreated"),
         (sum(len(each.in_place) for each in forecasts), "pod", "updated in place"),
+        (sum(each.restarted for each in review.sidecars), "pod", "given a new sidecar"),
         (sum(each.added for each in forecasts), "pod", "added"),
         (removed, "pod", "removed"),
         (len(review.pruned), "object", "pruned"),

@@ -17,6 +17,9 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import with_webhook_defaults
 from kubectl_kruise.simulate.forecast.change import Change
+from kubectl_kruise.simulate.forecast.sidecars import SidecarForecast
+
+Answer = Change | SidecarForecast | Unknown
 
 # What a webhook or the server fills in when a manifest leaves it out.
 _DEFAULTS = (
@@ -55,7 +58,7 @@ class Forecaster:
         """Whether `plan` has anything to say of this manifest."""
         return "kruise.io" in manifest["apiVersion"].lower()
 
-    def review(self, proposal: Proposal) -> Iterator[Change | Unknown]:
+    def review(self, proposal: Proposal) -> Iterator[Answer]:
         """The changes that it makes to workloads, which are then played as any other, and what is left open."""
         spec, live = proposal.manifest.get("spec") or {}, proposal.live
         # Kinds that only touch pods gain too many defaults to list, and a field that they lose recreates no pod.

@@ -7,6 +7,7 @@ from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.simulate.forecast.result import Forecast
+from kubectl_kruise.simulate.forecast.sidecars import SidecarForecast
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,7 @@ class Pruned:
 class Review:
     forecasts: list[Forecast] = field(default_factory=list)
     pruned: list[Pruned] = field(default_factory=list)
+    sidecars: list[SidecarForecast] = field(default_factory=list)
     not_forecast: list[NotForecast] = field(default_factory=list)
     # Manifests that are wrong, or that the cluster would refuse.
     invalid: list[NotForecast] = field(default_factory=list)

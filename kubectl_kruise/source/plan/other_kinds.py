@@ -13,9 +13,10 @@ from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.simulate.forecast import Change
-from kubectl_kruise.simulate.forecast.forecaster import Forecaster, Proposal, forecaster_of, not_modelled
+from kubectl_kruise.simulate.forecast.forecaster import Answer, Forecaster, Proposal, forecaster_of, not_modelled
 from kubectl_kruise.simulate.forecast.pruning import is_data
 from kubectl_kruise.simulate.forecast.review import NotForecast, Review
+from kubectl_kruise.simulate.forecast.sidecars import SidecarForecast
 from kubectl_kruise.source.forecast import workload_view
 from kubectl_kruise.source.interface import Source, Unread
 
@@ -34,6 +35,8 @@ def changes_by_other_kinds(source: Source, objects: Sequence[Json], how: How, re
             for answer in _answers(source, subject, raw, how):
                 if isinstance(answer, Change):
                     changes.append(answer)
+                elif isinstance(answer, SidecarForecast):
+                    review.sidecars.append(answer)
                 else:
                     review.not_forecast.append(NotForecast(subject, answer))
         except InvalidField as error:
@@ -51,7 +54,7 @@ def _identity(raw: Json, source: Source) -> Identity:
     return subject._replace(namespace="") if resource and not resource.namespaced else subject
 
 
-def _answers(source: Source, subject: Identity, raw: Json, how: How) -> Iterator[Change | Unknown]:
+def _answers(source: Source, subject: Identity, raw: Json, how: How) -> Iterator[Answer]:
     forecaster = _forecaster(raw, source.kinds)
     if not forecaster.harms:
         yield not_modelled(subject, "; it deletes no PVC and recreates no workload's pod")

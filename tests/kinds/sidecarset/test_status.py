@@ -43,7 +43,7 @@ def sidecar_set(matched=10, ready=10, updated=10, **strategy):
         (sidecar_set(updated=4, paused=True), "Held", "paused"),
         (sidecar_set(updated=0, type="NotUpdate"), "Held", "only new pods"),
         (patched(sidecar_set(), metadata={"generation": 2}), "Stuck", "has not acted on its latest spec"),
-        (patched(sidecar_set(), status=None), "Unknown", "has not counted its pods"),
+        (patched(sidecar_set(), status=None), "Stuck", "has not counted its pods"),
         (sidecar_set(updated=4, partition="half"), "Invalid", "spec.updateStrategy.partition"),
         (sidecar_set(matched="many"), "Unknown", "wrong type"),
     ],
@@ -68,7 +68,7 @@ def test_a_crash_is_sent_to_whoever_put_the_container_there(container, is_its_ow
 
     report = report_of(world, after=LONG)
 
-    [finding] = (each for each in report.distinct_findings if each.is_error)
+    [finding] = (each for each in report.workloads[0].findings if each.is_error)
     assert finding.code == ("sidecar-failing" if is_its_own else "new-pods-unhealthy")
     assert ("sidecarset/agent" in finding.remedy) == is_its_own
     assert "rollout undo" not in finding.remedy

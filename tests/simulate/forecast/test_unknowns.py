@@ -133,7 +133,8 @@ def other(kind, spec=None, api_version="apps.kruise.io/v1alpha1", **rest):
     [
         (other("ConfigMap", api_version="v1"), 0, 0, False),
         (other("ImagePullJob"), 0, 0, True),
-        (other("SidecarSet"), 0, 2, True),
+        (other("SidecarSet"), 0, 0, True),
+        (other("ContainerRecreateRequest"), 0, 2, True),
         (other("UnitedDeployment"), 2, 2, True),
         (other("ClonSet"), 2, 2, True),
     ],
@@ -170,7 +171,9 @@ DEFAULTED = patched(united(with_webhook_defaults(PLAIN, (1, 9)), [DATA_PVC]), {"
         pytest.param(united(PLAIN), united(PINNED), True, set(Harm), id="PVCs of an earlier template"),
         pytest.param(rollout("Rollout", 1, "Healthy"), rollout("Rollout", 2), True, set(), id="an idle Rollout"),
         pytest.param(rollout("Rollout", 1, "Progressing"), rollout("Rollout", 2), True, set(Harm), id="a busy one"),
-        pytest.param(other("SidecarSet", {"a": 1, "b": 2}), other("SidecarSet", {"a": 1}), True, set(), id="defaults"),
+        pytest.param(
+            other("WorkloadSpread", {"a": 1, "b": 2}), other("WorkloadSpread", {"a": 1}), True, set(), id="defaults"
+        ),
         pytest.param(None, rollout("BatchRelease", 1), False, {Harm.RECREATE}, id="a release with no PVCs"),
     ],
 )
