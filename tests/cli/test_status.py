@@ -202,3 +202,16 @@ def test_watching_on_a_terminal_draws_bars_and_restores_it(cluster, ending):
         process.wait()
         os.close(ours)
         os.close(theirs)
+
+
+def test_a_namespace_without_workloads_hides_nothing(cluster):
+    pod, *_ = settled(cluster)
+    for each in cluster.list(PODS):
+        cluster.patch(PODS, each["metadata"]["name"], {"metadata": {"ownerReferences": None}})
+    cluster.delete(CLONESETS, "web")
+    cluster.create(cloneset("db") | {"apiVersion": "apps/v1", "kind": "StatefulSet"})
+
+    result = cluster.kruise("status --stuck-after 0")
+    assert ("outlived" in result.stdout, pod in result.stdout, "statefulset/db" in result.stderr) == (True, True, True)
+    (path := cluster.directory / "dump.yaml").write_text(cluster.kruise("dump").stdout)
+    assert list(findings(status(cluster, f"-f {path} --stuck-after 0"))) == ["orphaned-pods"]

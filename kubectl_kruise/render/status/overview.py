@@ -76,11 +76,14 @@ def overview(report: Report, objects: Sequence[WorkloadReport], style: Style, ro
     if room is None or len(heading) + sum(map(len, entries)) <= room:
         return [line for entry in (heading, *entries) for line in entry] if objects else []
     lines, shown = heading, 0
-    while shown < len(entries) and len(lines) + len(entries[shown]) < room:
+    # A few of many healthy rows would tell nothing.
+    notable = (number for number, each in enumerate(objects, 1) if each.is_problem or not each.is_at_rest)
+    worth_a_row = max(notable, default=0)
+    while shown < worth_a_row and len(lines) + len(entries[shown]) < room:
         lines, shown = [*lines, *entries[shown]], shown + 1
     rest = Counter(each.verdict.value for each in objects[shown:])
     left_out = ", ".join(f"{count} {verdict}" for verdict, count in rest.items())
-    return [*lines, style.paint(f"Not listed: {left_out}; -o wide lists them", Tone.FAINT)] if shown else []
+    return [*(lines if shown else ()), style.paint(f"Not listed: {left_out}; -o wide lists them", Tone.FAINT)]
 
 
 def _fitted(rows: list[list[str]], notes: list[str], style: Style) -> list[list[str]]:

@@ -34,10 +34,8 @@ def estate():
 
 
 def lose(world, *nodes):
-    for pod in world.snapshot.all(Pod):
-        if pod.node_name in nodes and pod.is_ready:
-            world.set_ready(pod, False)
-            lose_node(world, pod)
+    for pod in [world.set_ready(pod, False) for pod in world.snapshot.all(Pod) if pod.node_name in nodes]:
+        lose_node(world, pod)
     return world
 
 
@@ -51,7 +49,7 @@ def test_a_lost_node_and_a_bad_image_fit_on_one_screen():
     for lines in (status_text(report, style, height=22).splitlines(), frame(report, style, 24)):
         text = "\n".join(lines)
         assert (len(lines) <= 24, max(map(len, lines)) <= 80, "…" in text) == (True, True, False)
-        assert lines[0].startswith("60 workloads: ")
+        assert lines[0].startswith("60 workloads: 22 Stuck")
         assert (text.count("error node-not-ready"), text.count("error new-pods-unhealthy")) == (1, 1)
         assert "cannot pull unpullable:2" in text
 
