@@ -54,9 +54,9 @@ def command(
     echo_document(dump.document, output)
     if not dump.has_workloads:
         note(f"No workloads found in {source.selection.where}.")
-    elif show_env:
+    if show_env:
         warn("nothing in this dump is masked; read it before you send it")
-    else:
+    elif dump.document["items"]:
         note(_STILL_IN_CLEAR)
     for name, reason in dump.header.unknown.items():
         warn(f"the dump lacks {name}: {reason}")
