@@ -50,7 +50,7 @@ def worth_a_closer_look(
 
 def ailing_pods(workload: Managed, snapshot: Snapshot, now: float | None = None) -> list[Pod]:
     """Only these have their nodes and their events looked up. Given the time, a ready pod in a crash loop counts."""
-    pods = snapshot.owned_by(Pod, workload)
+    pods = workload.own_pods(snapshot)
     return [
         pod for pod in pods if not (pod.is_active and pod.is_serving) or (now and may_be_looping(pod, snapshot, now))
     ]

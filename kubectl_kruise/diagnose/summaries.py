@@ -20,7 +20,19 @@ from kubectl_kruise.planner.plan import Cause, are_all_holds
 def summary_of(facts: Facts, *, is_stuck: bool) -> Summary:
     summary = _from_plan(facts, is_stuck=is_stuck) if facts.kind.planner else _from_kind(facts, is_stuck=is_stuck)
     added = (each.section(facts) for each in facts.cluster.influences)
-    return replace(summary, sections=(*summary.sections, *filter(None, added)))
+    summary = replace(summary, sections=(*summary.sections, *filter(None, added)))
+    return summary if summary.reason else replace(summary, reason=_reason_without_counts(facts, summary))
+
+
+def _reason_without_counts(facts: Facts, summary: Summary) -> str:
+    """No verdict stands without a reason."""
+    if facts.plan.invalid:
+        return facts.plan.invalid.message
+    if not facts.cluster.knows(Pod):
+        return "its pods could not be read"
+    notes = (f"{label.lower()}: {text}" for each in summary.sections for label, text in each.notes)
+    said = (*notes, *(wait.reason for wait in facts.plan.waits), *summary.notices)
+    return next(iter(said), "its controller has yet to act on it" if facts.is_owed_work else "nothing is left to do")
 
 
 def _from_kind(facts: Facts, *, is_stuck: bool) -> Summary:

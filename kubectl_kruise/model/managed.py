@@ -4,7 +4,9 @@ from collections.abc import Hashable, Iterator
 
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.snapshot import Snapshot
 
 UID = "uid"
 
@@ -24,6 +26,10 @@ class Managed(Object):
     def index_keys(self) -> Iterator[Hashable]:
         yield from super().index_keys()
         yield UID, self.uid
+
+    def own_pods(self, snapshot: Snapshot) -> list[Pod]:
+        """Those that it owns, or has other objects own for it."""
+        return snapshot.owned_by(Pod, self)
 
     @property
     def is_observed(self) -> bool:

@@ -86,7 +86,7 @@ def look_closer(
     if Pod not in snapshot.unknown:
         for lacking in [each for each in restless if next_creation(each)][:MOST_LOOKUPS]:
             reads.start(Event, partial(_probed, reads, lacking, context.now))
-    hosted = [pod for each in troubled for pod in snapshot.owned_by(Pod, each)] if complete else pods
+    hosted = [pod for each in troubled for pod in each.own_pods(snapshot)] if complete else pods
     reads.named(Node, {pod.node_name for pod in hosted} - {""})
     pvcs = (pvc for each in troubled if isinstance(each, Workload) for pvc in each.pvcs(snapshot))
     reads.named(Volume, {pvc.volume_name for pvc in pvcs} - {""})

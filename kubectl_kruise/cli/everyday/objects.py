@@ -114,13 +114,8 @@ class Objects:
         spec_identity = live["metadata"]["uid"], live["metadata"].get("generation", 0)
         if spec_identity not in self._announced:
             self._announced.add(spec_identity)
-            rollout = releasing_rollout(Object(live))
-            if rollout and live["spec"].get("template") != edited["spec"].get("template"):
-                warn(
-                    f"rollout/{rollout} is releasing {qualified_name(live)}: the stable template cancels that release, "
-                    "and any other must go through its steps from the start"
-                )
-            elif held != edited:
+            # A Rollout is named in the warning of a workload's owners.
+            if held != edited and not releasing_rollout(Object(live)):
                 warn(f"a release controls {qualified_name(live)}, so the new template is held back from its pods")
             self.warn_of_loss(live, held)
         return held

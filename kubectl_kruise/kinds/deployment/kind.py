@@ -1,6 +1,6 @@
 """What the engines know of a Deployment."""
 
-from kubectl_kruise.kind_api.kind import Edits, Kind, Related
+from kubectl_kruise.kind_api.kind import Check, Edits, Kind, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kinds.deployment.dump import DUMP
 from kubectl_kruise.kinds.deployment.view import Deployment, ReplicaSet
@@ -10,6 +10,7 @@ KIND = Kind(
     Deployment,
     None,
     (Related(ReplicaSet, is_optional=True, is_owned=True), Related(Pod)),
+    checks=(Check(LazyModule(f"{__package__}.checks").new_pods_unhealthy),),
     summarize=LazyModule(f"{__package__}.summary").summarize,
     dump=DUMP,
     edits=Edits(has_template=True),

@@ -21,6 +21,7 @@ def summarize(facts: Facts) -> Summary:
     is_blue_green = _BLUE_GREEN_ANNOTATION in item.annotations
     keys = "readyReplicas" if is_blue_green else "availableReplicas", "updatedReplicas", "replicas"
     available, updated, total = (item.status.get(key) or 0 for key in keys)
+    available = min(available, item.replicas)
     failures = [
         f"{each.get('reason')}: {quoted(each.get('message') or '')}"
         for each in item.status.get("conditions") or ()
@@ -28,7 +29,7 @@ def summarize(facts: Facts) -> Summary:
     ]
     reason = f"{available} of {counted(item.replicas, 'pod')} available, {updated} updated"
     has_old_pods = total > updated
-    if failures or any(_is_late(facts, pod) for pod in pods):
+    if failures or any(is_late(facts, pod) for pod in pods):
         verdict = Verdict.DEGRADED
     elif not item.is_observed or available < item.replicas:
         verdict = Verdict.PROGRESSING
@@ -40,12 +41,12 @@ def summarize(facts: Facts) -> Summary:
     return Summary(verdict, reason, Counts(item.replicas, available, updated), notices=failures, children=children)
 
 
-def _is_late(facts: Facts, pod: Pod) -> bool:
+def is_late(facts: Facts, pod: Pod) -> bool:
     return not pod.is_ready and facts.cluster.is_overdue(max(last_step_at(pod), pod.condition_since("Ready") or 0))
 
 
 def _child(facts: Facts, pod: Pod) -> Child:
     if pod.is_ready:
         return Child(repr(pod), State("Ready", Mood.GOOD))
-    mood = Mood.BAD if _is_late(facts, pod) else Mood.BUSY
+    mood = Mood.BAD if is_late(facts, pod) else Mood.BUSY
     return Child(repr(pod), State("NotReady", mood), cause_for(facts, pod).text)

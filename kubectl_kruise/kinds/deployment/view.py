@@ -49,7 +49,11 @@ class Deployment(_Replicated, Managed):
 
     @classmethod
     def trim(cls, raw: Json) -> Json:
-        return Object.trim(raw)
+        # Of its managedFields, only the times at which the spec was written are read.
+        entries = raw["metadata"].pop("managedFields", None) or ()
+        if times := [each.get("time") for each in entries if "f:spec" in (each.get("fieldsV1") or ())]:
+            raw["metadata"]["managedFields"] = [{"time": time, "fieldsV1": {"f:spec": {}}} for time in times]
+        return raw
 
     @property
     def is_paused(self) -> bool:
@@ -83,6 +87,9 @@ class Deployment(_Replicated, Managed):
         """All of them, or only those that do or do not hold its present template."""
         owned = snapshot.controlled_by(ReplicaSet, self)
         return [each for each in owned if updated in (None, each.template == self.template)]
+
+    def own_pods(self, snapshot: Snapshot) -> list[Pod]:
+        return self.pods(snapshot)
 
     def pods(self, snapshot: Snapshot, *, updated: bool | None = None) -> list[Pod]:
         owners = self.replica_sets(snapshot, updated=updated)

@@ -36,7 +36,7 @@ def own_findings(facts: Facts) -> Iterator[Finding]:
     elif standing.stage is Stage.BY_HAND:
         resume = updating("Resume", commands.kruise(rollout, "rollout resume"), "the pods of its next step", workload)
         advice = "Nothing is wrong if this is intended."
-        yield Finding("update-paused", Severity.INFO, standing.text, objects, advice, (), [resume])
+        yield Finding("update-paused", Severity.INFO, f"{rollout}: {standing.text}", objects, advice, (), [resume])
     elif standing.stage is Stage.NO_WORKLOAD and rollout.target and facts.cluster.is_overdue(rollout.created_at):
         yield Finding(
             "rollout-cannot-start",
@@ -76,7 +76,7 @@ def standstill(facts: Facts) -> Iterator[Finding]:
         workload.spec_changed_at if workload and is_unnoticed else 0,
         facts_of(cluster, rollout).spec_changed_at,
     )
-    since = max(standing.still_since or 0, *changed_at)
+    since = min(max(standing.still_since or 0, *changed_at), cluster.context.now)
     if not (missing or (standing.still_since and cluster.is_overdue(since))):
         return
     summary = f"{rollout} has not moved {cluster.lasting(since)}: {standing.text}"

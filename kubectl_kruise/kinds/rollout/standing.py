@@ -8,7 +8,6 @@ from kubectl_kruise.common.times import format_duration, format_time, parse_time
 from kubectl_kruise.diagnose.facts import Facts, last_step_at
 from kubectl_kruise.kinds.batchrelease.progress import ReleaseProgress, progress_of
 from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease
-from kubectl_kruise.kinds.deployment.view import Deployment
 from kubectl_kruise.kinds.rollout.view import KruiseRollout, releasing_rollout, rollout_of
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.pod import Pod
@@ -119,14 +118,9 @@ class Standing:
             return self.pause_ends_at
         times = [rollout.created_at, parse_time(rollout.condition("Progressing").get("lastUpdateTime"))]
         if self.stage is not Stage.STARTING:
-            times += [parse_time(rollout.step.get("lastUpdateTime")), *map(last_step_at, self._pods)]
+            pods = self.workload.own_pods(self.snapshot) if self.workload else []
+            times += [parse_time(rollout.step.get("lastUpdateTime")), *map(last_step_at, pods)]
         return max(filter(None, times), default=None)
-
-    @property
-    def _pods(self) -> list[Pod]:
-        if isinstance(self.workload, Deployment):
-            return self.workload.pods(self.snapshot)
-        return self.snapshot.controlled_by(Pod, self.workload) if self.workload else []
 
     @property
     def text(self) -> str:

@@ -53,6 +53,11 @@ class Listing:
         self._objects = [each for each in worst_first(report.objects) if each.is_problem or not only_problems]
         self._causes = shared_causes(report)
         self._told = {id(finding) for cause in self._causes for group in cause.harmed.values() for finding in group}
+        # A workload and what acts on it both report what concerns the two.
+        first: dict[object, Finding] = {}
+        for finding in (finding for each in self._objects for finding in each.findings):
+            if first.setdefault((finding.code, finding.summary, finding.objects), finding) is not finding:
+                self._told.add(id(finding))
         self._explained = {item for finding in report.findings for item in finding.objects}
 
     def fitted(self, height: int, hint: str = "", most: Detail = Detail.TREES) -> list[str]:
