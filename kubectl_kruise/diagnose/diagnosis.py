@@ -100,8 +100,8 @@ def overdue_with(facts: WorkloadFacts, trouble: Trouble) -> dict[Pod, float]:
 
 def failing_with_none_available(facts: WorkloadFacts) -> dict[Pod, float]:
     """With the whole workload down, a failure counts at once. A pod that is only starting does not."""
-    looping = looping_pods(facts)
-    if not (facts.cluster.knows(Pod) and facts.replica_status.available <= {pod.name for pod in looping}):
+    available = (pod for pod in facts.replica_status.pods if pod.name in facts.replica_status.available)
+    if not (facts.cluster.knows(Pod) and all(_loop_since(facts, pod) for pod in available)):
         return {}
     found = ((pod, diagnose(facts, pod)) for pod in facts.replica_status.pods)
     return {

@@ -38,7 +38,7 @@ def shared_causes(report: Report) -> list[SharedCause]:
                 lost[pods[0]].harmed.setdefault(each, []).append(finding)
             elif key := _key(each.facts, finding, pods):
                 groups.setdefault((finding.code, key), {}).setdefault(each, []).append(finding)
-    for harmed in (group for group in groups.values() if len(group) > 1):
+    for harmed in (group for group in groups.values() if sum(not each.facts.kind.acts_on for each in group) > 1):
         example = min(harmed, key=lambda each: not harmed[each][0].is_error)
         causes.append(SharedCause(harmed[example][0], example, harmed))
     return sorted(causes, key=lambda each: list(Severity).index(each.finding.severity))

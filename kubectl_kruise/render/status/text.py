@@ -106,12 +106,12 @@ def _for_all(cause: SharedCause) -> Finding:
     if example is None:
         codes = sorted({each.code for group in harmed.values() for each in group})
         return replace(finding, evidence=[*finding.evidence, f"its effects: {', '.join(codes)}" if codes else ""])
-    names = some_of([repr(each.workload) for each in harmed])
+    names = [repr(each.workload) for each in harmed if not each.facts.kind.acts_on]
     place = f" in {example.workload.namespace}" if example.workload.namespace else ""
     first, *rest = [*finding.evidence] or [""]
     return replace(
         finding,
-        summary=f"one cause harms {counted(len(harmed), 'workload')}: {names}",
+        summary=f"one cause harms {counted(len(names), 'workload')}: {some_of(names)}",
         evidence=[first, f"for example {example.workload}{place}: {finding.summary}", *rest],
     )
 

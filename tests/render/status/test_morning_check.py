@@ -16,7 +16,7 @@ from kubectl_kruise.render.style import Style
 from tests.diagnose.stories.budget_stories import updated_pod_on_a_dead_node
 from tests.diagnose.stories.setups import lose_node
 from tests.support.dumps import saved
-from tests.support.evidence import LONG, report_of, running
+from tests.support.evidence import LONG, event, report_of, running
 from tests.support.manifests import cloneset
 from tests.support.world import played_once
 
@@ -63,6 +63,16 @@ def test_a_pipe_gets_every_row_with_the_worst_first_and_problems_only_those():
 
     assert verdicts() == ["Stuck"] * 3 + ["Healthy"] * 57
     assert verdicts(only_problems=True) == ["Stuck"] * 3
+
+
+def test_one_quota_is_told_once():
+    world = running(replicas=1)
+    world.edit(replicas=2)
+    world.add(cloneset("api"))
+    for each in world.snapshot.all(type(world.workload)):
+        world.snapshot.put(event(each, "FailedCreate", f"{each.name} is forbidden: exceeded quota: small", world.now))
+    text = status_text(survey(world), Style())
+    assert (text.count("error create-rejected"), "harms 2 workloads" in text) == (1, True)
 
 
 def test_watching_in_a_pipe_keeps_findings_that_share_a_code():
