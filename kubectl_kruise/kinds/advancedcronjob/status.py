@@ -1,5 +1,6 @@
 """How an AdvancedCronJob is doing: as its runs are. Only the last finished one counts as its result."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -24,6 +25,7 @@ _RUNS: dict[str, type[Object]] = {
     "broadcastJobTemplate": BroadcastJob,
     "imageListPullJobTemplate": IMAGELISTPULLJOB.view,
 }
+_DESCRIPTORS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@weekly": "0 0 * * 0"}
 _MOODS = {Verdict.COMPLETED: Mood.GOOD, Verdict.FAILED: Mood.BAD, Verdict.PROGRESSING: Mood.BUSY}
 
 
@@ -86,11 +88,37 @@ def findings(facts: Facts) -> Iterator[Finding]:
     cron, runs = facts.workload, _runs(facts)
     last = None if cron.spec.get("paused") else _last_finished(runs)
     yield from jobs.not_started(facts)
+    if cron.status and not (cron.spec.get("paused") or cron.status.get("active")):
+        yield from _missed(facts)
     for run, outcome in runs.items():
         if outcome is Verdict.PROGRESSING or (run is last and outcome is Verdict.FAILED):
             for each in _errors(facts, run, has_failed=run is last):
                 advice = f"{each.advice} Later runs are made from the template of {cron}."
                 yield replace(each, summary=f"{run}: {each.summary}", objects=[cron, *each.objects], advice=advice)
+
+
+def _longest_gap(schedule: str) -> float:
+    """No two starts are further apart than this, even when the clocks change. Infinite if we cannot tell."""
+    fields = _DESCRIPTORS.get(schedule, schedule).split()[-5:]
+    is_any = [each in ("*", "?") for each in fields]
+    if len(fields) < 5 or not all(is_any[2:4]):
+        return math.inf
+    hours = 7 * 24 + 1 if not is_any[4] else 1 if is_any[1] else 48
+    return hours * 3600
+
+
+def _missed(facts: Facts) -> Iterator[Finding]:
+    cron = facts.workload
+    since = max(parse_time(cron.status.get("lastScheduleTime")) or 0, facts.spec_changed_at)
+    if facts.cluster.is_overdue(since + _longest_gap(str(cron.spec.get("schedule")))):
+        yield jobs.stuck(
+            f"it has started no run {facts.cluster.lasting(since)}, although one was due",
+            [cron],
+            "Check that kruise-manager is running. It gives up after 100 missed starts, as after a long pause, "
+            "unless spec.startingDeadlineSeconds is set.",
+            jobs.warnings_on(facts),
+            commands.describe(cron),
+        )
 
 
 def _errors(facts: Facts, run: Object, *, has_failed: bool) -> list[Finding]:

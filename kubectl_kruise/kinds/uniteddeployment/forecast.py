@@ -8,14 +8,17 @@ from kubectl_kruise.applying.conversion import converted
 from kubectl_kruise.applying.places import value_at, with_value
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.patches import patched
+from kubectl_kruise.common.text import name_all
 from kubectl_kruise.formats.dump.masks import holds_masks
-from kubectl_kruise.kind_api.unknown import ANY_HARM, DATA_LOSS, NO_HARM, RECREATE, Harm, Unknown
+from kubectl_kruise.kind_api.unknown import ANY_HARM, DATA_LOSS, RECREATE, Harm, Unknown
 from kubectl_kruise.kinds.uniteddeployment.allocation import allocated
 from kubectl_kruise.kinds.uniteddeployment.status import TEMPLATES
 from kubectl_kruise.kinds.uniteddeployment.subset_spec import is_patch_modelled, subset_spec
 from kubectl_kruise.kinds.uniteddeployment.view import REVISION_LABEL, SUBSET_LABEL, UnitedDeployment
-from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.manager import NEWEST_VERSION
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.pvc import PVC
+from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import canonical_template
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.simulate.forecast.change import Alternative, Change, applied, as_manifest
@@ -139,9 +142,12 @@ def _removed(name: str, workload: Workload, proposal: Proposal) -> Change:
     policy = ("spec", "persistentVolumeClaimRetentionPolicy")
     if rules := value_at(raw, policy):
         raw = with_value(raw, (*policy, "whenScaled"), rules.get("whenDeleted") or "Retain")
-    harms = DATA_LOSS if proposal.has_pvcs(Identity.of(workload)) else NO_HARM
-    reason = f"subset {name} is removed, which deletes {workload}" + (" with every PVC that it owns" if harms else "")
-    return Change(workload, type(workload)(raw)).doubting(Unknown(reason, "keep the subset to keep it", harms))
+    change = Change(workload, type(workload)(raw)).assuming(f"it is deleted, since subset {name} is removed")
+    snapshot = Snapshot(each for view in (PVC, Pod) for each in proposal.every(view, workload.namespace))
+    if idle := [pvc for pvc in snapshot.owned_by(PVC, workload) if not snapshot.pods_mounting(pvc)]:
+        reason = f"its deletion also deletes {name_all('PVC', idle)}, which no pod mounts"
+        return change.doubting(Unknown(reason, _CHECK_IT, DATA_LOSS))
+    return change
 
 
 def _division(united: UnitedDeployment) -> object:
