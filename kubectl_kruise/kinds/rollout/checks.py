@@ -76,7 +76,9 @@ def standstill(facts: Facts) -> Iterator[Finding]:
         workload.spec_changed_at if workload and is_unnoticed else 0,
         facts_of(cluster, rollout).spec_changed_at,
     )
-    since = min(max(standing.still_since or 0, *changed_at), cluster.context.now)
+    since = max(standing.still_since or 0, *changed_at)
+    # Only a pause can end in the future. Any other such time comes from another clock.
+    since = since if stage is Stage.TIMED else min(since, cluster.context.now)
     if not (missing or (standing.still_since and cluster.is_overdue(since))):
         return
     summary = f"{rollout} has not moved {cluster.lasting(since)}: {standing.text}"
