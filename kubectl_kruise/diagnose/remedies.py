@@ -45,10 +45,10 @@ def is_explained_by_owner(facts: Facts, cause: PodCause) -> bool:
     return owner is not None and cause.pod in owner.explains
 
 
-def owned_parts(facts: Facts) -> Iterator[tuple[str, str]]:
+def owned_parts(facts: Facts, *, is_hold_told: bool = False) -> Iterator[tuple[str, str]]:
     """Each other owner's name, with what whoever edits the template should know of it."""
     workload, template, hold = facts.workload, facts.owner_of(Part.TEMPLATE), facts.owner_of(Part.HOLD)
-    if hold:
+    if hold and not is_hold_told:
         yield hold.name, f"{hold.name} controls the update of {workload}, and decides when pods get this change"
     if template and not (hold and hold.name == template.name):
         yield template.name, f"{template.name} owns the template of {workload}. {template.advice}"

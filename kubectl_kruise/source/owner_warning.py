@@ -16,13 +16,13 @@ from kubectl_kruise.source.reads import Reads
 from kubectl_kruise.source.related import read_related, start_reading
 
 
-def owner_warnings(reader: Reader, live: Json, named: str = "") -> Iterator[str]:
+def owner_warnings(reader: Reader, live: Json, named: str = "", *, is_hold_told: bool = False) -> Iterator[str]:
     """Never fails, since the command goes on in any case. The owner that the user has `named` needs no mention."""
     resource = reader.kinds.resource_of(live)
     assert resource
     with suppress(UserError, InvalidField, *MALFORMED):
         facts = _read(reader, reader.kinds[resource].view(live))
-        yield from (text for owner, text in owned_parts(facts) if owner != named)
+        yield from (text for owner, text in owned_parts(facts, is_hold_told=is_hold_told) if owner != named)
 
 
 def _read(reader: Reader, workload: Managed) -> Facts:

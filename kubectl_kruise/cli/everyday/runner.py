@@ -178,7 +178,8 @@ class Run:
         if not self.is_local and KINDS.has_template(known_resource(item)):
             from kubectl_kruise.source.owner_warning import owner_warnings
 
-            for warning in owner_warnings(self.objects.reader, item, named):
+            # `Objects.safeguarded` says what a release does with the change itself.
+            for warning in owner_warnings(self.objects.reader, item, named, is_hold_told=is_under_release(item)):
                 warn(warning)
 
     def leave_to_kubectl(self, targets: Targets, operands: Sequence[str] = (), without: Collection[str] = ()) -> None:

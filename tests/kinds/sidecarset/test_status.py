@@ -91,3 +91,27 @@ def test_it_is_a_target_of_status_and_dump_and_stands_beside_its_workload(cluste
     for target in ("", "web", "sidecarset/agent"):
         (path := tmp_path / "dump.yaml").write_text(cluster.kruise(f"dump {target}").stdout)
         assert resources(target) == resources(f"{target} -f {path}") == expected, target
+
+
+@pytest.mark.crds("kruise-1.9.0", "kruise-1.9.0-other")
+def test_it_is_paused_and_rolled_back_and_a_change_to_its_workload_is_warned_of(cluster):
+    cluster.create(cloneset(replicas=1))
+    cluster.kruise("reconcile --until-settled")
+    record = {"kruise.io/sidecarset-hash": json.dumps({"agent": {"sidecarList": ["app"]}})}
+    for pod in cluster.list(PODS):
+        cluster.patch(PODS, pod["metadata"]["name"], {"metadata": patched(INJECTED, annotations=record)})
+    item = SidecarSet(cluster.create(sidecar_set() | {"apiVersion": cluster.stored(SIDECARSETS).api_version}))
+    metadata = {"labels": {"kruise.io/sidecarset-name": "agent"}, "ownerReferences": [item.owner_reference()]}
+    for number in (0, 1):
+        data = {"spec": {"containers": [{"name": "agent", "image": f"agent:{number}"}]}}
+        revision = {"apiVersion": "apps/v1", "kind": "ControllerRevision", "revision": number + 1, "data": data}
+        cluster.create(revision | {"metadata": metadata | {"name": f"agent-{number}"}})
+
+    assert "-  - image: agent:0" in cluster.kruise("history diff sidecarset/agent").stdout
+    cluster.kruise("rollout pause sidecarset/agent")
+    assert "rollout resume sidecarset/agent" in cluster.kruise("rollout undo sidecarset/agent").stderr
+    cluster.kruise("rollout resume sidecarset/agent")
+
+    spec = cluster.get(SIDECARSETS, "agent")["spec"]
+    assert (spec["containers"][0]["image"], spec["updateStrategy"].get("paused")) == ("agent:0", None)
+    assert "comes from sidecarset/agent" in cluster.kruise("set env cloneset/web A=1").stderr
