@@ -40,9 +40,15 @@ def resume(progress: Progress) -> Command:
 def way_out(progress: Progress, cause: PodCause, pods: Sequence[Pod]) -> Remedy:
     """For pods that one sidecar fails in, all of them updated or none."""
     item = progress.item
+    sidecar = item.sidecar_named(cause.container)
+    if sidecar in item.old_inits_in(cause.pod):
+        advice, ways = replacing(pods)
+        return (
+            f"It has another image by now, but an init container changes only when its pod is replaced.{advice}",
+            ways,
+        )
     if cause.pod in progress.old:
         return _not_updated(progress, pods)
-    sidecar = item.sidecar_named(cause.container)
     wanted = next((each.get("image") for each in item.containers if each["name"] == sidecar), None)
     if sidecar in item.empty_images and item.images_in(cause.pod).get(sidecar) != wanted:
         pod, change = cause.pod, f"{working_container(cause.pod, sidecar)}={wanted}"
@@ -93,15 +99,14 @@ def _began_with_change(progress: Progress, cause: PodCause) -> bool:
     spec_changed_at = Facts(progress.cluster, Plan(item)).spec_changed_at
     if changed_at > (pod.created_at or 0) + 1:
         return since - changed_at < _SOON
-    if any(each not in progress.causes for each in progress.updated):
-        return False
-    return any(each not in progress.causes for each in progress.old) or since - spec_changed_at < _SOON
+    well, old = set(progress.injected).difference(progress.causes), {*progress.old, *progress.with_old_inits}
+    return well <= old and (bool(well) or since - spec_changed_at < _SOON)
 
 
 def _undo(progress: Progress, failing: Pod) -> list[Command]:
     """Each names what it goes back to, so that running it twice does not bring the fault back."""
     item, restarts = progress.item, "the sidecar in the updated pods"
-    well = [pod for pod in progress.old if pod not in progress.causes]
+    well = [pod for pod in (*progress.old, *progress.with_old_inits) if pod not in progress.causes]
     broken = {progress.revision_in(pod) for pod in (failing, *progress.failing)}
     latest = item.status.get("latestRevision")
     earlier = [each for each in progress.revisions if each not in broken and each.name != latest]
@@ -112,7 +117,7 @@ def _undo(progress: Progress, failing: Pod) -> list[Command]:
         line = commands.kruise(item, "rollout undo", f"--to-revision={best.number}")
         undo = Command(f"Go back to revision {best.number}, {proof}", line, restarts=restarts)
         return [Command("See what changed", commands.kruise(item, "history diff")), undo]
-    if model := next(filter(item.can_update, well), None):
+    if model := next((pod for pod in well if pod in progress.old and item.can_update(pod)), None):
         pairs = (f"{name}={image}" for name, image in item.images_in(model).items())
         line = commands.kruise(item, "set image", *pairs)
         return [Command("Undo the change: go back to the image of the ready pods", line, restarts=restarts)]

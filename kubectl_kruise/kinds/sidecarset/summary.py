@@ -86,6 +86,9 @@ def _notices(progress: Progress) -> Iterator[str]:
         yield f"pods that lack it may be among those that could not be read: {unread}"
     if item.needs_namespace_labels and Namespace in snapshot.unknown:
         yield "without the labels of namespaces, it is unknown whether any pod lacks it"
+    if pods := progress.with_old_inits:
+        names = some_of(item.old_inits_in(pods[0]))
+        yield f"init container {names} has an older image in {named(pods)}; only new pods get the present one"
     if item.pinned_revision:
         yield f"new pods get {item.pinned_revision}, which injectionStrategy.revision names"
 

@@ -18,6 +18,7 @@ class Update:
         self.matched = [pod for pod in self.injected if item.counts(pod)]
         self.updated = [pod for pod in self.matched if item.has_updated(pod)]
         self.old = [pod for pod in self.injected if not (item.counts(pod) and item.has_updated(pod))]
+        self.with_old_inits = [pod for pod in self.injected if item.old_inits_in(pod)]
         # Pods that its status counts, in namespaces that were not read.
         self.unseen = max((item.status.get("matchedPods") or 0) - len(self.matched), 0)
         self.total = len(self.matched) + self.unseen

@@ -149,6 +149,11 @@ class SidecarSet(Managed):
         names = (each["name"] for each in self.containers)
         return {name: image for name in names if (image := images.get(working_container(pod, name) or name))}
 
+    def old_inits_in(self, pod: Pod) -> list[str]:
+        """Its init containers that have another image in the pod. No update changes those."""
+        images = {each.get("name"): each.get("image") for each in pod.spec.get("initContainers") or ()}
+        return [x["name"] for x in self.init_containers if images.get(x["name"], x.get("image")) != x.get("image")]
+
     def left_running_in(self, pod: Pod) -> list[str]:
         """Of each hot-upgrade pair, the container that is being replaced and has yet to get the empty image."""
         images = {each.get("name"): each.get("image") for each in pod.containers}

@@ -111,3 +111,17 @@ def test_undo_restores_the_sidecars_and_their_version_name_and_keeps_the_strateg
     assert [each["image"] for each in spec["containers"]] == ["agent:1"]
     assert spec.keys().isdisjoint({"customVersion", "volumes"})
     assert spec["updateStrategy"] == item.spec["updateStrategy"]
+
+
+def test_an_init_container_that_was_fixed_since_needs_a_new_pod(tmp_path):
+    document = state("crashes-in-two-workloads")
+    for each in document["items"]:
+        spec, status = each.get("spec"), each.get("status")
+        if each["kind"] == "SidecarSet":
+            spec["initContainers"] = [spec.pop("containers")[0] | {"image": "agent:1"}]
+        elif each["kind"] == "Pod":
+            spec["initContainers"] = [spec["containers"].pop(0) | {"restartPolicy": "Always"}]
+            status["initContainerStatuses"] = [status["containerStatuses"].pop(0)]
+    text = told(report_on(tmp_path, document))
+    assert "an init container changes only when its pod is replaced" in text
+    assert "rollout undo" not in text

@@ -7,7 +7,7 @@ from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kinds.sidecarset.view import SidecarSet
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.resources import SIDECARSETS
+from kubectl_kruise.model.resources import PODS, SIDECARSETS
 from kubectl_kruise.model.snapshot import Snapshot
 from tests.support.builders import patched
 from tests.support.evidence import LONG, report_of, running
