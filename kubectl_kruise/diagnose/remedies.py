@@ -52,7 +52,7 @@ def owned_parts(facts: Facts, *, is_hold_told: bool = False) -> Iterator[tuple[s
         yield hold.name, f"{hold.name} controls the update of {workload}, and decides when pods get this change"
     if template and not (hold and hold.name == template.name):
         yield template.name, f"{template.name} owns the template of {workload}. {template.advice}"
-    pods = (pod for pod in facts.owned if pod.is_active)
+    pods = (pod for pod in workload.own_pods(facts.snapshot) if pod.is_active)
     specs = (each for pod in pods for each in (*pod.containers, *(pod.spec.get("initContainers") or ())))
     owners = {name: facts.owner_of(Part.CONTAINER, name) for name in sorted({each["name"] for each in specs})}
     injected = {name: owner.name for name, owner in owners.items() if owner and owner != template}

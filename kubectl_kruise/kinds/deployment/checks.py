@@ -7,6 +7,7 @@ from kubectl_kruise.diagnose.causes.remedies import ADVICE, commands_for
 from kubectl_kruise.diagnose.diagnosis import cause_for
 from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.diagnose.phrases import grouped, verb
+from kubectl_kruise.diagnose.remedies import is_explained_by_owner
 from kubectl_kruise.kind_api.finding import Finding, Severity
 from kubectl_kruise.kinds.batchrelease.progress import progress_of
 from kubectl_kruise.kinds.deployment.summary import is_late
@@ -22,6 +23,7 @@ def new_pods_unhealthy(facts: Facts) -> Iterator[Finding]:
     if (progress and progress.obstacle) or (not has_old_pods and any(pod.is_ready for pod in new)):
         return
     late = sorted((pod for pod in new if is_late(facts, pod)), key=lambda pod: pod.name)
+    late = [pod for pod in late if not is_explained_by_owner(facts, cause_for(facts, pod))]
     for reason, pods in grouped(late, lambda pod: cause_for(facts, pod).reason).items():
         cause = cause_for(facts, pods[0])
         summary = f"{name_all('pod', pods)} {verb(pods, 'has', 'have')} not become ready"

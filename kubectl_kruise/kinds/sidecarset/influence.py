@@ -8,6 +8,7 @@ from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.kind_api.finding import Command, Finding
 from kubectl_kruise.kind_api.owner import Owner, Part
+from kubectl_kruise.kinds.deployment.view import Deployment
 from kubectl_kruise.kinds.sidecarset.checks import failing_sidecars
 from kubectl_kruise.kinds.sidecarset.progress import Progress, progress_of
 from kubectl_kruise.kinds.sidecarset.view import SidecarSet
@@ -24,22 +25,26 @@ def workloads_of(item: SidecarSet, snapshot: Snapshot) -> Iterator[Managed]:
     for view in snapshot.views:
         if issubclass(view, Workload):
             yield from (each for each in snapshot.all(view) if each.uid in owners)
+    for each in snapshot.all(Deployment):
+        if any(replica_set.uid in owners for replica_set in each.replica_sets(snapshot)):
+            yield each
 
 
 def failing_in_workload(facts: Facts) -> Iterator[Finding]:
     """The very findings that the SidecarSet has, so that a report can give each once."""
     for progress in _progresses(facts):
-        if any(pod in progress.failing for pod in facts.owned):
-            yield from (each for each in failing_sidecars(progress) if not set(facts.owned).isdisjoint(each.objects))
+        if own := progress.failing.keys() & facts.workload.own_pods(facts.snapshot):
+            yield from (each for each in failing_sidecars(progress) if not own.isdisjoint(each.objects))
 
 
 def owner_of(facts: Facts, part: Part, container: str) -> Owner | None:
     if part is not Part.CONTAINER:
         return None
+    pods = facts.workload.own_pods(facts.snapshot)
     known = (each for each in _progresses(facts) if each.item.sidecar_named(container))
-    progress = next((each for each in known if any(map(each.item.is_in, facts.owned))), None)
+    progress = next((each for each in known if any(map(each.item.is_in, pods))), None)
     # The pods tell even of a SidecarSet that is gone, or that this user may not read.
-    name = progress.item.name if progress else next(filter(None, (injector_of(x, container) for x in facts.owned)), "")
+    name = progress.item.name if progress else next(filter(None, (injector_of(x, container) for x in pods)), "")
     if not name:
         return None
     item = SidecarSet({"metadata": {"name": name}})

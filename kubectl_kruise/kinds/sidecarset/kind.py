@@ -25,7 +25,7 @@ KIND = Kind(
     summarize=summarize,
     history=history_of,
     acts_on=workloads_of,
-    influence=Influence(checks=(Check(failing_in_workload),), owner_of=owner_of),
+    influence=Influence(checks=(Check(failing_in_workload, needs_replica_status=False),), owner_of=owner_of),
     dump=(DUMP,),
     columns=(
         name_column(),

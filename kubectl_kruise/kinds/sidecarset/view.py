@@ -1,8 +1,10 @@
 """The fields of a SidecarSet, and which pods it is meant for."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.injection import (
     SIDECAR_HASH,
@@ -109,6 +111,11 @@ class SidecarSet(Managed):
 
     def is_in(self, pod: Pod) -> bool:
         return self.name in injected_sidecar_sets(pod)
+
+    def own_pods(self, snapshot: Snapshot) -> list[Pod]:
+        with suppress(InvalidField):
+            return [pod for pod in snapshot.all(Pod) if self.is_in(pod) and self.may_select(pod, snapshot)]
+        return []
 
     def absent_from(self, pod: Pod) -> list[str]:
         present = {each.get("name", "") for each in (*pod.containers, *(pod.spec.get("initContainers") or ()))}
