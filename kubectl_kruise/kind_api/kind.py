@@ -83,9 +83,7 @@ class Column(NamedTuple):
 class Edits:
     """What the everyday commands may change. They work on raw JSON, in the API version that it was read in."""
 
-    # `spec.template` is a pod template, for `set`, `rollout restart` and `rollout undo`.
-    has_template: bool = False
-    # The dotted path of what holds its containers, for `set image`, if it has no such template.
+    # The dotted path of what holds its containers, for `set image`, if it has no pod template.
     pod_spec: str = ""
     # Gives the dotted path of the field that `rollout pause` sets.
     pause_field: Callable[[Json], str] | None = None

@@ -1,6 +1,6 @@
 """What the engines know of a Deployment."""
 
-from kubectl_kruise.kind_api.kind import Check, Edits, Kind, Related
+from kubectl_kruise.kind_api.kind import Check, Kind, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kinds.deployment.dump import DUMP
 from kubectl_kruise.kinds.deployment.view import Deployment, ReplicaSet
@@ -13,5 +13,4 @@ KIND = Kind(
     checks=(Check(LazyModule(f"{__package__}.checks").new_pods_unhealthy),),
     summarize=LazyModule(f"{__package__}.summary").summarize,
     dump=DUMP,
-    edits=Edits(has_template=True),
 )
