@@ -8,7 +8,10 @@ import threading
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from multiprocessing.connection import wait
+from pkgutil import walk_packages
 from unittest import mock
+
+from kubectl_kruise import kinds
 
 _WARM = (
     "__main__",
@@ -17,7 +20,8 @@ _WARM = (
     "cli.history.command",
     "controller.writing.truncation",
     "render.history",
-    *(f"kinds.{kind}.planner.passes" for kind in ("cloneset", "statefulset", "daemonset", "batchrelease")),
+    # The plugin imports these only when it first needs them.
+    *(each.name.partition(".")[2] for each in walk_packages(kinds.__path__, f"{kinds.__name__}.")),
 )
 # The fork server passes over a name that it cannot import, and every launch would then be slow.
 assert all(find_spec(f"kubectl_kruise.{name}") for name in _WARM)
