@@ -18,10 +18,10 @@ from kubectl_kruise.cli.targets import manager_options, target_options
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.model.manager import KruiseVersion
+from kubectl_kruise.model.unknown import NotInFile, WhyUnknown
 
 if TYPE_CHECKING:
     from kubectl_kruise.diagnose.report import Report
-    from kubectl_kruise.model.unknown import WhyUnknown
     from kubectl_kruise.source.interface import Source
 
 _FOUND_AN_ERROR = 2
@@ -90,9 +90,8 @@ def command(
     report, selection = source.report(stuck_after), source.selection
     if doubt := source.version_doubt():
         warn(doubt)
-    unread = {
-        name: report.unknown[name] for kind in selection.kinds if (name := kind.resource.full_name) in report.unknown
-    }
+    selected = {kind.resource.full_name for kind in selection.kinds}
+    unread = {name: why for name, why in report.unknown.items() if name in selected and not isinstance(why, NotInFile)}
     if not report.objects:
         note(f"No workloads found in {selection.where}{', of the kinds that could be read' if unread else ''}.")
         if selection.is_survey and (natives := _native_workloads(source)):
@@ -112,7 +111,7 @@ def _native_workloads(source: "Source") -> list[str]:
     return found
 
 
-def _check(report: "Report", unread: "Mapping[str, WhyUnknown]", *, is_strict: bool) -> None:
+def _check(report: "Report", unread: Mapping[str, WhyUnknown], *, is_strict: bool) -> None:
     if report.has_errors or (is_strict and (report.has_doubtful_verdicts or unread)):
         raise click.exceptions.Exit(_FOUND_AN_ERROR)
     if malformed := [repr(each.workload) for each in report.objects if each.is_selected and not each.is_complete]:

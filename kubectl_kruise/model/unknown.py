@@ -13,3 +13,7 @@ class WhyUnknown(str):
     def of(cls, why: str) -> "WhyUnknown":
         """Plain text, such as that a file has none, is none of these cases."""
         return why if isinstance(why, cls) else cls(why)
+
+
+class NotInFile(WhyUnknown):
+    """No read failed: whoever saved the file may have left the kind out."""

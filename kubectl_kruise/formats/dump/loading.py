@@ -26,12 +26,13 @@ from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.unknown import NotInFile
 from kubectl_kruise.model.upstream import KRUISE_MANAGER, KRUISE_ROLLOUT, ControllerDeployment
 from kubectl_kruise.model.workload import Workload
 
 _SAVE_AGAIN = "correct it, or save the file again with 'kubectl kruise dump'"
-_ABSENT = "the file holds none"
-_PARTIAL = "the file was not written by 'kubectl kruise dump', so it may hold only some"
+_ABSENT = NotInFile("the file holds none")
+_PARTIAL = NotInFile("the file was not written by 'kubectl kruise dump', so it may hold only some")
 
 
 @dataclass(frozen=True, slots=True)
