@@ -10,7 +10,6 @@ from kubectl_kruise.diagnose.facts import Facts, last_step_at
 from kubectl_kruise.diagnose.history import changes
 from kubectl_kruise.diagnose.phrases import few, grouped, verb
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
-from kubectl_kruise.kind_api.kind import Check
 from kubectl_kruise.kinds.sidecarset.progress import Progress, named, progress_of
 from kubectl_kruise.kinds.sidecarset.remedies import replacing, resume, way_out
 from kubectl_kruise.model.pod import Pod
@@ -18,6 +17,10 @@ from kubectl_kruise.model.upstream import KRUISE_MANAGER
 
 _PAGE = "sidecars"
 _SEE_MANAGER = Command("See kruise-manager's pods", commands.kubectl(KRUISE_MANAGER.namespace, "get", "pods"))
+
+
+def failing(facts: Facts) -> Iterator[Finding]:
+    return failing_sidecars(progress_of(facts))
 
 
 def failing_sidecars(progress: Progress) -> Iterator[Finding]:
@@ -46,7 +49,7 @@ def failing_sidecars(progress: Progress) -> Iterator[Finding]:
         )
 
 
-def _update_blocked(facts: Facts) -> Iterator[Finding]:
+def update_blocked(facts: Facts) -> Iterator[Finding]:
     progress = progress_of(facts)
     item, pods = progress.item, [pod for pod in progress.spenders if progress.is_late(pod)]
     is_blocked = progress.is_out_of_budget and len(pods) >= progress.max_unavailable
@@ -74,7 +77,7 @@ def _update_blocked(facts: Facts) -> Iterator[Finding]:
     )
 
 
-def _not_in_place(facts: Facts) -> Iterator[Finding]:
+def not_in_place(facts: Facts) -> Iterator[Finding]:
     progress = progress_of(facts)
     item, pods = progress.item, progress.stranded
     if not pods or item.update_strategy.get("type") == "NotUpdate":
@@ -106,7 +109,7 @@ def _not_in_place(facts: Facts) -> Iterator[Finding]:
     )
 
 
-def _missing(facts: Facts) -> Iterator[Finding]:
+def missing(facts: Facts) -> Iterator[Finding]:
     progress = progress_of(facts)
     item, pods = progress.item, progress.lacking
     if not pods:
@@ -140,7 +143,7 @@ def _missing(facts: Facts) -> Iterator[Finding]:
     )
 
 
-def _hot_upgrade_unfinished(facts: Facts) -> Iterator[Finding]:
+def hot_upgrade_unfinished(facts: Facts) -> Iterator[Finding]:
     progress = progress_of(facts)
     item = progress.item
     halfway = (pod for pod in progress.matched if item.left_running_in(pod) and pod not in progress.failing)
@@ -167,7 +170,7 @@ def _hot_upgrade_unfinished(facts: Facts) -> Iterator[Finding]:
     )
 
 
-def _stalled(facts: Facts) -> Iterator[Finding]:
+def stalled(facts: Facts) -> Iterator[Finding]:
     progress = progress_of(facts)
     item = progress.item
     steps = (max(progress.changed_at(pod), last_step_at(pod)) for pod in progress.matched)
@@ -191,13 +194,3 @@ def _stalled(facts: Facts) -> Iterator[Finding]:
 def _by_reason(progress: Progress, pods: Sequence[Pod]) -> list[str]:
     groups = grouped(pods, progress.why_down)
     return few([text if len(groups) == 1 else f"{named(group)}: {text}" for text, group in groups.items() if text])
-
-
-CHECKS = (
-    Check(lambda facts: failing_sidecars(progress_of(facts))),
-    Check(_update_blocked),
-    Check(_not_in_place),
-    Check(_missing),
-    Check(_hot_upgrade_unfinished),
-    Check(_stalled, needs=(), is_fallback=True),
-)

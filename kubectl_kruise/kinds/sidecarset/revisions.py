@@ -12,10 +12,8 @@ from kubectl_kruise.model.injection import SIDECAR_HASH_WITHOUT_IMAGE, injection
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.selectors import Requirement, Selector
 from kubectl_kruise.model.snapshot import Snapshot
 
-OF_ANY_SIDECARSET = Selector((Requirement("kruise.io/sidecarset-name", "exists"),))
 _VERSION_LABEL = "apps.kruise.io/sidecarset-custom-version"
 _RECORDED = ("containers", "initContainers", "volumes", "imagePullSecrets", "patchPodMetadata")
 

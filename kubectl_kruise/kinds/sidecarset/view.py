@@ -18,10 +18,12 @@ from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.namespace import NAME_LABEL, Namespace, namespace_labels
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import SIDECARSETS, Json
-from kubectl_kruise.model.selectors import Selector
+from kubectl_kruise.model.selectors import Requirement, Selector
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.upstream import KRUISE_MANAGER
 
+# The revisions of all SidecarSets.
+OF_ANY_SIDECARSET = Selector((Requirement("kruise.io/sidecarset-name", "exists"),))
 # As it is installed, the webhook passes these over.
 _NEVER_INJECTED = ("kube-system", KRUISE_MANAGER.namespace)
 
