@@ -27,8 +27,8 @@ def failing_sidecars(progress: Progress) -> Iterator[Finding]:
     item, causes, old = progress.item, progress.failing, set(progress.old)
     groups = grouped(causes, lambda pod: (item.sidecar_named(causes[pod].container), causes[pod].reason, pod in old))
     for (sidecar, reason, is_old), pods in groups.items():
-        # Only one of the pods has had its log read.
-        shown = max((causes[pod] for pod in pods), key=lambda cause: len(cause.evidence))
+        # A ready pod may have just been fixed. Only one of the pods has had its log read.
+        shown = max((causes[pod] for pod in pods), key=lambda cause: (not cause.pod.is_ready, len(cause.evidence)))
         advice, ways = way_out(progress, shown, pods)
         owners = len({pod.controller_uid or pod.uid for pod in pods})
         spread = f" of {owners} workloads" if owners > 1 else ""

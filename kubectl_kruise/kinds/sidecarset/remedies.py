@@ -109,8 +109,11 @@ def _undo(progress: Progress, failing: Pod) -> list[Command]:
     well = [pod for pod in (*progress.old, *progress.with_old_inits) if pod not in progress.causes]
     broken = {progress.revision_in(pod) for pod in (failing, *progress.failing)}
     latest = item.status.get("latestRevision")
-    earlier = [each for each in progress.revisions if each not in broken and each.name != latest]
     proven = {progress.revision_in(pod) for pod in well}
+    # A revision that was made after the present one has been taken back, probably because it failed.
+    made_at = next((each.created_at or 0 for each in progress.revisions if each.name == latest), progress.now)
+    trusted = (each for each in progress.revisions if each in proven or (each.created_at or 0) <= made_at)
+    earlier = [each for each in trusted if each not in broken and each.name != latest]
     if earlier:
         best = max(earlier, key=lambda each: (each in proven, each.number))
         proof = "whose pods are ready" if best in proven else "though no pod is left to show that it ran well"

@@ -125,3 +125,12 @@ def test_an_init_container_that_was_fixed_since_needs_a_new_pod(tmp_path):
     text = told(report_on(tmp_path, document))
     assert "an init container changes only when its pod is replaced" in text
     assert "rollout undo" not in text
+
+
+def test_a_revision_that_was_taken_back_is_not_offered_again(tmp_path):
+    document = state("hot-upgrade-undone")
+    for each in document["items"]:
+        if each["kind"] == "Pod":
+            each["spec"]["containers"][0]["image"] = "agent:2"
+    text = told(report_on(tmp_path, document))
+    assert "rollout undo sidecarset/hot --to-revision=1" in text
