@@ -20,8 +20,12 @@ KIND = Kind(
     SidecarSet,
     related=(
         Related(Pod, selector=lambda item: item.selector, where=SidecarSet.may_select),
-        Related(Revision, selector=lambda _: OF_ANY_SIDECARSET, is_owned=True),
-        Related(Namespace, selector=lambda item: item.namespace_selector if item.needs_namespace_labels else None),
+        Related(Revision, is_optional=True, selector=lambda _: OF_ANY_SIDECARSET, is_owned=True),
+        Related(
+            Namespace,
+            is_optional=True,
+            selector=lambda item: item.namespace_selector if item.needs_namespace_labels else None,
+        ),
     ),
     checks=(
         *map(Check, (checks.failing, checks.update_blocked, checks.not_in_place)),
