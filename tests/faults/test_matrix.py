@@ -47,7 +47,7 @@ def test_a_fault_at_any_write_changes_nothing_in_the_end_and_breaks_nothing_on_t
         assert not broken, "\n".join(broken)
         # The run with the fewest writes has those that another run is the likeliest to make too.
         plays.sort(key=lambda each: -len(each.writes))
-        undisturbed = {each.facts.scenario.name: each for each in plays}
+        undisturbed = {each.case.scenario.name: each for each in plays}
         everything = [case for each in undisturbed.values() for case in each.cases()]
         cases = chosen(everything)
         for number, result in enumerate(pool.map(harness.strike, cases), 1):
