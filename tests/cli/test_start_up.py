@@ -27,7 +27,7 @@ def imported_by(code):
     [
         ("--help", {"model", "kinds", "kube", "formats"}),
         ("__complete status --", {"kinds", "kube", "formats"}),
-        ("set image --local -f - app=shop:2 -o name", {"kube.client", "source", "kind_api.kind", "model.workload"}),
+        ("set image --local -f - app=shop:2 -o name", {"kube.client", "source", "kind_api.kind", "model.pod"}),
     ],
 )
 def test_a_command_that_needs_no_cluster_imports_no_engine(line, unwanted):

@@ -13,7 +13,6 @@ from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import merge_diff, patched
 from kubectl_kruise.kinds.batchrelease.hold import with_hold_kept
 from kubectl_kruise.kinds.registry import KINDS
-from kubectl_kruise.kinds.rollout.view import releasing_rollout
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import UNITED_DEPLOYMENTS, Json, Resource, qualified_name
 
@@ -107,6 +106,8 @@ class Objects:
 
     def safeguarded(self, live: Json, edited: Json) -> Json:
         """Every change to a workload passes here: a release keeps its hold, and lost PVCs are announced."""
+        from kubectl_kruise.kinds.rollout.view import releasing_rollout
+
         if edited.get("spec") == live.get("spec"):
             return edited
         held = with_hold_kept(live, edited)

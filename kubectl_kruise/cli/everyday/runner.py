@@ -16,7 +16,6 @@ from kubectl_kruise.cli.output import note, warn
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.edits.refusal import EditRefused
-from kubectl_kruise.kinds.deployment.edits import is_under_release
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
 from kubectl_kruise.model.resources import Json, Resource, qualified_name
@@ -74,12 +73,15 @@ class Run:
         self.status = self.status or 1
 
     def template_targets(
-        self, words: Sequence[str], *, bare_type: bool = False, is_ours: Callable[[Json], bool] = is_under_release
+        self, words: Sequence[str], *, bare_type: bool = False, is_ours: Callable[[Json], bool] | None = None
     ) -> Targets:
         """The targets of a change to templates, with those native workloads that kubectl would mishandle as ours."""
         targets = resolve(self.line, words, bare_type=bare_type)
         if self.is_local:
             return targets
+        from kubectl_kruise.kinds.deployment.edits import is_under_release
+
+        is_ours = is_ours or is_under_release
         kept = Targets(targets.own)
 
         def take(resource: Resource | None, name: str, namespace: str = "") -> bool:
@@ -176,6 +178,7 @@ class Run:
     def warn_of_owners(self, item: Json, named: str = "") -> None:
         """Before a change to its template. `named` is the owner through which the user has reached it."""
         if not self.is_local and KINDS.has_template(known_resource(item)):
+            from kubectl_kruise.kinds.deployment.edits import is_under_release
             from kubectl_kruise.source.owner_warning import owner_warnings
 
             # `Objects.safeguarded` says what a release does with the change itself.
