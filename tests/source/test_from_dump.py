@@ -43,9 +43,9 @@ def with_header(document, **fields):
 
 def test_the_sample_of_format_1_opens_whole(document):
     dump = opened(SAMPLE)
-    assert sorted(json.dumps(each.raw["metadata"]["name"]) + each.resource.kind for each in dump.snapshot) == sorted(
-        json.dumps(each["metadata"]["name"]) + each["kind"] for each in document["items"]
-    )
+    assert {(each.resource.kind, each.namespace, each.name) for each in dump.snapshot} == {
+        (each["kind"], each["metadata"].get("namespace", ""), each["metadata"]["name"]) for each in document["items"]
+    }
     assert [str(each) for each in dump.workloads] == ["cloneset/web"]
     assert Header.of(document).is_masked
     assert (dump.context.manager.version, dump.context.server_version) == ((1, 8), (1, 34))
@@ -132,7 +132,7 @@ def test_a_plain_list_takes_the_manager_from_its_deployment_and_passes_over_othe
     others = [deployment | {"metadata": {"name": "shop"}}, {"apiVersion": "x.io/v1", "kind": "Pod", "metadata": {}}]
     dump = opened(saved(tmp_path, plain_list([*World(cloneset()).snapshot, deployment, *others])))
     assert dump.context.manager == Manager((1, 7), {"CloneSetShortHash": True}, is_inspected=True)
-    assert len(list(dump.snapshot)) == 2
+    assert set(map(str, dump.snapshot)) == {"cloneset/web", "deployment/kruise-controller-manager", "deployment/shop"}
 
 
 def test_every_namespace_counts_unless_one_is_given(tmp_path):
