@@ -13,6 +13,8 @@ DUMP = DumpRules(
     SidecarSet,
     "spec:SidecarSetSpec status:SidecarSetStatus",
     shapes={
+        # Its values are names of containers, and of a message only names stay.
+        "WorkingSidecars": "*:message",
         "SidecarSetSpec": """namespace selector:Selector namespaceSelector:Selector updateStrategy:Strategy
             customVersion injectionStrategy:InjectionStrategy containers:Sidecar initContainers:Sidecar
             volumes:Volume""",
@@ -25,6 +27,6 @@ DUMP = DumpRules(
     },
     annotations={
         "Injections": f"{SIDECAR_HASH} {SIDECAR_HASH_WITHOUT_IMAGE} {SIDECAR_UPDATE_STATE}",
-        "Map": WORKING_SIDECARS,
+        "WorkingSidecars": WORKING_SIDECARS,
     },
 )
