@@ -24,7 +24,7 @@ from kubectl_kruise.planner.in_place.update import grace_ends_at
 from kubectl_kruise.planner.lifecycle import hook_wait
 from kubectl_kruise.planner.upkeep import corruption
 
-_FAILURES = (
+FAILURES = (
     *(Reason.IMAGE_NOT_FOUND, Reason.IMAGE_UNAUTHORIZED, Reason.REGISTRY_UNAVAILABLE, Reason.PULL_FAILED),
     *(Reason.CANNOT_START, Reason.CONFIG_MISSING, Reason.OOM_KILLED, Reason.PROBE_KILLS, Reason.EXITS_ZERO),
     *(Reason.CRASH, Reason.NO_ROOM, Reason.HOST_PORT, Reason.TAINT, Reason.AFFINITY, Reason.VOLUME_ZONE),
@@ -107,7 +107,7 @@ def failing_with_none_available(facts: WorkloadFacts) -> dict[Pod, float]:
     return {
         pod: since or 0
         for pod, (trouble, since) in found
-        if trouble is Trouble.UNHEALTHY and cause_for(facts, pod).reason in _FAILURES
+        if trouble is Trouble.UNHEALTHY and cause_for(facts, pod).reason in FAILURES
     }
 
 

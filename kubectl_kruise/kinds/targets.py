@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from kubectl_kruise.diagnose import commands
+from kubectl_kruise.diagnose.absence import unless_left_out
 from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kind_api.related import Related
@@ -66,7 +67,7 @@ def target_missing(facts: Facts) -> Iterator[Finding]:
     if is_target_missing(facts) and facts.cluster.is_overdue(item.created_at):
         wanted = reference_of(item)
         listing = commands.kubectl(item.namespace, "get", f"{wanted.kind.lower()}.{wanted.group}")
-        yield Finding(
+        finding = Finding(
             "target-missing",
             Severity.WARNING,
             f"{item} has no effect, since {wanted.target} does not exist",
@@ -75,3 +76,4 @@ def target_missing(facts: Facts) -> Iterator[Finding]:
             commands=[Command("See which workloads exist", listing)],
             page="subsets",
         )
+        yield unless_left_out(facts.cluster, finding, *(view for view in REPLICATED if _names(view, item)))

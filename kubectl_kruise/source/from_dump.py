@@ -69,7 +69,7 @@ def open_dump(
     manager = manager.overridden(kruise_version, feature_gates or {})
     dump.snapshot.unknown.update(dump.unknown(views, manager))
     workloads = dump.restore(workloads, manager)
-    context = Context(now=dump.now, manager=manager, kinds=kinds)
+    context = Context(now=dump.now, manager=manager, kinds=kinds, is_saved_by_hand=dump.header is None)
     if header := dump.header:
         reasons = {view: header.unknown.get(view.resource.full_name + ELSEWHERE) for view in views}
         dump.snapshot.unknown_elsewhere.update((view, reason) for view, reason in reasons.items() if reason)

@@ -65,6 +65,9 @@ CASES = [
     (Reason.VOLUME_ZONE, unscheduled("3 node(s) had volume node affinity conflict."), []),
     (Reason.PVC_UNBOUND, unscheduled("pod has unbound immediate PersistentVolumeClaims."), []),
     (Reason.SCHEDULING_GATE, unscheduled("", schedulingGates=[{"name": "example.com/quota"}]), []),
+    (Reason.PVC_MISSING, unscheduled('persistentvolumeclaim "data" not found.'), []),
+    (Reason.PVC_MISSING, unscheduled('persistentvolumeclaim "data" is being deleted.'), []),
+    (Reason.NO_NODES, unscheduled("no nodes available to schedule pods"), []),
     (Reason.UNSCHEDULED, unscheduled(""), []),
     (Reason.EVICTED, pod(ended(137), status={"phase": "Failed", "reason": "Evicted"}), []),
     (Reason.EVICTED, pod(ended(0), spec={"restartPolicy": "Always"}, status={"phase": "Succeeded"}), []),
@@ -140,6 +143,11 @@ def test_each_cause_is_told_apart_in_clear_and_in_a_masked_dump(reason, subject,
 
     hidden = [(word, masked({"message": message})["message"]) for word, message in events]
     assert cause_of(Pod(masked(subject.raw)), snapshot_of(subject, hidden), NOW).key == cause.key
+
+
+def test_a_limit_of_the_whole_pod_is_not_blamed_on_the_node():
+    subject = looping(137, "OOMKilled", spec={"resources": {"limits": {"memory": "1Gi"}}})
+    assert cause_of(subject, snapshot_of(subject), NOW).text.endswith("at its pod's memory limit of 1Gi")
 
 
 def test_every_cause_has_its_own_advice():

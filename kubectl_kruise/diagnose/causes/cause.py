@@ -19,6 +19,8 @@ class Reason(Enum):
     AFFINITY = auto()
     VOLUME_ZONE = auto()
     PVC_UNBOUND = auto()
+    PVC_MISSING = auto()
+    NO_NODES = auto()
     UNSCHEDULED = auto()
 
     MULTI_ATTACH = auto()

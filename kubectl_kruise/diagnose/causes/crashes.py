@@ -54,8 +54,12 @@ def crash_cause(record: ContainerRecord, now: float) -> PodCause | None:
 def _why_it_ended(record: ContainerRecord) -> PodCause:
     code, word = record.ended.get("exitCode"), record.ended.get("reason") or "no reason given"
     if word == "OOMKilled":
-        limit = ((record.spec.get("resources") or {}).get("limits") or {}).get("memory")
+        limit, shared = (
+            ((each.get("resources") or {}).get("limits") or {}).get("memory") for each in (record.spec, record.pod.spec)
+        )
         where = f"at its memory limit of {limit}" if limit else "and has no memory limit, so its node ran out"
+        if shared and not limit:
+            where = f"at its pod's memory limit of {shared}"
         return record.cause(Reason.OOM_KILLED, f"is OOMKilled {where}")
     if word in ("StartError", "ContainerCannotRun"):
         return record.cause(Reason.CANNOT_START, f"cannot be started ({word})", said=record.ended.get("message") or "")

@@ -17,6 +17,8 @@ ADVICE = {
     Reason.AFFINITY: "Add or label nodes that meet the pod's selector, affinity and spread rules, or relax the rules.",
     Reason.VOLUME_ZONE: "The pod must run where its volume is. Add a node, or free one, in that zone. Keep the PVC.",
     Reason.PVC_UNBOUND: "Read the PVC's events, then fix its storage class or its provisioner.",
+    Reason.PVC_MISSING: "Create that PVC, or correct its name. One that is being deleted must go first.",
+    Reason.NO_NODES: "The cluster has no node. Add one, or check the autoscaler that should.",
     Reason.UNSCHEDULED: "No known cause is given. Check that the pod's scheduler is running.",
     Reason.MULTI_ATTACH: "Let the pod that had the volume end. If its node is lost, make sure that it is off before "
     "you detach anything: two writers can corrupt the data.",
@@ -66,6 +68,8 @@ def commands_for(cause: PodCause) -> list[Command]:
         add("See the nodes' labels", "get", "node", "--show-labels", namespace="")
     elif reason in (Reason.MULTI_ATTACH, Reason.ATTACH):
         add("See which node holds each volume", "get", "volumeattachments.storage.k8s.io", namespace="")
+    elif reason is Reason.PVC_MISSING:
+        add("See which PVCs exist", "get", "pvc")
     elif reason is Reason.LAUNCH_BARRIER:
         add("See kruise-manager's pods", "get", "pods", namespace=KRUISE_MANAGER.namespace)
     if pod.pvc_names and reason in (Reason.PVC_UNBOUND, Reason.VOLUME_ZONE, Reason.MULTI_ATTACH, Reason.MOUNT):

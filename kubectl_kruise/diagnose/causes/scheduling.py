@@ -13,6 +13,8 @@ from kubectl_kruise.model.snapshot import Snapshot
 # The scheduler gives each node the first filter that it fails. The nodes that got furthest are those that the pod was
 # meant for, so the last filter comes first here.
 _FILTERS = (
+    (Reason.NO_NODES, "", r"no nodes available to schedule"),
+    (Reason.PVC_MISSING, "", r'persistentvolumeclaim "[^"]+" (?:not found|is being deleted)'),
     (Reason.PVC_UNBOUND, "", r"unbound immediate|persistent volumes to bind|enough free storage|binding volumes"),
     (Reason.AFFINITY, "", r"pod (?:anti-)?affinity|pods anti-affinity|topology spread"),
     (Reason.VOLUME_ZONE, "", r"volume node affinity|volume zone|PersistentVolume's node affinity"),

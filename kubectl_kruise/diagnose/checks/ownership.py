@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.diagnose import commands
+from kubectl_kruise.diagnose.absence import unless_left_out
 from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
 from kubectl_kruise.diagnose.diagnosis import ownerless_pods
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
@@ -11,6 +12,7 @@ from kubectl_kruise.diagnose.losses import retain_volumes
 from kubectl_kruise.diagnose.phrases import by_reason, grouped, verb
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.crd import CRD
+from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.namespace import Namespace, terminating_namespace
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.outlived import outlived_pods
@@ -82,7 +84,7 @@ def pods_without_a_workload(cluster: ClusterFacts, told: Collection[Object]) -> 
         return f"{origin}, and {'its owner was not found' if pod.controller_uid else 'has no owner'}"
 
     for namespace, pods in grouped(left, lambda pod: pod.namespace).items():
-        yield Finding(
+        finding = Finding(
             "orphaned-pods",
             Severity.WARNING,
             f"{name_all('pod', pods)} in {namespace} {verb(pods, 'has outlived its', 'have outlived their')} workload",
@@ -92,6 +94,10 @@ def pods_without_a_workload(cluster: ClusterFacts, told: Collection[Object]) -> 
             by_reason("pod", pods, reason),
             [Command("See their labels", commands.on(pods, "get", "--show-labels"))],
         )
+        # A pod with no owner shows that by itself. One that names an owner is judged by the owner's absence.
+        owners = [Identity.of_owner(each, namespace) for pod in pods for each in pod.owners]
+        views = (view for view in cluster.survey.kinds if any(each.is_of(view.resource) for each in owners))
+        yield unless_left_out(cluster, finding, *views)
 
 
 def _exposure(name: str, owner: Object, all_facts: Sequence[Facts]) -> Finding:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.diagnose import commands
+from kubectl_kruise.diagnose.absence import unless_left_out
 from kubectl_kruise.diagnose.causes.remedies import ADVICE, commands_for
 from kubectl_kruise.diagnose.checks import errors_of
 from kubectl_kruise.diagnose.diagnosis import cause_for
@@ -218,7 +219,7 @@ def _stale_control(facts: Facts) -> Iterator[Finding]:
         # It is either in a Rollout's next release, or has a finding for being left paused.
         return
     is_frozen = bool(facts.waits(Cause.PARTITION, Cause.PAUSED))
-    yield Finding(
+    finding = Finding(
         "release-leftover",
         Severity.ERROR if is_frozen else Severity.WARNING,
         f"{workload} is still controlled by batchrelease/{controlling.name}, which no longer exists",
@@ -232,6 +233,7 @@ def _stale_control(facts: Facts) -> Iterator[Finding]:
             ),
         ],
     )
+    yield unless_left_out(facts.cluster, finding, BatchRelease)
 
 
 def _ending_overdue(facts: Facts, progress: ReleaseProgress | None) -> Iterator[Finding]:

@@ -19,8 +19,9 @@ def new_pods_unhealthy(facts: Facts) -> Iterator[Finding]:
     assert isinstance(item, Deployment)
     progress, new = progress_of(item, snapshot), [pod for pod in item.pods(snapshot, updated=True) if pod.is_active]
     has_old_pods = any(pod.is_active for pod in item.pods(snapshot, updated=False))
+    is_serving = any(pod.is_ready and not is_late(facts, pod) for pod in new)
     # An open batch has its own finding. With no update under way, a few bad pods only degrade it.
-    if (progress and progress.obstacle) or (not has_old_pods and any(pod.is_ready for pod in new)):
+    if (progress and progress.obstacle) or (not has_old_pods and is_serving):
         return
     late = sorted((pod for pod in new if is_late(facts, pod)), key=lambda pod: pod.name)
     late = [pod for pod in late if not is_explained_by_owner(facts, cause_for(facts, pod))]

@@ -1,7 +1,8 @@
 """How a Deployment is doing, by its status and its pods."""
 
 from kubectl_kruise.common.text import counted
-from kubectl_kruise.diagnose.diagnosis import cause_for
+from kubectl_kruise.diagnose.causes.classify import crash_loop_since
+from kubectl_kruise.diagnose.diagnosis import FAILURES, cause_for
 from kubectl_kruise.diagnose.facts import Facts, last_step_at
 from kubectl_kruise.diagnose.phrases import quoted
 from kubectl_kruise.kind_api.summary import Child, Counts, Mood, State, Summary, Verdict
@@ -29,7 +30,8 @@ def summarize(facts: Facts) -> Summary:
     ]
     reason = f"{available} of {counted(item.replicas, 'pod')} available, {updated} updated"
     has_old_pods = total > updated
-    if failures or any(is_late(facts, pod) for pod in pods):
+    is_down = not available and any(not pod.is_ready and cause_for(facts, pod).reason in FAILURES for pod in pods)
+    if failures or is_down or any(is_late(facts, pod) for pod in pods):
         verdict = Verdict.DEGRADED
     elif not item.is_observed or available < item.replicas:
         verdict = Verdict.PROGRESSING
@@ -42,11 +44,14 @@ def summarize(facts: Facts) -> Summary:
 
 
 def is_late(facts: Facts, pod: Pod) -> bool:
+    # A pod in a crash loop is ready for a moment after each restart, which must not start its clock again.
+    if since := crash_loop_since(pod, facts.snapshot, facts.cluster.context.now):
+        return facts.cluster.is_overdue(since)
     return not pod.is_ready and facts.cluster.is_overdue(max(last_step_at(pod), pod.condition_since("Ready") or 0))
 
 
 def _child(facts: Facts, pod: Pod) -> Child:
-    if pod.is_ready:
+    if pod.is_ready and not is_late(facts, pod):
         return Child(repr(pod), State("Ready", Mood.GOOD))
     mood = Mood.BAD if is_late(facts, pod) else Mood.BUSY
     return Child(repr(pod), State("NotReady", mood), cause_for(facts, pod).text)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from kubectl_kruise.diagnose import commands
+from kubectl_kruise.diagnose.absence import unless_left_out
 from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
@@ -18,6 +19,10 @@ _MARKS = (CONTROL_ANNOTATION, IN_PROGRESS_ANNOTATION, STRATEGY_ANNOTATION)
 
 
 def left_held(facts: Facts) -> Iterator[Finding]:
+    return (unless_left_out(facts.cluster, each, KruiseRollout, BatchRelease) for each in _left_held(facts))
+
+
+def _left_held(facts: Facts) -> Iterator[Finding]:
     workload, snapshot = facts.workload, facts.snapshot
     marks = [key for key in _MARKS if key in workload.annotations]
     if not (marks and facts.cluster.knows(KruiseRollout, BatchRelease)) or controlling_release(workload, snapshot):

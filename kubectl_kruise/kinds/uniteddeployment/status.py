@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.diagnose import commands
+from kubectl_kruise.diagnose.absence import unless_left_out
 from kubectl_kruise.diagnose.checks import errors_of
 from kubectl_kruise.diagnose.facts import Facts, facts_of
 from kubectl_kruise.diagnose.phrases import quoted
@@ -141,4 +142,5 @@ def shortfall(facts: Facts) -> Iterator[Finding]:
     failures = (each for each in united.status.get("conditions") or () if each.get("reason") == "Error")
     evidence = [*(quoted(each.get("message") or "") for each in failures), *jobs.warnings_on(facts)]
     ways = [commands.describe(united)]
-    yield Finding("subset-shortfall", Severity.ERROR, summary, [united], advice, evidence, ways, page="subsets")
+    finding = Finding("subset-shortfall", Severity.ERROR, summary, [united], advice, evidence, ways, page="subsets")
+    yield unless_left_out(facts.cluster, finding, TEMPLATES[united.template_key])

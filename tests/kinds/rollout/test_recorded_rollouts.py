@@ -10,6 +10,7 @@ from kubectl_kruise.cli.session import Session
 from kubectl_kruise.cli.targets import selection_in_dump
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import patched
+from kubectl_kruise.common.times import format_time
 from kubectl_kruise.diagnose.report import examine
 from kubectl_kruise.edits.refusal import EditRefused
 from kubectl_kruise.formats.dump.masked_objects import masked
@@ -149,6 +150,51 @@ def test_a_deployment_whose_new_pods_crash_is_stuck_without_a_release_too(tmp_pa
     document["items"].remove(first(document, "BatchRelease"))
     findings = part(report_of(tmp_path, document), "Deployment").findings
     assert any(each.code == "new-pods-unhealthy" and "CrashLoopBackOff" in each.message for each in findings)
+
+
+@pytest.mark.parametrize(
+    ("name", "left_out", "code"),
+    [
+        ("cloneset-approval", ("Rollout", "BatchRelease"), "release-leftover"),
+        ("service-missing", ("Rollout",), "release-leftover"),
+        ("cloneset-healthy", ("CloneSet",), "orphaned-pods"),
+    ],
+)
+def test_a_kind_that_kubectl_get_left_out_is_not_taken_to_be_gone(tmp_path, capsys, name, left_out, code):
+    document = state(name) | {"metadata": {}}
+    document["items"] = [each for each in document["items"] if each["kind"] not in left_out]
+    run(["status", "-f", saved(tmp_path, document), "--stuck-after", "0s"])
+    text = " ".join(capsys.readouterr().out.split())
+    assert f"{code} if the file is complete" in text
+    assert not any(word in text for word in ("kubectl patch", "kubectl annotate", "or delete it"))
+
+
+def verdict_of_deployment(tmp_path, *, is_ready, restarts):
+    """Every pod of it has crashed, and has turned ready or unready a second ago."""
+    document = state("created-after-change")
+    now = opened(saved(tmp_path, document)).context.now
+    just_now = format_time(now - 1)
+    first(document, "Deployment")["status"]["availableReplicas"] = 3 if is_ready else 0
+    for pod in (each for each in document["items"] if each["kind"] == "Pod"):
+        pod["metadata"]["creationTimestamp"] = format_time(now - 3600)
+        pod["status"]["conditions"] = [{"type": "Ready", "status": str(is_ready), "lastTransitionTime": just_now}]
+        pod["status"]["containerStatuses"][0] |= {
+            "ready": is_ready,
+            "restartCount": restarts,
+            "state": {"running": {"startedAt": just_now}} if is_ready else {"waiting": {"reason": "CrashLoopBackOff"}},
+            "lastState": {"terminated": {"exitCode": 1, "startedAt": format_time(now - 3), "finishedAt": just_now}},
+        }
+    dump = opened(saved(tmp_path, document))
+    return part(examine(dump.workloads, dump.snapshot, dump.context, 300), "Deployment").verdict.value
+
+
+@pytest.mark.parametrize("is_ready", [True, False])
+def test_a_deployment_in_a_crash_loop_has_a_steady_verdict(tmp_path, is_ready):
+    assert verdict_of_deployment(tmp_path, is_ready=is_ready, restarts=12) == "Stuck"
+
+
+def test_a_deployment_that_fails_with_no_pod_available_is_not_progressing(tmp_path):
+    assert verdict_of_deployment(tmp_path, is_ready=False, restarts=1) == "Degraded"
 
 
 def test_a_printed_approval_fits_no_other_step_or_release():
