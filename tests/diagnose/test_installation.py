@@ -6,6 +6,13 @@ from pathlib import Path
 import pytest
 
 from kubectl_kruise.cli.main import run
+from kubectl_kruise.cli.session import Session
+from kubectl_kruise.cli.targets import selection_in_dump
+from kubectl_kruise.formats.dump.masked_objects import masked
+from kubectl_kruise.formats.dump.scope import in_scope
+from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.model.manager import NEWEST_VERSION
+from kubectl_kruise.source.from_dump import open_dump
 from tests.support.dumps import first, saved
 
 STATES = Path(__file__).resolve().parents[1] / "data" / "installation"
@@ -81,3 +88,13 @@ def test_kruise_daemon_is_down_if_it_runs_nowhere(status, ready, code, is_told):
     deployment |= daemon
     exit_status, text = status(document)
     assert (exit_status, "daemon-down" in text) == (code, is_told)
+
+
+def test_a_dump_of_the_managers_own_deployment_opens_again(tmp_path, status):
+    document, target = state("manager-hung-while-ready"), "deployment/kruise-controller-manager"
+    dump = open_dump(KINDS, saved(tmp_path, document), selection_in_dump(Session(), (target,), explains=True))
+    again = document | {"items": masked(in_scope(dump.snapshot, dump.workloads, KINDS), NEWEST_VERSION, KINDS)}
+
+    assert "--enable-leader-election" in json.dumps(first(again, "Deployment"))
+    code, text = status(again)
+    assert (code, "looks hung" in text) == (2, True)

@@ -14,6 +14,7 @@ from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.upstream import ControllerDeployment
 from kubectl_kruise.model.workload import Workload
 
 _MEMBERS: tuple[type[Object], ...] = (Revision, Pod, PVC)
@@ -40,7 +41,13 @@ def in_scope(snapshot: Snapshot, selected: Sequence[Managed], kinds: Registry) -
     kept.update(_budgets(workloads, pods, snapshot))
     kept.update(each for each in snapshot if not isinstance(each, _LISTED))
     kept.update([event for each in kept for event in events_about(each, snapshot)])
-    return [*selected, *sorted(kept.difference(selected), key=_order)]
+    return _once_each([*selected, *sorted(kept.difference(selected), key=_order)], snapshot)
+
+
+def _once_each(objects: Sequence[Object], snapshot: Snapshot) -> list[Object]:
+    """An upstream controller's Deployment may have been read as a workload too. Its own view keeps its flags."""
+    own = {(each.resource, each.namespace, each.name): each for each in snapshot.all(ControllerDeployment)}
+    return [*dict.fromkeys(own.get((each.resource, each.namespace, each.name), each) for each in objects)]
 
 
 def _order(item: Object) -> tuple[int, str, str, str]:
