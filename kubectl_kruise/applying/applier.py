@@ -66,6 +66,9 @@ def appliers_of(live: Managed, manifest: Json, how: How) -> list[Applier]:
     method, manager = how.method, how.field_manager
     if method is None and how.helm_manifest and HELM_RELEASE_ANNOTATION in live.annotations:
         method = Method.HELM
+    if HELM_RELEASE_ANNOTATION not in live.annotations:
+        # Whatever the flags say: a chart that Helm has not installed may be one that Argo CD renders.
+        _refuse_recreation(manifest)
     if not (method or manager):
         found = seen or [Applier(Method.KUBECTL, _CLIENT_SIDE_KUBECTL)]
         return _by_argo_cd_options(manifest, found) or found
@@ -119,14 +122,22 @@ def _hinted_by(live: Managed) -> list[Applier]:
 
 def _by_argo_cd_options(manifest: Json, seen: list[Applier]) -> list[Applier]:
     """A manifest can tell Argo CD to apply it in another way than last time."""
-    options = {option.strip() for option in (value_at(manifest, _ARGO_CD_OPTIONS) or "").split(",")}
+    options = _argo_cd_options(manifest)
     if seen[0].method is Method.HELM:
         return []
-    if {"Replace=true", "Force=true"} <= options:
-        problem = "Force=true with Replace=true makes Argo CD delete the workload, and its PVCs may go with it"
-        raise InvalidField(f"metadata.annotations[{_ARGO_CD_OPTIONS[-1]}]", problem, remedy="remove Force=true")
+    _refuse_recreation(manifest)
     if "Replace=true" in options:
         return [Applier(Method.REPLACE, ARGO_CD), *seen]
     if "ServerSideApply=true" in options and not seen[0].is_server_side:
         return [Applier(Method.SERVER_SIDE, ARGO_CD, True), *seen]
     return []
+
+
+def _argo_cd_options(manifest: Json) -> set[str]:
+    return {option.strip() for option in (value_at(manifest, _ARGO_CD_OPTIONS) or "").split(",")}
+
+
+def _refuse_recreation(manifest: Json) -> None:
+    if {"Replace=true", "Force=true"} <= _argo_cd_options(manifest):
+        problem = "Force=true with Replace=true makes Argo CD delete the workload, and its PVCs may go with it"
+        raise InvalidField(f"metadata.annotations[{_ARGO_CD_OPTIONS[-1]}]", problem, remedy="remove Force=true")

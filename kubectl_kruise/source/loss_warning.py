@@ -59,9 +59,11 @@ def _may_have_pvcs(reader: Reader, live: Workload) -> bool:
 def _forecast_loss(reader: Reader, change: Change, subject: str) -> str:
     snapshot, manager = Snapshot(), acting_in(reader, manager_of(reader, None, {}), [change.edited.namespace])
     read_surroundings(reader, snapshot, [change], manager, tolerant=True)
-    if unplayable := why_unplayable(with_admission(change, snapshot, manager), snapshot):
+    admitted = with_admission(change, snapshot, manager)
+    if unplayable := why_unplayable(admitted, snapshot):
         return _doubts_of([unplayable], subject)
-    [result] = forecast_each_way([influenced(change, snapshot, reader.kinds)], snapshot, context_of(reader, manager))
+    played = influenced(change, admitted, snapshot, reader.kinds)
+    [result] = forecast_each_way([played], snapshot, context_of(reader, manager))
     if not isinstance(result, Forecast):
         raise result
     if result.pvcs_lost:

@@ -24,7 +24,6 @@ from kubectl_kruise.render.style import Style
 from kubectl_kruise.simulate.forecast import Harm
 from kubectl_kruise.simulate.forecast.review import Review
 from kubectl_kruise.source.cluster import ClusterSource
-from kubectl_kruise.source.forecast import workload_view
 from kubectl_kruise.source.interface import Source
 from kubectl_kruise.source.plan.other_kinds import is_reviewed
 from kubectl_kruise.source.plan.review import review_of
@@ -104,7 +103,9 @@ def _how(options: PlanOptions) -> How:
     if options.applied_by != "auto":
         method = Method(options.applied_by)
     installed = read_objects(options.helm_manifest) if options.helm_manifest else []
-    return How(method, options.field_manager, [raw for raw in installed if workload_view(raw, KINDS)])
+    # Only custom resources get Helm's two-way merge, which is what the installed manifest is needed for.
+    custom = [raw for raw in installed if "kruise.io" in raw["apiVersion"].lower()]
+    return How(method, options.field_manager, custom)
 
 
 def _print(review: Review, output: str | None) -> None:

@@ -20,22 +20,27 @@ class ReleaseForecaster(Forecaster):
         return more_pods_updated(proposal) or super().if_changed(proposal)
 
     def influence(self, change: Change, snapshot: Snapshot) -> Change:
-        live, edited = change.live, change.edited
+        edited = change.edited
         rollout = rollout_of(edited, snapshot)
-        if live and rollout and rollout.is_enabled and rollout.is_releasing and live.template != edited.template:
+        if rollout and rollout.is_enabled and rollout.is_releasing and change.has_new_template(edited):
             # The Rollout's own forecast is of the whole release.
             return change
         if CONTROL_ANNOTATION in edited.annotations:
             text = "the BatchRelease that controls it opens no further batch; each one would update more pods"
             change = change.assuming(text)
-        is_in_release = {CONTROL_ANNOTATION, IN_PROGRESS_ANNOTATION} & edited.annotations.keys()
-        if not (live and is_in_release) or live.template == edited.template:
+        if not {CONTROL_ANNOTATION, IN_PROGRESS_ANNOTATION} & edited.annotations.keys():
             return change
         # A release holds a new template back only for a while, and no later manifest asks for its batches.
-        finished = type(edited)(patched(edited.raw, edited.rolling_patch(partition=0)))
+        goes_on = "its release goes on to the last batch"
         remedy = "run plan with its partition at 0, or make a change that can be done in place"
-        alternative = Alternative(finished, "if its release goes on to the last batch", remedy)
-        return replace(change, alternatives=(*change.alternatives, alternative))
+        readings = [Alternative(edited, f"if {goes_on}", remedy)]
+        readings += [replace(each, condition=f"{each.condition} and {goes_on}") for each in change.alternatives]
+        finished = (
+            replace(each, edited=type(edited)(patched(each.edited.raw, each.edited.rolling_patch(partition=0))))
+            for each in readings
+            if change.has_new_template(each.edited)
+        )
+        return replace(change, alternatives=(*change.alternatives, *finished))
 
 
 def more_pods_updated(proposal: Proposal) -> Unknown | None:

@@ -26,7 +26,7 @@ class RolloutForecaster(Forecaster):
     def influence(self, change: Change, snapshot: Snapshot) -> Change:
         """The whole release is played, since no later manifest asks for its steps."""
         live, edited = change.live, change.edited
-        if live is None or live.template == edited.template:
+        if live is None or not change.has_new_template(edited):
             return change
         rollout = rollout_of(live, snapshot)
         if rollout is None and KruiseRollout in snapshot.unknown and _TYPE_LABEL in live.labels:
@@ -80,7 +80,7 @@ def _outlook(rollout: KruiseRollout, workload: Workload) -> str:
     number = next(filter(rollout.stops_after, range(1, len(steps) + 1)), None)
     if number is None:
         return f"{whole}; it makes no stop"
-    total = int(workload.spec.get("replicas", workload.status.get("desiredNumberScheduled")) or 0)
+    total = workload.fields.count("replicas") or int(workload.status.get("desiredNumberScheduled") or 0)
     updated = min(IntOrPercent.read(size_of(steps[number - 1]), f"{rollout}: step {number}").rounded_up(total), total)
     seconds = rollout.pause_after(number)
     wait = "approval" if seconds is None else format_duration(seconds)

@@ -144,8 +144,10 @@ def _removed(name: str, workload: Workload, proposal: Proposal) -> Change:
         raw = with_value(raw, (*policy, "whenScaled"), rules.get("whenDeleted") or "Retain")
     change = Change(workload, type(workload)(raw)).assuming(f"it is deleted, since subset {name} is removed")
     snapshot = Snapshot(each for view in (PVC, Pod) for each in proposal.every(view, workload.namespace))
-    if idle := [pvc for pvc in snapshot.owned_by(PVC, workload) if not snapshot.pods_mounting(pvc)]:
-        reason = f"its deletion also deletes {name_all('PVC', idle)}, which no pod mounts"
+    # Scaling in passes over a pod that has ended or is going, and so over its PVCs.
+    in_use = {name for pod in snapshot.controlled_by(Pod, workload) if pod.is_active for name in pod.pvc_names}
+    if idle := [pvc for pvc in snapshot.owned_by(PVC, workload) if not (pvc.is_deleting or pvc.name in in_use)]:
+        reason = f"its deletion also deletes {name_all('PVC', idle)}, which none of its running pods mounts"
         return change.doubting(Unknown(reason, _CHECK_IT, DATA_LOSS))
     return change
 

@@ -5,6 +5,7 @@ from typing import Any
 from kubectl_kruise.applying.places import leaves, value_at, with_value
 from kubectl_kruise.common.patches import patched, strategically_patched
 from kubectl_kruise.kinds.uniteddeployment.view import REVISION_LABEL, SUBSET_LABEL, UnitedDeployment
+from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.resources import Json
 
 _TERMS = ("spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")
@@ -26,7 +27,7 @@ def subset_spec(united: UnitedDeployment, name: str, revision: str, replicas: in
     if added := subset.get("tolerations"):
         place = ("spec", "tolerations")
         template = with_value(template, place, [*(value_at(template, place) or ()), *added])
-    patch = subset.get("patch") or {}
+    patch = Fields(subset.get("patch"), f"patch of subset {name}").raw
     template = _in_servers_order(strategically_patched(template, patch), template, patch)
     selector = patched(united.spec.get("selector"), {"matchLabels": {SUBSET_LABEL: name}})
     spec = spec | {"selector": selector, "replicas": replicas, "template": template}

@@ -45,6 +45,12 @@ class Change:
     refusal: InvalidField | None = None
     # The manifest's own pod template, with the fields that admission takes out of `edited`.
     written_template: object = None
+    # Whether admission makes the live template of it again, in each alternative too. Set by `influenced`.
+    keeps_template: bool = False
+
+    def has_new_template(self, edited: Workload) -> bool:
+        """For `edited` itself, or that of an alternative."""
+        return self.live is not None and not self.keeps_template and self.live.template != edited.template
 
     def assuming(self, text: str) -> "Change":
         return replace(self, assumptions=(*self.assumptions, text))

@@ -1,7 +1,7 @@
 """How a kind takes part in `plan`, if no planner of ours plays it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any, ClassVar
 
@@ -15,7 +15,7 @@ from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.template import with_webhook_defaults
+from kubectl_kruise.model.template import canonical_template, with_webhook_defaults
 from kubectl_kruise.simulate.forecast.change import Change
 from kubectl_kruise.simulate.forecast.sidecars import SidecarForecast
 
@@ -86,10 +86,24 @@ def forecaster_of(kind: Kind) -> Forecaster:
     return made
 
 
-def influenced(change: Change, snapshot: Snapshot, kinds: Registry) -> Change:
+def influenced(change: Change, admitted: Change, snapshot: Snapshot, kinds: Registry) -> Change:
+    """`admitted` is the same change after admission. Before that, a template that only lacks its defaults looks new."""
+    change = replace(change, keeps_template=_keeps_template(admitted))
     for kind in kinds:
         change = forecaster_of(kind).influence(change, snapshot)
     return change
+
+
+def _keeps_template(admitted: Change) -> bool:
+    if admitted.live is None:
+        return False
+    readings = admitted.edited, *(each.edited for each in admitted.alternatives)
+    try:
+        today = canonical_template(admitted.live.template, NEWEST_VERSION)
+        return all(canonical_template(each.template, NEWEST_VERSION) == today for each in readings)
+    except InvalidField:
+        # The change may be the very fix for a live template that cannot be read.
+        return False
 
 
 def not_modelled(subject: Identity, rest: str, remedy: str = "", harms: frozenset[Harm] = NO_HARM) -> Unknown:

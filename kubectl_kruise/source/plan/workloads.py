@@ -59,10 +59,11 @@ def forecast_changes(source: Source, changes: Sequence[Change], review: Review) 
         for change in together:
             subject = Identity.of(change.edited)
             with _about(subject, review):
-                if unknown := why_unplayable(with_admission(change, snapshot, context.manager), snapshot):
+                admitted = with_admission(change, snapshot, context.manager)
+                if unknown := why_unplayable(admitted, snapshot):
                     review.not_forecast.append(NotForecast(subject, unknown))
                 else:
-                    playable.append(influenced(change, snapshot, context.kinds))
+                    playable.append(influenced(change, admitted, snapshot, context.kinds))
         for change, result in zip(playable, forecast_each_way(playable, snapshot, context), strict=True):
             with _about(Identity.of(change.edited), review):
                 if isinstance(result, InvalidField):

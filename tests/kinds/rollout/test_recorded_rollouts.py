@@ -226,3 +226,10 @@ def test_plan_counts_the_whole_release_and_names_its_first_stop(tmp_path, capsys
     text = " ".join(capsys.readouterr().out.split())
     assert "3 pods recreated" in text
     assert "first stop is after step 1, with 1 of 3 pods updated, to wait for approval" in text
+
+
+def test_plan_names_replicas_that_are_no_number(tmp_path, capsys):
+    manifest = patched(first(state("cloneset-healthy"), "CloneSet"), {"spec": {"replicas": "three"}})
+    manifest["spec"]["template"]["spec"]["containers"][0]["image"] = "shop:9"
+    assert run(["plan", "-f", saved(tmp_path, manifest), "--state", str(STATES / "cloneset-healthy.json")]) == 1
+    assert "spec.replicas: must be a whole number" in capsys.readouterr().err
