@@ -5,7 +5,8 @@ from contextlib import suppress
 from functools import partial
 
 from kubectl_kruise.diagnose.causes.classify import cause_of
-from kubectl_kruise.diagnose.causes.remedies import ENDINGS
+from kubectl_kruise.diagnose.causes.remedies import ENDINGS, has_restarted_since
+from kubectl_kruise.kube.addressing import object_path
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.event import Event, last_log_event
@@ -13,7 +14,7 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import PODS
 from kubectl_kruise.source.reads import MOST_LOOKUPS, Reads
 
-_QUERY = {"previous": "true", "tailLines": "5", "limitBytes": "4096"}
+_QUERY = {"tailLines": "5", "limitBytes": "4096"}
 
 
 def start_reading_logs(reads: Reads, pods: Iterable[Pod], now: float) -> None:
@@ -26,7 +27,11 @@ def start_reading_logs(reads: Reads, pods: Iterable[Pod], now: float) -> None:
 
 def _last_log(client: Client, pod: Pod, container: str) -> list[Event]:
     # The cause is known without the log, so a user who may not read it misses no check.
+    query = _QUERY | {"container": container, "previous": str(has_restarted_since(pod, container)).lower()}
     with suppress(KubeError):
-        data = client.read_bytes(f"{PODS.path(pod.namespace, pod.name)}/log", query=_QUERY | {"container": container})
+        data = client.read_bytes(object_path(PODS, pod.namespace, pod.name, "log"), query=query)
+        # A kubelet that has removed the container says so in place of the log, and reports no error.
+        if data.startswith(b"unable to retrieve container logs"):
+            return []
         return [last_log_event(pod, container, data.decode(errors="replace"))]
     return []

@@ -1,6 +1,7 @@
 """The loop as users deploy it: the image from our Dockerfile, with the manifests in deploy/."""
 
 import json
+import re
 
 from kubectl_kruise.model.resources import LEASES, PODS
 from tests.real.harness import dockerfile
@@ -14,7 +15,9 @@ OURS = "app.kubernetes.io/name=kubectl-kruise"
 def test_the_loop_runs_in_a_pod_and_its_standby_takes_over(cluster, tmp_path):
     cluster.registry.push("kubectl-kruise:latest", dockerfile.build(tmp_path))
     for manifest in sorted((CHECKOUT / "deploy").glob("*.yaml"), reverse=True):
-        cluster.kubectl("apply -f -", input=manifest.read_text().replace("shop", cluster.namespace))
+        # A kubelet with no cgroups can panic when a pod that has requests is deleted.
+        text = re.sub(r"requests: \{.*\}", "requests: {}", manifest.read_text())
+        cluster.kubectl("apply -f -", input=text.replace("shop", cluster.namespace))
     cluster.kubectl("rollout status deployment/kubectl-kruise --timeout=200s")
     loops = names(cluster.list(PODS, OURS))
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from kubectl_kruise.kind_api.selection import Selection
@@ -25,7 +27,10 @@ def test_every_ailing_pod_has_its_events_read_and_only_status_asks_for_a_log(clu
         cluster.client.create(Event.resource, cluster.namespace, body)
 
     def logs_asked_for():
-        return sum("/log" in request.path for request in proxy.requests)
+        return sum(
+            bool(re.match(rf"/api/v1/namespaces/{cluster.namespace}/pods/[\w-]+/log", request.path))
+            for request in proxy.requests
+        )
 
     reader, selection = Reader(proxied_client, KINDS), Selection((CloneSet,), cluster.namespace)
     gather(reader, selection, Manager, complete=True)

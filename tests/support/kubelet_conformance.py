@@ -189,7 +189,8 @@ def an_evicted_pod_fails_with_its_container_killed(nodes, subject):
 
 @check
 def a_resize_that_cannot_fit_stays_pending(nodes, subject):
-    old = subject.start(resources={"requests": {"cpu": "10m"}})
+    # Its deletion can make a real kubelet panic, so it keeps off the nodes that the stories use.
+    old = subject.start(resources={"requests": {"cpu": "10m"}}, pod={"nodeName": "node-3"})
     subject.resize(cpu="10000")
 
     def is_pending(pod):

@@ -2,7 +2,9 @@
 
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.causes.cause import PodCause, Reason
+from kubectl_kruise.diagnose.pod_state import all_container_statuses
 from kubectl_kruise.kind_api.finding import Command
+from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.upstream import KRUISE_MANAGER
 
 ADVICE = {
@@ -48,6 +50,12 @@ ADVICE = {
 ENDINGS = (Reason.OOM_KILLED, Reason.PROBE_KILLS, Reason.EXITS_ZERO, Reason.CRASH)
 
 
+def has_restarted_since(pod: Pod, container: str) -> bool:
+    """Whether the run that ended is now the previous one. Until then a kubelet may have no previous log to give."""
+    statuses = (each for each in all_container_statuses(pod) if each.get("name") == container)
+    return any("running" in (each.get("state") or {}) for each in statuses)
+
+
 def commands_for(cause: PodCause) -> list[Command]:
     pod, reason = cause.pod, cause.reason
     ways = [commands.describe(pod)]
@@ -56,7 +64,7 @@ def commands_for(cause: PodCause) -> list[Command]:
         ways.append(Command(purpose, commands.kubectl(namespace, *words)))
 
     if reason in ENDINGS:
-        has_restarted = pod.spec.get("restartPolicy") != "Never"
+        has_restarted = has_restarted_since(pod, cause.container)
         add("See why it last exited", "logs", pod.name, "-c", cause.container, *["--previous"] * has_restarted)
     elif reason in (Reason.INIT_RUNNING, Reason.NOT_READY):
         add("See its log", "logs", pod.name, "-c", cause.container, "--tail=50")

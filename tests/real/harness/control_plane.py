@@ -36,7 +36,12 @@ class RealSandbox(Sandbox):
 
     def check_nodes(self):
         for node in self.nodes.values():
-            if log := node.has_stopped():
+            log = node.has_stopped()
+            if log and log.stem == "kubelet" and "doPodResizeAction" in log.read_text(errors="replace")[-5000:]:
+                # With no cgroups, it can take the end of a pod that has requests for a resize, and panic.
+                node.stop_kubelet()
+                node.start_kubelet()
+            elif log:
                 raise UserError(f"{node.name}'s {log.stem} stopped:\n{log.read_text(errors='replace')[-3000:]}")
 
     def _launch(self, programs):

@@ -92,7 +92,7 @@ def test_a_large_workload_folds_its_pods():
     # See its events. Destroys nothing.
     kubectl describe pod web-25dwt -n default
     # See why it last exited. Destroys nothing.
-    kubectl logs web-25dwt -c app --previous -n default
+    kubectl logs web-25dwt -c app -n default
     # See what changed in the template. Destroys nothing.
     kubectl kruise history diff cloneset/web -n default
     # Go back to revision 1, whose pods are ready. DESTROYS the new pods that
