@@ -62,12 +62,7 @@ def best_revision(facts: WorkloadFacts, failing: Pod) -> Earlier | None:
 def is_templates_fault(facts: WorkloadFacts, cause: PodCause, since: float, before: Revision) -> bool:
     """Whether the evidence sets the new revision apart from the one `before` it."""
     update, status, looping = facts.history.update, facts.replica_status, looping_pods(facts)
-    if cause.container and cause.container not in _containers(update):
-        return False
-    if cause.reason in _FIELDS:
-        if all(_values(before, name, cause) == _values(update, name, cause) for name in _FIELDS[cause.reason]):
-            return False
-    elif cause.reason not in _BEHAVIOUR:
+    if not can_follow_from_change(cause, before.template, update.template):
         return False
     well = {pod.name for pod in status.pods if pod.has_ready_condition and pod not in looping}
     # Larger requests or stricter rules leave room for the first few pods.
@@ -79,9 +74,18 @@ def is_templates_fault(facts: WorkloadFacts, cause: PodCause, since: float, befo
     return bool(well - status.updated) or since - arrived_at < _SOON
 
 
+def can_follow_from_change(cause: PodCause, before: Json | None, after: Json | None) -> bool:
+    """Whether the step from one pod template to the other can have this effect."""
+    if cause.container and cause.container not in _containers(after):
+        return False
+    if cause.reason in _FIELDS:
+        return any(_values(before, name, cause) != _values(after, name, cause) for name in _FIELDS[cause.reason])
+    return cause.reason in _BEHAVIOUR
+
+
 def _last_ran(pod: Pod, revision: Revision) -> bool:
     """While a new image cannot be pulled, the status names the last one that ran."""
-    containers = _containers(revision)
+    containers = _containers(revision.template)
     return all(
         reports_image(status, containers[status["name"]].get("image", ""))
         for status in all_container_statuses(pod)
@@ -89,15 +93,15 @@ def _last_ran(pod: Pod, revision: Revision) -> bool:
     )
 
 
-def _spec(revision: Revision) -> Json:
-    return (revision.template or {}).get("spec") or {}
+def _spec(template: Json | None) -> Json:
+    return (template or {}).get("spec") or {}
 
 
-def _containers(revision: Revision) -> dict[str, Json]:
-    spec = _spec(revision)
+def _containers(template: Json | None) -> dict[str, Json]:
+    spec = _spec(template)
     return {each.get("name"): each for each in (*(spec.get("initContainers") or ()), *(spec.get("containers") or ()))}
 
 
-def _values(revision: Revision, field: str, cause: PodCause) -> list[object]:
-    containers = (each for name, each in _containers(revision).items() if cause.container in ("", name))
-    return [each[field] for each in (_spec(revision), *containers) if each.get(field)]
+def _values(template: Json | None, field: str, cause: PodCause) -> list[object]:
+    containers = (each for name, each in _containers(template).items() if cause.container in ("", name))
+    return [each[field] for each in (_spec(template), *containers) if each.get(field)]

@@ -1,10 +1,12 @@
 """One cause is told once, however many workloads it harms."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from kubectl_kruise.diagnose.causes.cause import Reason
 from kubectl_kruise.diagnose.checks.nodes import NODE_NOT_READY
+from kubectl_kruise.diagnose.commands import see_change
 from kubectl_kruise.diagnose.diagnosis import cause_for
 from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.diagnose.report import Report, WorkloadReport
@@ -15,6 +17,7 @@ from kubectl_kruise.model.pod import Pod
 
 # What follows from a lost node, if all the pods that it names are there.
 _EFFECTS_OF_A_LOST_NODE = ("terminating-node-lost", "budget-spent-elsewhere", "pod-name-held", "ordinal-blocked")
+_EFFECTS_OF_A_SUBSET = ("new-pods-unhealthy", "budget-used-up")
 _QUOTA = re.compile(r"(?:exceeded|failed) quota: ([a-z0-9.-]+)")
 
 
@@ -42,6 +45,19 @@ def shared_causes(report: Report) -> list[SharedCause]:
         example = min(harmed, key=lambda each: not harmed[each][0].is_error)
         causes.append(SharedCause(harmed[example][0], example, harmed))
     return sorted(causes, key=lambda each: list(Severity).index(each.finding.severity))
+
+
+def effects_of_subsets(report: Report) -> Iterator[Finding]:
+    """Those that only repeat that a subset's pods have no node. One that blames the template says more."""
+    causes = (finding for finding in report.all_findings if finding.code == "subset-unschedulable")
+    waiting = {item for finding in causes for item in finding.objects}
+    for each in report.objects:
+        for finding in (finding for finding in each.findings if finding.code in _EFFECTS_OF_A_SUBSET):
+            pods = {item for item in finding.objects if isinstance(item, Pod)}
+            is_placed_by_rule = all(cause_for(each.facts, pod).reason is Reason.AFFINITY for pod in pods & waiting)
+            is_blamed = any(way.restarts or way == see_change(each.workload) for way in finding.commands)
+            if pods and pods <= waiting and is_placed_by_rule and not is_blamed:
+                yield finding
 
 
 def _key(facts: Facts, finding: Finding, pods: list[Pod]) -> Hashable:

@@ -55,11 +55,12 @@ def as_stated(facts: Facts) -> Summary:
         for each in item.status.get("conditions") or ()
     ]
     reason = "the health of this kind is not checked" + (f"; its phase is {phase}" if phase else "")
+    verdict, reason = (Verdict.FAILED, "its phase is Failed") if phase == "Failed" else (Verdict.UNKNOWN, reason)
     counts = ", ".join(
         f"{item.status[key]} {key}" for key in ("desired", "succeeded", "failed") if item.status.get(key)
     )
     reason += f"; its status counts {counts}" if counts else ""
-    return Summary(Verdict.UNKNOWN, reason, notices=conditions)
+    return Summary(verdict, reason, notices=conditions)
 
 
 def _from_plan(facts: Facts, *, is_stuck: bool) -> Summary:
@@ -76,14 +77,25 @@ def _from_plan(facts: Facts, *, is_stuck: bool) -> Summary:
     if counts:
         reason = f"{counts.available} of {counted(counts.desired, 'pod')} available, {counts.updated} updated"
         reason += ", as its controller last reported" if counts.are_reported else ""
+    verdict = _verdict(facts, is_stuck=is_stuck)
+    if verdict is Verdict.UNKNOWN:
+        reason = "; ".join(filter(None, (reason, _why_unknown(facts))))
     waits = [wait.text for wait in facts.plan.waits if not wait.cause.is_hold or wait.cause is Cause.PVC_IN_USE]
     return Summary(
-        _verdict(facts, is_stuck=is_stuck),
+        verdict,
         reason,
         counts,
         waits=tuple(waits) if knows_pods and not is_stuck else (),
         notices=tuple(_notices(facts, is_stuck=is_stuck)),
     )
+
+
+def _why_unknown(facts: Facts) -> str:
+    if not facts.cluster.knows(Pod):
+        return "its pods could not be read"
+    if pods := terminating.unexplained(facts):
+        return f"the nodes could not be read, to tell what keeps {name_all('pod', pods)} Terminating"
+    return f"its {'PVCs' if facts.cluster.knows(Revision) else 'revisions'} could not be read"
 
 
 def _is_under_way(facts: Facts) -> bool:

@@ -47,6 +47,14 @@ def not_started(facts: Facts) -> Iterator[Finding]:
         )
 
 
+def failed_by_phase(facts: Facts) -> Iterator[Finding]:
+    """For a kind of which only the status is known."""
+    item = facts.workload
+    if item.status.get("phase") == "Failed":
+        advice = "Its conditions and events may tell why. Fix the cause, then delete it and create it again."
+        yield failed("its phase is Failed", [item], advice, warnings_on(facts), commands.describe(item))
+
+
 def see_daemon(node: str) -> Command:
     on_node = [f"--field-selector=spec.nodeName={node}"] if node else []
     line = commands.kubectl(KRUISE_MANAGER.namespace, "get", "pods", *on_node)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from kubectl_kruise.diagnose import commands
-from kubectl_kruise.diagnose.absence import unless_left_out
+from kubectl_kruise.diagnose.absence import doubt_of_absence, unless_left_out
 from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kind_api.related import Related
@@ -60,6 +60,12 @@ def is_target_missing(facts: Facts) -> bool:
     item = facts.workload
     is_known = any(_names(view, item) and facts.cluster.knows(view) for view in REPLICATED)
     return is_known and not targets_of(item, facts.snapshot)
+
+
+def no_target(facts: Facts) -> str:
+    """The reason for the verdict, where the target is missing."""
+    doubt = doubt_of_absence(facts.cluster, *(view for view in REPLICATED if _names(view, facts.workload)))
+    return f"{doubt}{reference_of(facts.workload).target} does not exist"
 
 
 def target_missing(facts: Facts) -> Iterator[Finding]:

@@ -87,7 +87,7 @@ def batch_not_ready(facts: Facts, progress: ReleaseProgress) -> Iterator[Finding
     if not (causes or unready):
         evidence += _other_causes(own, progress)
     ways = [] if isinstance(driver.workload, Deployment) or facts is own else [_see(driver.workload)]
-    advice = "Fix the pods, or go back to the old template."
+    advice = f"{'Fix the pods' if unready else 'Remove what holds the batch back'}, or go back to the old template."
     if unready and not causes:
         cause = cause_for(facts, unready[0])
         advice, ways = ADVICE[cause.reason], [*ways, *commands_for(cause)]

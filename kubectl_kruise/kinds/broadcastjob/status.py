@@ -24,6 +24,10 @@ def _is_endless(job: Managed) -> bool:
     return Fields(job.spec, "spec").section("completionPolicy").text("type") == "Never"
 
 
+def _may_lack_pods(facts: Facts) -> bool:
+    return facts.cluster.context.is_saved_by_hand or not facts.cluster.knows(Pod)
+
+
 def summarize(facts: Facts) -> Summary:
     job = facts.workload
     desired, active, succeeded, failed = _counts(job)
@@ -35,6 +39,10 @@ def summarize(facts: Facts) -> Summary:
         verdict = Verdict.FAILED if failed or phase == "failed" else Verdict.COMPLETED
     elif phase == "paused" or job.spec.get("paused"):
         verdict, reason = Verdict.HELD, f"{reason}; it is paused"
+    elif active > sum(not pod.is_finished for pod in facts.owned) and _may_lack_pods(facts):
+        verdict, reason = Verdict.UNKNOWN, f"{reason}; not all of its active pods could be read"
+    elif _is_endless(job) and not (desired or active):
+        verdict, reason = Verdict.DEGRADED, f"{reason}; no node fits its pod"
     elif _is_endless(job) and succeeded >= desired:
         verdict, reason = Verdict.HEALTHY, f"{reason}; it stays, to run on new nodes"
     rows = [jobs.pod_row(facts, pod) for pod in facts.owned if pod.phase != "Succeeded"]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from kubectl_kruise.common.text import counted
 from kubectl_kruise.diagnose import commands
+from kubectl_kruise.diagnose.absence import doubt_of_absence
 from kubectl_kruise.diagnose.causes.remedies import ADVICE, commands_for
 from kubectl_kruise.diagnose.diagnosis import cause_for
 from kubectl_kruise.diagnose.facts import Facts
@@ -63,7 +64,8 @@ def findings(facts: Facts) -> Iterator[Finding]:
     said = [quoted(each.get("message") or "") for each in (request.status, *states.values())]
     advice, ways = "kruise-daemon on that node does the work: check that it is running.", [jobs.see_daemon(node)]
     if not pods and facts.cluster.knows(Pod):
-        advice, ways = "The pod is gone, so there is nothing to recreate.", []
+        doubt = doubt_of_absence(facts.cluster, Pod)
+        advice, ways = f"{doubt}the pod is gone, so there is nothing to recreate.".capitalize(), []
     elif pods and states and any(states.values()) and not pods[0].has_ready_condition:
         cause = cause_for(facts, pods[0])
         advice, ways, said = ADVICE[cause.reason], commands_for(cause), [*said, cause.text]

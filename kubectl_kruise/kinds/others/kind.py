@@ -2,8 +2,9 @@
 
 from kubectl_kruise.diagnose.summaries import as_stated
 from kubectl_kruise.kind_api.dump_rules import DumpRules
-from kubectl_kruise.kind_api.kind import Kind
+from kubectl_kruise.kind_api.kind import Check, Kind
 from kubectl_kruise.kind_api.unknown import NO_HARM
+from kubectl_kruise.kinds.jobs import failed_by_phase
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.upstream import KRUISE_MANAGER, KRUISE_ROLLOUT, UpstreamController
@@ -12,7 +13,8 @@ from kubectl_kruise.model.upstream import KRUISE_MANAGER, KRUISE_ROLLOUT, Upstre
 def _harmless(kind: str, controller: UpstreamController = KRUISE_MANAGER, *, is_listed: bool = True) -> Kind:
     view = type(kind, (Managed,), {"resource": KINDS.resource(kind.lower())})
     rules = DumpRules(view, "status:JobStatus")
-    return Kind(view, controller, harms=NO_HARM, summarize=as_stated, is_listed=is_listed, dump=(rules,))
+    checks = (Check(failed_by_phase, needs=()),)
+    return Kind(view, controller, checks=checks, harms=NO_HARM, summarize=as_stated, is_listed=is_listed, dump=(rules,))
 
 
 EPHEMERALJOB = _harmless("EphemeralJob")

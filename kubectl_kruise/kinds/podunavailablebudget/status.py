@@ -11,7 +11,7 @@ from kubectl_kruise.diagnose.phrases import by_reason, verb
 from kubectl_kruise.kind_api.finding import Finding, Severity
 from kubectl_kruise.kind_api.related import Related
 from kubectl_kruise.kind_api.summary import Child, Mood, State, Summary, Verdict
-from kubectl_kruise.kinds.targets import is_target_missing, pods_of, reference_of, targets_of, workloads_with
+from kubectl_kruise.kinds.targets import is_target_missing, no_target, pods_of, targets_of, workloads_with
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.managed import Managed
@@ -57,7 +57,7 @@ def summarize(facts: Facts) -> Summary:
     budget, unready, late = _budget(facts), _unready(facts), _late(facts)
     total, available, needed = _counts(budget)
     if is_target_missing(facts):
-        return Summary(Verdict.DEGRADED, f"{reference_of(budget).target} does not exist")
+        return Summary(Verdict.DEGRADED, no_target(facts))
     if not budget.is_observed:
         return Summary(Verdict.UNKNOWN, "kruise-manager has not counted its pods since its spec changed")
     if not total:

@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from kubectl_kruise.common.text import counted, some_of
-from kubectl_kruise.diagnose.causes.cause import PodCause
+from kubectl_kruise.diagnose.causes.cause import PodCause, Reason
 from kubectl_kruise.diagnose.causes.classify import cause_of, crash_loop_since
 from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
 from kubectl_kruise.diagnose.facts import Facts, update_started_at
+from kubectl_kruise.diagnose.pod_state import all_container_statuses, waiting_state
 from kubectl_kruise.kinds.sidecarset.revisions import SidecarRevision, revisions_of
 from kubectl_kruise.kinds.sidecarset.update import Update
 from kubectl_kruise.kinds.sidecarset.view import SidecarSet
 from kubectl_kruise.model.injection import injection_of, sidecars_not_restarted
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
+
+# Nothing that a SidecarSet adds to a pod can be behind these.
+_NEVER_A_SIDECAR = (Reason.SCHEDULING_GATE, Reason.TAINT, Reason.AFFINITY, Reason.NO_NODES)
 
 
 class Progress(Update):
@@ -49,6 +53,19 @@ class Progress(Update):
         """The pods that one of its own containers has kept down for too long."""
         own = ((pod, cause) for pod, cause in self.causes.items() if self.item.sidecar_named(cause.container))
         return {pod: cause for pod, cause in own if self.is_late(pod)}
+
+    def is_down_for_another_cause(self, pod: Pod) -> bool:
+        """Whether the evidence clears its own containers. They may be waiting for the app's init container."""
+        cause = self.causes.get(pod)
+        if not cause or self.item.sidecar_named(cause.container) or sidecars_not_restarted(pod, self.item.name):
+            return False
+        if cause.reason in _NEVER_A_SIDECAR or cause.subject.startswith("node/"):
+            return True
+        own = [each for each in all_container_statuses(pod) if self.item.sidecar_named(each.get("name") or "")]
+        may_wait = bool(cause.container)
+        return bool(own) and all(
+            each.get("ready") or (may_wait and waiting_state(each).get("reason") == "PodInitializing") for each in own
+        )
 
     def why_down(self, pod: Pod) -> str:
         if pod in self.causes:

@@ -24,6 +24,11 @@ def summarize(facts: Facts) -> Summary:
     counts = Counts(total, ready, updated, are_reported=bool(progress.unseen))
     reason = f"{ready} of {counted(total, 'pod')} ready, {updated} updated" if total else "it is in no pod"
     verdict, why = _verdict(progress, counts)
+    cleared = [
+        pod for pod in progress.injected if not progress.is_ready(pod) and progress.is_down_for_another_cause(pod)
+    ]
+    if cleared and not progress.is_out_of_budget:
+        reason += f"; the cause in {named(cleared)} is not its sidecar"
     return Summary(
         verdict,
         f"{reason}; {why}" if why else reason,
@@ -42,6 +47,8 @@ def _verdict(progress: Progress, counts: Counts) -> tuple[Verdict, str]:
         return Verdict.DEGRADED, f"its sidecar fails in {counted(len(progress.failing), 'pod')}"
     if (unseen := counts.desired - counts.available - len(down)) > 0:
         return Verdict.DEGRADED, f"{counted(unseen, 'pod')} that could not be read may be holding it"
+    # An app's own fault is its workload's to report, unless it holds up this update.
+    down = [pod for pod in down if why or not progress.is_down_for_another_cause(pod)]
     if any(map(progress.is_late, down)):
         return Verdict.DEGRADED, why or f"not ready: {named(down)}"
     if progress.lacking and not item.is_injection_paused:

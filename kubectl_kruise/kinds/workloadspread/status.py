@@ -14,7 +14,7 @@ from kubectl_kruise.kind_api.owner import Owner, Part
 from kubectl_kruise.kind_api.related import Related
 from kubectl_kruise.kind_api.summary import Cell, Mood, Section, State, Summary, Verdict
 from kubectl_kruise.kinds.subsets import is_unschedulable, node_rule, unschedulable, without_node
-from kubectl_kruise.kinds.targets import is_target_missing, pods_of, reference_of, targets_of
+from kubectl_kruise.kinds.targets import is_target_missing, no_target, pods_of, reference_of, targets_of
 from kubectl_kruise.kinds.workloadspread.view import WorkloadSpread
 from kubectl_kruise.model.eligibility import meets_term
 from kubectl_kruise.model.node import Node
@@ -78,7 +78,7 @@ def summarize(facts: Facts) -> Summary:
     spread, placed = _spread(facts), _placed(facts)
     target = reference_of(spread).target
     if is_target_missing(facts):
-        return Summary(Verdict.DEGRADED, f"{target} does not exist")
+        return Summary(Verdict.DEGRADED, no_target(facts))
     sees_pods = facts.cluster.knows(Pod) and bool(targets_of(spread, facts.snapshot))
     states = {name: _state(facts, name, placed[name]) for name in spread.subsets}
     counts = {name: len(placed[name]) if sees_pods else spread.status_of(name).get("replicas") or 0 for name in states}

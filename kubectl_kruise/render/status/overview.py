@@ -69,7 +69,9 @@ def overview(report: Report, objects: Sequence[WorkloadReport], style: Style, ro
         )
         own = [finding.code for finding in each.findings if finding.severity is Severity.ERROR]
         said = dict.fromkeys([*codes.get(workload, ()), *own, *(finding.code for finding in each.findings)])
-        notes.append(", ".join(said) or ("" if counts else printable(each.summary.reason)))
+        do_counts_tell = counts and each.verdict is not Verdict.UNKNOWN
+        reason = each.summary.reason.rpartition("; ")[2] if counts else each.summary.reason
+        notes.append(", ".join(said) or ("" if do_counts_tell else printable(reason)))
     if len({each.workload.namespace for each in report.objects} - {""}) <= 1:
         rows = [[row[0], *row[2:]] for row in rows]
     heading, *entries = _fitted(rows, notes, style)

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from kubectl_kruise.common.text import counted, printable, some_of
 from kubectl_kruise.diagnose.report import Report, WorkloadReport
-from kubectl_kruise.diagnose.shared_causes import SharedCause, shared_causes
+from kubectl_kruise.diagnose.shared_causes import SharedCause, effects_of_subsets, shared_causes
 from kubectl_kruise.kind_api.finding import Finding, Severity
 from kubectl_kruise.kind_api.summary import Verdict
 from kubectl_kruise.render.findings import finding_lines
@@ -53,6 +53,7 @@ class Listing:
         self._objects = [each for each in worst_first(report.objects) if each.is_problem or not only_problems]
         self._causes = shared_causes(report)
         self._told = {id(finding) for cause in self._causes for group in cause.harmed.values() for finding in group}
+        self._told |= {*map(id, effects_of_subsets(report))}
         # A workload and what acts on it both report what concerns the two.
         first: dict[object, Finding] = {}
         for finding in (finding for each in self._objects for finding in each.findings):

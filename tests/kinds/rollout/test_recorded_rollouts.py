@@ -233,3 +233,20 @@ def test_plan_names_replicas_that_are_no_number(tmp_path, capsys):
     manifest["spec"]["template"]["spec"]["containers"][0]["image"] = "shop:9"
     assert run(["plan", "-f", saved(tmp_path, manifest), "--state", str(STATES / "cloneset-healthy.json")]) == 1
     assert "spec.replicas: must be a whole number" in capsys.readouterr().err
+
+
+def test_a_batch_with_no_pod_is_not_blamed_on_its_pods(tmp_path):
+    assert "Next: Remove what holds the batch back" in screen(report_of(tmp_path, state("wedged-after-undo")))
+
+
+@pytest.mark.parametrize("do_old_pods_crash", [False, True])
+def test_a_deployment_outside_a_release_is_offered_an_undo_if_only_its_new_pods_fail(tmp_path, do_old_pods_crash):
+    document = state("deployment-crash", Deployment={"metadata": {"annotations": None}, "spec": {"paused": None}})
+    document["items"].remove(first(document, "BatchRelease"))
+    if do_old_pods_crash:
+        pods = [each for each in document["items"] if each["kind"] == "Pod"]
+        crashing = next(pod for pod in pods if "CrashLoopBackOff" in str(pod["status"]))
+        next(pod for pod in pods if pod is not crashing)["status"] = crashing["status"]
+    findings = part(report_of(tmp_path, document), "Deployment").findings
+    [finding] = (each for each in findings if each.code == "new-pods-unhealthy")
+    assert ("rollout undo deployment/web --to-revision=1" in finding.remedy) != do_old_pods_crash

@@ -65,8 +65,8 @@ def test_masking_changes_no_finding_and_hides_the_hashes(name, tmp_path):
 @pytest.mark.parametrize(
     ("name", "strategy", "verdict", "words"),
     [
-        ("update-out-of-budget", {"paused": True}, "Degraded", "not ready: pod a365/batch-zzcq2"),
-        ("update-out-of-budget", {"partition": 1}, "Degraded", "not ready: pod a365/batch-zzcq2"),
+        ("update-out-of-budget", {"paused": True}, "Held", "in pod a365/batch-zzcq2 is not its sidecar"),
+        ("update-out-of-budget", {"partition": 1}, "Held", "in pod a365/batch-zzcq2 is not its sidecar"),
         ("update-out-of-budget", {"maxUnavailable": "50%"}, "Stuck", "has not updated pod a365/web-ltqg9"),
         ("change-not-in-place", {"type": "NotUpdate"}, "Held", "only new pods get a change"),
         ("undone-while-paused", {"paused": False, "partition": 2}, "Stuck", '"partition":0'),
@@ -134,3 +134,16 @@ def test_a_revision_that_was_taken_back_is_not_offered_again(tmp_path):
             each["spec"]["containers"][0]["image"] = "agent:2"
     text = told(report_on(tmp_path, document))
     assert "rollout undo sidecarset/hot --to-revision=1" in text
+
+
+@pytest.mark.parametrize(("is_sidecar_ready", "verdict"), [(True, "Healthy"), (False, "Degraded")])
+def test_a_crash_of_the_app_alone_does_not_degrade_it(is_sidecar_ready, verdict, tmp_path):
+    document = state("healthy")
+    sidecar = first(document, "SidecarSet")["spec"]["containers"][0]["name"]
+    status = first(document, "Pod")["status"]
+    status["conditions"] = [{"type": "Ready", "status": "False"}]
+    for each in status["containerStatuses"]:
+        crashing = {"ready": False, "state": {"waiting": {"reason": "CrashLoopBackOff"}}}
+        each.update({"ready": is_sidecar_ready} if each["name"] == sidecar else crashing)
+    [report] = report_on(tmp_path, document).resources
+    assert (report.verdict.value, "is not its sidecar" in report.summary.reason) == (verdict, is_sidecar_ready)

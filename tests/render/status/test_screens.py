@@ -167,7 +167,7 @@ pods without an owner
 
 def test_what_could_not_be_read_is_named():
     expected = """
-? Unknown  cloneset/web in default: 1 of 1 pod available, 1 updated
+? Unknown  cloneset/web in default: 1 of 1 pod available, 1 updated; its PVCs could not be read
 
 NAME                        STATUS           AGE  DETAIL
 revision #1 web-758f98df4f  update, current  10m  shop:1
