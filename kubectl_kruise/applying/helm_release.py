@@ -66,6 +66,12 @@ class Rendered:
         return [each for each in live if not (each.is_deleting or self.holds(Identity.of(each)))]
 
 
+def hook_events(manifest: Json) -> set[str]:
+    """When Helm runs it, such as `pre-upgrade`. Empty if it is no hook."""
+    events = manifest["metadata"]["annotations"]["helm.sh/hook"] if _is_hook(manifest) else ""
+    return {each.strip().lower() for each in str(events).split(",")} - {""}
+
+
 def _is_hook(manifest: Json) -> bool:
     """`helm template` prints hooks too, but they are no part of the release."""
     annotations = manifest["metadata"].get("annotations")

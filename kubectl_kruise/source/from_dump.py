@@ -156,6 +156,10 @@ class DumpSource:
         views = (view for view in self._snapshot.views if view is not AnyObject and wanted.is_of(view.resource))
         if found := next(filter(None, (self._snapshot.get(view, *wanted[2:]) for view in views)), None):
             return found
+        for view in (view for view in stored_views(self.kinds) if wanted.is_of(view.resource)):
+            is_covered = self._coverage and self._coverage.includes(view.resource, wanted.namespace)
+            if is_covered and view.resource.namespaced and view not in self._snapshot.unknown:
+                return None
         raise Unread(f"{self._name} does not hold it")
 
     def volumes(self, pvcs: Iterable[PVC]) -> Snapshot:

@@ -47,6 +47,8 @@ class Change:
     written_template: object = None
     # Whether admission makes the live template of it again, in each alternative too. Set by `influenced`.
     keeps_template: bool = False
+    # The input's manifests for the workload's namespace.
+    beside: tuple[Json, ...] = ()
 
     def has_new_template(self, edited: Workload) -> bool:
         """For `edited` itself, or that of an alternative."""

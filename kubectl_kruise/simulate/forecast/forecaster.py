@@ -16,6 +16,7 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import canonical_template, with_webhook_defaults
+from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.simulate.forecast.change import Change
 from kubectl_kruise.simulate.forecast.sidecars import SidecarForecast
 
@@ -79,6 +80,10 @@ class Forecaster:
     def influence(self, change: Change, snapshot: Snapshot) -> Change:
         """A change to any workload, with what objects of this kind make of it."""
         return change
+
+    def holder_of(self, workload: Workload) -> tuple[str, Change] | None:
+        """The name of the object of this kind that holds the workload's pods back, and what deleting it does."""
+        return None
 
 
 def forecaster_of(kind: Kind) -> Forecaster:

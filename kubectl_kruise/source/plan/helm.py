@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import product
 
 from kubectl_kruise.applying.helm_release import HelmRelease, Rendered, kept_by
 from kubectl_kruise.common.text import some_of
@@ -12,11 +13,14 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import NAMESPACES
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.simulate.forecast.forecaster import forecaster_of
 from kubectl_kruise.simulate.forecast.pruning import Ownership, is_data, pruned
 from kubectl_kruise.simulate.forecast.review import NotForecast, Review
 from kubectl_kruise.source.interface import Source, Unread
 from kubectl_kruise.source.plan.owners import OwnerReader, kruise_workloads, pvc_holders
 from kubectl_kruise.source.plan.sources import readable_in, wherever_allowed
+from kubectl_kruise.source.plan.workloads import possible_harms
 
 
 def forecast_pruning(source: Source, rendered: Rendered, release: HelmRelease, review: Review) -> None:
@@ -45,6 +49,8 @@ def forecast_pruning(source: Source, rendered: Rendered, release: HelmRelease, r
             reason = f"it owns PVCs, is not in the input, and was not read to see if it is the release's: {why}"
             unknown = Unknown(reason, "run plan on the cluster, as a user who may read it", DATA_LOSS)
             review.not_forecast.append(NotForecast(owner, unknown))
+    staying = (each for each in workloads if each.namespace in namespaces and each not in deleted)
+    review.not_forecast += _dropped_holders(source, staying, rendered, release)
     review.not_forecast += [*_unlisted(release, snapshots), *_of_other_releases(live, rendered, release)]
     review.warnings += [
         f"{Identity.of(each)} is no longer in the release, but stays: it has {kept_by(each)}"
@@ -52,6 +58,27 @@ def forecast_pruning(source: Source, rendered: Rendered, release: HelmRelease, r
         if kept_by(each)
     ]
     review.warnings += _limits(source, release, live, rendered.namespaces)
+
+
+def _dropped_holders(
+    source: Source, workloads: Iterable[Object], rendered: Rendered, release: HelmRelease
+) -> Iterator[NotForecast]:
+    """What holds a workload's pods back, as a Rollout does in mid-release, lets them all go when it is deleted."""
+    for workload, kind in product((each for each in workloads if isinstance(each, Workload)), source.kinds):
+        if not (held := forecaster_of(kind).holder_of(workload)):
+            continue
+        (name, change), resource = held, kind.view.resource
+        subject = Identity(resource.group, resource.kind, workload.namespace, name)
+        if rendered.holds(subject):
+            continue
+        try:
+            found = source.find(subject, resource.api_version)
+            is_dropped = bool(found and release.members([found]) and not kept_by(found))
+        except Unread:
+            is_dropped = HelmRelease.of(workload) == release
+        if is_dropped and (harms := possible_harms(source, [change], Review())):
+            reason = f"the input lacks it, and deleting it in mid-release updates the remaining pods of {workload}"
+            yield NotForecast(subject, Unknown(reason, "keep it until its release has ended", harms))
 
 
 def _namespace_objects(source: Source, names: Iterable[str]) -> Iterator[Object]:

@@ -61,12 +61,12 @@ def _answers(source: Source, subject: Identity, raw: Json, how: How) -> Iterator
         return
     try:
         live = source.find(subject, raw["apiVersion"])
-        yield from forecaster.review(Proposal(subject, raw, live, source.every, partial(_may_have_pvcs, source), how))
+        yield from forecaster.review(Proposal(subject, raw, live, source.every, partial(may_have_pvcs, source), how))
     except Unread as error:
         yield forecaster.if_unread(subject, raw, error.message)
 
 
-def _may_have_pvcs(source: Source, owner: Identity) -> bool:
+def may_have_pvcs(source: Source, owner: Identity) -> bool:
     views = [kind.view for kind in source.kinds if issubclass(kind.view, Workload) and not kind.view.follows_nodes]
     try:
         pvcs = [each for each in source.every(PVC, owner.namespace) if is_data(each)]

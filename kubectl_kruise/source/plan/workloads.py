@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.formats.spelling import check_spelling
+from kubectl_kruise.kind_api.unknown import Harm
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.node import Node
@@ -23,7 +24,7 @@ from kubectl_kruise.source.plan.sources import wherever_allowed
 
 
 def read_changes(source: Source, objects: Sequence[Json], only_namespace: str, review: Review) -> list[Change]:
-    """Of two manifests for one workload the later counts, as it would once both were applied."""
+    """Of two manifests for one workload this is the later, which is what stays once both were applied."""
     manifests: dict[Identity, tuple[type[Workload], Json]] = {}
     for raw, view in ((raw, view) for raw in objects if (view := workload_view(raw, source.kinds))):
         subject = Identity.in_manifest(raw, source.namespace)._replace(
@@ -71,6 +72,12 @@ def forecast_changes(source: Source, changes: Sequence[Change], review: Review) 
                 _record(with_blind_spots(result, change, snapshot, context.manager), snapshot, review)
     review.warnings += [f"{each.workload}: {warning}" for each in review.forecasts for warning in each.warnings]
     review.warnings += _namesakes(source, changes)
+
+
+def possible_harms(source: Source, changes: Sequence[Change], apart: Review) -> frozenset[Harm]:
+    """What these changes do or may do. `apart` is a review of their own, which is not shown."""
+    forecast_changes(source, changes, apart)
+    return frozenset(harm for harm in Harm if apart.doing(harm) or apart.not_ruling_out(harm))
 
 
 def _record(result: Forecast, snapshot: Snapshot, review: Review) -> None:
