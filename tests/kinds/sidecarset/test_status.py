@@ -92,6 +92,11 @@ def test_it_is_a_target_of_status_and_dump_and_stands_beside_its_workload(cluste
         (path := tmp_path / "dump.yaml").write_text(cluster.kruise(f"dump {target}").stdout)
         assert resources(target) == resources(f"{target} -f {path}") == expected, target
 
+    watching = cluster.start_kruise("status sidecarset/agent -w")
+    cluster.eventually(lambda: "0 of 10" in watching.stdout)
+    cluster.patch(SIDECARSETS, "agent", {"status": {"readyPods": 7}}, subresource="status")
+    cluster.eventually(lambda: "7 of 10" in watching.stdout)
+
 
 @pytest.mark.crds("kruise-1.9.0", "kruise-1.9.0-other")
 def test_it_is_paused_and_rolled_back_and_a_change_to_its_workload_is_warned_of(cluster):
