@@ -51,7 +51,7 @@ class UnitedForecaster(Forecaster):
         edited, view = UnitedDeployment(merged.edited.raw), TEMPLATES[live.template_key]
         assert issubclass(view, Workload)
         owned = (each for each in proposal.every(view, live.namespace) if each.controller_uid == live.uid)
-        workloads = {each.labels.get(SUBSET_LABEL, ""): view(each.raw) for each in owned}
+        workloads = {name: view(each.raw) for each in owned if (name := each.labels.get(SUBSET_LABEL))}
         if holds_masks(live.spec) or edited.template_key != live.template_key or not workloads:
             yield from super().review(proposal)
             return
