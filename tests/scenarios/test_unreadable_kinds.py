@@ -70,7 +70,7 @@ def test_reconcile_does_all_but_the_writes_that_need_conversion_and_says_so(upgr
     cluster.add_node()
     result = cluster.kruise("reconcile --until-settled --timeout 100s", check=False)
     assert (result.returncode, ready_pods(cluster, "a"), ready_pods(cluster, "b")) == (1, 4, 4)
-    assert f"nothing-reacts.md#{CODE}" in result.stderr
+    assert f"kubectl kruise explain {CODE}" in result.stderr
     assert "cannot patch daemonset/a" in result.stderr
     assert "not settled after" not in result.stderr
     assert cluster.kruise("reconcile --once", check=False).returncode == 1
