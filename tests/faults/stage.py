@@ -33,7 +33,12 @@ class Stage:
     def __exit__(self, *exception):
         # Deleting a namespace takes more requests than a whole case, so the garbage collector only empties it.
         for resource in self.scenario.resources:
-            self.client.request("DELETE", resource.path(self.namespace))
+            deleted = self.client.request("DELETE", resource.path(self.namespace))
+            # No controller is left to finalize a release, and a later test of all namespaces would find it.
+            for item in deleted.get("items") or ():
+                if item["metadata"].get("finalizers"):
+                    with suppress(NotFound):
+                        self.patch(resource, item["metadata"]["name"], {"metadata": {"finalizers": None}})
         self._observer.forget(self.namespace)
 
     def create(self, resource, body):

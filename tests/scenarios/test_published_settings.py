@@ -26,7 +26,8 @@ def test_status_dump_and_plan_need_not_be_told_again(cluster):
     assert names(db.pods()) == ["db-5", "db-6"]
 
     def verdict(line):
-        return json.loads(cluster.kruise(f"status {line} --stuck-after 1s -o json").stdout)["workloads"][0]["verdict"]
+        workloads = json.loads(cluster.kruise(f"status {line} --stuck-after 1s -o json").stdout)["workloads"]
+        return next(each["verdict"] for each in workloads if each["namespace"] == cluster.namespace)
 
     (cluster.directory / "one.yaml").write_text(cluster.kruise("dump").stdout)
     (cluster.directory / "all.yaml").write_text(cluster.kruise("dump -A").stdout)
