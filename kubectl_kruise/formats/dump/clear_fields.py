@@ -27,13 +27,13 @@ KINDS = {
     "ControllerRevision": "data:RevisionData",
     "Pod": "spec:Pod status:PodStatus",
     "PersistentVolumeClaim": "spec:Claim status:ClaimStatus",
-    "PersistentVolume": "spec:VolumeSpec status:Status",
+    "PersistentVolume": "spec:VolumeSpec status:VolumeStatus",
     "Node": "spec:NodeSpec status:NodeStatus",
     "Namespace": "status:Status",
     "ResourceQuota": "spec:Quota status:Quota",
     "Lease": "spec:LeaseSpec",
     "Event": """type reason action message:message involvedObject:ObjectReference source:EventSource series:EventSeries
-        firstTimestamp lastTimestamp eventTime reportingComponent""",
+        firstTimestamp lastTimestamp eventTime reportingComponent related:ObjectReference""",
     "EndpointSlice": "addressType endpoints:Endpoint",
     "MutatingWebhookConfiguration": "webhooks:Webhook",
     "ValidatingWebhookConfiguration": "webhooks:Webhook",
@@ -105,6 +105,7 @@ SHAPES = {
     "ClaimStatus": "+Status accessModes capacity:Numbers allocatedResources:Numbers allocatedResourceStatuses:Map",
     "VolumeSpec": """persistentVolumeReclaimPolicy storageClassName accessModes volumeMode capacity:Numbers
         claimRef:ObjectReference csi:Csi nodeAffinity:VolumeAffinity""",
+    "VolumeStatus": "+Status lastPhaseTransitionTime",
     "VolumeAffinity": "required:NodeTerms",
     # Workloads
     "WorkloadSpec": """selector:Selector template:Template volumeClaimTemplates:ClaimTemplate lifecycle:LifecycleHooks
