@@ -21,6 +21,18 @@ AT_ONCE = 16
 _Answer = TypeVar("_Answer")
 
 
+class Absent(UserError):
+    def __init__(self, resource: Resource, name: str) -> None:
+        super().__init__(f'{resource.full_name} "{name}" not found')
+
+
+class NotInstalled(UserError):
+    def __init__(self, views: Iterable[type[Object]]) -> None:
+        self.names = " or ".join(view.resource.full_name for view in views)
+        remedy = "check --context, install OpenKruise, or run 'kubectl kruise install-crds'"
+        super().__init__(f"the cluster has no CRD for {self.names}", remedy=remedy)
+
+
 class Reader:
     def __init__(self, client: Client, kinds: Registry) -> None:
         self.client = client
@@ -51,7 +63,7 @@ class Reader:
     def resource(self, view: type[Object]) -> Resource:
         served = self.served(view)
         if served is None:
-            raise _not_installed([view])
+            raise NotInstalled([view])
         return served.resource
 
     @property
@@ -73,25 +85,34 @@ class Reader:
                 raise
             return True
 
-    def watch(self, view: type[Object], namespace: str | None, sink: Callable[[WatchEvent], None]) -> Watch:
+    def watch(
+        self, view: type[Object], namespace: str | None, sink: Callable[[WatchEvent], None], name: str = ""
+    ) -> Watch:
         """Not yet started."""
-        return Watch(self.client, view.resource, namespace, sink, trim=view.trim, locate=lambda: self.resource(view))
+        place, only = (self.client, view.resource, namespace), name and f"metadata.name={name}"
+        return Watch(*place, sink, field_selector=only, trim=view.trim, locate=lambda: self.resource(view))
 
     def get(self, view: type[View], namespace: str, name: str) -> View | None:
         raw = self.client.get(self.resource(view), namespace, name)
         return view(view.trim(raw)) if raw else None
 
-    def every(self, view: type[View], namespace: str | None, *, selector: str = "") -> list[View]:
+    def existing(self, view: type[View], namespace: str, name: str) -> View:
+        """Untrimmed, for a command that prints or edits it."""
+        if raw := self.client.get(self.resource(view), namespace, name):
+            return view(raw)
+        raise Absent(view.resource, name)
+
+    def every(self, view: type[View], namespace: str | None, *, selector: str = "", trims: bool = True) -> list[View]:
         """Empty when the kind is not installed."""
-        served = self.served(view)
-        listing = self.client.list(served.resource, namespace, selector=selector, trim=view.trim) if served else None
+        served, trim = self.served(view), view.trim if trims else None
+        listing = self.client.list(served.resource, namespace, selector=selector, trim=trim) if served else None
         return [view(raw) for raw in listing.items] if listing else []
 
     def installed(self, selection: Selection) -> list[type[Managed]]:
         answers = _side_by_side(self.may_serve, selection.kinds)
         kinds = [kind for kind, answer in answers.items() if answer.result()]
         if not kinds:
-            raise _not_installed(selection.kinds)
+            raise NotInstalled(selection.kinds)
         return kinds
 
     def workloads(self, selection: Selection, snapshot: Snapshot) -> list[Managed]:
@@ -140,9 +161,3 @@ def _side_by_side(
     answers = {view: pool.submit(ask, view) for view in views}
     pool.shutdown(wait=False)
     return answers
-
-
-def _not_installed(views: Iterable[type[Object]]) -> UserError:
-    names = " or ".join(view.resource.full_name for view in views)
-    remedy = "check --context, install OpenKruise, or run 'kubectl kruise install-crds'"
-    return UserError(f"the cluster has no CRD for {names}", remedy=remedy)
