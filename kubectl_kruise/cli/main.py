@@ -28,6 +28,7 @@ _SECTIONS = {
         "status": ("kubectl_kruise.cli.status:command", "Show how workloads are doing, and why one is stuck."),
         "explain": ("kubectl_kruise.cli.explain:command", "Explain a finding's code, or list the codes."),
         "plan": ("kubectl_kruise.cli.plan.command:command", "Forecast what applying a manifest would do."),
+        "preflight": ("kubectl_kruise.cli.preflight.command:command", "Check a drain, an upgrade or an uninstall."),
         "history": ("kubectl_kruise.cli.history.command:command", "List, show, compare and truncate revisions."),
         "dump": ("kubectl_kruise.cli.dump:command", "Save what status reads, to look at elsewhere."),
     },

@@ -137,6 +137,9 @@ class ClusterSource:
         read_volumes(self.reader, volumes, pvcs)
         return volumes
 
+    def why_partial(self, view: type[Object], namespace: str | None) -> str:
+        return ""
+
     def limit_of_search(self, namespaces: Sequence[str]) -> str:
         try:
             self.every(next(iter(self.kinds)).view, None)

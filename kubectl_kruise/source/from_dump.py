@@ -165,6 +165,18 @@ class DumpSource:
     def volumes(self, pvcs: Iterable[PVC]) -> Snapshot:
         return self._snapshot
 
+    def why_partial(self, view: type[Object], namespace: str | None) -> str:
+        if (
+            view not in self._snapshot.unknown
+            and self._coverage
+            and self._coverage.includes(view.resource, namespace or "")
+        ):
+            return ""
+        return (
+            self._snapshot.unknown.get(view)
+            or f"{self._name} may hold only some; save one with 'kubectl kruise dump -A'"
+        )
+
     def limit_of_search(self, namespaces: Sequence[str]) -> str:
         return f"among the workloads in {self._name}, and their PVCs"
 

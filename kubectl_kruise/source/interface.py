@@ -64,6 +64,9 @@ class Source(Protocol):
 
     def volumes(self, pvcs: Iterable[PVC]) -> Snapshot: ...
 
+    def why_partial(self, view: type[Object], namespace: str | None) -> str:
+        """Why `every` may have left some out. Empty if it gave them all."""
+
     def limit_of_search(self, namespaces: Sequence[str]) -> str:
         """Where alone workloads could be looked for. Empty if that was the whole cluster."""
 

@@ -1,0 +1,1 @@
+"""`kubectl kruise preflight` and its checks."""

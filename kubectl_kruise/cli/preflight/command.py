@@ -1,0 +1,21 @@
+"""The `preflight` group."""
+
+import click
+
+from kubectl_kruise.cli.parsing import KruiseGroup
+from kubectl_kruise.cli.preflight.uninstall import uninstall
+
+
+@click.group(
+    "preflight",
+    cls=KruiseGroup,
+    commands=[uninstall],
+    examples="""
+        kubectl kruise preflight uninstall
+    """,
+)
+def command() -> None:
+    """Check what an operation on the cluster would do, before you run it. Nothing is written.
+
+    Each check looks at every namespace. It exits 2 if a finding is an error, or if one cannot be ruled out.
+    """

@@ -1,0 +1,1 @@
+"""What deleting the CRDs would do."""

@@ -1,0 +1,1 @@
+"""Reads what each preflight check needs."""
