@@ -33,9 +33,9 @@ _SECTIONS = {
         "dump": ("kubectl_kruise.cli.dump:command", "Save what status reads, to look at elsewhere."),
     },
     "Take control": {
-        "reconcile": ("kubectl_kruise.cli.reconcile.command:command", "Act as the controller, from this machine."),
+        "reconcile": ("kubectl_kruise.cli.reconcile:command", "Act as the controller, from this machine."),
         "release": ("kubectl_kruise.cli.release:command", "Start, promote or abort a release in batches."),
-        "rescue": ("kubectl_kruise.cli.rescue.command:command", "Let pods be written while kruise-manager is down."),
+        "rescue": ("kubectl_kruise.cli.rescue:command", "Let pods be written while kruise-manager is down."),
     },
     "Everyday": {
         "rollout": (f"{_EVERYDAY}.rollout:command", "Follow, pause, restart, approve or undo a rollout."),

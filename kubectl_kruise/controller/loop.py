@@ -4,10 +4,11 @@ One thread owns the cache and makes every decision. Others only talk to the serv
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from kubectl_kruise.controller.election.leadership import LeaderElection
+from kubectl_kruise.controller.election.upstreams import Upstreams
 from kubectl_kruise.controller.inbox import Inbox
 from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.passes import Passes
@@ -26,7 +27,13 @@ _SHUTDOWN_SECONDS = 5.0
 
 class Loop:
     def __init__(
-        self, reader: Reader, selection: Selection, context: Context, settings: Settings, journal: Journal
+        self,
+        reader: Reader,
+        selection: Selection,
+        context: Context,
+        settings: Settings,
+        upstreams: Upstreams,
+        journal: Journal,
     ) -> None:
         self.selection = selection
         self.kinds = reader.installed(selection)
@@ -39,9 +46,7 @@ class Loop:
             selection, context.kinds, self.cache.snapshot, self._let_go, retries=not settings.is_single_shot
         )
         on_turn = partial(self.post, self._wake_blocked)
-        self.election = LeaderElection(
-            reader.client, context.kinds, context.manager, on_turn, assumes_no_manager=settings.assumes_no_manager
-        )
+        self.election = LeaderElection(reader.client, context.kinds, context.manager, upstreams, on_turn)
         self._stop_by: float | None = None
         self._passes = Passes(
             reader,
@@ -82,9 +87,12 @@ class Loop:
             self._inbox.receive(until=None)
         return not self.is_interrupted
 
-    def read_again(self, work: Work) -> None:
-        work.wants_read = True
-        self._passes.wake(work)
+    def read_again(self, works: Iterable[Work]) -> None:
+        """All at the same moment, so that they share the read. The Events so far go out meanwhile."""
+        self._passes.reporter.send_events()
+        for work in works:
+            work.wants_read, work.not_before = True, 0
+            self._passes.wake(work)
 
     def stop_writing(self) -> bool:
         """Let the steps that have begun end, and start no more. False if one is still on its way."""
@@ -101,7 +109,7 @@ class Loop:
     def close(self) -> None:
         is_quiet = self.stop_writing()
         self.informers.stop()
-        self._passes.close()
+        self._passes.reporter.close()
         self.election.close(release=is_quiet)
 
     def _wake_concerned(self, old: Object | None, new: Object | None) -> None:

@@ -55,9 +55,8 @@ def run_once(loop: Loop) -> None:
 def _look_again(loop: Loop, passes: dict[Work, int]) -> bool:
     """Ask for a fresh read of each workload that has had a pass since `passes` was updated. False if none has."""
     active = [work for work in loop.work_list if work.passes != passes.get(work, 0) and not work.blocker]
-    for work in active:
-        passes[work] = work.passes
-        loop.read_again(work)
+    passes.update((work, work.passes) for work in active)
+    loop.read_again(active)
     return bool(active)
 
 

@@ -11,9 +11,9 @@ from kubectl_kruise.controller.election.blocker import Blocker
 from kubectl_kruise.controller.election.leadership import LeaderElection, Leadership, NotTheWriter
 from kubectl_kruise.controller.inbox import Post
 from kubectl_kruise.controller.journal import Journal
-from kubectl_kruise.controller.observing.rereads import Rereads, RereadScope
+from kubectl_kruise.controller.observing.rereads import Rereads
 from kubectl_kruise.controller.reporting import Reporter
-from kubectl_kruise.controller.schedule import Schedule
+from kubectl_kruise.controller.schedule import Schedule, on_the_beat
 from kubectl_kruise.controller.settings import Settings
 from kubectl_kruise.controller.work import FIRST_AUDIT_SECONDS, Key, Work, new_seed
 from kubectl_kruise.controller.work_list import WorkList
@@ -30,7 +30,6 @@ from kubectl_kruise.source.cache import Cache
 from kubectl_kruise.source.informers import Informers
 from kubectl_kruise.source.reader import Reader
 
-PASSES_AT_ONCE = 6
 _RETRY_SECONDS = 1.0
 _SHORTEST_GAP_SECONDS = 0.02
 # While pods are changing, the counters in the status are written no more often than this.
@@ -65,13 +64,14 @@ class Passes:
         self._work_list = work_list
         self._election = election
         self._post = post
+        self._began = time.monotonic()
         self._schedule: Schedule[Key] = Schedule()
-        self._runners = Workers("pass", PASSES_AT_ONCE)
+        self._runners = Workers("pass", settings.concurrency)
         self._writers = Workers("write", settings.concurrency)
-        self._rereads = Rereads(reader, cache, Workers("read", 2), post)
+        self._rereads = Rereads(reader, cache, post)
         # By namespace, for as long as a pass is writing there.
         self._quota_rooms: WeakValueDictionary[str, QuotaRoom] = WeakValueDictionary()
-        self._reporter = Reporter(journal, Recorder(election.writer_for))
+        self.reporter = Reporter(journal, Recorder(election.writer_for))
 
     @property
     def next_at(self) -> float | None:
@@ -87,11 +87,8 @@ class Passes:
         self._rereads.start()
 
     def set_blocker(self, work: Work, blocker: Blocker | None) -> None:
-        self._reporter.blocker(work, blocker)
+        self.reporter.blocker(work, blocker)
         work.blocker = blocker
-
-    def close(self) -> None:
-        self._reporter.close()
 
     def _visit(self, key: Key, *, is_fresh: bool = False) -> None:
         work = self._work_list.current(key)
@@ -156,7 +153,7 @@ class Passes:
         work.not_before = time.monotonic() + max(_SHORTEST_GAP_SECONDS, 3 * (time.monotonic() - began))
         work.plan, work.planned_at, work.is_dirty = plan, now, False
         self._work_list.note_waits(work, plan)
-        self._reporter.notices(work, plan)
+        self.reporter.notices(work, plan)
         return plan
 
     def _rest(self, work: Work, plan: Plan) -> None:
@@ -166,11 +163,11 @@ class Passes:
         retries = (each.retry_at for each in work.backoffs.active(work.planned_at).values())
         timers = [now + at - server_now for at in (plan.wake_at, *retries) if at is not None]
         # A lost event must not leave a rollout waiting forever, so a long wait is checked against the server.
-        if plan.is_settled or plan.invalid:
+        if plan.is_settled or plan.invalid or self._settings.is_single_shot:
             work.audit_at = None
         elif work.audit_at is None:
-            work.audit_at = now + work.audit_interval
-        for at in filter(None, (*timers, work.audit_at, self._reporter.resting(work, plan, now))):
+            work.audit_at = self._began + on_the_beat(now - self._began, work.audit_interval)
+        for at in filter(None, (*timers, work.audit_at, self.reporter.resting(work, plan, now))):
             self._schedule.add(key, max(at, work.not_before))
 
     def _read(self, work: Work, leadership: Leadership) -> None:
@@ -179,9 +176,7 @@ class Passes:
         views = (*self._context.kinds.of(kind).needs(manager), *self._context.kinds.of(kind).consults(manager), kind)
         followed = tuple(view for view in views if view.resource.namespaced and self._informers.is_followed(view))
         work.is_reading = True
-        self._rereads.request(
-            RereadScope(work.workload.namespace, followed), partial(self._after_read, work, leadership)
-        )
+        self._rereads.request(work.workload.namespace, followed, partial(self._after_read, work, leadership))
 
     def _after_read(self, work: Work, leadership: Leadership, error: KubeError | None) -> None:
         key, work.is_reading = work.key, False
@@ -226,7 +221,7 @@ class Passes:
         for item in outcome.seen:
             self._cache.observe(item)
         refusals = work.backoffs.record(outcome, now)
-        self._reporter.outcome(work.workload, outcome.completed, refusals)
+        self.reporter.outcome(work.workload, outcome.completed, refusals)
         if plan.status in outcome.completed:
             work.status_written_at = time.monotonic()
         if plan.first or plan.steps:

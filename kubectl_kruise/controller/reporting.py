@@ -23,6 +23,9 @@ class Reporter:
         # By message: the workloads that it holds up.
         self._blockers: dict[str, set[str]] = {}
 
+    def send_events(self) -> None:
+        self._recorder.flush_soon()
+
     def close(self) -> None:
         self._recorder.close(_EVENT_PATIENCE_SECONDS)
 

@@ -8,6 +8,11 @@ from typing import Generic, TypeVar
 Key = TypeVar("Key", bound=Hashable)
 
 
+def on_the_beat(now: float, interval: float) -> float:
+    """About `interval` from now, and a multiple of it, so that timers set at different times come due together."""
+    return (now + 1.5 * interval) // interval * interval
+
+
 class Schedule(Generic[Key]):
     def __init__(self) -> None:
         self._due: dict[Key, float] = {}

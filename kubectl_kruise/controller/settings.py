@@ -6,7 +6,6 @@ from dataclasses import dataclass
 @dataclass(frozen=True, slots=True)
 class Settings:
     concurrency: int = 16
-    assumes_no_manager: bool = False
     # Set for a single shot: no workload gets more passes than this, and what is refused is not tried again.
     most_passes: int | None = None
 

@@ -42,7 +42,7 @@ class ReconcileLog:
     """
 
     def __init__(self, *, is_live: bool, shows_namespace: bool, output: str = "text", log_format: str = "text") -> None:
-        self._is_live = is_live
+        self.is_live = is_live
         self._shows_namespace = shows_namespace
         self._as_document = output == "json"
         self._as_json_lines = log_format == "json"
@@ -66,7 +66,7 @@ class ReconcileLog:
             self._record.action(self._formatted("action", workload, text, fields), fields, is_done=not is_planned)
 
     def resting(self, workload: Managed, waits: Sequence[Wait]) -> None:
-        if self._is_live:
+        if self.is_live:
             self.sum_up(workload, waits)
 
     def sum_up(self, workload: Managed, waits: Sequence[Wait], *, is_done: bool = True) -> None:
@@ -74,7 +74,7 @@ class ReconcileLog:
             self._waits += [wait_json(workload, wait) for wait in waits]
             return
         for wait in waits:
-            if wait.cause in (Cause.INVALID, Cause.REFUSED) and not self._is_live:
+            if wait.cause in (Cause.INVALID, Cause.REFUSED) and not self.is_live:
                 # These come as errors.
                 continue
             verdict = "holding" if wait.cause.is_hold else "left alone" if wait.cause is Cause.INVALID else "waiting"
@@ -83,11 +83,11 @@ class ReconcileLog:
             self._line("settled", workload, "settled")
 
     def failed(self, workload: Managed, message: str) -> None:
-        if self._is_live:
+        if self.is_live:
             self._line("failure", workload, message, prefix="Warning: ")
 
     def standing_by(self, reason: str) -> None:
-        if self._is_live:
+        if self.is_live:
             self.note(f"standing by: {reason}")
 
     def note(self, message: str) -> None:
@@ -126,5 +126,5 @@ class ReconcileLog:
             record = {"time": format_time(time.time()), "event": event, **about, **(fields or {}), "message": text}
             return orjson.dumps(record).decode()
         namespace = f"{workload.namespace} " if workload and self._shows_namespace else ""
-        clock = time.strftime("%H:%M:%S ") if self._is_live and event != "error" else ""
+        clock = time.strftime("%H:%M:%S ") if self.is_live and event != "error" else ""
         return printable(f"{clock}{prefix}{namespace}{f'{workload}: ' if workload else ''}{text}")

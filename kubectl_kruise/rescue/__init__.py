@@ -1,1 +1,1 @@
-"""What pods go without under a rescue. It spans several kinds, and so stands above them."""
+"""The course of a rescue, and what pods go without under it. That spans several kinds."""

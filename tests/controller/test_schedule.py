@@ -1,4 +1,8 @@
-from kubectl_kruise.controller.schedule import Schedule
+from kubectl_kruise.controller.schedule import Schedule, on_the_beat
+
+
+def test_timers_on_the_beat_come_due_together_and_about_when_asked():
+    assert [on_the_beat(now, 10) for now in (0, 1.5, 4.9, 5, 14.9, 15)] == [10, 10, 10, 20, 20, 30]
 
 
 def test_a_key_is_due_once_at_the_earliest_time_asked_for():

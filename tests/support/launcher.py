@@ -16,7 +16,8 @@ from kubectl_kruise import kinds
 _WARM = (
     "__main__",
     "cli.main",
-    "cli.reconcile.runs",
+    "cli.reconcile",
+    "reconcile.run",
     "cli.history.command",
     "controller.writing.truncation",
     "render.history",

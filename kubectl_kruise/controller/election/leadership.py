@@ -5,7 +5,7 @@ from collections.abc import Callable
 from kubectl_kruise.controller.election.blocker import Blocker
 from kubectl_kruise.controller.election.own_lease import OwnLease
 from kubectl_kruise.controller.election.renewals import Renewals
-from kubectl_kruise.controller.election.upstream_watch import UpstreamWatch
+from kubectl_kruise.controller.election.upstreams import Upstreams
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.model.lease import DEFAULT_LEASE_SECONDS, OWN_LEASE, manager_annotations
@@ -28,29 +28,18 @@ class LeaderElection:
     """`on_turn` is called, from any thread, when an answer may have changed."""
 
     def __init__(
-        self,
-        client: Client,
-        kinds: Registry,
-        manager: Manager,
-        on_turn: Callable[[], None],
-        *,
-        assumes_no_manager: bool,
+        self, client: Client, kinds: Registry, manager: Manager, upstreams: Upstreams, on_turn: Callable[[], None]
     ) -> None:
         self._client = client
         self._controllers = {kind.view: kind.controller for kind in kinds.planned if kind.controller}
         self._on_turn = on_turn
-        self._assumes_no_manager = assumes_no_manager
-        self._upstreams: dict[UpstreamController, UpstreamWatch] = {}
+        self._upstreams = upstreams
         self._wanted_for: dict[str, frozenset[UpstreamController]] = {}
         self._leases = Renewals(client, manager_annotations(manager), self._wanted, on_turn)
+        upstreams.on_turn = self._upstream_changed
 
     def upstream_blocker(self, kind: type[Managed]) -> Blocker | None:
-        upstream = self._controllers[kind]
-        if upstream not in self._upstreams:
-            self._upstreams[upstream] = UpstreamWatch(
-                self._client, upstream, self._upstream_changed, assumes_no_manager=self._assumes_no_manager
-            )
-        return self._upstreams[upstream].blocker()
+        return self._upstreams.of(self._controllers[kind]).blocker()
 
     def enter(self, kind: type[Managed], namespace: str) -> OwnLease | Blocker:
         """Our Lease is taken in the background, and only while no upstream controller objects."""
@@ -115,11 +104,10 @@ class LeaderElection:
     def close(self, *, release: bool) -> None:
         """A Lease is not released while a write may still be on its way; it then lapses instead."""
         self._leases.close(release=release)
-        for watch in self._upstreams.values():
-            watch.stop()
 
     def _leadership(self, workload: Managed) -> Leadership | None:
-        upstream, lease = self._upstreams.get(self._controllers[type(workload)]), self._leases.get(workload.namespace)
+        upstream = self._upstreams.watching.get(self._controllers[type(workload)])
+        lease = self._leases.get(workload.namespace)
         if upstream is None or lease is None or upstream.blocker():
             return None
         if workload.uid in lease.shut_out:
@@ -128,8 +116,8 @@ class LeaderElection:
         return None if held is None else (upstream.leadership, held)
 
     def _wanted(self) -> set[str]:
-        wanted_for = self._wanted_for.copy()
-        absent = {each for each in frozenset().union(*wanted_for.values()) if not self._upstreams[each].blocker()}
+        wanted_for, watching = self._wanted_for.copy(), self._upstreams.watching
+        absent = {each for each in frozenset().union(*wanted_for.values()) if not watching[each].blocker()}
         return {namespace for namespace, upstreams in wanted_for.items() if upstreams & absent}
 
     def _upstream_changed(self) -> None:

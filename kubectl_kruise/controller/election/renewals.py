@@ -23,7 +23,7 @@ _SPARE_SECONDS = 12
 # With less time left, a Lease does not wait for its turn.
 _URGENT_SECONDS = 3.0
 _POLLS_A_SECOND = 5
-_AT_ONCE = 6
+_AT_ONCE = 16
 
 
 class Renewals:

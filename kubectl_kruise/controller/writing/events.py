@@ -4,15 +4,19 @@ import secrets
 import threading
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import wait
 from contextlib import suppress
+from functools import partial
 
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.controller.election.leadership import NotTheWriter
+from kubectl_kruise.controller.workers import Workers
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import KubeError
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.resources import EVENTS, Json
 
+_AT_ONCE = 16
 _FLUSH_SECONDS = 2.0
 _MOST_SINGLE_EVENTS = 5
 _LONGEST_MESSAGE = 1000
@@ -25,7 +29,9 @@ class Recorder:
         self._writer_for = writer_for
         self._pending: dict[tuple[str, str, str], list[tuple[Managed, str]]] = defaultdict(list)
         self._lock = threading.Lock()
-        self._stopped = threading.Event()
+        self._is_closed = False
+        self._nudge = threading.Event()
+        self._workers = Workers("event", _AT_ONCE)
         self._thread = threading.Thread(target=self._run, name="events", daemon=True)
         self._thread.start()
 
@@ -33,26 +39,36 @@ class Recorder:
         with self._lock:
             self._pending[workload.uid, "Warning" if is_warning else "Normal", reason].append((workload, message))
 
+    def flush_soon(self) -> None:
+        self._nudge.set()
+
     def close(self, patience: float) -> None:
-        self._stopped.set()
+        self._is_closed = True
+        self.flush_soon()
         self._thread.join(patience)
 
     def _run(self) -> None:
-        while not self._stopped.wait(_FLUSH_SECONDS):
+        is_last = False
+        while not is_last:
+            self._nudge.wait(_FLUSH_SECONDS)
+            self._nudge.clear()
+            is_last = self._is_closed
             self._flush()
-        self._flush()
 
     def _flush(self) -> None:
         with self._lock:
             pending, self._pending = self._pending, defaultdict(list)
-        for (_, kind, reason), entries in pending.items():
-            workload, messages = entries[-1][0], list(dict.fromkeys(message for _, message in entries))
-            if len(messages) > _MOST_SINGLE_EVENTS:
-                messages = [f"{messages[0]}, and {len(messages) - 1} more like it"]
-            with suppress(KubeError, NotTheWriter):
-                client = self._writer_for(workload)
-                for message in messages:
-                    client.create(EVENTS, workload.namespace, _event(workload, kind, reason, message, client.now()))
+        sends = [partial(self._send, kind, reason, entries) for (_, kind, reason), entries in pending.items()]
+        wait([*map(self._workers.submit, sends)])
+
+    def _send(self, kind: str, reason: str, entries: list[tuple[Managed, str]]) -> None:
+        workload, messages = entries[-1][0], list(dict.fromkeys(message for _, message in entries))
+        if len(messages) > _MOST_SINGLE_EVENTS:
+            messages = [f"{messages[0]}, and {len(messages) - 1} more like it"]
+        with suppress(KubeError, NotTheWriter):
+            client = self._writer_for(workload)
+            for message in messages:
+                client.create(EVENTS, workload.namespace, _event(workload, kind, reason, message, client.now()))
 
 
 def _event(workload: Managed, kind: str, reason: str, message: str, now: float) -> Json:

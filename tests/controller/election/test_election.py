@@ -10,6 +10,7 @@ from kubectl_kruise.controller.election.blocker import Blocker
 from kubectl_kruise.controller.election.leadership import LeaderElection, NotTheWriter
 from kubectl_kruise.controller.election.own_lease import OwnLease, Pace
 from kubectl_kruise.controller.election.upstream_watch import UpstreamWatch
+from kubectl_kruise.controller.election.upstreams import Upstreams
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kube.errors import KubeError
@@ -123,9 +124,11 @@ def test_a_manager_that_appears_in_mid_pass_stops_the_very_next_write(cluster, p
 
 @pytest.fixture
 def election(proxied_client):
-    election = LeaderElection(proxied_client, KINDS, Manager(), lambda: None, assumes_no_manager=False)
+    upstreams = Upstreams(proxied_client, assumes_no_manager=False)
+    election = LeaderElection(proxied_client, KINDS, Manager(), upstreams, lambda: None)
     yield election
     election.close(release=True)
+    upstreams.close()
 
 
 def leadership_of(cluster, election, *, other_than=None):

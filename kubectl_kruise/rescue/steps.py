@@ -1,18 +1,16 @@
-"""The steps of `rescue start` and `rescue stop`. Either can be cut short at any point and run again."""
+"""The steps of `rescue start` and `rescue stop`. Each yields the lines to print as it goes.
+
+Either can be cut short at any point and run again.
+"""
 
 import shlex
-import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-import click
-
-from kubectl_kruise.cli.output import say
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.names import is_dns_label
-from kubectl_kruise.common.text import printable
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.controller.election.rescue_guard import refuse_if_serving
 from kubectl_kruise.controller.writing.rescue import change_configurations
@@ -38,15 +36,16 @@ _OPENING_ORDER = CONFIGURATIONS
 _CLOSING_ORDER = CONFIGURATIONS[::-1]
 
 
-def run_start(
+def start(
     client: Client,
     namespace: str,
+    ask: Callable[[str], None] | None,
     *,
     includes_workloads: bool,
-    is_confirmed: bool,
     assumes_no_manager: bool,
     dry_run: bool,
-) -> None:
+) -> Iterator[str]:
+    """`ask` is given the question, and raises unless the user agrees."""
     snapshot = _read_configurations(client)
     if not (is_dns_label(namespace) and _read_namespace(client, namespace, snapshot)):
         raise UserError(f'namespace "{namespace}" not found', remedy="check -n and --context")
@@ -59,61 +58,60 @@ def run_start(
 
     if not any(map(decide, configurations_in(snapshot))):
         state = f"has been open since {format_time(rescue.since)}" if rescue else "is blocked by no Kruise webhook"
-        say(f"Namespace {namespace} {state}; nothing to do.")
+        yield f"Namespace {namespace} {state}; nothing to do."
         if any(map(replace(scope, includes_workloads=True).is_blocked_by, kruise_webhooks(snapshot))):
-            say("Edits to its workloads still need kruise-manager; --workloads lets those through too.")
+            yield "Edits to its workloads still need kruise-manager; --workloads lets those through too."
         return
     refuse_if_serving(client, scope, snapshot, assumes_no_manager=assumes_no_manager)
     # This also shows, before the first write, that the second will be allowed.
     proposed = list(change_configurations(client, _OPENING_ORDER, decide, dry_run=True))
     Reader(client, KINDS).impatient().fill(snapshot, LOSS_VIEWS, namespace, tolerant=True)
     if rescue and rescue.reverted:
-        say(f"Since the rescue began, something else has closed these again: {', '.join(rescue.reverted)}")
-    _say_all(proposal(scope, proposed, snapshot))
+        yield f"Since the rescue began, something else has closed these again: {', '.join(rescue.reverted)}"
+    yield from proposal(scope, proposed, snapshot)
     if dry_run:
-        _say_all(outcome(change, "opened", dry_run=True) for change in proposed)
+        yield from (outcome(change, "opened", dry_run=True) for change in proposed)
         return
-    if not is_confirmed:
-        _ask(namespace)
+    if ask:
+        ask(f"Open namespace {namespace}?")
         # The question may have stood for a long time.
         refuse_if_serving(client, scope, _read_configurations(client), assumes_no_manager=assumes_no_manager)
-    _say_all(
-        outcome(change, "opened", dry_run=False)
-        for change in change_configurations(client, _OPENING_ORDER, decide, dry_run=False)
-    )
-    say(f"When kruise-manager is back, run: kubectl kruise rescue stop -n {shlex.quote(namespace)}")
+    for change in change_configurations(client, _OPENING_ORDER, decide, dry_run=False):
+        yield outcome(change, "opened", dry_run=False)
+    yield f"When kruise-manager is back, run: kubectl kruise rescue stop -n {shlex.quote(namespace)}"
 
 
-def run_stop(client: Client, namespace: str | None, *, dry_run: bool) -> None:
+def stop(client: Client, namespace: str | None, *, dry_run: bool) -> Iterator[str]:
     """Of every namespace, if none is given."""
     rescues = open_rescues(_read_configurations(client))
     chosen = [each for each in rescues if namespace in (None, each.namespace)]
     if not chosen:
-        say(f"No rescue is open in namespace {namespace}." if namespace else "No rescue is open.")
-    remains = [place for rescue in chosen for place in _stop(client, rescue, dry_run=dry_run)]
+        yield f"No rescue is open in namespace {namespace}." if namespace else "No rescue is open."
+    remains: list[str] = []
+    for rescue in chosen:
+        yield from _stop(client, rescue, remains, dry_run=dry_run)
     if others := [each.namespace for each in rescues if each not in chosen]:
-        say(f"Still under a rescue: {', '.join(others)}")
+        yield f"Still under a rescue: {', '.join(others)}"
     if remains:
         message = f"others have reworded or copied an exclusion, and it stays: {', '.join(remains)}"
         raise UserError(message, remedy="take the namespace out of that namespaceSelector with 'kubectl edit'")
 
 
-def _stop(client: Client, rescue: Rescue, *, dry_run: bool) -> list[str]:
-    namespace, remains = rescue.namespace, []
+def _stop(client: Client, rescue: Rescue, remains: list[str], *, dry_run: bool) -> Iterator[str]:
+    namespace = rescue.namespace
     # Said first, because this time is all that identifies the pods, and it goes with the record.
-    say(f"The rescue of namespace {namespace} began at {format_time(rescue.since)}.")
+    yield f"The rescue of namespace {namespace} began at {format_time(rescue.since)}."
     for change in change_configurations(client, _CLOSING_ORDER, partial(closing, namespace=namespace), dry_run=dry_run):
-        say(outcome(change, "restored", dry_run=dry_run))
+        yield outcome(change, "restored", dry_run=dry_run)
         remains += [f"{namespace} from {place}" for place in leftovers(change, namespace)]
     if not rescue.reverted:
-        say(f"Once it is closed, pods in namespace {namespace} can be written only while kruise-manager serves.")
+        yield f"Once it is closed, pods in namespace {namespace} can be written only while kruise-manager serves."
     snapshot = Snapshot()
     with suppress(KubeError):
         _read_namespace(client, namespace, snapshot)
     Reader(client, KINDS).fill(snapshot, [Pod], namespace, tolerant=True)
     Reader(client, KINDS).impatient().fill(snapshot, [SidecarSet], None, tolerant=True)
-    _say_all(aftermath(rescue, snapshot))
-    return remains
+    yield from aftermath(rescue, snapshot)
 
 
 def _read_configurations(client: Client) -> Snapshot:
@@ -135,14 +133,3 @@ def _has_external_certificates(client: Client) -> bool:
         if deployment := find_deployment(client, KRUISE_MANAGER):
             return manager_run_by(deployment).gates.get("EnableExternalCerts", False)
     return False
-
-
-def _ask(namespace: str) -> None:
-    if not (sys.stdin and sys.stdin.isatty()):
-        raise UserError("a rescue needs confirmation, and there is no terminal to ask on", remedy="pass --yes")
-    click.confirm(f"Open namespace {printable(namespace)}?", abort=True, err=True)
-
-
-def _say_all(lines: Iterable[str]) -> None:
-    for line in lines:
-        say(line)

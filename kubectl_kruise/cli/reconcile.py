@@ -1,15 +1,24 @@
 """`kubectl kruise reconcile`."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from kubectl_kruise.cli.collector import pause_collector
 from kubectl_kruise.cli.options import DURATION
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
-from kubectl_kruise.cli.targets import manager_options, target_options
+from kubectl_kruise.cli.sources import Wanted, open_source
+from kubectl_kruise.cli.targets import manager_options, selection_of, target_options
+from kubectl_kruise.common.errors import UserError
+
+if TYPE_CHECKING:
+    from kubectl_kruise.kind_api.selection import Selection
 
 _DEFAULT_TIMEOUT = 300.0
+# Watches, Lease renewals, fresh reads and Events each need a connection beside the writers'.
+_OTHER_CONNECTIONS = 32
 
 
 def _address(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[str, int] | None:
@@ -58,19 +67,40 @@ def _address(ctx: click.Context, param: click.Parameter, text: str | None) -> tu
 )
 @manager_options
 @pass_session
-def command(session: Session, /, **flags: Any) -> None:
+def command(session: Session, /, target: Sequence[str], all_namespaces: bool, selector: str, **flags: Any) -> None:
     """Act as the controller of the chosen workloads: until interrupted, unless a flag says otherwise.
 
     It never writes beside a running kruise-manager, and it names every PVC that it deletes.
     """
     _check(flags)
-    from kubectl_kruise.cli.reconcile.runs import ReconcileOptions, preview, reconcile
+    from kubectl_kruise.render.reconcile_log import ReconcileLog
+
+    dry_run, filename, output, log_format, qps = map(flags.pop, ("dry_run", "filename", "output", "log_format", "qps"))
+    is_live = not (flags["once"] or dry_run or output)
+    log = ReconcileLog(is_live=is_live, shows_namespace=all_namespaces, output=output or "text", log_format=log_format)
+    if dry_run:
+        from kubectl_kruise.reconcile.preview import preview
+
+        pause_collector()
+        wanted = Wanted(target, all_namespaces, selector, flags["kruise_version"], flags["feature_gates"], writes=True)
+        source = open_source(session, filename or None, wanted, is_tolerant=True)
+        if not filename:
+            _refuse_native(source.selection)
+        raise click.exceptions.Exit(preview(source, log))
+    from kubectl_kruise.reconcile.run import Options, reconcile
 
     if flags["timeout"] is None:
         flags["timeout"] = _DEFAULT_TIMEOUT
-    options = ReconcileOptions(**flags)
-    is_success = preview(session, options) if options.dry_run else reconcile(session, options)
-    click.get_current_context().exit(0 if is_success else 1)
+    options = Options(**flags)
+    client = session.connect(pool_size=2 * options.concurrency + _OTHER_CONNECTIONS, qps=qps)
+    selection = selection_of(session, target, all_namespaces, selector)
+    _refuse_native(selection)
+    raise click.exceptions.Exit(reconcile(client, selection, options, log))
+
+
+def _refuse_native(selection: "Selection") -> None:
+    if (kind := selection.kinds[0].resource).is_built_in:
+        raise UserError(f"{kind.full_name} are run by Kubernetes itself", remedy="'status' and 'history' work on them")
 
 
 def _check(flags: dict[str, Any]) -> None:

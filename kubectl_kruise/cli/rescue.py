@@ -1,9 +1,13 @@
 """`kubectl kruise rescue`."""
 
+import sys
+
 import click
 
+from kubectl_kruise.cli.output import say
 from kubectl_kruise.cli.parsing import KruiseGroup
 from kubectl_kruise.cli.session import Session, pass_session
+from kubectl_kruise.common.errors import UserError
 
 
 @click.group("rescue", cls=KruiseGroup)
@@ -33,16 +37,17 @@ def start(session: Session, workloads: bool, yes: bool, dry_run: bool, assume_no
 
     Pods created from then on get no sidecars and no spreading. It is refused while a manager is serving.
     """
-    from kubectl_kruise.cli.rescue.runs import run_start
+    from kubectl_kruise.rescue import steps
 
-    run_start(
-        session.client,
-        session.namespace,
-        includes_workloads=workloads,
-        is_confirmed=yes,
-        assumes_no_manager=assume_no_manager,
-        dry_run=dry_run,
-    )
+    flags = {"includes_workloads": workloads, "assumes_no_manager": assume_no_manager, "dry_run": dry_run}
+    for line in steps.start(session.client, session.namespace, None if yes else _ask, **flags):
+        say(line)
+
+
+def _ask(question: str) -> None:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise UserError("a rescue needs confirmation, and there is no terminal to ask on", remedy="pass --yes")
+    click.confirm(question, abort=True, err=True)
 
 
 @command.command(
@@ -59,6 +64,7 @@ def start(session: Session, workloads: bool, yes: bool, dry_run: bool, assume_no
 @pass_session
 def stop(session: Session, all_namespaces: bool, dry_run: bool) -> None:
     """Restore the webhooks, and list the pods that were created without them."""
-    from kubectl_kruise.cli.rescue.runs import run_stop
+    from kubectl_kruise.rescue import steps
 
-    run_stop(session.client, None if all_namespaces else session.namespace, dry_run=dry_run)
+    for line in steps.stop(session.client, None if all_namespaces else session.namespace, dry_run=dry_run):
+        say(line)
