@@ -18,6 +18,8 @@ pytest.register_assert_rewrite("tests.support.kubelet_conformance")
 
 
 def pytest_configure(config):
+    # For fixtures that run a command before any test has a cache of its own. Nothing can be kept there.
+    os.environ["KUBECACHEDIR"] = os.devnull
     config.addinivalue_line("markers", "cluster: needs a real control plane; set for every user of `sandbox`")
     config.addinivalue_line("markers", "slow: needs no cluster, but fuzzes, plays many cases or starts processes")
     config.addinivalue_line("markers", "crds(*releases): run on these releases' official CRDs instead of ours")
@@ -37,11 +39,12 @@ def _is_ambient(name):
 
 @pytest.fixture(autouse=True)
 def own_kubeconfig(tmp_path_factory, monkeypatch):
-    """An empty kubeconfig, so that no test can reach the developer's cluster. `cluster` replaces it."""
+    """An empty kubeconfig and cache, so that no test can reach the developer's. `cluster` replaces the first."""
     # Not the factory's own mktemp, which lists every earlier folder to number the next.
     path = Path(tempfile.mkdtemp(prefix="kubeconfig-", dir=tmp_path_factory.getbasetemp()), "config")
     path.touch()
     monkeypatch.setenv("KUBECONFIG", str(path))
+    monkeypatch.setenv("KUBECACHEDIR", str(path.with_name("cache")))
     for name in filter(_is_ambient, list(os.environ)):
         monkeypatch.delenv(name)
     return path

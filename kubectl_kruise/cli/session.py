@@ -1,5 +1,6 @@
 """One run of the program: kubectl's global flags, and the connection that they describe."""
 
+import os
 from collections.abc import Callable
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
@@ -49,6 +50,7 @@ class Session:
             request_timeout=_request_timeout(last.get("request_timeout", "0")),
             insecure_skip_tls_verify=self.is_on("--insecure-skip-tls-verify"),
             disable_compression=self.is_on("--disable-compression"),
+            cache_dir=last.get("cache_dir", os.environ.get("KUBECACHEDIR") or _home_cache()),
         )
         return ConnectionFlags(**fields)
 
@@ -61,11 +63,11 @@ class Session:
         """`-n`, else the context's, else the service account's, else `default`."""
         return self.flags.namespace or self.client.namespace
 
-    def connect(self, *, pool_size: int = 8, qps: float = 0) -> "Client":
+    def connect(self, *, pool_size: int = 64, opens_ahead: int = 8, qps: float = 0) -> "Client":
         """A new client, closed when the command ends. The first one made also serves as `client`."""
         from kubectl_kruise.kube.connecting import connect
 
-        client = connect(self.flags, pool_size=pool_size, qps=qps, on_warning=self._warn)
+        client = connect(self.flags, pool_size=pool_size, opens_ahead=opens_ahead, qps=qps, on_warning=self._warn)
         self._clients.append(client)
         vars(self).setdefault("client", client)
         return client
@@ -82,6 +84,11 @@ class Session:
         if text not in self.warnings and len(self.warnings) < _MOST_WARNINGS:
             self.warnings.add(text)
             warn(text)
+
+
+def _home_cache() -> str:
+    home = os.environ.get("HOME")
+    return f"{home}/.kube/cache" if home else ""
 
 
 def _request_timeout(text: str) -> float:

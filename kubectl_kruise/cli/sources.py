@@ -47,9 +47,9 @@ def open_source(session: Session, filename: str | None, wanted: Wanted, *, is_to
 def open_cluster(session: Session, wanted: Wanted, *, is_tolerant: bool = False) -> "ClusterSource":
     from kubectl_kruise.kinds.registry import KINDS
     from kubectl_kruise.source.cluster import ClusterSource
-    from kubectl_kruise.source.reader import AT_ONCE, Reader
+    from kubectl_kruise.source.reader import Reader
 
-    reader = Reader(session.connect(pool_size=2 * AT_ONCE), KINDS)
+    reader = Reader(session.connect(opens_ahead=24), KINDS)
     selection = selection_of(session, wanted.target, wanted.all_namespaces, wanted.selector, explains=wanted.explains)
     selection = selection if wanted.writes else settled(selection, reader)
     overrides = wanted.kruise_version, wanted.feature_gates

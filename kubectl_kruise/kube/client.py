@@ -12,6 +12,7 @@ from urllib3 import BaseHTTPResponse
 
 from kubectl_kruise.common.decoding import decode_json
 from kubectl_kruise.kube.addressing import Query, describe_request, is_segment, joined_path, object_path, with_query
+from kubectl_kruise.kube.disk_cache import DiskCache
 from kubectl_kruise.kube.errors import ApiError, KubeError, NotFound, UnknownOutcome, Unreachable
 from kubectl_kruise.kube.paging import walk
 from kubectl_kruise.kube.refusals import CHECK_SERVER, LOOK_IT_UP
@@ -28,6 +29,9 @@ Body = Json | list[Json] | bytes
 _Items = list[Json]
 _Trim = Callable[[Json], Json] | None
 _CONVERSION_SECONDS = 3
+_NOT_MODIFIED = 304
+# A server that cannot leave out the rest sends whole objects.
+_METADATA_ONLY = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1,application/json"
 
 _PATCH_TYPES = {
     "merge": "application/merge-patch+json",
@@ -44,9 +48,13 @@ class Listing(NamedTuple):
 class Client:
     """Thread-safe. Every failure is a KubeError, and only UnknownOutcome leaves it open whether a write landed."""
 
-    def __init__(self, transport: Transport, policy: Policy, namespace: str, *, compresses: bool) -> None:
+    def __init__(
+        self, transport: Transport, policy: Policy, namespace: str, cache: DiskCache, *, compresses: bool
+    ) -> None:
         self.namespace = namespace
         self.server = transport.server
+        self.cache = cache
+        self.warn = transport.warn
         self._transport = transport
         self._policy = policy
         self._compresses = compresses
@@ -63,6 +71,15 @@ class Client:
         other = copy(self)
         other._guards = (*self._guards, guard)
         return other
+
+    def with_warnings_to(self, warn: Callable[[str], None]) -> "Client":
+        other = copy(self)
+        other.warn = warn
+        return other
+
+    @property
+    def is_patient(self) -> bool:
+        return self._policy.retries
 
     def close(self) -> None:
         self._transport.close()
@@ -89,7 +106,14 @@ class Client:
         return int(version[1]), int(version[2])
 
     def get(
-        self, resource: Resource, namespace: str | None, name: str, *, subresource: str = "", needs_proof: bool = False
+        self,
+        resource: Resource,
+        namespace: str | None,
+        name: str,
+        *,
+        subresource: str = "",
+        needs_proof: bool = False,
+        metadata_only: bool = False,
     ) -> Json | None:
         """None when the object is absent. With `needs_proof`, only if the API server says so of this very object.
 
@@ -97,10 +121,14 @@ class Client:
         """
         if not is_segment(name):
             return None
+
+        def read(each: Resource) -> Json:
+            accept = _METADATA_ONLY.format("") if metadata_only else ""
+            found = self._on_object("GET", "get", each, namespace, name, subresource, accept=accept)
+            return found | _type_fields(each) if metadata_only else found
+
         try:
-            return through_stored_version(
-                resource, lambda each: self._on_object("GET", "get", each, namespace, name, subresource)
-            )
+            return through_stored_version(resource, read)
         except NotFound as absence:
             # A gateway's bare 404 proves nothing about a pod. For a custom resource, it is how a missing CRD answers.
             if (needs_proof or resource.is_built_in) and not absence.reason:
@@ -116,11 +144,14 @@ class Client:
         field_selector: str = "",
         trim: _Trim = None,
         page_size: int = PAGE_SIZE,
+        metadata_only: bool = False,
     ) -> Listing:
         """One consistent snapshot, of all namespaces when `namespace` is None. `trim` shrinks items as they arrive."""
+        filters = {"labelSelector": selector, "fieldSelector": field_selector}
+        accept = _METADATA_ONLY.format("List") if metadata_only else ""
         return through_stored_version(
             resource,
-            lambda each: self._list(each, namespace, selector, field_selector, trim, page_size),
+            lambda each: self._list(each, namespace, filters, accept, trim, page_size),
             lambda one, other: self._list_mixed(one, other, namespace, selector, field_selector, trim),
         )
 
@@ -139,15 +170,14 @@ class Client:
         return Listing([trim(item) if trim else item for item in selected], version)
 
     def _list(
-        self, resource: Resource, namespace: str | None, selector: str, field_selector: str, trim: _Trim, page_size: int
+        self, resource: Resource, namespace: str | None, filters: Query, accept: str, trim: _Trim, page_size: int
     ) -> Listing:
         path, action = object_path(resource, namespace), describe_request("list", resource, namespace)
-        type_fields = {"apiVersion": resource.api_version, "kind": resource.kind}
+        type_fields = _type_fields(resource)
 
         def fetch(token: str, is_paged: bool) -> bytes:
-            filters = {"labelSelector": selector, "fieldSelector": field_selector}
             query: Query = {**filters, "limit": page_size if is_paged else "", "continue": token}
-            return self._perform(self._prepare("GET", path, query=query, action=action))
+            return self._perform(self._prepare("GET", path, query=query, accept=accept, action=action))
 
         items: _Items = []
         for page, is_first in walk(fetch, self._decoded_page):
@@ -229,7 +259,21 @@ class Client:
         request = self._prepare(
             method, path, body=body, query=query, content_type=content_type, accept=accept, action=action
         )
-        data = self._perform(request)
+        return self._decoded(request, self._perform(request))
+
+    def read_if_changed(self, path: str, tag: str, *, accept: str, action: str) -> tuple[Json | None, str]:
+        """The answer and its ETag. None in place of the answer if `tag` is still its ETag."""
+        request = self._prepare("GET", path, accept=accept, action=action)
+        request.headers = (request.headers or {}) | ({"If-None-Match": tag} if tag else {})
+        try:
+            reply = perform(self._transport, request, self._policy)
+        except ApiError as error:
+            if tag and error.status == _NOT_MODIFIED:
+                return None, tag
+            raise
+        return self._decoded(request, reply.data), reply.headers.get("ETag", "")
+
+    def _decoded(self, request: Request, data: bytes) -> Json:
         with suppress(orjson.JSONDecodeError):
             if isinstance(reply := decode_json(data), dict):
                 return reply
@@ -270,6 +314,7 @@ class Client:
     ) -> Request:
         headers = {"Accept": accept} if accept else {}
         request = Request(method.upper(), with_query(path, query), action or f"{method} {path}", headers=headers)
+        request.on_warning = self.warn
         if body is not None:
             headers["Content-Type"] = content_type
             try:
@@ -314,6 +359,10 @@ class Client:
 
     def _not_an_api_server(self) -> Unreachable:
         return Unreachable(f"{self.server} does not answer like a Kubernetes API server", remedy=CHECK_SERVER)
+
+
+def _type_fields(resource: Resource) -> Json:
+    return {"apiVersion": resource.api_version, "kind": resource.kind}
 
 
 def _dry_run(wanted: bool) -> Query | None:

@@ -30,6 +30,7 @@ class ConnectionFlags:
     as_uid: str = ""
     request_timeout: float = 0
     disable_compression: bool = False
+    cache_dir: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """Reads a list in pages, asking for each while the one before is being decoded."""
 
 import re
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 
+from kubectl_kruise.kube.background import start
 from kubectl_kruise.kube.errors import Expired
 from kubectl_kruise.model.resources import Json
 
@@ -27,21 +27,8 @@ def walk(fetch: Callable[[str, bool], bytes], decode: Callable[[bytes], Json]) -
             token, expiries, ahead = "", expiries + 1, {}
             continue
         early = _EARLY_TOKEN.match(data)
-        ahead = {early[1].decode(): _start(fetch, early[1].decode())} if early else {}
+        ahead = {early[1].decode(): start(fetch, early[1].decode(), True)} if early else {}
         page = decode(data)
         yield page, not token
         if not (token := page["metadata"].get("continue", "")):
             return
-
-
-def _start(fetch: Callable[[str, bool], bytes], token: str) -> "Future[bytes]":
-    future: Future[bytes] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(fetch(token, True))
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="next page", daemon=True).start()
-    return future

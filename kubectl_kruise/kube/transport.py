@@ -2,9 +2,11 @@
 
 import re
 import socket
+import ssl
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -12,6 +14,7 @@ from urllib.parse import quote, urlsplit
 import urllib3
 
 from kubectl_kruise import __version__
+from kubectl_kruise.kube.background import start
 from kubectl_kruise.kube.clock import ServerClock, elapsed
 from kubectl_kruise.kube.connection import Connection, Impersonation
 from kubectl_kruise.kube.credentials import Credential, Credentials
@@ -22,6 +25,8 @@ from kubectl_kruise.kube.pool import open_pool
 # The server names the field manager after the part before the slash.
 USER_AGENT = f"kubectl-kruise/{__version__}"
 _CONNECT_TIMEOUT = 10.0
+# A server that takes longer than this to connect to is far away, even if its address is a tunnel on loopback.
+_NEAR_SECONDS = 0.04
 _WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
 _this_thread = threading.local()
 
@@ -37,6 +42,8 @@ class Request:
     streamed: bool = False
     before_sending: Callable[[socket.socket], None] | None = None
     """Called on every attempt once the connection is up, as the last step before the first byte. May raise."""
+    on_warning: Callable[[str], None] | None = None
+    """Takes the server's warnings, in place of the transport's own function."""
 
     @property
     def is_write(self) -> bool:
@@ -49,15 +56,31 @@ class _Attempt:
     sent_at: float | None = None
 
 
-def _reporting_sends(connection_class: Any) -> Any:
+def _reporting_sends(connection_class: Any, has_connected: threading.Event) -> Any:
     """urllib3's errors do not tell whether a request went out (behind a proxy, a lost reply reads as a failure to
     connect), so the connection itself says so."""
 
     class Reporting(connection_class):  # type: ignore[misc]
+        is_spare = False
+
+        @property
+        def is_connected(self) -> bool:
+            """urllib3 takes any bytes on an idle connection for its end, but a new one is sent a TLS session ticket."""
+            if self.is_spare and isinstance(self.sock, ssl.SSLSocket):
+                self.sock.setblocking(False)
+                try:
+                    self.sock.recv(1)
+                except OSError as error:
+                    return isinstance(error, ssl.SSLWantReadError)
+                return False
+            return bool(super().is_connected)
+
         def request(self, *args: Any, **kwargs: Any) -> None:
             attempt: _Attempt = _this_thread.attempt
             if self.sock is None:
                 self.connect()
+            self.is_spare = False
+            has_connected.set()
             if attempt.request.before_sending:
                 attempt.request.before_sending(self.sock)
             attempt.sent_at = elapsed()
@@ -66,16 +89,36 @@ def _reporting_sends(connection_class: Any) -> Any:
     return Reporting
 
 
+def _open_spares(pool: Any, wanted: int, has_connected: threading.Event) -> None:
+    """A new connection costs two round trips, which the first request must wait for anyway. Later ones need not."""
+
+    def connect(connection: Any) -> None:
+        connection.timeout = _CONNECT_TIMEOUT
+        with suppress(*NETWORK_ERRORS):
+            if connection.sock is None:
+                connection.is_spare = True
+                pool._prepare_proxy(connection) if pool.proxy and pool.scheme == "https" else connection.connect()
+            pool._put_conn(connection)
+
+    if not has_connected.wait(_NEAR_SECONDS):
+        in_use = pool.pool.maxsize - pool.pool.qsize()
+        # urllib3 has no public way to open a connection without a request.
+        for connection in [pool._get_conn() for _ in range(min(wanted, pool.pool.maxsize) - in_use)]:
+            start(connect, connection)
+
+
 class Transport:
     """Thread-safe. Holds the pool, and what all requests share: credentials, headers and the server's clock."""
 
-    def __init__(self, connection: Connection, pool_size: int, on_warning: Callable[[str], None] | None) -> None:
+    def __init__(
+        self, connection: Connection, pool_size: int, opens_ahead: int, on_warning: Callable[[str], None] | None
+    ) -> None:
         self.server = connection.endpoint.server
         self.clock = ServerClock()
         self.credentials = Credentials(connection.identity, connection.endpoint)
         self._endpoint = connection.endpoint
-        self._pool_size = pool_size
-        self._on_warning = on_warning
+        self._pool_size, self._opens_ahead = pool_size, opens_ahead
+        self.warn = on_warning or (lambda text: None)
         self._headers = {"Accept": "application/json", "User-Agent": USER_AGENT}
         self._impersonation = _impersonation_headers(connection.impersonation)
         self._lock = threading.Lock()
@@ -119,11 +162,10 @@ class Transport:
             self.clock.observe(reply.headers.get("Date", ""), attempt.sent_at, elapsed())
             if not self._is_undated and self.clock.now() is None:
                 self._is_undated = True
-                if self._on_warning:
-                    self._on_warning("the API server sends no Date header, so ages rest on this machine's clock")
-        if self._on_warning and "Warning" in reply.headers:
+                self.warn("the API server sends no Date header, so ages rest on this machine's clock")
+        if "Warning" in reply.headers:
             for text in _WARNING.findall(reply.headers["Warning"]):
-                self._on_warning(re.sub(r"\\(.)", r"\1", text))
+                (request.on_warning or self.warn)(re.sub(r"\\(.)", r"\1", text))
         return reply
 
     def close(self) -> None:
@@ -137,7 +179,10 @@ class Transport:
             # A certificate belongs to the connection, so a new one needs a new pool. The old one ends with its users.
             if self._pool is None or credential.certificate != self._pool_certificate:
                 pool = open_pool(self._endpoint, credential, self._pool_size)
-                pool.ConnectionCls = _reporting_sends(pool.ConnectionCls)
+                has_connected = threading.Event()
+                pool.ConnectionCls = _reporting_sends(pool.ConnectionCls, has_connected)
+                if self._opens_ahead:
+                    start(_open_spares, pool, self._opens_ahead, has_connected)
                 if pool.proxy and self.server.startswith("http:"):
                     self._prefix = self.server
                 self._pool, self._pool_certificate = pool, credential.certificate

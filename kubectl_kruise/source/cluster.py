@@ -9,7 +9,6 @@ from kubectl_kruise.common.text import some_of
 from kubectl_kruise.diagnose.report import Report
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.selection import Selection
-from kubectl_kruise.kube.discovery import resource_of_kind
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.managed import Managed
@@ -124,7 +123,7 @@ class ClusterSource:
         if (wanted.group, wanted.kind) == ("", "Secret"):
             raise Unread("plan never reads a Secret")
         try:
-            resource = resource_of_kind(self.reader.client, api_version, wanted.kind)
+            resource = self.reader.resource_of_kind(api_version, wanted.kind)
             raw = resource and self.reader.client.get(resource, wanted.namespace, wanted.name)
         except KubeError as error:
             raise Unread(error.message, remedy=error.remedy) from error

@@ -1,14 +1,15 @@
 """Reads objects as views, each kind in the version that its CRD stores, where the server can convert to that."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Hashable, Iterable
+from copy import copy
 from typing import TypeVar
 
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kind_api.selection import Selection
+from kubectl_kruise.kube.background import Answers, start
 from kubectl_kruise.kube.client import Client
-from kubectl_kruise.kube.discovery import Discovery, Served
+from kubectl_kruise.kube.discovery import Discovery, Served, last_located
 from kubectl_kruise.kube.errors import ApiError, KubeError, Unauthorized
 from kubectl_kruise.kube.watch import Watch, WatchEvent
 from kubectl_kruise.model.managed import Managed
@@ -17,7 +18,7 @@ from kubectl_kruise.model.resources import Resource
 from kubectl_kruise.model.snapshot import Snapshot, View
 
 IMPATIENT_SECONDS = 5
-AT_ONCE = 16
+AT_ONCE = 32
 _Answer = TypeVar("_Answer")
 
 
@@ -39,11 +40,21 @@ class Reader:
         self.kinds = kinds
         self._discovery = Discovery()
         self._served: dict[type[Object], Served | None] = {}
+        self._answers: Answers | None = None
 
     def impatient(self) -> "Reader":
         """For what is only good to have, and must not keep the answer waiting."""
-        other = Reader(self.client.with_timeout(IMPATIENT_SECONDS), self.kinds)
-        other._discovery, other._served = self._discovery, self._served
+        other = copy(self)
+        other.client = self.client.with_timeout(IMPATIENT_SECONDS)
+        return other
+
+    def remembering(self) -> "Reader":
+        """For one look at the cluster. It makes each request once, so a read can be started before it is needed.
+
+        What it gives can be as old as the look, so it is not for retries, or for the read before a deletion.
+        """
+        other = copy(self)
+        other._answers = Answers()
         return other
 
     def locate(self, resource: Resource) -> Served | None:
@@ -55,6 +66,9 @@ class Reader:
     def versions(self, resource: Resource) -> tuple[str, ...]:
         return self._discovery.versions(self.client, resource)
 
+    def resource_of_kind(self, api_version: str, kind: str) -> Resource | None:
+        return self._discovery.resource_of_kind(self.client, api_version, kind)
+
     def served(self, view: type[Object]) -> Served | None:
         if view not in self._served:
             self._served[view] = self.locate(view.resource)
@@ -65,6 +79,24 @@ class Reader:
         if served is None:
             raise NotInstalled([view])
         return served.resource
+
+    def through(self, view: type[Object], read: Callable[[Client, Resource], _Answer]) -> _Answer | None:
+        """Makes a read in the right version. None if the kind is not installed.
+
+        The read starts in the version that an earlier command found, and counts only once the server confirms that.
+        """
+        is_known = view in self._served or view.resource.is_built_in
+        guess = None if is_known else last_located(self.client, view.resource)
+        warnings: list[str] = []
+        early = start(read, self.client.with_warnings_to(warnings.append), guess) if guess else None
+        if (served := self.served(view)) is None:
+            return None
+        if early is None or served.resource != guess:
+            return read(self.client, served.resource)
+        answer = early.result()
+        for text in warnings:
+            self.client.warn(text)
+        return answer
 
     @property
     def unconverted_versions(self) -> dict[type[Object], tuple[str, ...]]:
@@ -92,24 +124,49 @@ class Reader:
         place, only = (self.client, view.resource, namespace), name and f"metadata.name={name}"
         return Watch(*place, sink, field_selector=only, trim=view.trim, locate=lambda: self.resource(view))
 
-    def get(self, view: type[View], namespace: str, name: str) -> View | None:
-        raw = self.client.get(self.resource(view), namespace, name)
-        return view(view.trim(raw)) if raw else None
+    def get(self, view: type[View], namespace: str, name: str, *, trims: bool = True) -> View | None:
+        def read(client: Client, resource: Resource) -> View | None:
+            raw = client.get(resource, namespace, name)
+            return view(view.trim(raw) if trims else raw) if raw else None
+
+        found = self._once(view, namespace, (name, trims), read)
+        if found is None and not self.served(view):
+            raise NotInstalled([view])
+        return found
 
     def existing(self, view: type[View], namespace: str, name: str) -> View:
         """Untrimmed, for a command that prints or edits it."""
-        if raw := self.client.get(self.resource(view), namespace, name):
-            return view(raw)
+        if found := self.get(view, namespace, name, trims=False):
+            return found
         raise Absent(view.resource, name)
 
-    def every(self, view: type[View], namespace: str | None, *, selector: str = "", trims: bool = True) -> list[View]:
+    def every(
+        self,
+        view: type[View],
+        namespace: str | None,
+        *,
+        selector: str = "",
+        field_selector: str = "",
+        trims: bool = True,
+        metadata_only: bool = False,
+    ) -> list[View]:
         """Empty when the kind is not installed."""
-        served, trim = self.served(view), view.trim if trims else None
-        listing = self.client.list(served.resource, namespace, selector=selector, trim=trim) if served else None
-        return [view(raw) for raw in listing.items] if listing else []
+
+        def read(client: Client, resource: Resource) -> list[View]:
+            listing = client.list(
+                resource,
+                namespace,
+                selector=selector,
+                field_selector=field_selector,
+                trim=view.trim if trims else None,
+                metadata_only=metadata_only,
+            )
+            return [view(raw) for raw in listing.items]
+
+        return [*(self._once(view, namespace, (selector, field_selector, trims, metadata_only), read) or ())]
 
     def installed(self, selection: Selection) -> list[type[Managed]]:
-        answers = _side_by_side(self.may_serve, selection.kinds)
+        answers = {kind: start(self.may_serve, kind) for kind in selection.kinds}
         kinds = [kind for kind, answer in answers.items() if answer.result()]
         if not kinds:
             raise NotInstalled(selection.kinds)
@@ -117,12 +174,13 @@ class Reader:
 
     def workloads(self, selection: Selection, snapshot: Snapshot) -> list[Managed]:
         """Read the selected workloads into the snapshot. A kind that cannot be listed is unknown, unless all are."""
+        answers = {kind: start(self._selected, kind, selection) for kind in selection.kinds}
         kinds = self.installed(selection)
         found: list[Managed] = []
         refusals = []
-        for kind, answer in _side_by_side(lambda kind: self._selected(kind, selection), kinds).items():
+        for kind in kinds:
             try:
-                found += answer.result()
+                found += answers[kind].result()
             except KubeError as refusal:
                 refusals.append(refusal)
                 snapshot.unknown[kind] = refusal.why_unknown
@@ -153,11 +211,9 @@ class Reader:
             raise selection.not_found()
         return [workload]
 
-
-def _side_by_side(
-    ask: Callable[[type[Managed]], _Answer], views: Iterable[type[Managed]]
-) -> "dict[type[Managed], Future[_Answer]]":
-    pool = ThreadPoolExecutor(AT_ONCE)
-    answers = {view: pool.submit(ask, view) for view in views}
-    pool.shutdown(wait=False)
-    return answers
+    def _once(
+        self, view: type[Object], namespace: str | None, rest: Hashable, read: Callable[[Client, Resource], _Answer]
+    ) -> _Answer | None:
+        question: tuple[object, ...] = view, namespace if view.resource.namespaced else None, rest
+        answers = self._answers or Answers()
+        return answers.once(question, lambda: self.through(view, read), is_patient=self.client.is_patient)

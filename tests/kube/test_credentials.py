@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from kubectl_kruise.kube import errors
+from kubectl_kruise.kube.background import start
 from kubectl_kruise.kube.connecting import connect
 from kubectl_kruise.kube.connection import ConnectionFlags
 from kubectl_kruise.kube.credentials import Credentials
@@ -192,6 +193,7 @@ class Tunnel(socketserver.StreamRequestHandler):
 
     def handle(self):
         self.server.asked.append(b"".join(iter(self.rfile.readline, b"\r\n")).decode())
+        self.server.is_open.wait()
         with socket.create_connection(self.server.target) as upstream, suppress(OSError):
             self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
             while True:
@@ -207,6 +209,8 @@ class Tunnel(socketserver.StreamRequestHandler):
 def tunnel(sandbox):
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as server:
         server.daemon_threads, server.asked, server.drops_replies, server.bytes_down = True, [], False, 0
+        server.is_open = threading.Event()
+        server.is_open.set()
         server.target = "127.0.0.1", urlsplit(sandbox.server).port
         server.address = f"127.0.0.1:{server.server_address[1]}"
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
@@ -241,10 +245,33 @@ def test_a_reply_lost_behind_a_proxy_is_an_unknown_outcome(sign_in, tunnel, maps
     assert len(tunnel.asked) == 1
 
 
+def test_connections_to_a_far_server_are_opened_beside_the_first_and_then_used(cluster, sign_in, tunnel, maps):
+    sign_in(settings={"proxy-url": f"http://{tunnel.address}"})
+    client = connect(ConnectionFlags(), pool_size=4, opens_ahead=4)
+    tunnel.is_open.clear()
+    first = start(who, client)
+    cluster.eventually(lambda: len(tunnel.asked) >= 4)
+    tunnel.is_open.set()
+    first.result()
+    # Each has then been sent its TLS session ticket, which must not pass for the end of the connection.
+    idle = client._transport._pool.pool
+    cluster.eventually(
+        lambda: idle.full() and len(select.select([each.sock for each in idle.queue], [], [], 0)[0]) >= 3
+    )
+    opened = len(tunnel.asked)
+
+    watches = [client.open_watch(*maps.where, {}, timeout=60, on_socket=lambda _: None) for _ in range(4)]
+    assert ([each.status for each in watches], len(tunnel.asked)) == ([200] * 4, opened)
+    for watch in watches:
+        watch.close()
+
+
 @pytest.mark.parametrize("disabled", [False, True])
-def test_a_distant_list_is_compressed_unless_that_is_disabled(cluster, sign_in, tunnel, maps, disabled):
+def test_a_list_through_a_tunnel_on_loopback_is_compressed_unless_that_is_disabled(
+    cluster, sign_in, tunnel, maps, disabled
+):
     data = {"text": "x" * 500_000}
     cluster.client.create(*maps.where, {"metadata": {"name": "a"}, "data": data})
-    settings = {**BEYOND_THE_TUNNEL, "proxy-url": f"http://{tunnel.address}"}
+    settings = {"proxy-url": f"http://{tunnel.address}"}
     assert sign_in(settings=settings, disable_compression=disabled).list(*maps.where).items[0]["data"] == data
     assert (tunnel.bytes_down > 500_000) == disabled
