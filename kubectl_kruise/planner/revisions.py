@@ -54,8 +54,9 @@ def adopt_former_revisions(draft: Draft, workload: Workload, history: History) -
     """Adopt the orphans that it uses, or that an earlier workload of its name made. Others may not be its own."""
 
     def is_inherited(revision: Revision) -> bool:
-        is_older = (revision.created_at or math.inf) < (workload.created_at or 0)
-        return is_older and revision.name.rpartition("-")[0] == workload.name[:_LONGEST_NAME_PREFIX]
+        # Creation times have whole seconds, and a workload can be replaced within one.
+        was_there = (revision.created_at or math.inf) <= (workload.created_at or 0)
+        return was_there and revision.name.rpartition("-")[0] == workload.name[:_LONGEST_NAME_PREFIX]
 
     former = (each for each in history.revisions if each in (history.update, history.current) or is_inherited(each))
     sort_out_members(draft, workload, former, lambda _: True)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from kubectl_kruise.common.times import format_time
 from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.revision import HASH_LABEL, Revision
@@ -54,6 +55,16 @@ def test_a_collision_moves_the_name_and_keeps_the_first_hash_label():
 def test_an_ownerless_revision_with_the_same_bytes_is_used_and_adopted():
     world = World.running(cloneset(), patched(FIRST.raw, metadata={"ownerReferences": None}))
     assert [(each.name, each.controller_uid) for each in world.revisions] == [(FIRST.name, world.workload.uid)]
+
+
+@pytest.mark.parametrize(("seconds_older", "is_adopted"), [(60, True), (0, True), (-1, False)])
+def test_an_unused_orphan_is_adopted_unless_it_was_made_after_the_workload(seconds_older, is_adopted):
+    world = World.running(cloneset(image="shop:2"))
+    made_at = format_time(world.workload.created_at - seconds_older)
+    orphan = patched(FIRST.raw, metadata={"ownerReferences": None, "creationTimestamp": made_at, "uid": "orphan"})
+    world = World(objects=[*world.snapshot, Revision(orphan)])
+    world.settle()
+    assert (world.get(Revision(orphan)).controller_uid == world.workload.uid) == is_adopted
 
 
 def test_a_deleted_revision_comes_back_and_no_pod_restarts():
@@ -137,11 +148,13 @@ def test_truncation_spares_a_revision_that_the_template_has_just_returned_to():
 
 @pytest.mark.parametrize("owners", [None, [{"uid": "other", "controller": True}]])
 def test_revisions_that_merely_match_the_selector_are_never_deleted(owners):
-    world = through(World.running(cloneset()), 2, 3)
-    world.patch(world.revisions[0], {"metadata": {"ownerReferences": owners}})
+    world = World.running(cloneset())
+    world.advance(1)
+    through(world, 2, 3)
+    world.patch(world.revisions[1], {"metadata": {"ownerReferences": owners}})
     world.edit(revisionHistoryLimit=0)
     world.settle()
-    assert tags(world.revisions) == [1, 3]
+    assert tags(world.revisions) == [2, 3]
 
 
 def test_an_unreadable_current_revision_is_named_and_makes_no_pod():
