@@ -5,7 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable
 
-from benchmarks import commands, daemonset, growth, rollout
+from benchmarks import commands, daemonset, growth, rollout, round_trips
 from benchmarks.figures import Figure, table
 
 
@@ -20,6 +20,9 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     benchmarks: dict[str, Callable[[], list[Figure]]] = {
+        "round-trips": round_trips.figures,
+        "bytes": round_trips.byte_figures,
+        "exit": round_trips.exit_figures,
         "rollout": lambda: rollout.figures(arguments.manager),
         "status": commands.status_figures,
         "start": commands.start_figures,

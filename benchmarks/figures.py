@@ -15,6 +15,8 @@ class Figure:
     limit: float
     peer: float | None = None
     peer_name: str = ""
+    # How long it took, where the figure is no time.
+    seconds: float | None = None
 
     @property
     def value(self) -> float:
@@ -22,7 +24,7 @@ class Figure:
 
     def cells(self) -> list[str]:
         verdict = "met" if self.value <= self.limit else "missed"
-        ours = f"{self.ours:.3g} {self.unit}"
+        ours = f"{self.ours:.3g} {self.unit}" + ("" if self.seconds is None else f", {self.seconds:.1f} s")
         if self.peer is None:
             return [self.work, ours, "", "", f"{self.limit:g} {self.unit}: {verdict}"]
         peer = f"{self.peer:.3g} {self.unit}, {self.peer_name}"
