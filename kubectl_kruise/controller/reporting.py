@@ -69,6 +69,8 @@ class Reporter:
 
     def outcome(self, workload: Managed, completed: Iterable[Step], refusals: list[Failure]) -> None:
         for step in completed:
+            for pvc, why in step.lost_pvcs:
+                self._recorder.record_lost_pvc(workload, pvc, why)
             if step.event and step.announces_success:
                 last = step.actions[-1]
                 self._recorder.record(

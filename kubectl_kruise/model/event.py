@@ -28,7 +28,7 @@ class Event(Object):
     @property
     def container(self) -> str:
         """The container that it is about, if any."""
-        return str((self.raw.get("involvedObject") or {}).get("fieldPath") or "").partition("{")[2].removesuffix("}")
+        return str(self.about.get("fieldPath") or "").partition("{")[2].removesuffix("}")
 
     @property
     def is_warning(self) -> bool:
@@ -39,8 +39,37 @@ class Event(Object):
         stamps = (self.raw.get("series") or {}).get("lastObservedTime"), self.raw.get("lastTimestamp")
         return parse_time(stamps[0] or stamps[1] or self.raw.get("eventTime")) or self.created_at or 0
 
+    @property
+    def first_seen_at(self) -> float:
+        return parse_time(self.raw.get("firstTimestamp") or self.raw.get("eventTime")) or self.last_seen_at
+
+    @property
+    def count(self) -> int:
+        return (self.raw.get("series") or {}).get("count") or self.raw.get("count") or 1
+
+    @property
+    def about(self) -> Json:
+        return self.raw.get("involvedObject") or {}
+
+    @property
+    def related(self) -> Json:
+        return self.raw.get("related") or {}
+
+    @property
+    def reporter(self) -> str:
+        return self.raw.get("reportingComponent") or (self.raw.get("source") or {}).get("component") or ""
+
+    @property
+    def host(self) -> str:
+        """The node whose kubelet reported it, if one did."""
+        return (self.raw.get("source") or {}).get("host") or ""
+
+    @property
+    def is_dry_run(self) -> bool:
+        return self.reason in (DRY_RUN_ACCEPTED, DRY_RUN_REFUSED, DRY_RUN_TIMED_OUT)
+
     def index_keys(self) -> Iterator[Hashable]:
-        yield _ABOUT, (self.raw.get("involvedObject") or {}).get("uid")
+        yield _ABOUT, self.about.get("uid")
 
 
 def events_about(item: Object, snapshot: Snapshot) -> list[Event]:

@@ -7,6 +7,8 @@ from kubectl_kruise.model.resources import PVCS
 
 # Holds the UID of the pod that is being deleted with this PVC, so that any later pass can finish or undo the job.
 RETIRED_WITH_ANNOTATION = "kubectl-kruise.io/retired-with"
+# Why that pod is deleted, for the Event that tells of the PVC.
+RETIRED_BECAUSE_ANNOTATION = "kubectl-kruise.io/retired-because"
 
 # PVCs are also filed under their name less its last part, which all PVCs of one PVC template share.
 STEM = "stem"

@@ -25,6 +25,14 @@ class Revision(Object):
         super().__init__(raw)
         self._encodings: dict[KruiseVersion, tuple[bytes, bytes | None]] = {}
 
+    @classmethod
+    def trim(cls, raw: Json) -> Json:
+        # The time at which its number was last written is the only record of a rollback.
+        entries = raw["metadata"].pop("managedFields", None) or ()
+        if times := [each.get("time") for each in entries if "f:revision" in (each.get("fieldsV1") or ())]:
+            raw["metadata"]["managedFields"] = [{"time": time, "fieldsV1": {"f:revision": {}}} for time in times]
+        return raw
+
     @property
     def number(self) -> int:
         return self.raw.get("revision") or 0

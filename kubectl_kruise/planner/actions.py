@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json, Resource
 
 
@@ -59,6 +60,8 @@ class Step:
     failure_condition: str = ""
     # Each success is counted under this key in `Memory.tallies`.
     tally: str = ""
+    # The PVCs that it deletes or leaves to the garbage collector, each with the reason. Each gets an Event.
+    lost_pvcs: tuple[tuple[PVC, str], ...] = ()
 
 
 def create(target: Object, reason: str, *, payload: bytes | None = None) -> Action:

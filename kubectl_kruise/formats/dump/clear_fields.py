@@ -173,7 +173,7 @@ ANNOTATIONS = {
         deployment.kubernetes.io/revision-history kruise.io/cloneset-volumeclaimtemplate-hash
         kruise.io/related-pub pub.kruise.io/related-pub kruise.io/pub-protect-operations
         kruise.io/sidecarset-injected-list apps.kruise.io/owned-by-asts
-        kubectl-kruise.io/retired-with kubectl-kruise.io/start-ordinal
+        kubectl-kruise.io/retired-with kubectl-kruise.io/start-ordinal kubectl-kruise.io/volume
         volume.kubernetes.io/selected-node
         kubectl-kruise.io/holder kubectl-kruise.io/kruise-version kubectl-kruise.io/feature-gates
         kubectl-kruise.io/heartbeat-namespace pub.kruise.io/no-protect apps.kruise.io/container-launch-priority
@@ -188,6 +188,7 @@ ANNOTATIONS = {
         kubectl.kubernetes.io/restartedAt lifecycle.apps.kruise.io/timestamp
         daemonset.kruise.io/progressive-create-pod
         kubectl-kruise.io/nudged-at""",
+    "message": "kubectl-kruise.io/retired-because",
     "pinned": "kubectl-kruise.io/template-revision",
     "manifest": LAST_APPLIED_ANNOTATION,
     "InPlaceState": f"{STATE_ANNOTATION} {LEGACY_ANNOTATIONS[STATE_ANNOTATION]}",

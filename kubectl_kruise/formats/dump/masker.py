@@ -12,6 +12,8 @@ from kubectl_kruise.formats.dump.masks import Masks
 from kubectl_kruise.formats.dump.messages import MessageFilter
 from kubectl_kruise.formats.dump.rules import Rules
 from kubectl_kruise.formats.manifests.limits import MAX_DEPTH
+from kubectl_kruise.model.controller_events import names_in
+from kubectl_kruise.model.event import Event
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.upstream import ControllerDeployment
@@ -31,6 +33,8 @@ class Masker:
         self._messages: MessageFilter | None = None
         for each in objects:
             self.rewrite(each)
+            # A deleted pod's name stands nowhere else.
+            self._shown.update(names_in(each) if isinstance(each, Event) else ())
         self._messages = MessageFilter(self.masks, self._shown, self._secrets)
 
     def mask(self, text: str) -> str:

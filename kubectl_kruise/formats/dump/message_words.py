@@ -58,6 +58,8 @@ _WORDS = """
     when where whether which while will with within without won work workload would write x509 yet you your zero
     zone
     auth barrier basic couldn credentials imminent platform poststart prestop qps shutting toomanyrequests
+    combined ended events goes like listed ordinal ordinals beyond recreated recreation released reserved reuse reusing
+    similar so succeed
 """
 NOUNS = tuple(_NOUNS.split())
 WORDS = frozenset(_WORDS.split())

@@ -121,7 +121,7 @@ _BUILT_IN: dict[str, Json] = {
         **all_of(TIME, "firstTimestamp lastTimestamp eventTime"),
         "count": int,
         "series": {"count": int, "lastObservedTime": TIME},
-        "source": {"component": str},
+        "source": all_of(str, "component host"),
         **all_of(REFERENCE, "involvedObject related"),
     },
     "EndpointSlice": {"endpoints": [{"addresses": [str], "conditions": {"*": bool}}]},

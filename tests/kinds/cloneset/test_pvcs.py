@@ -207,3 +207,21 @@ def test_the_two_versions_have_opposite_defaults_for_reuse(version, strategy, is
     world.settle()
     assert (world.get(pvc) is not None, len(world.pvcs)) == (is_reused, 1)
     assert world.pods[0].owners[0]["apiVersion"] == f"apps.kruise.io/{version}"
+
+
+@pytest.mark.parametrize(
+    ("spec", "act", "reason"),
+    [
+        ({}, lambda world: world.edit(replicas=0), "its pod was deleted: scale in: 1 pod for 0 replicas"),
+        ({}, lambda world: world.edit(new_image("shop:2")), "the update strategy is ReCreate"),
+        ({}, lambda world: world.edit(scaleStrategy={"podsToDelete": names(world.pods)}), "listed in podsToDelete"),
+        ({"scaleStrategy": NO_REUSE}, lambda world: world.hang(world.pods[0]), "PVC reuse is off"),
+    ],
+)
+def test_each_lost_pvc_is_told_once_with_its_reason(spec, act, reason):
+    world, lost = running(1, **spec), []
+    before = names(world.pvcs)
+    act(world)
+    world.settle(check=lambda plan: lost.extend(each for step in plan.steps for each in step.lost_pvcs))
+    assert sorted(pvc.name for pvc, _ in lost) == before
+    assert all(reason in why for _, why in lost)

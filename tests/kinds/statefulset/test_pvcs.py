@@ -202,3 +202,11 @@ def test_pvcs_never_shrink_and_grow_only_under_the_gate(gates, size):
 def test_the_pvcs_of_a_set_are_found_by_name_and_not_confused_with_a_neighbours():
     world = World.running(statefulset(replicas=1, pvcs=True), statefulset("db-0", replicas=1, pvcs=True))
     assert names(world.workload.pvcs(world.snapshot)) == ["data-db-0"]
+
+
+@pytest.mark.parametrize(("scaled", "told"), [("Delete", ["data-db-2"]), ("Retain", [])])
+def test_a_pvc_that_is_left_to_the_garbage_collector_is_told_once(scaled, told):
+    world, lost = running(scaled=scaled), []
+    world.edit(new_image("shop:2", replicas=2))
+    world.settle(check=lambda plan: lost.extend(each for step in plan.steps for each in step.lost_pvcs))
+    assert [pvc.name for pvc, why in lost if "scale in: ordinal 2" in why] == names(pvc for pvc, _ in lost) == told

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kubectl_kruise.kinds.cloneset.view import CloneSet, instance_of
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.pvc import PVC, RETIRED_WITH_ANNOTATION
+from kubectl_kruise.model.pvc import PVC, RETIRED_BECAUSE_ANNOTATION, RETIRED_WITH_ANNOTATION
 from kubectl_kruise.planner.actions import Action, Step, delete, merge_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.waits import hold_pvc_in_use
@@ -38,9 +38,9 @@ class PVCs:
         vacant = (instance for instance in unlabelled if self._cloneset.pod_name(instance) not in names)
         return sorted(instance for instance in vacant if not self._is_retired(instance))
 
-    def marks_for(self, pod: Pod) -> tuple[Action, ...]:
+    def marks_for(self, pod: Pod, reason: str) -> tuple[Action, ...]:
         """The writes that go ahead of the pod's deletion, so that its PVCs follow it even if we are killed."""
-        mark = {"metadata": {"annotations": {RETIRED_WITH_ANNOTATION: pod.uid}}}
+        mark = {"metadata": {"annotations": {RETIRED_WITH_ANNOTATION: pod.uid, RETIRED_BECAUSE_ANNOTATION: reason}}}
         unmarked = (pvc for pvc in self.of(instance_of(pod)) if pvc.retired_with != pod.uid)
         return tuple(merge_patch(pvc, mark, f"mark for deletion with {pod}") for pvc in unmarked)
 
@@ -77,11 +77,14 @@ class PVCs:
         shared = [pvc for pvc in marked if self._strangers(pvc, pvc.retired_with)]
         if is_retired and not shared:
             for pvc in marked:
-                self._delete(pvc, f"its pod {self._cloneset.pod_name(instance)} was deleted")
+                because = pvc.annotations.get(RETIRED_BECAUSE_ANNOTATION)
+                cause = f"its pod was deleted: {because}" if because else "its pod was deleted"
+                self._delete(pvc, f"its pod {self._cloneset.pod_name(instance)} was deleted", cause)
             return
         why = f"another pod mounts {shared[0].name}" if is_retired else "its pod stays"
+        unmark = {"metadata": {"annotations": {RETIRED_WITH_ANNOTATION: None, RETIRED_BECAUSE_ANNOTATION: None}}}
         for pvc in marked:
-            action = merge_patch(pvc, {"metadata": {"annotations": {RETIRED_WITH_ANNOTATION: None}}}, f"keep: {why}")
+            action = merge_patch(pvc, unmark, f"keep: {why}")
             self._draft.add(Step(f"keep {pvc}", (action,)))
 
     def _let_go(self, instance: str, pvcs: list[PVC]) -> None:
@@ -96,14 +99,16 @@ class PVCs:
             else:
                 self._hand_over(pvc, pod)
 
-    def _delete(self, pvc: PVC, why: str) -> None:
+    def _delete(self, pvc: PVC, why: str, cause: str = "") -> None:
         action = delete(pvc, why, guarded=True)
         condition = self._cloneset.scale_failure_condition
         step = Step(f"delete {pvc}", (action,), "Delete", announces_success=False, failure_condition=condition)
-        self._draft.add(step, needs_fresh_read=True)
+        self._draft.add(replace(step, lost_pvcs=((pvc, cause or why),)), needs_fresh_read=True)
 
     def _hand_over(self, pvc: PVC, pod: Pod) -> None:
         patch = {"metadata": {"ownerReferences": [*pvc.owners_without(self._cloneset.uid), pod.owner_reference()]}}
         action = merge_patch(pvc, patch, f"hand over to {pod}: PVC reuse is off, so it is deleted after that pod")
         action = replace(action, new_owner=pod.uid)
-        self._draft.add(Step(f"hand over {pvc}", (action,), "Update", announces_success=False), needs_fresh_read=True)
+        lost = ((pvc, "PVC reuse is off, so it goes with its pod, which has ended, been deleted or been released"),)
+        step = Step(f"hand over {pvc}", (action,), "Update", announces_success=False, lost_pvcs=lost)
+        self._draft.add(step, needs_fresh_read=True)

@@ -4,10 +4,12 @@ from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.kinds.cloneset.planner.fleet import CloneSetPods
 from kubectl_kruise.kinds.cloneset.planner.ordering import removal_order
 from kubectl_kruise.kinds.cloneset.planner.pvcs import PVCs
+from kubectl_kruise.kinds.cloneset.view import instance_of
 from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.actions import Step, Verb
 from kubectl_kruise.planner.draft import Draft
+from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
 from kubectl_kruise.planner.lifecycle import enter_state, removal
 from kubectl_kruise.planner.plan import Cause
 
@@ -75,15 +77,29 @@ def _within(draft: Draft, fleet: CloneSetPods, pods: list[Pod], budget: int) -> 
     return going
 
 
+def _root_cause(fleet: CloneSetPods, routes: Routes, pod: Pod, reason: str) -> str:
+    """Why its PVCs go. The label does not say who set it, so what speaks for an update is told beside it."""
+    if pod.name not in fleet.marked:
+        return reason
+    if pod.name in fleet.cloneset.scale_strategy.pods_to_delete:
+        return "it is listed in podsToDelete"
+    route = None if fleet.cloneset.is_at(pod, fleet.target) else routes.of(pod)
+    if isinstance(route, Obstacle):
+        return f"it is marked for deletion, and cannot be updated in place to {fleet.target.name}: {route}"
+    return "it is marked for deletion"
+
+
 def _retire(draft: Draft, fleet: CloneSetPods, pvcs: PVCs, pods: list[Pod], reason: str) -> bool:
     planned = False
     condition = fleet.cloneset.scale_failure_condition
+    routes = Routes(fleet.cloneset, fleet.history, draft.manager, fleet.target)
     for pod in pods:
         actions = removal(pod, fleet.cloneset.lifecycle, reason, draft.now)
         if actions and actions[-1].verb is not Verb.DELETE:
             planned |= draft.add(Step(f"retire {pod}", actions, failure_condition=condition))
         elif actions:
-            step = Step(f"retire {pod}", (*pvcs.marks_for(pod), *actions), "Delete", failure_condition=condition)
+            marks = pvcs.marks_for(pod, _root_cause(fleet, routes, pod, reason)) if pvcs.of(instance_of(pod)) else ()
+            step = Step(f"retire {pod}", (*marks, *actions), "Delete", failure_condition=condition)
             if draft.add(step):
                 pvcs.keep_marks_of(pod)
                 planned = True

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from kubectl_kruise.common.text import some_of
 from kubectl_kruise.kinds.statefulset.planner.members import Members
 from kubectl_kruise.kinds.statefulset.planner.retention import PVCOwners
 from kubectl_kruise.kinds.statefulset.planner.start import note_start
@@ -37,6 +36,7 @@ class Removals:
         if not self._is_start_noted:
             self._owners.plan(ordinal, pvcs)
             return
-        loss = f"; deleted with it: {some_of(pvcs.doomed, len(pvcs.doomed))}" if pvcs.doomed else ""
-        step = Step(f"remove {pod}", (*pvcs.actions, replace(actions[-1], reason=reason + loss)), "Delete")
+        loss = f"; deleted with it: {', '.join(pvc.name for pvc in pvcs.doomed)}" if pvcs.doomed else ""
+        actions = *pvcs.actions, replace(actions[-1], reason=reason + loss)
+        step = Step(f"remove {pod}", actions, "Delete", lost_pvcs=pvcs.losses(reason))
         draft.add(step, needs_fresh_read=pvcs.needs_fresh_read)

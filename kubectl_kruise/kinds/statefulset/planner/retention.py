@@ -20,8 +20,11 @@ class Corrections:
 
     actions: tuple[Action, ...] = ()
     # The PVCs that go when the pod does, once the writes are made.
-    doomed: tuple[str, ...] = ()
+    doomed: tuple[PVC, ...] = ()
     needs_fresh_read: bool = False
+
+    def losses(self, reason: str) -> tuple[tuple[PVC, str], ...]:
+        return tuple((pvc, f"whenScaled is Delete, and its pod was deleted: {reason}") for pvc in self.doomed)
 
 
 class PVCOwners:
@@ -63,7 +66,7 @@ class PVCOwners:
         for pvc in self._pvcs.get(ordinal, ()):
             owners = self._wanted(pvc, ordinal, is_retiring) if self._is_in_force else pvc.owners
             if pod and pod.uid in _uids(owners):
-                doomed.append(pvc.name)
+                doomed.append(pvc)
             if _uids(owners) != _uids(pvc.owners):
                 added = [ref for ref in owners if ref not in pvc.owners]
                 adds_owner |= bool(added)
@@ -80,7 +83,9 @@ class PVCOwners:
     def plan(self, ordinal: int, corrections: Corrections) -> None:
         if corrections.actions:
             subject, condition = f"own PVCs of {self._set.pod_name(ordinal)}", self._set.update_failure_condition
-            step = Step(subject, corrections.actions, "Update", failure_condition=condition)
+            pod = self._members.pods.get(ordinal)
+            lost = corrections.losses("scale in") if pod and pod.is_deleting else ()
+            step = Step(subject, corrections.actions, "Update", failure_condition=condition, lost_pvcs=lost)
             self._draft.add(step, needs_fresh_read=corrections.needs_fresh_read)
 
     def settle_rest(self) -> None:
