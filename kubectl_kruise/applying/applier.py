@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from typing import NamedTuple
 
 from kubectl_kruise.applying.ownership import LAST_APPLIED, ManagedFieldsEntry, entries_of
 from kubectl_kruise.applying.places import value_at
@@ -38,8 +39,7 @@ class How:
     helm_manifest: Sequence[Json] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Applier:
+class Applier(NamedTuple):
     method: Method
     field_manager: str
     is_server_side: bool = False

@@ -1,9 +1,8 @@
 """What a merge gives, with whatever the live object does not tell about it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 from kubectl_kruise.applying.places import Place, with_value
 from kubectl_kruise.model.resources import Json
@@ -13,8 +12,7 @@ SAVE_MANAGED_FIELDS = "save the state with 'kubectl kruise dump', which keeps ma
 _FEW_DOUBTS = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Doubt:
+class Doubt(NamedTuple):
     """If `condition` holds, these places have these values instead. None stands for no value."""
 
     condition: str
@@ -22,8 +20,7 @@ class Doubt:
     values: Mapping[Place, Any]
 
 
-@dataclass(frozen=True, slots=True)
-class Merged:
+class Merged(NamedTuple):
     raw: Json
     doubts: tuple[Doubt, ...] = ()
     # The fields that a server-side apply takes from other managers, with their names.

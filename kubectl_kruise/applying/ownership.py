@@ -1,7 +1,7 @@
 """Who set which field, from an object's `managedFields`."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from kubectl_kruise.applying.places import Place, is_within
 from kubectl_kruise.model.fields import Fields
@@ -11,8 +11,7 @@ from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 LAST_APPLIED = ("metadata", "annotations", LAST_APPLIED_ANNOTATION)
 
 
-@dataclass(frozen=True, slots=True)
-class ManagedFieldsEntry:
+class ManagedFieldsEntry(NamedTuple):
     """One entry of `managedFields`."""
 
     manager: str

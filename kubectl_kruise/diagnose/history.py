@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from kubectl_kruise.common.errors import InvalidField, UserError
 from kubectl_kruise.common.text import some_of
@@ -20,8 +19,7 @@ from kubectl_kruise.model.template import FieldPath, differences, format_path
 from kubectl_kruise.model.workload import Workload
 
 
-@dataclass(frozen=True, slots=True)
-class HistoryEntry:
+class HistoryEntry(NamedTuple):
     revision: Revision
     previous: Revision | None
     roles: tuple[str, ...]

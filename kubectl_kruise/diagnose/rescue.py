@@ -1,6 +1,6 @@
 """Open rescues, and the pods made under them."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from kubectl_kruise.model.injection import injected_sidecar_sets, lacks_launch_order
 from kubectl_kruise.model.namespace import Namespace, namespace_labels
@@ -11,8 +11,7 @@ from kubectl_kruise.planner.rescue.patches import RescueScope, reverted
 from kubectl_kruise.planner.rescue.record import record_of
 
 
-@dataclass(frozen=True, slots=True)
-class Rescue:
+class Rescue(NamedTuple):
     namespace: str
     since: float
     configurations: tuple[WebhookConfiguration, ...]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 from kubectl_kruise.model.objects import Object
 
@@ -47,8 +48,7 @@ class Severity(Enum):
     INFO = "info"
 
 
-@dataclass(frozen=True, slots=True)
-class Command:
+class Command(NamedTuple):
     purpose: str
     line: str
     # Only data, and pods that will not come back as they were. On a routine step, people would learn to ignore it.

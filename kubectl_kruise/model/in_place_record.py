@@ -4,6 +4,7 @@ import base64
 import binascii
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import orjson
 
@@ -149,8 +150,7 @@ class InPlaceState:
         return _encoded(required, optional)
 
 
-@dataclass(frozen=True, slots=True)
-class InPlaceRecord:
+class InPlaceRecord(NamedTuple):
     state: InPlaceState | None = None
     grace: InPlaceChange | None = None
 

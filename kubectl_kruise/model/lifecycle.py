@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Final
+from typing import Final, NamedTuple
 
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.objects import Object
@@ -54,8 +54,7 @@ class Hook:
         return labels + [f"finalizer {name}" for name in self.finalizers if (name in pod.finalizers) == present]
 
 
-@dataclass(frozen=True, slots=True)
-class Lifecycle:
+class Lifecycle(NamedTuple):
     pre_normal: Hook
     in_place_update: Hook
     pre_delete: Hook

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.selectors import Selector
 
 
-@dataclass(frozen=True, slots=True)
-class Priority:
+class Priority(NamedTuple):
     weights: tuple[tuple[int, Selector], ...] = ()
     ordered_keys: tuple[str, ...] = ()
 

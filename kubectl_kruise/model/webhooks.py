@@ -1,8 +1,7 @@
 """Kruise's admission webhooks, and the endpoints that serve them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Json, Resource
@@ -13,8 +12,7 @@ SERVICE_LABEL = "kubernetes.io/service-name"
 _GROUP = "admissionregistration.k8s.io"
 
 
-@dataclass(frozen=True, slots=True)
-class Webhook:
+class Webhook(NamedTuple):
     configuration: "WebhookConfiguration"
     raw: Json
 

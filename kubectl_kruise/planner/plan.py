@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.managed import Managed
@@ -72,8 +73,7 @@ def are_all_holds(waits: Iterable[Wait]) -> bool:
     return all(wait.cause.is_hold for wait in waits)
 
 
-@dataclass(frozen=True, slots=True)
-class Notice:
+class Notice(NamedTuple):
     """A warning. With an `event` reason it is also recorded on the workload."""
 
     message: str

@@ -5,9 +5,8 @@ import re
 import shutil
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import Enum
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from kubectl_kruise.common.text import printable
 
@@ -26,8 +25,7 @@ class Tone(Enum):
     FAINT = "2"
 
 
-@dataclass(frozen=True, slots=True)
-class Style:
+class Style(NamedTuple):
     has_colour: bool = False
     is_ascii: bool = False
     # 0 leaves lines whole, so that a pipe can search them.

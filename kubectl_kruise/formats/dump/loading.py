@@ -3,8 +3,7 @@
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from kubectl_kruise.common.errors import InvalidField, UserError
 from kubectl_kruise.formats.dump.hand_made import as_stored, missing_members, with_uids
@@ -35,8 +34,7 @@ _ABSENT = NotInFile("the file holds none")
 _PARTIAL = NotInFile("the file was not written by 'kubectl kruise dump', so it may hold only some")
 
 
-@dataclass(frozen=True, slots=True)
-class Dump:
+class Dump(NamedTuple):
     kinds: Registry
     snapshot: Snapshot
     # None for a file that `dump` did not write.

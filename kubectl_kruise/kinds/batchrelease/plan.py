@@ -1,10 +1,10 @@
 """A release's plan: its batches, how far they are open, and the hash by which a change to it is noticed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import Enum
 from hashlib import sha256
 from itertools import combinations
+from typing import NamedTuple
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.go_json import go_json
@@ -25,8 +25,7 @@ class RollingStyle(Enum):
         return self.name.lower().replace("_", "-")
 
 
-@dataclass(frozen=True, slots=True)
-class ReleasePlan:
+class ReleasePlan(NamedTuple):
     # Cumulative: how many pods are updated once each batch is done.
     batches: tuple[IntOrPercent, ...]
     # The index of the last batch that may run. None asks for the release to finish.

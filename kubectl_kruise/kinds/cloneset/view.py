@@ -1,8 +1,8 @@
 """A CloneSet, in `v1alpha1` or `v1beta1`, with the defaults and rules of the official webhook applied in memory."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from kubectl_kruise.applying.places import Place
 from kubectl_kruise.common.errors import InvalidField
@@ -35,8 +35,7 @@ _ROLLING_FIELDS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class CloneSetStrategy:
+class CloneSetStrategy(NamedTuple):
     path: str
     policy: UpdatePolicy
     on_delete: bool
@@ -49,8 +48,7 @@ class CloneSetStrategy:
     scatter: tuple[tuple[str, str], ...]
 
 
-@dataclass(frozen=True, slots=True)
-class ScaleStrategy:
+class ScaleStrategy(NamedTuple):
     pods_to_delete: tuple[str, ...]
     max_unavailable: IntOrPercent | None
     reuses_pvcs: bool

@@ -1,7 +1,7 @@
 """How a PVC compares with the template that it was made from, and whether its class lets it grow."""
 
-from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
@@ -19,8 +19,7 @@ class StorageClass(Object):
         return self.raw.get("allowVolumeExpansion") is True
 
 
-@dataclass(frozen=True, slots=True)
-class PVCShape:
+class PVCShape(NamedTuple):
     """What a PVC template asks for."""
 
     name: str

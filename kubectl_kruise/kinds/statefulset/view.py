@@ -1,9 +1,8 @@
 """Advanced StatefulSets, with the official webhook's defaults and rules applied in memory, and native ones."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.kinds.batchrelease.hold import EVERY_ORDINAL
@@ -42,8 +41,7 @@ _ROLLING_FIELDS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class StatefulSetStrategy:
+class StatefulSetStrategy(NamedTuple):
     path: str
     policy: UpdatePolicy
     on_delete: bool
@@ -55,8 +53,7 @@ class StatefulSetStrategy:
     priority: Priority | None
 
 
-@dataclass(frozen=True, slots=True)
-class Retention:
+class Retention(NamedTuple):
     deletes_with_set: bool
     deletes_when_scaled: bool
 

@@ -1,8 +1,9 @@
 """Whether the difference between two revisions can be applied to a running pod."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.patches import merge_diff
@@ -31,8 +32,7 @@ class Unseen(Enum):
     RESIZE_GATE = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Obstacle:
+class Obstacle(NamedTuple):
     reason: str
     # The fields that differ and cannot be changed in place, as paths in the workload.
     paths: tuple[str, ...] = ()

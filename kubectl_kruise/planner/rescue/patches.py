@@ -6,6 +6,7 @@ no copy of the old selector, and whatever others changed in the meantime stays.
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import orjson
 
@@ -39,8 +40,7 @@ class RescueScope:
         return _selector(webhook.raw).matches({**self.labels, NAME_LABEL: self.namespace})
 
 
-@dataclass(frozen=True, slots=True)
-class WebhookChange:
+class WebhookChange(NamedTuple):
     configuration: WebhookConfiguration
     # The entries whose selector changes.
     webhooks: tuple[str, ...]

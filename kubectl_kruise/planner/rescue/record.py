@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import orjson
 
@@ -16,8 +17,7 @@ RECORD_ANNOTATION = "kubectl-kruise.io/rescue"
 _VERSION = 1
 
 
-@dataclass(frozen=True, slots=True)
-class Opening:
+class Opening(NamedTuple):
     since: float
     # The entries that were given an exclusion for this namespace.
     webhooks: tuple[str, ...]

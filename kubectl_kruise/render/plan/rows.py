@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.model.identity import Identity
@@ -23,8 +23,7 @@ from kubectl_kruise.simulate.forecast.review import Pruned, Review
 from kubectl_kruise.simulate.forecast.sidecars import SidecarForecast
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
+class Row(NamedTuple):
     verdict: ForecastVerdict
     subject: Identity
     summary: str

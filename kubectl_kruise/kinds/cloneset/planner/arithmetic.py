@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 
 
-@dataclass(frozen=True, slots=True)
-class Limits:
+class Limits(NamedTuple):
     """The strategy's figures, as numbers of pods."""
 
     replicas: int
@@ -36,8 +36,7 @@ class Limits:
         )
 
 
-@dataclass(frozen=True, slots=True)
-class Headcount:
+class Headcount(NamedTuple):
     """The pods on one side of a rollout, old or new."""
 
     staying: int = 0

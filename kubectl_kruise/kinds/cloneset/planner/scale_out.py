@@ -1,6 +1,6 @@
 """Creates a CloneSet's missing pods, giving them the PVCs that wait for one."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.kinds.cloneset.planner.fleet import CloneSetPods
@@ -19,8 +19,7 @@ from kubectl_kruise.planner.plan import Cause
 from kubectl_kruise.planner.waits import scale_limit_reason
 
 
-@dataclass(frozen=True, slots=True)
-class Creation:
+class Creation(NamedTuple):
     planned: int
     # True when all that is missing is held up by its own slot, which must not stop work on the other slots.
     is_only_held: bool
