@@ -25,6 +25,8 @@ def main() -> NoReturn:
     if sys.stdout is None:
         # Nothing could be seen, and the next file or connection would take its place.
         sys.exit("error: standard output is closed; to discard the output, send it to /dev/null")
+    # Imports make many objects and no garbage, and at the default threshold Python would search them again and again.
+    gc.set_threshold(20_000)
     try:
         _prepare_streams()
         sys.excepthook = _report_uncaught

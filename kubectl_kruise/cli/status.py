@@ -124,7 +124,6 @@ def _check(report: "Report", unread: Mapping[str, WhyUnknown], *, is_strict: boo
 
 
 def _show(report: "Report", output: str | None, *, only_problems: bool) -> None:
-    from kubectl_kruise.render.status.document import status_json
     from kubectl_kruise.render.status.text import status_text
     from kubectl_kruise.render.style import Style
 
@@ -132,6 +131,8 @@ def _show(report: "Report", output: str | None, *, only_problems: bool) -> None:
     # The command and the next prompt take a line each.
     height = shutil.get_terminal_size().lines - 2 if style.width else 0
     if output in ("json", "yaml"):
+        from kubectl_kruise.render.status.document import status_json
+
         echo_document(status_json(report.of_problems() if only_problems else report), output)
     elif text := status_text(report, style, is_wide=output == "wide", only_problems=only_problems, height=height):
         # Not click.echo, which would write UTF-8 to a stream that asked for ASCII.

@@ -1,13 +1,11 @@
 """Builds the connection pool with the official client: TLS, proxies and keep-alive."""
 
-import gc
 import os
 import ssl
 import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -21,8 +19,9 @@ from kubectl_kruise.kube.proxies import proxy_for
 
 
 def open_pool(endpoint: Endpoint, credential: Credential, size: int) -> urllib3.HTTPConnectionPool:
-    client = _official_client()
-    settings = client.Configuration(host=endpoint.server)
+    from kubectl_kruise.kube.official import Configuration, RESTClientObject
+
+    settings = Configuration(host=endpoint.server)
     settings.verify_ssl = not endpoint.insecure
     settings.tls_server_name = endpoint.tls_server_name or None
     settings.connection_pool_maxsize = size
@@ -31,7 +30,7 @@ def open_pool(endpoint: Endpoint, credential: Credential, size: int) -> urllib3.
     proxy = proxy_for(endpoint)
     _set_proxy(settings, proxy, endpoint, credential)
     try:
-        manager: urllib3.PoolManager = client.rest.RESTClientObject(settings).pool_manager
+        manager: urllib3.PoolManager = RESTClientObject(settings).pool_manager
         if endpoint.server.startswith("https:"):
             # One context for all connections: certificates are parsed once, and the key needs no file.
             manager.connection_pool_kw["ssl_context"] = _tls_context(endpoint, credential)
@@ -41,21 +40,6 @@ def open_pool(endpoint: Endpoint, credential: Credential, size: int) -> urllib3.
         return manager.connection_from_url(endpoint.server)
     except (urllib3.exceptions.HTTPError, ValueError):
         raise KubeError("the server or proxy address is not a valid URL", remedy="check the kubeconfig") from None
-
-
-@cache
-def _official_client() -> Any:
-    # The import makes hundreds of modules and no garbage, so collecting during it, or among them later, is wasted time.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        import kubernetes.client.rest
-
-        gc.freeze()
-    finally:
-        if was_collecting:
-            gc.enable()
-    return kubernetes.client
 
 
 def _set_proxy(settings: Any, proxy: str, endpoint: Endpoint, credential: Credential) -> None:

@@ -13,13 +13,15 @@ CLONESET = {
     "spec": {"template": {"spec": {"containers": [{"name": "app", "image": "shop:1"}]}}},
 }
 ENGINES = {"planner", "diagnose", "simulate", "controller"}
+# What the official client imports for ways of connecting that most commands never take.
+FOR_OTHER_CLIENTS = {"requests", "oauthlib", "pydantic", "websocket"}
 
 
 def imported_by(code):
-    """Our modules and packages, by their names below the top one."""
+    """Modules and packages. Ours go by their names below the top one."""
     script = f"import sys; from kubectl_kruise.cli.main import run; {code}; print(*sys.modules)"
     output = subprocess.check_output([sys.executable, "-c", script], input=json.dumps(CLONESET), text=True)
-    return {name.removeprefix("kubectl_kruise.") for name in output.splitlines()[-1].split() if "kubectl_kr" in name}
+    return {name.removeprefix("kubectl_kruise.") for name in output.splitlines()[-1].split()}
 
 
 @pytest.mark.parametrize(
@@ -38,3 +40,15 @@ def test_the_kinds_that_we_run_load_without_their_planners_their_checks_or_the_o
     modules = imported_by("from kubectl_kruise.kinds.registry import KINDS; KINDS.planned")
     assert "kinds.cloneset.kind" in modules
     assert not modules & {*ENGINES, "kinds.sidecarset.kind", "kinds.rollout.kind"}
+
+
+@pytest.mark.parametrize("line", ["get all", "status"])
+def test_a_command_on_a_cluster_imports_only_the_transport_of_the_official_client(cluster, line):
+    modules = imported_by(f"assert run({line.split()}) == 0")
+    assert "kubernetes.client.rest" in modules
+    assert not modules & FOR_OTHER_CLIENTS
+
+
+def test_the_official_client_is_whole_for_whoever_imports_it_after_us():
+    code = "from kubectl_kruise.kube import official; import kubernetes; kubernetes.config.load_kube_config"
+    assert "requests" in imported_by(f"{code}; assert kubernetes.client.Configuration is official.Configuration")
