@@ -50,7 +50,7 @@ def command(
 
     wanted = Wanted(target, all_namespaces, selector, kruise_version, feature_gates, explains=True)
     source = open_cluster(session, wanted, is_tolerant=True)
-    dump = take_dump(source.reader, source.selection, source.manager, show_env=show_env)
+    dump = take_dump(source.look, source.selection, source.manager, show_env=show_env)
     echo_document(dump.document, output)
     if not dump.has_workloads:
         note(f"No workloads found in {source.selection.where}.")

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from kubectl_kruise.cli.session import Session
-from kubectl_kruise.cli.targets import selection_in_dump, selection_of, settled
+from kubectl_kruise.cli.targets import selection_in_dump, selection_of
 from kubectl_kruise.model.manager import KruiseVersion
 
 if TYPE_CHECKING:
     from kubectl_kruise.applying.applier import How
+    from kubectl_kruise.kind_api.selection import Selection
     from kubectl_kruise.source.cluster import ClusterSource
     from kubectl_kruise.source.interface import Source
 
@@ -39,8 +40,7 @@ def open_source(session: Session, filename: str | None, wanted: Wanted, *, is_to
     selection = selection_in_dump(
         session, wanted.target, wanted.all_namespaces, wanted.selector, explains=wanted.explains
     )
-    selection = replace(selection, whole_kind=None, other_kinds=()) if wanted.writes else selection
-    opened = open_dump(KINDS, filename, selection, wanted.kruise_version, wanted.feature_gates)
+    opened = open_dump(KINDS, filename, _meant(selection, wanted), wanted.kruise_version, wanted.feature_gates)
     return DumpSource(opened, opened.selection, source_name(filename), session.flags.namespace, wanted.how)
 
 
@@ -51,6 +51,9 @@ def open_cluster(session: Session, wanted: Wanted, *, is_tolerant: bool = False)
 
     reader = Reader(session.connect(opens_ahead=24), KINDS)
     selection = selection_of(session, wanted.target, wanted.all_namespaces, wanted.selector, explains=wanted.explains)
-    selection = selection if wanted.writes else settled(selection, reader)
-    overrides = wanted.kruise_version, wanted.feature_gates
+    selection, overrides = _meant(selection, wanted), (wanted.kruise_version, wanted.feature_gates)
     return ClusterSource(reader, selection, session.namespace, overrides, is_tolerant=is_tolerant, how=wanted.how)
+
+
+def _meant(selection: "Selection", wanted: Wanted) -> "Selection":
+    return replace(selection, whole_kind=None, other_kinds=()) if wanted.writes else selection

@@ -13,7 +13,6 @@ from kubectl_kruise.model.manager import GATES
 
 if TYPE_CHECKING:
     from kubectl_kruise.kind_api.selection import Selection
-    from kubectl_kruise.model.managed import Managed
     from kubectl_kruise.source.reader import Reader
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -87,13 +86,4 @@ def _select(target: Sequence[str], namespace: str | None, selector: str, explain
 
 
 def settled(selection: "Selection", reader: "Reader") -> "Selection":
-    """Not for a command that writes: an old script must not reach another object when its own is gone."""
-    from kubectl_kruise.kube.errors import Forbidden
-
-    def has_name(kind: "type[Managed]") -> bool | None:
-        try:
-            return bool(reader.served(kind) and reader.get(kind, selection.namespace or "", selection.name))
-        except Forbidden:
-            return None
-
-    return selection.settled(has_name)
+    return reader.settled(selection)

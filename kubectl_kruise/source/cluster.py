@@ -1,7 +1,7 @@
 """A cluster as the source of a command's objects."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,7 @@ from kubectl_kruise.common.text import some_of
 from kubectl_kruise.diagnose.report import Report
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.selection import Selection
+from kubectl_kruise.kube.background import start
 from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.managed import Managed
@@ -18,9 +19,10 @@ from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.source.ahead import read_ahead
 from kubectl_kruise.source.context import context_of, manager_of
-from kubectl_kruise.source.evidence import terminating_namespaces
 from kubectl_kruise.source.interface import Unread
+from kubectl_kruise.source.namespaces import terminating_namespaces
 from kubectl_kruise.source.own_leases import acting_in
 from kubectl_kruise.source.reader import Reader
 from kubectl_kruise.source.report import report_on
@@ -44,10 +46,19 @@ class ClusterSource:
         how: "How | None" = None,
     ) -> None:
         self.reader, self.kinds = reader, reader.kinds
-        self.selection, self.namespace = selection, namespace
+        self._as_written, self.namespace = selection, namespace
         self._overrides, self._is_tolerant, self._how = overrides, is_tolerant, how
         self._listed: dict[tuple[type[Object], str | None], list[Object]] = {}
         self._finding_manager: Future[Manager] | None = None
+
+    @cached_property
+    def look(self) -> Reader:
+        """It makes each request once. `reader` always asks the server."""
+        return self.reader.remembering()
+
+    @cached_property
+    def selection(self) -> Selection:
+        return self.look.settled(self._as_written)
 
     @property
     def manager(self) -> Manager:
@@ -56,16 +67,14 @@ class ClusterSource:
     def _start_finding_manager(self) -> Future[Manager]:
         """It takes several round trips, and nothing else need wait for them."""
         if self._finding_manager is None:
-            pool = ThreadPoolExecutor(2)
             # The reader keeps the answer, and a failure comes again when the version is needed.
-            pool.submit(self.reader.server_version)
-            self._finding_manager = pool.submit(manager_of, self.reader, *self._overrides, tolerant=self._is_tolerant)
-            pool.shutdown(wait=False)
+            start(self.reader.server_version)
+            self._finding_manager = start(manager_of, self.look, *self._overrides, tolerant=self._is_tolerant)
         return self._finding_manager
 
     @cached_property
     def _acting_manager(self) -> Manager:
-        return acting_in(self.reader, self.manager, [self.selection.namespace])
+        return acting_in(self.look, self.manager, [self._as_written.namespace])
 
     def now(self) -> float:
         return self.reader.client.now()
@@ -75,7 +84,7 @@ class ClusterSource:
 
     def select(self) -> tuple[Snapshot, list[Managed]]:
         snapshot = Snapshot()
-        return snapshot, self.reader.workloads(self.selection, snapshot)
+        return snapshot, self.look.workloads(self.selection, snapshot)
 
     def add(self, snapshot: Snapshot, view: type[Object], *, is_needed: bool = False) -> None:
         self.reader.fill(snapshot, [view], self.selection.namespace, tolerant=not is_needed)
@@ -91,7 +100,9 @@ class ClusterSource:
         return snapshot, workloads, context_of(self.reader, manager)
 
     def report(self, stuck_after: float) -> Report:
-        return report_on(self.reader, self.selection, self._start_finding_manager().result, stuck_after)
+        manager = self._start_finding_manager().result
+        start(read_ahead, self.look, self._as_written)
+        return report_on(self.look, self.selection, manager, stuck_after)
 
     def change(self, view: type[Workload], manifest: Json) -> "Change":
         from kubectl_kruise.source.dry_run import change_for

@@ -1,7 +1,6 @@
 """Reads what could explain a workload. A healthy one costs a few requests; only trouble is looked into further."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import product
 
@@ -19,7 +18,7 @@ from kubectl_kruise.model.namespace import Namespace
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.resources import CRDS, EVENTS, NAMESPACES, PODS
+from kubectl_kruise.model.resources import CRDS, PODS, Resource
 from kubectl_kruise.model.upstream import KRUISE_MANAGER, ControllerDeployment, UpstreamController
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, SERVICE_LABEL, EndpointSlice, kruise_webhooks
@@ -32,14 +31,13 @@ from kubectl_kruise.source.installation import (
     start_reading_strays,
 )
 from kubectl_kruise.source.logs import start_reading_logs
-from kubectl_kruise.source.manager import find_deployment
+from kubectl_kruise.source.manager import deployment_of
+from kubectl_kruise.source.namespaces import namespaces_named, terminating_namespaces
 from kubectl_kruise.source.own_leases import own_leases
 from kubectl_kruise.source.probe import next_creation, probe
-from kubectl_kruise.source.reader import Reader
 from kubectl_kruise.source.reads import MOST_LOOKUPS, Reads
 from kubectl_kruise.source.related import start_reading
 
-_METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 # Pods that one finalizer holds tell the same story.
 _PODS_WITH_MANAGERS = 6
 
@@ -49,20 +47,7 @@ def start_reading_installation(reads: Reads, workloads: Sequence[Managed]) -> No
         reads.one(view, "", view.kruise_name)
     reads.start(Namespace, partial(terminating_namespaces, reads.quick, workloads))
     for resource in {workload.resource for workload in workloads if not workload.is_native}:
-        reads.start(CRD, partial(_definition, reads, resource.full_name))
-
-
-def terminating_namespaces(reader: Reader, workloads: Sequence[Managed]) -> list[Namespace]:
-    """A user who may not read namespaces still sees each workload's own deletion, moments later."""
-    names = {workload.namespace for workload in workloads} - {""}
-    with suppress(KubeError):
-        if len(names) == 1:
-            found = [reader.get(Namespace, "", *names)]
-        else:
-            listing = reader.client.list(NAMESPACES, None, field_selector="status.phase=Terminating")
-            found = [Namespace(raw) for raw in listing.items]
-        return [each for each in found if each and each.is_deleting and each.name in names]
-    return []
+        reads.start(CRD, partial(_definition, reads, resource))
 
 
 def look_closer(
@@ -97,7 +82,8 @@ def look_closer(
     for pod in [pod for pod in pods if pod.is_deleting and pod.finalizers][:_PODS_WITH_MANAGERS]:
         reads.start(Pod, partial(_with_field_managers, reads, pod))
     for namespace in _scopes(troubled):
-        reads.every(UnavailableBudget, namespace, optional=True)
+        if not reads.covers(UnavailableBudget, namespace):
+            reads.every(UnavailableBudget, namespace, optional=True)
     _start_installation(reads, workloads, troubled, is_survey=is_survey)
     _read_controllers(reads, troubled)
 
@@ -125,15 +111,15 @@ def _scopes(items: Iterable[Object]) -> Sequence[str | None]:
 def _start_webhook_backends(reads: Reads, workloads: Sequence[Managed]) -> None:
     webhooks = [webhook for webhook in kruise_webhooks(reads.snapshot) if webhook.operations_on(PODS)]
     if webhooks:
-        reads.named(Namespace, {workload.namespace for workload in workloads})
+        names = {workload.namespace for workload in workloads} - {""}
+        reads.start(Namespace, partial(namespaces_named, reads.quick, names))
     for namespace, name in {webhook.service for webhook in webhooks if webhook.service}:
         reads.every(EndpointSlice, namespace, f"{SERVICE_LABEL}={name}", optional=True)
 
 
 def _start_events(reads: Reads, subjects: Sequence[Object]) -> None:
     def listed(namespace: str | None, field_selector: str) -> list[Event]:
-        listing = reads.quick.client.list(EVENTS, namespace, field_selector=field_selector, trim=Event.trim)
-        return [Event(raw) for raw in listing.items]
+        return reads.quick.every(Event, namespace, field_selector=field_selector)
 
     if len(subjects) > MOST_LOOKUPS:
         for namespace in _scopes(subjects):
@@ -155,12 +141,12 @@ def _controllers_of(reads: Reads, workloads: Sequence[Managed]) -> set[UpstreamC
 
 
 def _read_controllers(reads: Reads, workloads: Sequence[Managed]) -> None:
-    controlled = [workload for workload in workloads if not workload.is_native]
+    namespaces = {workload.namespace for workload in workloads if not workload.is_native} - {""}
     upstreams = _controllers_of(reads, workloads)
     for upstream in upstreams:
         reads.start(ControllerDeployment, partial(_deployment, reads, upstream))
-    for namespace in {workload.namespace for workload in controlled} - {""}:
-        reads.start(Lease, partial(own_leases, reads.quick, namespace))
+    for namespace in namespaces:
+        reads.start(Lease, partial(own_leases, reads.quick, namespace, is_one_of_many=len(namespaces) > 1))
     reads.wait()
     for upstream in upstreams:
         reads.one(Lease, *lease_of(upstream, reads.snapshot))
@@ -168,7 +154,7 @@ def _read_controllers(reads: Reads, workloads: Sequence[Managed]) -> None:
 
 
 def _deployment(reads: Reads, upstream: UpstreamController) -> list[Object | None]:
-    deployment = find_deployment(reads.quick.client, upstream)
+    deployment = deployment_of(reads.quick, upstream)
     return [deployment, *namespace_if_down(reads, deployment)]
 
 
@@ -176,10 +162,12 @@ def _probed(reads: Reads, lacking: Plan, now: float) -> list[Object | None]:
     return [probe(reads.quick.client, lacking, now)]
 
 
-def _definition(reads: Reads, name: str) -> list[CRD]:
-    # The schema is by far the most of a CRD.
-    path, action = CRDS.path(None, name), f"get customresourcedefinition/{name}"
-    metadata = reads.quick.client.request("GET", path, accept=_METADATA_ONLY, action=action)["metadata"]
+def _definition(reads: Reads, resource: Resource) -> list[CRD]:
+    served = reads.quick.locate(resource)
+    crd = (served and served.crd) or reads.quick.client.get(CRDS, None, resource.full_name, metadata_only=True)
+    if not crd:
+        return []
+    metadata = crd["metadata"]
     kept = {key: metadata[key] for key in ("name", "uid", "creationTimestamp", "deletionTimestamp") if key in metadata}
     return [CRD({"apiVersion": CRDS.api_version, "kind": CRDS.kind, "metadata": kept})]
 

@@ -9,10 +9,10 @@ from kubectl_kruise.model.lifecycle import STATE_LABEL
 from kubectl_kruise.model.namespace import Namespace
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.resources import NATIVE_DAEMONSETS, PODS
+from kubectl_kruise.model.resources import NATIVE_DAEMONSETS
 from kubectl_kruise.model.selectors import Selector
-from kubectl_kruise.model.upstream import KRUISE_DAEMON, ControllerDeployment, UpstreamController, has_ready_pods
-from kubectl_kruise.source.manager import find_deployment
+from kubectl_kruise.model.upstream import ControllerDeployment, UpstreamController, has_ready_pods
+from kubectl_kruise.source.manager import deployment_of, find_daemons
 from kubectl_kruise.source.own_leases import own_leases
 from kubectl_kruise.source.reads import Reads
 
@@ -20,12 +20,12 @@ from kubectl_kruise.source.reads import Reads
 def start_reading_idle_controller(reads: Reads, upstream: UpstreamController, namespaces: Collection[str]) -> None:
     def read() -> Iterator[Object | None]:
         with suppress(KubeError):
-            if deployment := find_deployment(reads.quick.client, upstream):
+            if deployment := deployment_of(reads.quick, upstream):
                 yield deployment
                 yield from namespace_if_down(reads, deployment)
                 yield reads.quick.get(Lease, *upstream.lease_under(deployment))
                 for namespace in () if has_ready_pods(deployment) else namespaces:
-                    yield from own_leases(reads.quick, namespace)
+                    yield from own_leases(reads.quick, namespace, is_one_of_many=len(namespaces) > 1)
 
     reads.start(Lease, read)
 
@@ -45,8 +45,7 @@ def start_reading_daemon(reads: Reads) -> None:
     def read() -> list[Object]:
         found: list[Object] = []
         with suppress(KubeError):
-            listing = reads.quick.client.list(view.resource, None, field_selector=f"metadata.name={KRUISE_DAEMON}")
-            for daemon in (view(view.trim(raw)) for raw in listing.items):
+            for daemon in find_daemons(reads.reader):
                 if (daemon.status.get("numberReady") or 0) < (daemon.status.get("desiredNumberScheduled") or 0):
                     selector = str(Selector.from_json(daemon.spec.get("selector"), "spec.selector"))
                     is_read = reads.covers(Pod, daemon.namespace)
@@ -65,13 +64,12 @@ def start_reading_strays(reads: Reads) -> None:
 
     def read() -> list[Pod]:
         try:
-            client = reads.quick.client
-            listing = client.list(PODS, reads.namespace, selector=STATE_LABEL, field_selector=elsewhere, trim=Pod.trim)
+            found = reads.quick.every(Pod, reads.namespace, selector=STATE_LABEL, field_selector=elsewhere)
         except KubeError:
             # That must not make the pods that were read count as unknown.
             if known or elsewhere:
                 return []
             raise
-        return [pod for pod in map(Pod, listing.items) if pod.uid not in known]
+        return [pod for pod in found if pod.uid not in known]
 
     reads.start(Pod, read)

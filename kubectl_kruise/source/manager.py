@@ -1,14 +1,15 @@
 """Finds an upstream controller's Deployment, in whichever namespace it was installed, and the manager's version."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
 from kubectl_kruise.formats.manager_deployment import manager_run_by, tagged_version
 from kubectl_kruise.kind_api import crds
+from kubectl_kruise.kube.background import start
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.errors import ApiError, Forbidden, KubeError
 from kubectl_kruise.model.lease import Lease
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import NEWEST_VERSION, KruiseVersion, Manager
 from kubectl_kruise.model.resources import (
     ADVANCED_DAEMONSETS,
@@ -32,24 +33,32 @@ def find_deployment(client: Client, upstream: UpstreamController) -> ControllerD
     return min(deployments, key=lambda each: each.namespace != upstream.namespace, default=None)
 
 
+def deployment_of(reader: Reader, upstream: UpstreamController) -> ControllerDeployment | None:
+    return reader.once(upstream, lambda: find_deployment(reader.client, upstream))
+
+
+def find_daemons(reader: Reader) -> list[Managed]:
+    """kruise-daemon's DaemonSet, in whichever namespace."""
+    view = reader.kinds[NATIVE_DAEMONSETS].view
+    return reader.impatient().every(view, None, field_selector=f"metadata.name={KRUISE_DAEMON}")
+
+
 def find_manager(reader: Reader, *, needs_release: bool = True, tolerant: bool = False) -> Manager:
     """If `tolerant`, a server that fails to give the Deployment is no error. That is for commands that only read."""
-    with ThreadPoolExecutor(1) as pool:
-        is_absent = pool.submit(_is_daemon_absent, reader)
-        return replace(_installed_manager(reader, needs_release, tolerant), is_daemon_absent=is_absent.result())
+    is_absent = start(_is_daemon_absent, reader)
+    return replace(_installed_manager(reader, needs_release, tolerant), is_daemon_absent=is_absent.result())
 
 
 def _is_daemon_absent(reader: Reader) -> bool:
     """A list that is refused or fails proves nothing."""
     with suppress(KubeError):
-        client = reader.impatient().client
-        return not client.list(NATIVE_DAEMONSETS, None, field_selector=f"metadata.name={KRUISE_DAEMON}").items
+        return not find_daemons(reader)
     return False
 
 
 def _installed_manager(reader: Reader, needs_release: bool, tolerant: bool) -> Manager:
     try:
-        deployment = find_deployment(reader.client, KRUISE_MANAGER)
+        deployment = deployment_of(reader, KRUISE_MANAGER)
         is_hidden = deployment is None and _has_leader(reader)
     except ApiError as error:
         if not (isinstance(error, Forbidden) or (tolerant and error.status >= 500)):

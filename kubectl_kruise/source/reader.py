@@ -10,7 +10,7 @@ from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.kube.background import Answers, start
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.kube.discovery import Discovery, Served, last_located
-from kubectl_kruise.kube.errors import ApiError, KubeError, Unauthorized
+from kubectl_kruise.kube.errors import ApiError, Forbidden, KubeError, Unauthorized
 from kubectl_kruise.kube.watch import Watch, WatchEvent
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
@@ -48,14 +48,18 @@ class Reader:
         other.client = self.client.with_timeout(IMPATIENT_SECONDS)
         return other
 
-    def remembering(self) -> "Reader":
+    def remembering(self, *, afresh: bool = False) -> "Reader":
         """For one look at the cluster. It makes each request once, so a read can be started before it is needed.
 
         What it gives can be as old as the look, so it is not for retries, or for the read before a deletion.
         """
         other = copy(self)
-        other._answers = Answers()
+        other._answers = Answers() if afresh or not self._answers else self._answers
         return other
+
+    def once(self, question: Hashable, ask: Callable[[], _Answer]) -> _Answer:
+        """A reader that is `remembering` asks only the first time."""
+        return self._answers.once(question, ask, is_patient=self.client.is_patient) if self._answers else ask()
 
     def locate(self, resource: Resource) -> Served | None:
         return self._discovery.locate(self.client, resource)
@@ -129,7 +133,7 @@ class Reader:
             raw = client.get(resource, namespace, name)
             return view(view.trim(raw) if trims else raw) if raw else None
 
-        found = self._once(view, namespace, (name, trims), read)
+        found = self._read(view, namespace, (name, trims), read)
         if found is None and not self.served(view):
             raise NotInstalled([view])
         return found
@@ -163,7 +167,7 @@ class Reader:
             )
             return [view(raw) for raw in listing.items]
 
-        return [*(self._once(view, namespace, (selector, field_selector, trims, metadata_only), read) or ())]
+        return [*(self._read(view, namespace, (selector, field_selector, trims, metadata_only), read) or ())]
 
     def installed(self, selection: Selection) -> list[type[Managed]]:
         answers = {kind: start(self.may_serve, kind) for kind in selection.kinds}
@@ -171,6 +175,23 @@ class Reader:
         if not kinds:
             raise NotInstalled(selection.kinds)
         return kinds
+
+    def settled(self, selection: Selection) -> Selection:
+        """Not for a command that writes: an old script must not reach another object when its own is gone."""
+        look = self.remembering()
+
+        def has_name(kind: type[Managed]) -> bool | None:
+            try:
+                return bool(look.get(kind, selection.namespace or "", selection.name))
+            except NotInstalled:
+                return False
+            except Forbidden:
+                return None
+
+        if selection.other_kinds and not selection.whole_kind and has_name(selection.kinds[0]) is False:
+            for kind in selection.other_kinds:
+                start(has_name, kind)
+        return selection.settled(has_name)
 
     def workloads(self, selection: Selection, snapshot: Snapshot) -> list[Managed]:
         """Read the selected workloads into the snapshot. A kind that cannot be listed is unknown, unless all are."""
@@ -211,9 +232,8 @@ class Reader:
             raise selection.not_found()
         return [workload]
 
-    def _once(
+    def _read(
         self, view: type[Object], namespace: str | None, rest: Hashable, read: Callable[[Client, Resource], _Answer]
     ) -> _Answer | None:
         question: tuple[object, ...] = view, namespace if view.resource.namespaced else None, rest
-        answers = self._answers or Answers()
-        return answers.once(question, lambda: self.through(view, read), is_patient=self.client.is_patient)
+        return self.once(question, lambda: self.through(view, read))

@@ -17,8 +17,8 @@ class Reads:
     """Requests start at once. Their results reach the snapshot in `wait`, on the caller's thread."""
 
     def __init__(self, reader: Reader, snapshot: Snapshot, namespace: str | None = None) -> None:
-        self.reader = reader
-        self.quick = reader.impatient()
+        self.reader = reader.remembering()
+        self.quick = self.reader.impatient()
         self.snapshot = snapshot
         # That of the command. None for all.
         self.namespace = namespace

@@ -15,7 +15,7 @@ from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.selectors import Requirement, Selector
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.source.reader import Reader
+from kubectl_kruise.source.reader import NotInstalled, Reader
 from kubectl_kruise.source.reads import MOST_LOOKUPS, Reads
 
 _Value = TypeVar("_Value")
@@ -95,7 +95,10 @@ def _common(values: Iterable[_Value]) -> _Value | None:
 
 
 def _named(reader: Reader, view: type[Object], namespace: str, name: str) -> list[Object | None]:
-    return [reader.get(view, namespace, name)] if reader.served(view) else []
+    try:
+        return [reader.get(view, namespace, name)]
+    except NotInstalled:
+        return []
 
 
 def _matching(reads: Reads, queries: Sequence[Query], namespace: str | None, selector: str) -> list[Object]:

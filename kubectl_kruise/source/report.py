@@ -9,6 +9,7 @@ from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.source.ahead import read_ahead
 from kubectl_kruise.source.context import context_of
 from kubectl_kruise.source.evidence import look_closer, start_reading_installation
 from kubectl_kruise.source.reader import Reader
@@ -23,17 +24,19 @@ def report_on(
 ) -> Report:
     """Read and examine. A finding that may only be a controller's lag of a moment must show in two reads."""
 
-    def look(confirmed: Doubts) -> Report:
+    def look(reader: Reader, confirmed: Doubts) -> Report:
         snapshot, workloads = gather(reader, selection, manager)
         return examine(
             workloads, snapshot, context_of(reader, manager()), stuck_after, confirmed=confirmed, selection=selection
         )
 
-    report = look(frozenset())
+    report = look(reader, frozenset())
     if not report.doubts:
         return report
     time.sleep(_BETWEEN_READS)
-    return look(report.doubts)
+    again = reader.remembering(afresh=True)
+    read_ahead(again, selection)
+    return look(again, report.doubts)
 
 
 def gather(

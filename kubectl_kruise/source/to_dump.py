@@ -9,6 +9,7 @@ from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.outlived import outlived_pods
 from kubectl_kruise.model.resources import Json
+from kubectl_kruise.source.ahead import read_ahead
 from kubectl_kruise.source.context import context_of
 from kubectl_kruise.source.from_dump import stored_views
 from kubectl_kruise.source.own_leases import acting_in
@@ -23,6 +24,7 @@ class Taken(NamedTuple):
 
 
 def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_env: bool) -> Taken:
+    read_ahead(reader, selection)
     manager = acting_in(reader, manager, [selection.namespace])
     snapshot, workloads = gather(reader, selection, lambda: manager, complete=True)
     context = context_of(reader, manager)
