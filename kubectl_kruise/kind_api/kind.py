@@ -103,6 +103,8 @@ class Kind:
     harms: frozenset[Harm] = ANY_HARM
     # Where its subclass of `Forecaster` is, as `module:attribute`. Only a forecast loads it.
     forecaster: str = ""
+    # Where its subclass of `UpgradeRules` is, likewise, if versions of kruise-manager differ on it.
+    upgrade_rules: str = ""
     # For `install-crds`, in a version that this release's own CRD serves: the server drops none that it has stored.
     crd: Callable[[KruiseVersion], Json] | None = None
     # Takes `Facts`. A kind with a planner is summarized from its plan, and one with neither is Unknown.

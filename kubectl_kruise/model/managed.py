@@ -1,9 +1,12 @@
 """What all kinds that a controller runs have in common."""
 
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
+
+import orjson
 
 from kubectl_kruise.model.manager import Manager
-from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION, Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -30,6 +33,13 @@ class Managed(Object):
     def own_pods(self, snapshot: Snapshot) -> list[Pod]:
         """Those that it owns, or has other objects own for it."""
         return snapshot.owned_by(Pod, self)
+
+    @property
+    def last_applied(self) -> Json:
+        with suppress(orjson.JSONDecodeError):
+            if isinstance(previous := orjson.loads(self.annotations.get(LAST_APPLIED_ANNOTATION, "")), dict):
+                return previous
+        return {}
 
     @property
     def is_observed(self) -> bool:

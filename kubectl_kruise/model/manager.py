@@ -5,49 +5,33 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from kubectl_kruise.common.manager_flags import OLDEST_VERSION as OLDEST_VERSION
+from kubectl_kruise.model.gates import ALL_GATES, HOST_PORTS_GATE, is_gate_on
 
 KruiseVersion = tuple[int, int]
 
 NEWEST_VERSION = (1, 9)
 VERSIONS = tuple((1, minor) for minor in range(OLDEST_VERSION[1], NEWEST_VERSION[1] + 1))
-_HOST_PORTS_GATE = "DefaultHostNetworkHostPortsInPodTemplates"
 
-_ON_BY_DEFAULT = {
+# The gates that change what we do. A manager has others, which are accepted and have no effect here.
+GATES = {
+    "CloneSetPartitionRollback",
+    "CloneSetShortHash",
+    HOST_PORTS_GATE,
+    "EnableExternalCerts",
+    "InPlacePodVerticalScaling",
     "InPlaceUpdateEnvFromMetadata",
+    "InPlaceWorkloadVerticalScaling",
     "KruiseDaemon",
     "PodIndexLabel",
     "PodUnavailableBudgetDeleteGate",
-    "PodWebhook",
-    "StatefulSetAutoDeletePVC",
-}
-_OFF_BY_DEFAULT = {
-    "CloneSetPartitionRollback",
-    "CloneSetShortHash",
-    _HOST_PORTS_GATE,
-    "EnableExternalCerts",
-    "InPlacePodVerticalScaling",
-    "InPlaceWorkloadVerticalScaling",
     "PodUnavailableBudgetUpdateGate",
+    "PodWebhook",
     "PreparingUpdateAsUpdate",
     "RecreatePodWhenChangeVCTInCloneSetGate",
+    "StatefulSetAutoDeletePVC",
     "StatefulSetAutoResizePVCGate",
     "StatefulSetStartOrdinal",
     "TemplateNoDefaults",
-}
-# The gates that change what we do. A manager has others, which are accepted and have no effect here.
-GATES = _ON_BY_DEFAULT | _OFF_BY_DEFAULT
-_FIRST_VERSION = {
-    _HOST_PORTS_GATE: (1, 10),
-    "InPlaceWorkloadVerticalScaling": (1, 8),
-    "PodIndexLabel": (1, 7),
-    "RecreatePodWhenChangeVCTInCloneSetGate": (1, 7),
-    "StatefulSetAutoResizePVCGate": (1, 8),
-    "StatefulSetStartOrdinal": (1, 7),
-}
-_NEEDS = {
-    "InPlaceUpdateEnvFromMetadata": "KruiseDaemon",
-    "PodUnavailableBudgetDeleteGate": "PodWebhook",
-    "PodUnavailableBudgetUpdateGate": "PodWebhook",
 }
 
 
@@ -88,7 +72,7 @@ class Manager:
     @property
     def defaults_host_ports(self) -> bool:
         """Whether its gate has the webhook fill in `hostPort`. Whoever names the gate has a version that knows it."""
-        return self.gates.get(_HOST_PORTS_GATE, self.has(_HOST_PORTS_GATE))
+        return self.gates.get(HOST_PORTS_GATE, self.has(HOST_PORTS_GATE))
 
     def as_version(self, version: KruiseVersion) -> "Manager":
         return replace(self, version=version, unknown_version=None)
@@ -96,9 +80,7 @@ class Manager:
     def has(self, gate: str) -> bool:
         if gate not in GATES:
             raise KeyError(gate)
-        if self.version < _FIRST_VERSION.get(gate, OLDEST_VERSION) or (gate in _NEEDS and not self.has(_NEEDS[gate])):
-            return False
-        return self.gates.get(gate, self.gates.get(_blanket(gate), gate in _ON_BY_DEFAULT))
+        return is_gate_on(gate, self.version, self.gates)
 
     def overridden(self, version: KruiseVersion | None, gates: Mapping[str, bool]) -> "Manager":
         return replace(
@@ -135,17 +117,13 @@ class Manager:
             return len({each.has(gate) for each in candidates}) == 1 and all(
                 each.is_sure_of(gate) for each in candidates
             )
-        too_old = self.version < _FIRST_VERSION.get(gate, OLDEST_VERSION)
-        return self.is_inspected or too_old or gate in self.gates or _blanket(gate) in self.gates
-
-
-def _blanket(gate: str) -> str:
-    return "AllBeta" if gate in _ON_BY_DEFAULT else "AllAlpha"
+        is_named = gate in self.gates or ALL_GATES[gate].blanket(self.version) in self.gates
+        return self.is_inspected or self.version < ALL_GATES[gate].since or is_named
 
 
 def oldest_version_with(gates: Iterable[str]) -> KruiseVersion:
     """A manager does not start with a gate that it does not know."""
-    return max((_FIRST_VERSION.get(gate, OLDEST_VERSION) for gate in gates), default=OLDEST_VERSION)
+    return max((ALL_GATES[gate].since for gate in gates if gate in ALL_GATES), default=OLDEST_VERSION)
 
 
 def format_version(version: KruiseVersion) -> str:

@@ -1,11 +1,8 @@
 """What the kinds that run pods have in common."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import ClassVar
-
-import orjson
 
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.names import DNS_LABEL_RULE, is_dns_label
@@ -13,7 +10,6 @@ from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.lifecycle import Lifecycle
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import KruiseVersion, Manager
-from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
@@ -67,13 +63,6 @@ class Workload(Managed):
         if selector.is_empty:
             raise InvalidField("spec.selector", "must have at least one label or expression")
         return selector
-
-    @property
-    def last_applied(self) -> Json:
-        with suppress(orjson.JSONDecodeError):
-            if isinstance(previous := orjson.loads(self.annotations.get(LAST_APPLIED_ANNOTATION, "")), dict):
-                return previous
-        return {}
 
     @property
     def template(self) -> Json:

@@ -124,3 +124,8 @@ def test_host_ports_are_filled_in_by_1_6_and_under_their_gate(manager, host_port
     template = {"spec": {"hostNetwork": True, "containers": [{"name": "app", "ports": [{"containerPort": 80}]}]}}
     defaulted = with_webhook_defaults(template, manager.version, host_ports=manager.defaults_host_ports)
     assert defaulted["spec"]["containers"][0]["ports"][0].get("hostPort") == host_port
+
+
+@pytest.mark.parametrize(("version", "is_on"), [((1, 7), False), ((1, 8), True)])
+def test_a_blanket_setting_follows_the_stage_that_a_gate_has_in_that_version(version, is_on):
+    assert Manager(version, {"AllAlpha": False}).has("StatefulSetAutoDeletePVC") == is_on

@@ -4,13 +4,15 @@ import click
 
 from kubectl_kruise.cli.parsing import KruiseGroup
 from kubectl_kruise.cli.preflight.uninstall import uninstall
+from kubectl_kruise.cli.preflight.upgrade import upgrade
 
 
 @click.group(
     "preflight",
     cls=KruiseGroup,
-    commands=[uninstall],
+    commands=[upgrade, uninstall],
     examples="""
+        kubectl kruise preflight upgrade --to 1.9.0
         kubectl kruise preflight uninstall
     """,
 )

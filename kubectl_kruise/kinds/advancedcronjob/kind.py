@@ -32,4 +32,5 @@ KIND = Kind(
         text_column("LAST SCHEDULE", "status.lastScheduleTime", absent="<none>"),
     ),
     harms=NO_HARM,
+    upgrade_rules=f"{__package__}.upgrade:CronJobRules",
 )

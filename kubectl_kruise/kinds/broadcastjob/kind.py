@@ -26,4 +26,5 @@ KIND = Kind(
     summarize=status.summarize,
     columns=(name_column(), *count_columns(DESIRED="desired", ACTIVE="active", SUCCEEDED="succeeded", FAILED="failed")),
     harms=NO_HARM,
+    upgrade_rules="kubectl_kruise.preflight.upgrade.rules:MovedToBeta",
 )

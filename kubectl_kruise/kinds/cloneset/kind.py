@@ -45,4 +45,5 @@ KIND = Kind(
     ),
     edits=Edits(pause_field=pause_field),
     crd=LazyModule(f"{__package__}.crd").definition,
+    upgrade_rules=f"{__package__}.upgrade:CloneSetRules",
 )

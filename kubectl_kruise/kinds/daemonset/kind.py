@@ -49,5 +49,6 @@ KIND = Kind(
         Column("NODE SELECTOR", _node_selector),
     ),
     crd=LazyModule(f"{__package__}.crd").definition,
+    upgrade_rules=f"{__package__}.upgrade:DaemonSetRules",
 )
 NATIVE = Kind(NativeDaemonSet, None, _RELATED, checks=_CHECKS, planner=Planner(native.observe_daemonset))

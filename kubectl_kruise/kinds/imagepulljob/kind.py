@@ -14,7 +14,9 @@ KIND = Kind(
     checks=(Check(status.findings, needs=()),),
     acts_on=status.workloads_of,
     dump=(
-        DumpRules(ImagePullJob, "spec:PullSpec status:JobStatus", {"PullSpec": "image completionPolicy:Strategy"}),
+        DumpRules(
+            ImagePullJob, "spec:PullSpec status:JobStatus", {"PullSpec": "image parallelism completionPolicy:Strategy"}
+        ),
         DumpRules(
             status.NODE_IMAGES.view,
             "spec:NodeImages status:NodeImages",
@@ -32,4 +34,5 @@ KIND = Kind(
         *count_columns(COMPLETED="succeeded", FAILED="failed", TOTAL="desired"),
     ),
     harms=NO_HARM,
+    upgrade_rules=f"{__package__}.upgrade:PullJobRules",
 )

@@ -1,5 +1,7 @@
 """These show their phase and conditions. They delete no PVC, and leave the running pods of workloads alone."""
 
+from dataclasses import replace
+
 from kubectl_kruise.diagnose.summaries import as_stated
 from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.kind import Check, Kind
@@ -17,9 +19,11 @@ def _harmless(kind: str, controller: UpstreamController = KRUISE_MANAGER, *, is_
     return Kind(view, controller, checks=checks, harms=NO_HARM, summarize=as_stated, is_listed=is_listed, dump=(rules,))
 
 
+_MOVED_TO_BETA = "kubectl_kruise.preflight.upgrade.rules:MovedToBeta"
+
 EPHEMERALJOB = _harmless("EphemeralJob")
-IMAGELISTPULLJOB = _harmless("ImageListPullJob")
-NODEIMAGE = _harmless("NodeImage", is_listed=False)
+IMAGELISTPULLJOB = replace(_harmless("ImageListPullJob"), upgrade_rules=_MOVED_TO_BETA)
+NODEIMAGE = replace(_harmless("NodeImage", is_listed=False), upgrade_rules=_MOVED_TO_BETA)
 NODEPODPROBE = _harmless("NodePodProbe", is_listed=False)
 PERSISTENTPODSTATE = _harmless("PersistentPodState")
 ROLLOUTHISTORY = _harmless("RolloutHistory", KRUISE_ROLLOUT, is_listed=False)

@@ -11,4 +11,5 @@ KIND = Kind(
     summarize=as_stated,
     columns=(name_column(), *count_columns(TARGETS="matchedPods"), size_column("PROBES", "spec.probes")),
     harms=NO_HARM,
+    upgrade_rules=f"{__package__}.upgrade:ProbeMarkerRules",
 )

@@ -46,4 +46,5 @@ KIND = Kind(
     edits=Edits(pod_spec="spec", pause_field=lambda _: "spec.updateStrategy.paused"),
     harms=RECREATE,
     forecaster=f"{__package__}.forecast:SidecarForecaster",
+    upgrade_rules=f"{__package__}.upgrade:SidecarSetRules",
 )

@@ -42,6 +42,7 @@ KIND = Kind(
         *count_columns(CURRENT="currentReplicas", UPDATED="updatedReplicas", READY="readyReplicas"),
     ),
     crd=LazyModule(f"{__package__}.crd").definition,
+    upgrade_rules=f"{__package__}.upgrade:StatefulSetRules",
 )
 NATIVE = Kind(
     NativeStatefulSet,

@@ -115,7 +115,7 @@ def _changes(
         if workload and is_same:
             change = Change(workload, workload)
         else:
-            change = Change(workload, _rewritten(edited, name, revision, replicas, workload, view))
+            change = Change(workload, subset_workload(edited, name, revision, replicas, workload, view))
             if workload and not is_patch_modelled(subset.get("patch")):
                 reason = f"the patch of subset {name} has lists or directives that plan does not merge"
                 change = change.doubting(Unknown(reason, _CHECK_IT, _harms(proposal)))
@@ -126,9 +126,10 @@ def _changes(
     return changes | {name: _removed(name, each, proposal) for name, each in workloads.items() if name not in changes}
 
 
-def _rewritten(
+def subset_workload(
     united: UnitedDeployment, name: str, revision: str, replicas: int, live: Workload | None, view: type[Workload]
 ) -> Workload:
+    """As the UnitedDeployment's controller writes it, before admission."""
     metadata = live.metadata if live else {"name": f"{united.name}-{name}", "namespace": united.namespace}
     own = {key: united.template.section("metadata").text_map(key) for key in ("labels", "annotations")}
     raw = {"apiVersion": _PLAYED[united.template_key], "kind": view.resource.kind, "metadata": patched(metadata, own)}

@@ -49,4 +49,5 @@ KIND = Kind(
         *count_columns(UPDATED="updatedReplicas", READY="readyReplicas", AVAILABLE="replicas"),
     ),
     forecaster=f"{__package__}.forecast:UnitedForecaster",
+    upgrade_rules=f"{__package__}.upgrade:UnitedRules",
 )

@@ -28,4 +28,5 @@ KIND = Kind(
         ),
     ),
     harms=RECREATE,
+    upgrade_rules=f"{__package__}.upgrade:SpreadRules",
 )

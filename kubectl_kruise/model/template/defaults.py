@@ -52,7 +52,7 @@ def with_webhook_defaults(template: Json, version: KruiseVersion, *, host_ports:
     defaulted = canonical_template(template, version)
     spec = defaulted["spec"]
     # The canonical form has no key for what counts as unset, so filling in is `setdefault` throughout.
-    for place, defaults in (_DEFAULTS | (_DEFAULTS_BEFORE_1_9 if version < (1, 9) else {})).items():
+    for place, defaults in _defaults_of(version).items():
         for found in _at(spec, place.split()):
             found.update(defaults | found)
     spec.setdefault("securityContext", {})
@@ -68,6 +68,24 @@ def with_webhook_defaults(template: Json, version: KruiseVersion, *, host_ports:
         for port in _at(spec, ["initContainers|containers", "ports"]):
             port.setdefault("hostPort", port["containerPort"])
     return canonical_template(defaulted, version)
+
+
+def without_webhook_defaults(template: Json, version: KruiseVersion) -> Json:
+    """Without the fixed values and host ports that this version may have filled in, as a manifest may have it."""
+    bare = canonical_template(template, version)
+    spec = bare["spec"]
+    for place, defaults in _defaults_of(version).items():
+        for found in _at(spec, place.split()):
+            for key in [key for key, default in defaults.items() if found.get(key) == default]:
+                del found[key]
+    if version < (1, 7) and spec.get("hostNetwork"):
+        for port in _at(spec, ["initContainers|containers", "ports"]):
+            port.pop("hostPort", None)
+    return bare
+
+
+def _defaults_of(version: KruiseVersion) -> dict[str, Json]:
+    return _DEFAULTS | (_DEFAULTS_BEFORE_1_9 if version < (1, 9) else {})
 
 
 def with_pvc_defaults(pvc_templates: list[Json]) -> list[Json]:

@@ -53,7 +53,7 @@ def with_admission(change: Change, snapshot: Snapshot, manager: Manager) -> Chan
 
 def _worked_out(change: Change, snapshot: Snapshot, manager: Manager) -> Change:
     live, verdict = change.live, _verdict(change, snapshot, manager)
-    edited = _admitted(live, change.edited, manager) if verdict.is_called else change.edited
+    edited = through_webhooks(live, change.edited, manager) if verdict.is_called else change.edited
     all_facts = [(each, verdict.is_called) for each in change.alternatives]
     if verdict.unless:
         all_facts.append((Alternative(change.edited, verdict.unless, _ASK_THE_SERVER), not verdict.is_called))
@@ -61,7 +61,8 @@ def _worked_out(change: Change, snapshot: Snapshot, manager: Manager) -> Change:
     for each, is_called in all_facts:
         # What is refused does no harm.
         with suppress(InvalidField):
-            alternatives.append(replace(each, edited=_admitted(live, each.edited, manager)) if is_called else each)
+            stored = through_webhooks(live, each.edited, manager) if is_called else each.edited
+            alternatives.append(replace(each, edited=stored))
     if verdict.assumption and _defaulted(live, change.edited, manager) is not change.edited:
         change = change.assuming(verdict.assumption)
     return replace(change, edited=edited, alternatives=tuple(alternatives))
@@ -108,7 +109,8 @@ def _has_defaults(workload: Workload, manager: Manager) -> bool:
     return with_webhook_defaults(template, manager.version, host_ports=manager.defaults_host_ports) == template
 
 
-def _admitted(live: Workload | None, edited: Workload, manager: Manager) -> Workload:
+def through_webhooks(live: Workload | None, edited: Workload, manager: Manager) -> Workload:
+    """As Kruise's webhooks pass it on. Raises InvalidField for a change that they refuse."""
     edited = _defaulted(live, edited, manager)
     if live:
         edited.validate_change(live, manager)

@@ -1,0 +1,1 @@
+"""What another version of kruise-manager, or other feature gates, would do to the objects of today."""
