@@ -10,6 +10,7 @@ from kubectl_kruise.model.resources import Json, Resource
 
 if TYPE_CHECKING:
     from kubectl_kruise.kind_api.kind import Kind
+    from kubectl_kruise.model.managed import Managed
 
 
 class KindEntry(NamedTuple):
@@ -65,6 +66,10 @@ class Registry:
 
     def of(self, item: Object | type[Object]) -> "Kind":
         return self[item.resource]
+
+    def wrapped(self, raw: Json) -> "Managed":
+        """An object of a registered kind, in its view."""
+        return self.load(self._by_type[raw["apiVersion"].rpartition("/")[0], raw["kind"]]).view(raw)
 
     def written(self, spelling: str, among: Collection[Resource] | None = None) -> Resource | None:
         found = next((each.resource for each in self.entries if each.is_spelt(spelling)), None)

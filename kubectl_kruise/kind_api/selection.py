@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kind_api.kind import Kind
+from kubectl_kruise.kind_api.operands import operands_in
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.selectors import Selector
@@ -86,8 +87,10 @@ def select(
     words: Sequence[str], kinds: Sequence[Kind], registry: Registry, namespace: str | None, selector: str = ""
 ) -> Selection:
     """Read a target. A bare name is of the first kind until it is `settled`; no target means every Kruise kind."""
-    if len(words) > 2 or (len(words) == 2 and "/" in "".join(words)) or not all(words):
-        raise UserError(f'"{" ".join(words)}" is not one target', remedy=_FORMS)
+    operands = operands_in(words)
+    if words and len(operands) != 1:
+        problem = "names no workload" if words[-1].endswith("/") else "is not one target"
+        raise UserError(f'"{" ".join(words)}" {problem}', remedy=_FORMS)
     labels = Selector.parse(selector) if selector else None
     custom = tuple(kind.view for kind in kinds if kind.controller)
     if not words:
@@ -95,9 +98,7 @@ def select(
         listed = (view for view in custom if registry.of(view).is_listed)
         here = tuple(view for view in listed if view.resource.namespaced or not namespace)
         return Selection(here, namespace, selector=labels)
-    spelling, _, name = "/".join(words).rpartition("/")
-    if not name:
-        raise UserError(f'"{words[0]}" names no workload', remedy=_FORMS)
+    [(spelling, name)] = operands
     written = None if spelling else registry.written(name, [kind.view.resource for kind in kinds])
     whole_kind = registry[written].view if written else None
     if whole_kind and (namespace is None or labels):

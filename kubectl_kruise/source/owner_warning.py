@@ -9,19 +9,16 @@ from kubectl_kruise.diagnose.facts import Facts, facts_of
 from kubectl_kruise.diagnose.remedies import owned_parts
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.source.reader import Reader
 from kubectl_kruise.source.reads import Reads
 from kubectl_kruise.source.related import read_related, start_reading
 
 
-def owner_warnings(reader: Reader, live: Json, named: str = "", *, is_hold_told: bool = False) -> Iterator[str]:
+def owner_warnings(reader: Reader, live: Managed, named: str = "", *, is_hold_told: bool = False) -> Iterator[str]:
     """Never fails, since the command goes on in any case. The owner that the user has `named` needs no mention."""
-    resource = reader.kinds.resource_of(live)
-    assert resource
     with suppress(UserError, InvalidField, *MALFORMED):
-        facts = _read(reader, reader.kinds[resource].view(live))
+        facts = _read(reader, live)
         yield from (text for owner, text in owned_parts(facts, is_hold_told=is_hold_told) if owner != named)
 
 

@@ -19,7 +19,7 @@ _WARM = (
     "cli.reconcile",
     "reconcile.run",
     "cli.history.command",
-    "controller.writing.truncation",
+    "everyday.truncation",
     "render.history",
     # The plugin imports these only when it first needs them.
     *(each.name.partition(".")[2] for each in walk_packages(kinds.__path__, f"{kinds.__name__}.")),

@@ -14,7 +14,8 @@ from kubectl_kruise.edits import manifests
 from kubectl_kruise.kinds.advancedcronjob.edits import job_of_cron
 from kubectl_kruise.kinds.containerrecreaterequest.edits import recreate_request
 from kubectl_kruise.kinds.registry import KINDS
-from kubectl_kruise.model.resources import PODS, Json, Resource
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.resources import Json, Resource
 
 _OWN_FLAGS = ("--image", "--from", "--pod", "--containers", "--unreadyGracePeriodSeconds", "--minStartedSeconds")
 _CRON_JOBS = KINDS.resource("acj")
@@ -84,7 +85,7 @@ def restart_containers(line: CommandLine, name: str, pod: str, containers: Seque
     """Ask kruise-daemon to restart containers of a pod."""
     with Run(line) as run:
         names = [each for value in containers for each in value.split(",")]
-        resource, found = run.objects.stored(KINDS.resource("crr")), run.objects.get(PODS, pod)
+        resource, found = _stored(run, "crr"), run.get(Pod, pod)
         _submit(line, recreate_request(resource, name, found, names, **strategy))
 
 
@@ -99,7 +100,7 @@ def restart_containers(line: CommandLine, name: str, pod: str, containers: Seque
 def broadcast_job(line: CommandLine, name: str, program: Sequence[str]) -> None:
     """Run a pod once on every node."""
     with Run(line) as run:
-        _submit(line, _job(run, run.objects.stored(KINDS.resource("bcj")), name, program))
+        _submit(line, _job(run, _stored(run, "bcj"), name, program))
 
 
 @command.command(examples="kubectl kruise create job report --from acj/nightly-report")
@@ -110,6 +111,10 @@ def job(line: CommandLine, name: str, program: Sequence[str]) -> None:
         line.hand_over()
     with Run(line) as run:
         _submit(line, _job(run, manifests.JOBS, name, program))
+
+
+def _stored(run: Run, kind: str) -> Resource:
+    return run.reader.resource(KINDS[KINDS.resource(kind)].view)
 
 
 def _job(run: Run, resource: Resource, name: str, program: Sequence[str]) -> Json:
@@ -123,4 +128,4 @@ def _job(run: Run, resource: Resource, name: str, program: Sequence[str]) -> Jso
         raise UserError("cannot specify --from and command")
     if not (cron and KINDS.written(spelling, [_CRON_JOBS])):
         raise UserError("--from must name an AdvancedCronJob", remedy="write acj/NAME")
-    return job_of_cron(resource, name, run.objects.get(_CRON_JOBS, cron))
+    return job_of_cron(resource, name, run.get(KINDS[_CRON_JOBS].view, cron))

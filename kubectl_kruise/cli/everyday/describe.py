@@ -12,7 +12,8 @@ from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kinds.rollout.edits import workload_stub
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
-from kubectl_kruise.model.resources import PODS, ROLLOUTS, Json
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.resources import ROLLOUTS, Json
 
 # Pods change without the Rollout doing so.
 _REFRESH_SECONDS = 5
@@ -47,22 +48,25 @@ def command(line: CommandLine, operands: Sequence[str], watch: bool, timeout: in
 
 def _description(run: Run, name: str, now: float) -> str:
     from kubectl_kruise.kinds.rollout.page import described_rollout
+    from kubectl_kruise.source.members import selected_by
 
-    rollout = run.objects.get(ROLLOUTS, name)
+    rollout = run.get(KruiseRollout, name)
     workload: Json = {}
     pods: list[Json] = []
     # A Rollout whose workload is missing is one that somebody badly wants described.
     with run.attempt(rollout):
         stub = workload_stub(rollout)
         if (resource := KINDS.resource_of(stub)) and (resource.is_built_in or KINDS[resource].is_kruise_workload):
-            workload = run.objects.get(resource, stub["metadata"]["name"])
-            pods = run.objects.selected_by(workload, PODS)
+            workload = run.get(KINDS[resource].view, stub["metadata"]["name"])
+            pods = [each.raw for each in selected_by(run.reader, workload, Pod)]
     return described_rollout(KruiseRollout(rollout), workload, pods, now, all_batches=run.line.is_on("--all"))
 
 
 def _follow(run: Run, name: str, timeout: int) -> None:
+    from kubectl_kruise.source.changes import changes_to
+
     deadline, shown = time.monotonic() + (timeout or float("inf")), ""
-    with run.objects.watching(ROLLOUTS, name) as wait:
+    with changes_to(run.reader, KruiseRollout, run.line.session.namespace, name) as wait:
         while time.monotonic() < deadline:
             if (text := _description(run, name, run.line.session.client.now())) != shown:
                 click.clear()

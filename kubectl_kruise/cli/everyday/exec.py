@@ -66,12 +66,14 @@ def _read_by_kubectl(line: CommandLine, targets: Targets) -> Json:
 
 
 def _pod_of(run: Run, workload: Json, owns_pods: bool, timeout: float) -> Pod:
+    from kubectl_kruise.source.members import controlled_by, selected_by
+
     if not workload.get("spec", {}).get("template"):
         raise UserError(f"{qualified_name(workload)} has no pods of its own", remedy="name a pod or a workload")
     deadline = time.monotonic() + timeout
     # A Deployment's pods belong to its ReplicaSets.
-    look = run.objects.controlled_by if owns_pods else run.objects.selected_by
-    while not (pod := best_pod(map(Pod, look(workload, PODS)))):
+    look = controlled_by if owns_pods else selected_by
+    while not (pod := best_pod(look(run.reader, workload, Pod))):
         if time.monotonic() >= deadline:
             raise UserError(f"{qualified_name(workload)} has no running pod", remedy="see 'kubectl kruise status'")
         time.sleep(_BETWEEN_LOOKS)

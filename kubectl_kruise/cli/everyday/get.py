@@ -47,7 +47,7 @@ def _get_all(run: Run) -> None:
     installed = []
     for resource in (each for each in KINDS.custom if KINDS[each].columns):
         with run.attempt():
-            installed += [resource] if run.objects.installed(resource) else []
+            installed += [resource] if run.reader.locate(resource) else []
     if not installed and run.status:
         return
     if not installed:
@@ -59,6 +59,6 @@ def _get_all(run: Run) -> None:
     for resource in installed:
         items: list[Json] = []
         with run.attempt():
-            items = run.objects.matching(Target(resource))
+            items = Target(resource).read(run.reader, line)
         if items:
             click.echo(f"\n{resource.full_name}:\n{table(KINDS[resource].columns, items, line.session.client.now())}")

@@ -8,13 +8,13 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from kubectl_kruise.cli.everyday.line import CommandLine
-from kubectl_kruise.cli.everyday.objects import Absent, Objects
 from kubectl_kruise.cli.everyday.pipes import is_named_pipe, read_twice
 from kubectl_kruise.cli.everyday.targets import Target, manifests_in, resolve, sources_of
 from kubectl_kruise.cli.output import warn
@@ -32,6 +32,7 @@ from kubectl_kruise.model.resources import (
 )
 
 if TYPE_CHECKING:
+    from kubectl_kruise.everyday.editor import Editor
     from kubectl_kruise.kube.client import PatchType
 
 _WITH_PVCS = (CLONESETS, ADVANCED_STATEFULSETS, UNITED_DEPLOYMENTS)
@@ -46,22 +47,28 @@ def warn_before(line: CommandLine) -> None:
             return
         if command == "apply" and line.operands:
             return
-        objects = Objects(line.session)
         try:
             if pipe := next(filter(is_named_pipe, sources), None):
                 raise UserError(f"{pipe} is a named pipe, which only kubectl may read")
             targets = [*_targets(line)]
-            check = _Check(line, objects, _patch_of(line) if targets and command == "patch" else None)
+            patch = _patch_of(line) if targets and command == "patch" else None
         except UserError as error:
             if all(map(_may_exist, [*sources, *line.values("--kustomize")])):
-                objects.warn_unchecked("this command", error.message)
+                _warn_unchecked("this command", error.message)
             return
+        check = _Check(line, patch)
         for target in targets:
             check.run(getattr(check, command), target)
         if line.is_on("--prune") and (
             line.value("--applyset") or ".kruise.io" in str(line.values("--prune-allowlist"))
         ):
-            objects.warn_unchecked("--prune", "to see which workloads go, add --dry-run=server")
+            _warn_unchecked("--prune", "to see which workloads go, add --dry-run=server")
+
+
+def _warn_unchecked(subject: str, cause: object) -> None:
+    from kubectl_kruise.source.loss_warning import unchecked
+
+    warn(unchecked(subject, cause))
 
 
 def _may_exist(source: str) -> bool:
@@ -98,28 +105,33 @@ def _patch_of(line: CommandLine) -> Any:
 class _Check:
     """Each command is a method, which is given one workload that the line names."""
 
-    def __init__(self, line: CommandLine, objects: Objects, patch: Any) -> None:
-        self._line = line
-        self._objects = objects
-        self._patch = patch
+    def __init__(self, line: CommandLine, patch: Any) -> None:
+        self._line, self._patch = line, patch
+
+    @cached_property
+    def _editor(self) -> "Editor":
+        from kubectl_kruise.everyday.editor import Editor
+        from kubectl_kruise.source.reader import Reader
+
+        return Editor(Reader(self._line.session.client, KINDS), warn)
 
     def run(self, check: Callable[[Target, Json], None], target: Target) -> None:
         from kubectl_kruise.kube.errors import Invalid
+        from kubectl_kruise.source.reader import Absent, NotInstalled
 
         try:
-            if self._objects.installed(target.resource):
-                for live in self._objects.matching(target, self._line.value("--selector")):
-                    check(target, live)
-        except (Absent, Invalid):
+            for live in target.read(self._editor.reader, self._line):
+                check(target, live)
+        except (Absent, NotInstalled, Invalid):
             return
         except UserError as error:
             name = "/".join(filter(None, (target.resource.kind.lower(), target.name)))
-            self._objects.warn_unchecked(f"this change to {name}", error)
+            _warn_unchecked(f"this change to {name}", error)
 
     def scale(self, target: Target, live: Json) -> None:
         with suppress(ValueError):
             if 0 <= (replicas := int(self._line.value("--replicas"))) < replicas_of(live):
-                self._objects.warn_of_loss(live, with_replicas(live, replicas))
+                self._editor.warn_of_loss(live, with_replicas(live, replicas))
 
     def patch(self, target: Target, live: Json) -> None:
         line, subresource = self._line, self._line.value("--subresource")
@@ -132,7 +144,7 @@ class _Check:
             *place, self._patch, patch_type=patch_type, subresource=subresource, dry_run=True
         )
         scaled = {"spec": {"replicas": reply.get("spec", {}).get("replicas", 0)}}
-        self._objects.warn_of_loss(live, patched(live, scaled) if subresource else reply)
+        self._editor.warn_of_loss(live, patched(live, scaled) if subresource else reply)
 
     def replace(self, target: Target, live: Json) -> None:
         if not target.manifest:
@@ -144,7 +156,7 @@ class _Check:
         # A patch and not an update, which would lose its race against the controller's writes of the status.
         replacement = [{"op": "add", "path": "/spec", "value": target.manifest.get("spec") or {}}]
         reply = self._line.session.client.patch(*place, replacement, patch_type="json", dry_run=True)
-        self._objects.warn_of_loss(live, reply)
+        self._editor.warn_of_loss(live, reply)
 
     def apply(self, target: Target, live: Json) -> None:
         from kubectl_kruise.applying.applier import KUBECTL, How, Method
@@ -157,12 +169,12 @@ class _Check:
             return
         manifest = as_manifest(target.manifest, live["metadata"]["namespace"])
         if view is None:
-            self._objects.warn_of_loss(live, patched(live, {"spec": manifest["spec"]}))
+            self._editor.warn_of_loss(live, patched(live, {"spec": manifest["spec"]}))
             return
         how = How(Method.KUBECTL)
         if line.is_on("--server-side"):
             how = How(Method.SERVER_SIDE, line.value("--field-manager") or KUBECTL)
-        change = change_for(self._objects.reader, view, manifest, how)
+        change = change_for(self._editor.reader, view, manifest, how)
         if line.value("--validate") in ("false", "ignore", "warn") and "unknown field" in str(change.refusal):
             # The dry run is strict, and kubectl has been told not to be.
             change = replace(change, refusal=None)
@@ -171,11 +183,13 @@ class _Check:
             if line.is_on("--force"):
                 self._warn_of_deletion(live)
         elif change.alternatives or change.edited.spec != live.get("spec"):
-            self._objects.warn_of(change)
+            self._editor.warn_of(change)
 
     def _as_addressed(self, target: Target, live: Json) -> tuple[tuple[Resource, str, str], Json]:
         """In the API version that kubectl will use, since the versions differ in their fields."""
-        resource, metadata = self._objects.stored(target.resource), live["metadata"]
+        from kubectl_kruise.source.reader import Absent
+
+        resource, metadata = self._editor.reader.resource(KINDS[target.resource].view), live["metadata"]
         typed = _VERSION.search(" ".join(self._line.operands[:1]).lower())
         if version := (target.manifest or {}).get("apiVersion") or (typed and f"{resource.group}/{typed[1]}"):
             resource = resource.at(version)
@@ -190,5 +204,5 @@ class _Check:
 
         if self._line.value("--cascade") in ("orphan", "false"):
             return
-        if warning := deletion_warning(self._objects.reader, live, f"recreating {qualified_name(live)} with --force"):
+        if warning := deletion_warning(self._editor.reader, live, f"recreating {qualified_name(live)} with --force"):
             warn(warning)

@@ -1,7 +1,5 @@
 """`migrate`."""
 
-import time
-
 import click
 
 from kubectl_kruise.cli.everyday.line import CommandLine, Everyday
@@ -9,12 +7,10 @@ from kubectl_kruise.cli.everyday.options import dry_run_option, output_options
 from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.cli.output import note
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.edits.scaling import replicas_of, with_replicas
+from kubectl_kruise.edits.scaling import replicas_of
 from kubectl_kruise.kinds.cloneset.edits import Migration, cloneset_from
 from kubectl_kruise.kinds.registry import KINDS
-from kubectl_kruise.model.resources import CLONESETS, DEPLOYMENTS, Json, qualified_name
-
-_LONGEST_SILENCE = 30
+from kubectl_kruise.model.resources import CLONESETS, DEPLOYMENTS, Json
 
 
 @click.command(
@@ -52,12 +48,14 @@ def command(
 
     The Deployment shrinks only while every pod of the CloneSet is available.
     """
+    from kubectl_kruise.everyday.migrate import Mover
+
     if not (KINDS.written(kind, [CLONESETS]) and KINDS.written(source_kind, [DEPLOYMENTS])):
         raise UserError("only a Deployment can be migrated, to a CloneSet", remedy="write CloneSet --from Deployment")
     dst_name = dst_name or src_name
     route = f"from Deployment/{src_name} to CloneSet/{dst_name}"
     with Run(line) as run:
-        source, dry_run = run.objects.get(DEPLOYMENTS, src_name), run.printer.dry_run
+        source, dry_run = run.get(KINDS[DEPLOYMENTS].view, src_name), run.printer.dry_run
         if create:
             result = _create(run, source, dst_name, copy=copy)
             note(f"Would create {route}" if dry_run else f"Successfully created {route}")
@@ -67,79 +65,19 @@ def command(
                 raise UserError(
                     f"Deployment/{src_name} has only {replicas_of(source)} replicas", remedy="ask for fewer"
                 )
-            mover = _Mover(run, source, run.objects.get(CLONESETS, dst_name), Migration(total, max_surge))
-            result = mover.preview() if dry_run else mover.move(timeout_seconds)
+            mover = Mover(run.change, source, run.get(KINDS[CLONESETS].view, dst_name), Migration(total, max_surge))
+            seconds = timeout_seconds if timeout_seconds > 0 else float("inf")
+            result = mover.preview() if dry_run else mover.move(run.reader, seconds, note)
             note(f"{'Would migrate' if dry_run else 'Successfully migrated'} {total} replicas {route}")
         if run.printer.form:
             run.printer.show(result, "")
 
 
 def _create(run: Run, source: Json, name: str, *, copy: bool) -> Json:
-    resource, dry_run = run.objects.stored(CLONESETS), run.printer.dry_run
+    resource, dry_run = run.reader.resource(KINDS[CLONESETS].view), run.printer.dry_run
     cloneset = cloneset_from(source, resource, name, copy_replicas=copy)
     run.printer.preview(cloneset)
     if dry_run == "client":
         return cloneset
     session = run.line.session
     return session.client.create(resource, session.namespace, cloneset, dry_run=bool(dry_run))
-
-
-class _Mover:
-    def __init__(self, run: Run, source: Json, destination: Json, migration: Migration) -> None:
-        self._run = run
-        self._source = source
-        self._destination = destination
-        self._migration = migration
-        self._wanted = replicas_of(destination)
-
-    def preview(self) -> Json:
-        self._scaled(self._source, -self._migration.total)
-        return self._scaled(self._destination, self._migration.total)
-
-    def move(self, timeout_seconds: int) -> Json:
-        deadline = time.monotonic() + (timeout_seconds if timeout_seconds > 0 else float("inf"))
-        name = self._destination["metadata"]["name"]
-        with self._run.objects.watching(CLONESETS, name) as wait:
-            try:
-                while not self._migration.is_done:
-                    if time.monotonic() >= deadline:
-                        raise UserError(f"timed out waiting for the pods of CloneSet/{name} to be available")
-                    if not self._step():
-                        wait(min(deadline - time.monotonic(), _LONGEST_SILENCE))
-            except UserError as error:
-                raise UserError(f"failed to migrate: {error}", remedy=f"it stopped at: {self._progress()}") from error
-        return self._destination
-
-    def _step(self) -> bool:
-        """False if it has to wait."""
-        migration = self._migration
-        self._destination = self._run.objects.get(CLONESETS, self._destination["metadata"]["name"])
-        _expect(self._destination, self._wanted + migration.added)
-        if count := migration.may_add:
-            self._destination = self._scaled(self._destination, count)
-            migration.added += count
-        elif count := migration.may_remove(self._destination):
-            self._source = self._scaled(self._source, -count)
-            migration.removed += count
-        else:
-            return False
-        note(f"Migration progress: {self._progress()}")
-        return True
-
-    def _scaled(self, item: Json, difference: int) -> Json:
-        def edit(live: Json) -> Json:
-            _expect(live, replicas_of(item))
-            return with_replicas(live, replicas_of(item) + difference)
-
-        return self._run.change(item, edit)
-
-    def _progress(self) -> str:
-        source, destination = self._source["metadata"]["name"], self._destination["metadata"]["name"]
-        done = self._migration
-        return f"Deployment/{source} scale in {done.removed}, CloneSet/{destination} scale out {done.added}"
-
-
-def _expect(item: Json, replicas: int) -> None:
-    """An autoscaler, or a second migration, would make the count of what has moved wrong."""
-    if replicas_of(item) != replicas:
-        raise UserError(f"something else scaled {qualified_name(item)} from {replicas} to {replicas_of(item)}")

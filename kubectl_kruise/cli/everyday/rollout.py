@@ -7,9 +7,8 @@ import click
 
 from kubectl_kruise.cli.everyday import rollout_status, rollout_undo
 from kubectl_kruise.cli.everyday.line import CommandLine, EverydayGroup
-from kubectl_kruise.cli.everyday.objects import known_resource
 from kubectl_kruise.cli.everyday.options import edit_options, file_options, output_options, selector_option
-from kubectl_kruise.cli.everyday.runner import Run, Supports, has_template, is_workload
+from kubectl_kruise.cli.everyday.runner import Run, Supports, has_template, is_workload, known_resource
 from kubectl_kruise.cli.everyday.targets import Targets, resolve
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.edits.containers import restarted
@@ -115,7 +114,7 @@ def approve(line: CommandLine, targets: Sequence[str], step: int | None, release
 @output_options
 def history(line: CommandLine, targets: Sequence[str], revision: int) -> None:
     """List revisions with their change causes. `kubectl kruise history` tells more."""
-    from kubectl_kruise.cli.everyday.revisions import revisions_by_number
+    from kubectl_kruise.everyday.revisions import revisions_by_number
     from kubectl_kruise.planner.revisions import template_in
     from kubectl_kruise.render.everyday.revisions import cause_table, described_template
 
@@ -124,7 +123,7 @@ def history(line: CommandLine, targets: Sequence[str], revision: int) -> None:
         run.settle(found, targets)
         for item in run.each(found, lambda kind: is_workload(kind) or kind.history, "viewing history"):
             with run.attempt(item):
-                owned = revisions_by_number(run.objects, item)
+                owned = revisions_by_number(run.reader, item)
                 if revision and revision not in owned:
                     problem = f"unable to find the specified revision {revision}"
                     raise UserError(problem, remedy="list them without --revision")

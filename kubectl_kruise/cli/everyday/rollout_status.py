@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 from kubectl_kruise.cli.everyday.line import CommandLine, Everyday
-from kubectl_kruise.cli.everyday.objects import known_resource
 from kubectl_kruise.cli.everyday.options import file_options, selector_option, shared
 from kubectl_kruise.cli.everyday.runner import Run, has_template, is_workload
+from kubectl_kruise.cli.everyday.targets import resolve
 from kubectl_kruise.cli.options import DURATION
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kinds.registry import KINDS
@@ -51,7 +51,7 @@ def command(line: CommandLine, targets: Sequence[str], watch: bool, timeout: flo
     deadline = time.monotonic() + (timeout or float("inf"))
     with Run(line) as run:
         # kubectl would wait for ever at a Deployment's pause, and call a held StatefulSet complete.
-        found = run.template_targets(targets, bare_type=True, is_ours=_is_under_a_rollout)
+        found = run.with_natives(resolve(line, targets), _is_under_a_rollout)
         if found.own:
             line.session.connect(pool_size=_CONNECTIONS)
         run.settle(found, targets)
@@ -78,8 +78,8 @@ def _follow(run: Run, item: Json, *, watch: bool, detail: bool, deadline: float,
     from kubectl_kruise.source.context import manager_of
     from kubectl_kruise.source.watching import reports
 
-    kinds = (KINDS[known_resource(item)].view,)
-    reader, metadata = run.objects.reader, item["metadata"]
+    kinds = (type(KINDS.wrapped(item)),)
+    reader, metadata = run.reader, item["metadata"]
     selection = Selection(kinds, metadata["namespace"], metadata["name"])
     # Whatever has stood still for half of the time allowed is worth explaining when that time is up.
     stuck_after = min(timeout / 2 or DEFAULT_STUCK_AFTER, DEFAULT_STUCK_AFTER)

@@ -3,25 +3,27 @@
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import click
 
 from kubectl_kruise.cli.everyday import kubectl
 from kubectl_kruise.cli.everyday.line import CommandLine
-from kubectl_kruise.cli.everyday.objects import Absent, Objects, known_resource
 from kubectl_kruise.cli.everyday.printing import Printer
-from kubectl_kruise.cli.everyday.targets import Target, Targets, as_operands, resolve
+from kubectl_kruise.cli.everyday.targets import Target, Targets, resolve
 from kubectl_kruise.cli.output import note, warn
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.edits.refusal import EditRefused
 from kubectl_kruise.kinds.registry import KINDS
-from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION
+from kubectl_kruise.model.objects import CHANGE_CAUSE_ANNOTATION, Object
 from kubectl_kruise.model.resources import Json, Resource, qualified_name
 
 if TYPE_CHECKING:
+    from kubectl_kruise.everyday.editor import Editor
     from kubectl_kruise.kind_api.kind import Kind
+    from kubectl_kruise.source.reader import Reader
 
 # Whether a command can do its work on a kind.
 Supports = Callable[["Kind"], object]
@@ -49,18 +51,29 @@ class Run:
 
     def __init__(self, line: CommandLine) -> None:
         self.line = line
-        self.objects = Objects(line.session)
         self.printer = Printer(line)
         self.is_local = line.is_on("--local")
         self.status = 0
         if self.is_local and self.printer.dry_run == "server":
             raise UserError("cannot specify --local and --dry-run=server", remedy="use --dry-run=client")
 
+    @cached_property
+    def reader(self) -> "Reader":
+        from kubectl_kruise.source.reader import Reader
+
+        return Reader(self.line.session.client, KINDS)
+
+    @cached_property
+    def editor(self) -> "Editor":
+        from kubectl_kruise.everyday.editor import Editor
+
+        return Editor(self.reader, warn)
+
     def __enter__(self) -> "Run":
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        if isinstance(error, Absent):
+        if isinstance(error, UserError) and _in_kubectls_words(error):
             self.fail(error)
         elif error:
             return
@@ -68,15 +81,17 @@ class Run:
             raise click.exceptions.Exit(self.status)
 
     def fail(self, error: UserError) -> None:
-        prefix = "Error from server (NotFound)" if isinstance(error, Absent) else "error"
-        note(f"{prefix}: {error}")
+        note(_in_kubectls_words(error) or f"error: {error}")
         self.status = self.status or 1
 
-    def template_targets(
-        self, words: Sequence[str], *, bare_type: bool = False, is_ours: Callable[[Json], bool] | None = None
-    ) -> Targets:
-        """The targets of a change to templates, with those native workloads that kubectl would mishandle as ours."""
-        targets = resolve(self.line, words, bare_type=bare_type)
+    def get(self, view: type[Object], name: str, namespace: str = "") -> Json:
+        return self.reader.existing(view, namespace or self.line.session.namespace, name).raw
+
+    def template_targets(self, words: Sequence[str], *, bare_type: bool = False) -> Targets:
+        return self.with_natives(resolve(self.line, words, bare_type=bare_type))
+
+    def with_natives(self, targets: Targets, is_ours: Callable[[Json], bool] | None = None) -> Targets:
+        """With those native workloads that kubectl would mishandle as ours: by default, those under a release."""
         if self.is_local:
             return targets
         from kubectl_kruise.kinds.deployment.edits import is_under_release
@@ -95,11 +110,9 @@ class Run:
                     self.warn_of_owners(item)
             return False
 
-        for word in (word for joined in targets.other_words for word in joined.split(",")):
-            spelling, _, name = word.partition("/")
-            if not take(KINDS.written(spelling), name):
-                kept.other_words.append(word)
-        kept.other_words = as_operands(kept.other_words)
+        kept.other_operands = [
+            each for each in targets.other_operands if not take(KINDS.written(each.spelling), each.name)
+        ]
         for manifest in targets.other_manifests:
             metadata = manifest["metadata"]
             if not take(KINDS.resource_of(manifest), metadata["name"], metadata.get("namespace") or ""):
@@ -111,14 +124,15 @@ class Run:
         if len(words) == 1 and [each.name for each in targets.own] == [words[0]]:
             from kubectl_kruise.cli.targets import selection_of, settled
 
-            selection = settled(selection_of(self.line.session, words), self.objects.reader)
+            selection = settled(selection_of(self.line.session, words), self.reader)
             targets.own = [Target(selection.kinds[0].resource, selection.name)]
 
     def _peek(self, target: Target) -> list[Json]:
         from kubectl_kruise.kube.errors import Forbidden
+        from kubectl_kruise.source.reader import Absent
 
         try:
-            return self.objects.matching(target, self.line.value("--selector"))
+            return target.read(self.reader, self.line)
         except (Absent, Forbidden):
             # kubectl has to read it too, and will report these in its own words.
             return []
@@ -133,8 +147,7 @@ class Run:
             found: list[Json] = []
             with self.attempt():
                 is_local = self.is_local and target.manifest
-                selector = self.line.value("--selector")
-                found = [target.manifest or {}] if is_local else self.objects.matching(target, selector)
+                found = [target.manifest or {}] if is_local else target.read(self.reader, self.line)
                 if not found:
                     note(f"No resources found in {self.line.session.namespace} namespace.")
             for item in found:
@@ -164,7 +177,7 @@ class Run:
         if self.is_local:
             return recorded(live)
         self.printer.preview(live)
-        return self.objects.change(live, recorded, self.printer.dry_run, subresource)
+        return self.editor.change(live, recorded, self.printer.dry_run, subresource)
 
     def edit(
         self, targets: Targets, supports: Supports, activity: str, edit: Callable[[Json], Json], verb: str
@@ -175,15 +188,9 @@ class Run:
                     self.warn_of_owners(item)
                 self.printer.show(self.change(item, edit), verb)
 
-    def warn_of_owners(self, item: Json, named: str = "") -> None:
-        """Before a change to its template. `named` is the owner through which the user has reached it."""
-        if not self.is_local and KINDS.has_template(known_resource(item)):
-            from kubectl_kruise.kinds.deployment.edits import is_under_release
-            from kubectl_kruise.source.owner_warning import owner_warnings
-
-            # `Objects.safeguarded` says what a release does with the change itself.
-            for warning in owner_warnings(self.objects.reader, item, named, is_hold_told=is_under_release(item)):
-                warn(warning)
+    def warn_of_owners(self, item: Json) -> None:
+        if not self.is_local:
+            self.editor.warn_of_owners(item)
 
     def leave_to_kubectl(self, targets: Targets, operands: Sequence[str] = (), without: Collection[str] = ()) -> None:
         """Run the same command on the targets that are not ours."""
@@ -214,3 +221,19 @@ class Run:
 def _refused(item: Json, reason: str) -> UserError:
     resource = KINDS.resource_of(item)
     return UserError(f'{resource.full_name} "{item["metadata"]["name"]}" {reason}' if resource else reason)
+
+
+def _in_kubectls_words(error: UserError) -> str:
+    """Scripts look for these two. Empty for any other."""
+    from kubectl_kruise.source.reader import Absent, NotInstalled
+
+    if isinstance(error, NotInstalled):
+        problem = f'the server doesn\'t have a resource type "{error.names}"'
+        return f"error: {UserError(problem, remedy='check --context, and that its CRD is installed')}"
+    return f"Error from server (NotFound): {error}" if isinstance(error, Absent) else ""
+
+
+def known_resource(item: Json) -> Resource:
+    resource = KINDS.resource_of(item)
+    assert resource
+    return resource

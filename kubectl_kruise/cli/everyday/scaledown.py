@@ -12,7 +12,7 @@ from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import printable
 from kubectl_kruise.kinds.cloneset.edits import without_pods
 from kubectl_kruise.model.pod import SPECIFIED_DELETE_LABEL, Pod
-from kubectl_kruise.model.resources import CLONESETS, PODS, Json
+from kubectl_kruise.model.resources import CLONESETS, Json
 
 _ONLY_CLONESETS = "currently only supported CloneSet selective pods deletion"
 
@@ -46,7 +46,9 @@ def command(line: CommandLine, targets: Sequence[str], pods: Sequence[str]) -> N
 
 
 def _staying(run: Run, cloneset: Json) -> set[str]:
-    pods = map(Pod, run.objects.controlled_by(cloneset, PODS))
+    from kubectl_kruise.source.members import controlled_by
+
+    pods = controlled_by(run.reader, cloneset, Pod)
     return {pod.name for pod in pods if pod.is_active and SPECIFIED_DELETE_LABEL not in pod.labels}
 
 

@@ -8,9 +8,8 @@ from itertools import takewhile
 import click
 
 from kubectl_kruise.cli.everyday.line import CommandLine, EverydayGroup, kubectls_own
-from kubectl_kruise.cli.everyday.objects import known_resource
 from kubectl_kruise.cli.everyday.options import record_option, set_options, shared
-from kubectl_kruise.cli.everyday.runner import Run, has_containers, has_template
+from kubectl_kruise.cli.everyday.runner import Run, has_containers, has_template, known_resource
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.names import is_dns_subdomain
 from kubectl_kruise.edits import containers as edits

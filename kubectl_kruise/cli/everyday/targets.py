@@ -3,18 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kubectl_kruise.cli.everyday import kubectl
 from kubectl_kruise.cli.everyday.line import CommandLine
 from kubectl_kruise.common.errors import UserError
+from kubectl_kruise.kind_api.operands import Operand, operands_in
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.resources import CLONESETS, Json, Resource
+
+if TYPE_CHECKING:
+    from kubectl_kruise.source.reader import Reader
 
 _NATIVE_KINDS = ("pod", "replicationcontroller", "replicaset", "job", "cronjob", "service")
 # The native types that the registry has no line for, and that kubectl's own commands of these names take.
 _NATIVE_WORDS = {"all", "po", "rc", "rs", "cj", "svc", *_NATIVE_KINDS, *(f"{kind}s" for kind in _NATIVE_KINDS)}
-_FORMS = "write TYPE NAME..., TYPE/NAME... or -f FILE"
 
 
 class Target(NamedTuple):
@@ -25,12 +28,27 @@ class Target(NamedTuple):
     """Empty for that of the command line."""
     manifest: Json | None = None
 
+    def read(self, reader: "Reader", line: CommandLine) -> list[Json]:
+        view, namespace = KINDS[self.resource].view, self.namespace or line.session.namespace
+        if self.name:
+            return [reader.existing(view, namespace, self.name).raw]
+        found = reader.every(view, namespace, selector=line.value("--selector"), trims=False)
+        # A kind that is not installed is an error, and not an empty list.
+        reader.resource(view)
+        return [each.raw for each in found]
+
 
 @dataclass
 class Targets:
     own: list[Target] = field(default_factory=list)
-    other_words: list[str] = field(default_factory=list)
+    other_operands: list[Operand] = field(default_factory=list)
     other_manifests: list[Json] = field(default_factory=list)
+
+    @property
+    def other_words(self) -> list[str]:
+        """kubectl takes several TYPE/NAME as words of their own, and several types as one."""
+        words = ["/".join(filter(None, each)) for each in self.other_operands]
+        return words if not words or "/" in words[0] else [",".join(words)]
 
 
 def resolve(
@@ -48,36 +66,19 @@ def resolve(
         raise UserError("--local works only on files", remedy="add -f FILE")
     if not words:
         raise UserError("required resource not specified")
+    if not (operands := operands_in(words, _is_type)):
+        raise UserError("the operands do not name objects", remedy="write TYPE NAME..., TYPE/NAME... or -f FILE")
     targets = Targets()
-    others = []
-    for spelling, name in _pairs(words):
+    for spelling, name in operands:
         if name and is_many:
             raise UserError("a name cannot be given together with -l or --all", remedy="drop the name or the flag")
         if not (name or is_many or bare_type):
             raise UserError("resource(s) were provided, but no name was specified", remedy="add a name, -l or --all")
-        if resource := KINDS.written(spelling, kinds):
+        if resource := KINDS.written(spelling or CLONESETS.plural, kinds):
             targets.own.append(Target(resource, name))
         else:
-            others.append(f"{spelling}/{name}" if name else spelling)
-    targets.other_words = as_operands(others)
+            targets.other_operands.append(Operand(spelling, name))
     return targets
-
-
-def as_operands(words: list[str]) -> list[str]:
-    """kubectl takes several TYPE/NAME as words of their own, and several types as one."""
-    return words if not words or "/" in words[0] else [",".join(words)]
-
-
-def _pairs(words: Sequence[str]) -> list[tuple[str, str]]:
-    """Each type with a name, or with none."""
-    if any("/" in word for word in words) or not all(words):
-        parts = [word.split("/") for word in words]
-        if not all(len(part) == 2 and all(part) for part in parts):
-            raise UserError("the operands do not name objects", remedy=_FORMS)
-        return [(spelling, name) for spelling, name in parts]
-    if len(words) == 1 and not _is_type(words[0]):
-        return [(CLONESETS.plural, words[0])]
-    return [(spelling, name) for spelling in words[0].split(",") for name in words[1:] or [""]]
 
 
 def _is_type(word: str) -> bool:

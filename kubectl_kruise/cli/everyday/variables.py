@@ -8,12 +8,20 @@ from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import printable
 from kubectl_kruise.edits.containers import matching, variables_from, variables_of
 from kubectl_kruise.edits.dotted import value_at
+from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Json, Resource
 
-_CONFIG_MAPS = Resource("", "v1", "configmaps", "ConfigMap")
-_SECRETS = Resource("", "v1", "secrets", "Secret")
-_SPELLINGS = dict.fromkeys(("configmap", "configmaps", "cm"), _CONFIG_MAPS) | {"secret": _SECRETS, "secrets": _SECRETS}
-_KEY_REFERENCES = {"configMapKeyRef": _CONFIG_MAPS, "secretKeyRef": _SECRETS}
+
+class _ConfigMap(Object):
+    resource = Resource("", "v1", "configmaps", "ConfigMap")
+
+
+class _Secret(Object):
+    resource = Resource("", "v1", "secrets", "Secret")
+
+
+_SPELLINGS = dict.fromkeys(("configmap", "configmaps", "cm"), _ConfigMap) | {"secret": _Secret, "secrets": _Secret}
+_KEY_REFERENCES = {"configMapKeyRef": _ConfigMap, "secretKeyRef": _Secret}
 
 
 def imported(run: Run) -> list[Json]:
@@ -29,7 +37,7 @@ def imported(run: Run) -> list[Json]:
         raise UserError("unsupported resource specified in --from", remedy="write configmap/NAME or secret/NAME")
     if run.is_local:
         raise UserError("--from has to read the cluster", remedy="use --dry-run=client in place of --local")
-    return variables_from(run.objects.get(_SPELLINGS[spelling.lower()], name), keys)
+    return variables_from(run.get(_SPELLINGS[spelling.lower()], name), keys)
 
 
 def listing(run: Run, item: Json, pattern: str) -> Iterator[str]:
@@ -46,21 +54,21 @@ def _resolved(run: Run, item: Json, source: Json) -> str | None:
     """None if it was not asked for, or only a pod could tell."""
     if run.is_local or not run.line.is_on("--resolve"):
         return None
-    for field, resource in _KEY_REFERENCES.items():
+    for field, view in _KEY_REFERENCES.items():
         if reference := value_at(source, field):
             with run.attempt():
-                holder = run.objects.get(resource, reference.get("name", ""), item["metadata"]["namespace"])
+                holder = run.get(view, reference.get("name", ""), item["metadata"]["namespace"])
                 value: str | None = (holder.get("data") or {}).get(reference.get("key"))
                 if value is None:
                     raise UserError(f"{_described(source)} does not exist")
-                return base64.b64decode(value).decode(errors="backslashreplace") if resource == _SECRETS else value
+                return base64.b64decode(value).decode(errors="backslashreplace") if view is _Secret else value
     return None
 
 
 def _described(source: Json | None) -> str:
-    for field, resource in _KEY_REFERENCES.items():
+    for field, view in _KEY_REFERENCES.items():
         if reference := value_at(source, field):
-            return f"{resource.kind.lower()} {value_at(reference, 'name')}, key {value_at(reference, 'key')}"
+            return f"{view.kind_name()} {value_at(reference, 'name')}, key {value_at(reference, 'key')}"
     if path := value_at(source, "fieldRef.fieldPath"):
         return f"field path {path}"
     return f"resource field {value_at(source, 'resourceFieldRef.resource')}"

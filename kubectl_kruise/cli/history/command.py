@@ -49,15 +49,15 @@ def list_revisions(
     """List revisions, who uses them, and what each changed."""
     from kubectl_kruise.render.history import entry_json, identity, table
 
-    timelines, now, where = read_timelines(session, filename, target, all_namespaces, selector)
+    timelines, source = read_timelines(session, filename, target, all_namespaces, selector)
     if output:
         listed = [identity(each.workload) | {"revisions": [*map(entry_json, each.entries)]} for each in timelines]
         return echo_document({"workloads": listed}, output)
     if not timelines:
-        note(f"No workloads found in {where}.")
+        note(f"No workloads found in {source.selection.where}.")
     for position, timeline in enumerate(timelines):
         title = printable(" in namespace ".join(filter(None, (repr(timeline.workload), timeline.workload.namespace))))
-        body = f"{title}\n{table(timeline, now)}" if timeline.entries else f"{title} has no revisions"
+        body = f"{title}\n{table(timeline, source.now())}" if timeline.entries else f"{title} has no revisions"
         click.echo(f"\n{body}" if position else body)
     return None
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kubectl_kruise.cli.history.reading import with_history
 from kubectl_kruise.cli.options import data_option, dump_option
 from kubectl_kruise.cli.output import note
 from kubectl_kruise.cli.parsing import KruiseCommand
@@ -53,8 +52,7 @@ def truncate(
 
     A revision stays if the status names it, a pod uses it, the present template matches it, or another object owns it.
     """
-    from kubectl_kruise.controller.writing.truncation import Truncation
-    from kubectl_kruise.source.cluster import ClusterSource
+    from kubectl_kruise.everyday.truncation import truncate_selected
 
     log = _TruncationLog(dry_run, output)
     with log.record.closed_by(lambda: {"dryRun": dry_run, "errors": log.errors}):
@@ -63,18 +61,9 @@ def truncate(
         source = open_source(
             session, filename, Wanted(target, all_namespaces, selector, kruise_version, feature_gates, writes=True)
         )
-        (snapshot, found), selection = source.select(), source.selection
-        workloads = with_history(found, selection)
-        truncation = Truncation(source.manager.version, keep, log)
-        if isinstance(source, ClusterSource):
-            truncation.run(workloads, source.reader, dry_run=dry_run)
-        else:
-            truncation.preview(workloads, snapshot)
-        for kind in selection.kinds:
-            if kind in snapshot.unknown:
-                log.fail(snapshot.unknown[kind])
-    if not (output or workloads):
-        note(f"No workloads found in {selection.where}.")
+        has_workloads = truncate_selected(source, keep, log, dry_run=dry_run)
+    if not (output or has_workloads):
+        note(f"No workloads found in {source.selection.where}.")
     if log.errors:
         raise click.exceptions.Exit(1)
 

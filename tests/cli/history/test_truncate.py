@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kubectl_kruise.cli.main import run
-from kubectl_kruise.controller.writing.truncation import Truncation
+from kubectl_kruise.everyday.truncation import Truncation
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.resources import CLONESETS, PODS, REVISIONS

@@ -14,6 +14,9 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.actions import Action
 from kubectl_kruise.planner.truncation import excess_revisions
+from kubectl_kruise.source.cluster import ClusterSource
+from kubectl_kruise.source.history import with_history
+from kubectl_kruise.source.interface import Source
 from kubectl_kruise.source.reader import Reader
 
 _AGAIN = "run the command again"
@@ -24,6 +27,22 @@ class Log(Protocol):
     def deleted(self, workload: Workload, action: Action) -> None: ...
     def untouched(self, workload: Workload) -> None: ...
     def failed(self, workload: Workload, error: UserError) -> None: ...
+    def fail(self, message: str) -> None: ...
+
+
+def truncate_selected(source: Source, keep: int | None, log: Log, *, dry_run: bool) -> bool:
+    """False if no workload is selected. A dump can only be previewed."""
+    snapshot, found = source.select()
+    workloads = [each for each in with_history(source, found) if isinstance(each, Workload)]
+    truncation = Truncation(source.manager.version, keep, log)
+    if isinstance(source, ClusterSource):
+        truncation.run(workloads, source.reader, dry_run=dry_run)
+    else:
+        truncation.preview(workloads, snapshot)
+    for kind in source.selection.kinds:
+        if kind in snapshot.unknown:
+            log.fail(snapshot.unknown[kind])
+    return bool(workloads)
 
 
 @dataclass(frozen=True, slots=True)
