@@ -12,6 +12,7 @@ from kubectl_kruise.applying.places import Place, value_at, with_value
 from kubectl_kruise.applying.server_side import merge_server_side
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.patches import patched, three_way_merge
+from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template import with_pvc_defaults, with_webhook_defaults
@@ -37,7 +38,8 @@ def merge(manifest: Json, live: Workload, applier: Applier, helm_manifest: Seque
     inferred = merge_from_ownership(
         sent, held, applier, entries_of(live, manifest["apiVersion"]), live.bears_on_pods, lacks_only_defaults
     )
-    if previous := next((raw for raw in helm_manifest if _is_manifest_of(raw, live)), None):
+    own = (raw for raw in helm_manifest if Identity.in_manifest(raw, live.namespace) == Identity.of(live))
+    if previous := next(own, None):
         return merge_two_way(authored_part(as_sent(previous, live, applier)), sent, held, inferred)
     return inferred
 
@@ -67,12 +69,6 @@ def live_part(live: Workload, api_version: str) -> Json:
     }
     part = authored_part(live.raw)
     return converted(type(live), part | identity | {"metadata": identity["metadata"] | part["metadata"]}, api_version)
-
-
-def _is_manifest_of(raw: Json, live: Workload) -> bool:
-    named = raw["apiVersion"].rpartition("/")[0], raw["kind"], raw["metadata"].get("name")
-    is_here = (raw["metadata"].get("namespace") or live.namespace) == live.namespace
-    return is_here and named == (live.resource.group, live.resource.kind, live.name)
 
 
 def _lacks_only_defaults(view: type[Workload], manifest: Json, live: Json, place: Place) -> bool:

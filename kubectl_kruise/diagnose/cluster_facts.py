@@ -11,6 +11,7 @@ from kubectl_kruise.diagnose.own_controller import acting_manager
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.kind import Influence
 from kubectl_kruise.kind_api.selection import Selection
+from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
@@ -84,19 +85,14 @@ class ClusterFacts:
     @cached_property
     def _ownerless(self) -> dict[tuple[str, tuple[str, str] | None], list[Pod]]:
         # An owner is known to be dead only when another object has taken its name.
-        successors = {
-            (each.namespace, each.resource.group, each.resource.kind, each.name): each
-            for each in self.snapshot
-            if isinstance(each, Managed)
-        }
+        successors = {Identity.of(each): each for each in self.snapshot if isinstance(each, Managed)}
         uids = {each.uid for each in successors.values()}
         index: dict[tuple[str, tuple[str, str] | None], list[Pod]] = defaultdict(list)
         for pod in self.snapshot.all(Pod):
             if pod.is_deleting or pod.controller_uid in uids:
                 continue
-            if owner := next((ref for ref in pod.owners if ref.get("controller")), None):
-                group = owner.get("apiVersion", "").rpartition("/")[0]
-                successor = successors.get((pod.namespace, group, owner.get("kind", ""), owner.get("name", "")))
+            if owner := pod.controller_reference:
+                successor = successors.get(Identity.of_owner(owner, pod.namespace))
                 if not (successor and self.is_overdue(successor.created_at)):
                     continue
             for label in (None, *pod.labels.items()):

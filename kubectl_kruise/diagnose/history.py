@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kubectl_kruise.common.errors import InvalidField, UserError
 from kubectl_kruise.common.text import some_of
@@ -15,7 +15,8 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision, short_hash
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.template import FieldPath, differences, format_path
+from kubectl_kruise.model.template import differences, format_path
+from kubectl_kruise.model.template.paths import value_in
 from kubectl_kruise.model.workload import Workload
 
 
@@ -109,23 +110,14 @@ def stored_template(revision: Revision) -> Json:
 
 
 def images_of(revision: Revision) -> list[str]:
-    containers = _at(revision.template, ("spec", "containers"))
-    images = (_at(each, ("image",)) for each in (containers if isinstance(containers, list) else ()))
+    containers = value_in(revision.template, ("spec", "containers"))
+    images = (value_in(each, ("image",)) for each in (containers if isinstance(containers, list) else ()))
     return [image for image in images if isinstance(image, str)]
 
 
 def changes(old: Revision, new: Revision) -> list[Json]:
     before, after = stored_template(old), stored_template(new)
     return [
-        {"path": format_path((*new.template_path, *path)), "from": _at(before, path), "to": _at(after, path)}
+        {"path": format_path((*new.template_path, *path)), "from": value_in(before, path), "to": value_in(after, path)}
         for path in differences(before, after)
     ]
-
-
-def _at(node: Any, path: FieldPath) -> Any:
-    try:
-        for step in path:
-            node = node[step]
-    except (LookupError, TypeError):
-        return None
-    return node

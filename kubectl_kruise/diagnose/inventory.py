@@ -1,12 +1,12 @@
 """A workload's revisions, the pods at each, and the PVCs of each pod."""
 
 from dataclasses import dataclass, field
-from enum import Enum
 from typing import NamedTuple
 
 from kubectl_kruise.diagnose.diagnosis import is_late, is_on_lost_node, is_stranded, ownerless_pods
 from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts
 from kubectl_kruise.diagnose.pod_state import waiting_reason
+from kubectl_kruise.kind_api.summary import Mood
 from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
@@ -14,17 +14,11 @@ from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.workload import Workload
 
 
-class Health(Enum):
-    BAD = "bad"
-    BUSY = "busy"
-    GOOD = "good"
-
-
 class PodEntry(NamedTuple):
     pod: Pod
     # One word, such as `Ready`, `Terminating` or `ImagePullBackOff`.
     state: str
-    health: Health
+    mood: Mood
 
 
 @dataclass
@@ -92,17 +86,17 @@ def _absence(facts: Facts) -> str:
 
 def _entry(facts: Facts, pod: Pod) -> PodEntry:
     if pod.is_deleting:
-        return PodEntry(pod, "Terminating", Health.BAD if facts.cluster.is_overdue(pod.deleted_at) else Health.BUSY)
+        return PodEntry(pod, "Terminating", Mood.BAD if facts.cluster.is_overdue(pod.deleted_at) else Mood.BUSY)
     if pod.is_finished:
-        return PodEntry(pod, pod.status.get("reason") or pod.phase, Health.BAD)
+        return PodEntry(pod, pod.status.get("reason") or pod.phase, Mood.BAD)
     if is_stranded(pod, facts.cluster):
-        return PodEntry(pod, "NodeLost", Health.BAD)
+        return PodEntry(pod, "NodeLost", Mood.BAD)
     if not isinstance(facts, WorkloadFacts) or pod.controller_uid != facts.workload.uid or pod not in facts.members:
-        return PodEntry(pod, "Ready", Health.GOOD) if pod.is_ready else PodEntry(pod, _word(pod), Health.BUSY)
+        return PodEntry(pod, "Ready", Mood.GOOD) if pod.is_ready else PodEntry(pod, _word(pod), Mood.BUSY)
     if pod.name in facts.replica_status.available:
-        return PodEntry(pod, "Ready", Health.GOOD)
+        return PodEntry(pod, "Ready", Mood.GOOD)
     word = "NodeLost" if is_on_lost_node(pod, facts.cluster) else _word(pod)
-    return PodEntry(pod, word, Health.BAD if is_late(facts, pod) else Health.BUSY)
+    return PodEntry(pod, word, Mood.BAD if is_late(facts, pod) else Mood.BUSY)
 
 
 def _word(pod: Pod) -> str:

@@ -36,7 +36,7 @@ class UnavailableBudget(Managed):
     def exempts(self, pod: Object) -> bool:
         ignored = Selector.from_json(self.spec.get("ignoredPodSelector"), "spec.ignoredPodSelector")
         # The releases that have `v1beta1` take every spelling of true that Go knows.
-        spellings = ("true",) if self.served.version == "v1alpha1" else ("true", "True", "TRUE", "t", "T", "1")
+        spellings = ("true",) if self.is_alpha else ("true", "True", "TRUE", "t", "T", "1")
         is_unprotected = pod.annotations.get(_NO_PROTECTION_ANNOTATION) in spellings
         return is_unprotected or (not ignored.is_empty and ignored.matches(pod.labels))
 

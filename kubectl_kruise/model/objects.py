@@ -49,6 +49,10 @@ class Object:
         return self.resource.at(self.raw.get("apiVersion") or self.resource.version)
 
     @property
+    def is_alpha(self) -> bool:
+        return self.served.version == "v1alpha1"
+
+    @property
     def spec(self) -> Json:
         return self.raw.get("spec") or {}
 
@@ -69,6 +73,10 @@ class Object:
         return self.metadata.get("ownerReferences") or []
 
     @property
+    def controller_reference(self) -> Json | None:
+        return next((ref for ref in self.owners if ref.get("controller")), None)
+
+    @property
     def resource_version(self) -> str:
         return self.metadata.get("resourceVersion") or ""
 
@@ -84,6 +92,10 @@ class Object:
     def deleted_at(self) -> float | None:
         """When the object should be gone: for a pod, this already includes the grace period."""
         return parse_time(self.metadata.get("deletionTimestamp"))
+
+    def condition_named(self, name: str) -> Json:
+        """Empty if its status has none."""
+        return next((each for each in self.status.get("conditions") or () if each.get("type") == name), {})
 
     def reference(self) -> Json:
         return {"apiVersion": self.served.api_version, "kind": self.resource.kind, "name": self.name, "uid": self.uid}

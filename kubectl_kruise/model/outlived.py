@@ -14,7 +14,7 @@ def outlived_pods(snapshot: Snapshot, namespace: str | None, listed: set[Resourc
     owners = {each.uid for view in snapshot.views if view.resource in _WORKLOADS for each in snapshot.all(view)}
 
     def has_outlived(pod: Pod) -> bool:
-        owner = next((each for each in pod.owners if each.get("controller")), None)
+        owner = pod.controller_reference
         if owner is None:
             # Kruise puts this label on its workloads' pods, and it stays when they are orphaned.
             return STATE_LABEL in pod.labels

@@ -15,7 +15,7 @@ from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.lease import Lease
 from kubectl_kruise.model.namespace import Namespace
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.resources import NATIVE_DAEMONSETS, PODS, Json
+from kubectl_kruise.model.resources import NATIVE_DAEMONSETS, PODS
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.upstream import (
     DEAD_AFTER,
@@ -41,7 +41,7 @@ def without_pods(cluster: ClusterFacts, upstream: UpstreamController, served: Se
     deployment, lease = deployment_of(upstream, snapshot), snapshot.get(Lease, *lease_of(upstream, snapshot))
     if not (deployment and deployment.status) or has_ready_pods(deployment) or (lease and lease.is_live(now)):
         return None
-    available = _condition(deployment, "Available")
+    available = deployment.condition_named("Available")
     since = parse_time(available.get("lastTransitionTime")) if available.get("status") == "False" else None
     if lease and lease.holder:
         if now - lease.expires_at < min(DEAD_AFTER, cluster.stuck_after):
@@ -82,12 +82,8 @@ def without_pods(cluster: ClusterFacts, upstream: UpstreamController, served: Se
     )
 
 
-def _condition(deployment: ControllerDeployment, name: str) -> Json:
-    return next((each for each in deployment.status.get("conditions") or () if each.get("type") == name), {})
-
-
 def _refusal(deployment: ControllerDeployment) -> str:
-    failure = _condition(deployment, "ReplicaFailure")
+    failure = deployment.condition_named("ReplicaFailure")
     return str(failure.get("message") or "") if failure.get("status") == "True" else ""
 
 

@@ -11,6 +11,7 @@ from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import short_hash
 from kubectl_kruise.model.template import FieldPath
+from kubectl_kruise.model.template.paths import value_in
 from kubectl_kruise.model.workload import Workload
 
 
@@ -62,13 +63,9 @@ def _replaced(node: Any, replacements: dict[FieldPath, str], path: FieldPath) ->
 
 def _names_its_revision(live: Workload, values: dict[str, str], version: KruiseVersion) -> bool:
     """Whether the live template, with these values for its masks, has the hash that its controller found for it."""
-    filled = {path: values.get(mask, mask) for path in masked_paths(live.spec) if (mask := _at(live.spec, path))}
+    filled = {path: values.get(mask, mask) for path in masked_paths(live.spec) if (mask := value_in(live.spec, path))}
     with suppress(InvalidField):
         data = type(live)(live.raw | {"spec": _replaced(live.spec, filled, ())}).revision_data(version)
         hashes = {revision_hash(data, count) for count in (0, live.collision_count)}
         return live.is_observed and short_hash(live.stated_update_revision) in hashes
     return False
-
-
-def _at(node: Any, path: FieldPath) -> Any:
-    return _at(node[path[0]], path[1:]) if path else node

@@ -86,7 +86,8 @@ def batch_not_ready(facts: Facts, progress: ReleaseProgress) -> Iterator[Finding
         evidence += by_reason("pod", unready, lambda pod: cause_for(facts, pod).text, always_named=True)
     if not (causes or unready):
         evidence += _other_causes(own, progress)
-    ways = [] if isinstance(driver.workload, Deployment) or facts is own else [_see(driver.workload)]
+    see = Command("See the workload's own findings", commands.kruise(driver.workload, "status"))
+    ways = [] if isinstance(driver.workload, Deployment) or facts is own else [see]
     advice = f"{'Fix the pods' if unready else 'Remove what holds the batch back'}, or go back to the old template."
     if unready and not causes:
         cause = cause_for(facts, unready[0])
@@ -114,11 +115,6 @@ def _fails_in_a_sidecar(facts: Facts, pod: Pod) -> bool:
     template = facts.workload.spec["template"]["spec"]
     own = {each["name"] for key in ("containers", "initContainers") for each in template.get(key) or ()}
     return cause_for(facts, pod).container not in ("", *own)
-
-
-def _see(workload: Object) -> Command:
-    line = commands.kubectl(workload.namespace, "kruise", "status", repr(workload))
-    return Command("See the workload's own findings", line)
 
 
 def _other_causes(own: Facts, progress: ReleaseProgress) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.kinds.registry import KINDS
-from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.resources import Json
 
 CONTROL_ANNOTATION = "batchrelease.rollouts.kruise.io/control-info"
@@ -14,8 +13,8 @@ NEVER_AVAILABLE = 2**31 - 2
 
 def hold_patch(workload: Json) -> Json:
     """For an object of any kind. Empty if no release can hold it."""
-    entries = (entry for entry in KINDS.entries if Identity.in_manifest(workload, "").is_of(entry.resource))
-    return next((KINDS.load(entry).view(workload).hold_patch for entry in entries), {})
+    resource = KINDS.resource_of(workload)
+    return KINDS[resource].view(workload).hold_patch if resource else {}
 
 
 def with_hold_kept(live: Json, edited: Json) -> Json:

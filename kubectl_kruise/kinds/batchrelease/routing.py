@@ -82,7 +82,7 @@ def _controlled_owner(item: Object, snapshot: Snapshot) -> Object | None:
 
 
 def _controller_of(item: Object, snapshot: Snapshot) -> Object | None:
-    reference = Reference.read(next((ref for ref in item.owners if ref.get("controller")), None))
+    reference = Reference.read(item.controller_reference)
     if reference is None:
         return None
     owners = (snapshot.get(view, item.namespace, reference.name) for view in snapshot.views if reference.is_of(view))

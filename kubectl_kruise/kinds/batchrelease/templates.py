@@ -11,9 +11,9 @@ from kubectl_kruise.formats.dump.masks import holds_masks
 from kubectl_kruise.formats.manifests import objects_in, source_name
 from kubectl_kruise.kinds.batchrelease.planner.driver import would_change
 from kubectl_kruise.kinds.batchrelease.planner.orders import with_template
-from kubectl_kruise.kinds.batchrelease.references import Reference
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.model.fields import Fields
+from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.resources import Json
 
@@ -38,7 +38,8 @@ def template_from(
 ) -> Json:
     """As the server would store it, with its defaults, so that it can be compared with what the pods run."""
     source = source_name(path)
-    found = [each for each in objects_in(documents, source) if _describes(each, workload)]
+    wanted = Identity.of(workload)
+    found = [each for each in objects_in(documents, source) if Identity.in_manifest(each, workload.namespace) == wanted]
     if len(found) != 1:
         message = f"{source} holds {len(found) or 'no'} manifests of {workload} in namespace {workload.namespace}"
         raise UserError(message, remedy="give a file with exactly one")
@@ -64,9 +65,3 @@ def _differs(live: object, given: object) -> bool:
     if isinstance(live, list) and isinstance(given, list) and len(live) == len(given):
         return any(map(_differs, live, given))
     return would_change(live, given)
-
-
-def _describes(manifest: Json, workload: Managed) -> bool:
-    metadata = manifest["metadata"]
-    is_here = (metadata.get("namespace") or workload.namespace) == workload.namespace
-    return is_here and Reference.read(manifest | {"name": metadata.get("name")}) == Reference.to(workload)

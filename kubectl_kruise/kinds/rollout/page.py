@@ -10,6 +10,7 @@ from kubectl_kruise.kinds.batchrelease.view import BATCH_LABEL
 from kubectl_kruise.kinds.rollout.view import KruiseRollout, traffic_of
 from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.resources import Json
+from kubectl_kruise.render.style import columns
 
 # Each figure has one name in a DaemonSet, and another in the other kinds.
 _REPLICAS = {
@@ -88,14 +89,12 @@ def _is_updated(pod: Pod, status: Json) -> bool:
 
 
 def _pod_table(pods: Sequence[Pod], now: float) -> str:
-    from tabulate import tabulate
-
-    def cells(pod: Pod) -> list[object]:
+    def cells(pod: Pod) -> list[str]:
         statuses = pod.container_statuses.values()
         ready = f"{sum(bool(each.get('ready')) for each in statuses)}/{len(pod.containers)}"
         age = format_duration(now - (pod.created_at or now))
         restarts = sum(each.get("restartCount", 0) for each in statuses)
-        return [pod.name, ready, pod.labels.get(BATCH_LABEL, ""), _revision_of(pod), age, restarts, pod.phase]
+        return [pod.name, ready, pod.labels.get(BATCH_LABEL, ""), _revision_of(pod), age, str(restarts), pod.phase]
 
     headers = ["NAME", "READY", "BATCH ID", "REVISION", "AGE", "RESTARTS", "STATUS"]
-    return tabulate(map(cells, pods), headers, tablefmt="plain", disable_numparse=True)
+    return "\n".join(columns([[f"{each}  " for each in headers], *map(cells, pods)]))

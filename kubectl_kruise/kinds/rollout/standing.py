@@ -70,7 +70,7 @@ class Standing:
             return Stage.NO_WORKLOAD if rollout.phase and not self.workload else Stage.UNSEEN
         if rollout.is_cancelled:
             return Stage.CANCELLED
-        return Stage.COMPLETE if rollout.condition("Progressing") else Stage.UNUSED
+        return Stage.COMPLETE if rollout.condition_named("Progressing") else Stage.UNUSED
 
     @property
     def _stage_of_release(self) -> Stage:
@@ -116,7 +116,7 @@ class Standing:
         rollout = self.rollout
         if self.stage is Stage.TIMED:
             return self.pause_ends_at
-        times = [rollout.created_at, parse_time(rollout.condition("Progressing").get("lastUpdateTime"))]
+        times = [rollout.created_at, parse_time(rollout.condition_named("Progressing").get("lastUpdateTime"))]
         if self.stage is not Stage.STARTING:
             pods = self.workload.own_pods(self.snapshot) if self.workload else []
             times += [parse_time(rollout.step.get("lastUpdateTime")), *map(last_step_at, pods)]

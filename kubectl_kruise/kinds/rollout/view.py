@@ -30,13 +30,10 @@ class KruiseRollout(Managed):
     def phase(self) -> str:
         return self.status.get("phase") or ""
 
-    def condition(self, name: str) -> Json:
-        return next((each for each in self.status.get("conditions") or () if each.get("type") == name), {})
-
     @property
     def reason(self) -> str:
         """The part of a release that it is in, or last was in."""
-        return self.condition("Progressing").get("reason") or ""
+        return self.condition_named("Progressing").get("reason") or ""
 
     @property
     def is_releasing(self) -> bool:
@@ -46,7 +43,7 @@ class KruiseRollout(Managed):
 
     @property
     def is_cancelled(self) -> bool:
-        return self.reason == "Cancelling" or self.condition("Succeeded").get("status") == "False"
+        return self.reason == "Cancelling" or self.condition_named("Succeeded").get("status") == "False"
 
     @property
     def is_paused_by_hand(self) -> bool:
@@ -71,7 +68,9 @@ class KruiseRollout(Managed):
     def release_id(self) -> str:
         """Tells this release from any other, even from a later one of the same template."""
         revision = self.step.get("canaryRevision") or self.step.get("updatedRevision")
-        return sha256(f"{revision} {self.condition('Progressing').get('lastTransitionTime')}".encode()).hexdigest()[:8]
+        return sha256(
+            f"{revision} {self.condition_named('Progressing').get('lastTransitionTime')}".encode()
+        ).hexdigest()[:8]
 
     @property
     def target(self) -> Reference | None:

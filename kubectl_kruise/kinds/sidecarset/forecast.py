@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from kubectl_kruise.common.errors import MALFORMED, InvalidField
-from kubectl_kruise.common.patches import patched
+from kubectl_kruise.common.patches import three_way_merge
 from kubectl_kruise.common.text import counted
 from kubectl_kruise.diagnose.phrases import grouped
 from kubectl_kruise.formats.dump.masks import holds_masks
@@ -58,13 +58,8 @@ def _applied(manifest: Json, live: SidecarSet | None) -> SidecarSet:
     last = {}
     with suppress(ValueError, *MALFORMED):
         last = json.loads(live.annotations.get(LAST_APPLIED_ANNOTATION, ""))["spec"]
-    removal = {"spec": _removal(last, spec) | dict.fromkeys(recorded(live.spec)["spec"])}
-    return SidecarSet(dict(patched(patched(live.raw, removal), {"spec": spec})))
-
-
-def _removal(last: Json, spec: Json) -> Json:
-    nested = (key for key in last if isinstance(last[key], dict) and isinstance(spec.get(key), dict))
-    return {key: None for key in last if key not in spec} | {key: _removal(last[key], spec[key]) for key in nested}
+    kept = {key: value for key, value in live.spec.items() if key not in recorded(live.spec)["spec"]}
+    return SidecarSet(live.raw | {"spec": three_way_merge(last, spec, kept)})
 
 
 def _forecast(proposal: Proposal, live: SidecarSet | None, item: SidecarSet) -> SidecarForecast:
@@ -171,7 +166,7 @@ def _by_workload(restarted: list[Pod], kept: dict[Pod, str]) -> list[SidecarsOfW
 
 
 def _workload_of(pod: Pod) -> Identity:
-    reference = next((each for each in pod.owners if each.get("controller")), None)
+    reference = pod.controller_reference
     owner = Identity.of_owner(reference, pod.namespace) if reference else Identity.of(pod)
     suffix = f"-{pod.labels.get(TEMPLATE_HASH_LABEL)}"
     if owner.kind == "ReplicaSet" and owner.name.endswith(suffix):

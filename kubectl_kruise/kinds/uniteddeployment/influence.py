@@ -13,9 +13,8 @@ from kubectl_kruise.model.identity import Identity
 def owner_of(facts: Facts, part: Part, _: str) -> Owner | None:
     """The owner reference tells, even if the UnitedDeployment could not be read."""
     workload, namespace = facts.workload, facts.workload.namespace
-    owners = (Identity.of_owner(each, namespace) for each in workload.owners if each.get("controller"))
-    owner = next((each for each in owners if each.is_of(UnitedDeployment.resource)), None)
-    if owner is None or part is Part.CONTAINER:
+    owner = Identity.of_owner(workload.controller_reference or {}, namespace)
+    if not owner.is_of(UnitedDeployment.resource) or part is Part.CONTAINER:
         return None
     subset = workload.labels.get(SUBSET_LABEL, "")
     read = facts.snapshot.get(UnitedDeployment, namespace, owner.name)

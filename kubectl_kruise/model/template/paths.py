@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import zip_longest
+from operator import getitem
+from typing import Any
 
 from kubectl_kruise.common.text import printable
 from kubectl_kruise.model.resources import Json
@@ -17,6 +20,14 @@ def format_path(path: Sequence[str | int]) -> str:
     """Such as `spec.containers[0].image` or `metadata.labels[app.kubernetes.io/name]`."""
     steps = (f".{step}" if isinstance(step, str) and _PLAIN_KEY.fullmatch(step) else f"[{step}]" for step in path)
     return printable("".join(steps).removeprefix("."))
+
+
+def value_in(node: Any, path: FieldPath) -> Any:
+    """None where there is none."""
+    try:
+        return reduce(getitem, path, node)
+    except (LookupError, TypeError):
+        return None
 
 
 def differences(old: Json, new: Json) -> list[FieldPath]:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from kubectl_kruise.common.text import counted, printable, some_of
 from kubectl_kruise.diagnose.facts import WorkloadFacts
-from kubectl_kruise.diagnose.inventory import Health, PodEntry, RevisionEntry
+from kubectl_kruise.diagnose.inventory import PodEntry, RevisionEntry
 from kubectl_kruise.diagnose.report import WorkloadReport
+from kubectl_kruise.kind_api.summary import Mood
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.render.style import Style, Tone, columns
 
-_LOOKS = {Health.GOOD: ("✔", Tone.GOOD), Health.BUSY: ("◌", Tone.CALM), Health.BAD: ("✖", Tone.BAD)}
+_LOOKS = {Mood.GOOD: ("✔", Tone.GOOD), Mood.BUSY: ("◌", Tone.CALM), Mood.BAD: ("✖", Tone.BAD)}
 # Up to this many pods are all shown. Beyond it, ready pods are counted and a few of each other state are shown.
 _SMALL = 12
 _SAMPLES = 3
@@ -83,11 +84,11 @@ class _Tree:
         if self._shows_all:
             return [self._pod(entry) for entry in entries]
         nodes: list[_Node] = []
-        for health in Health:
-            alike = [entry for entry in entries if entry.health is health]
+        for mood in (Mood.BAD, Mood.BUSY, Mood.GOOD):
+            alike = [entry for entry in entries if entry.mood is mood]
             for state, count in Counter(entry.state for entry in alike).most_common():
                 group = [entry for entry in alike if entry.state == state]
-                samples = [] if health is Health.GOOD else group[: self._samples]
+                samples = [] if mood is Mood.GOOD else group[: self._samples]
                 nodes += map(self._pod, samples)
                 if rest := group[len(samples) :]:
                     pvcs = sum(len(entry.pod.pvc_names) for entry in rest)
@@ -96,7 +97,7 @@ class _Tree:
         return nodes
 
     def _status(self, entry: PodEntry) -> str:
-        icon, tone = _LOOKS[entry.health]
+        icon, tone = _LOOKS[entry.mood]
         return self._style.badge(icon, entry.state, tone)
 
     def _pod(self, entry: PodEntry) -> _Node:
@@ -105,7 +106,7 @@ class _Tree:
         is_late = pod.deleted_at is not None and pod.deleted_at <= cluster.context.now
         details = (
             pod.node_name,
-            f"overdue {cluster.age(pod.deleted_at)}" if is_late and entry.health is Health.BAD else "",
+            f"overdue {cluster.age(pod.deleted_at)}" if is_late and entry.mood is Mood.BAD else "",
             counted(restarts, "restart") if restarts else "",
             pod.status.get("podIP") if self._is_wide else "",
         )
@@ -122,7 +123,7 @@ class _Tree:
 
     def _pvc(self, pvc: PVC) -> _Node:
         state = "Terminating" if pvc.is_deleting else pvc.phase
-        icon, tone = _LOOKS[{"Bound": Health.GOOD, "Lost": Health.BAD}.get(state, Health.BUSY)]
+        icon, tone = _LOOKS[{"Bound": Mood.GOOD, "Lost": Mood.BAD}.get(state, Mood.BUSY)]
         details = pvc.requested_size, *((pvc.storage_class, pvc.volume_name) if self._is_wide else ())
         status = self._style.badge(icon, state, tone)
         return _Node(f"PVC {pvc.name}", status, self._cluster.age(pvc.created_at), ", ".join(filter(None, details)))

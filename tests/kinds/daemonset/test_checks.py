@@ -1,7 +1,7 @@
 import pytest
 
-from kubectl_kruise.diagnose.inventory import Health
 from kubectl_kruise.diagnose.report import Verdict
+from kubectl_kruise.kind_api.summary import Mood
 from kubectl_kruise.kinds.daemonset.view import GENERATION_ANNOTATION
 from tests.support.builders import node, patched
 from tests.support.daemonsets import IN_PLACE, NATIVE, NodeWorld, daemonset, rolling_update, taint, with_pre_delete_hook
@@ -124,7 +124,7 @@ def test_a_pod_on_a_keep_only_node_is_shown_as_healthy():
     world.settle()
     report = report_of(world, after=LONG)
     assert codes(report) == []
-    assert [pod.health for pod in report.workloads[0].inventory.revisions[0].pods] == [Health.GOOD] * 3
+    assert [pod.mood for pod in report.workloads[0].inventory.revisions[0].pods] == [Mood.GOOD] * 3
 
 
 def test_a_native_set_whose_pods_are_refused_quotes_its_controllers_event():
