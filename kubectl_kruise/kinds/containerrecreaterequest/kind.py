@@ -2,11 +2,21 @@
 
 from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kind_api.dump_rules import DumpRules
-from kubectl_kruise.kind_api.kind import Check, Column, Kind
+from kubectl_kruise.kind_api.kind import Check, Column, Kind, Related
+from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kind_api.unknown import RECREATE
-from kubectl_kruise.kinds.containerrecreaterequest import status
-from kubectl_kruise.kinds.containerrecreaterequest.view import ContainerRecreateRequest
+from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.render.everyday.tables import name_column, text_column
+
+status = LazyModule(f"{__package__}.status")
+
+POD = Related(Pod, names=lambda request: [request.spec.get("podName")])
+
+
+class ContainerRecreateRequest(Managed):
+    resource = KINDS.resource("containerrecreaterequest")
 
 
 def _containers_in(title: str, phase: str) -> Column:
@@ -16,7 +26,7 @@ def _containers_in(title: str, phase: str) -> Column:
 
 KIND = Kind(
     ContainerRecreateRequest,
-    related=(status.POD,),
+    related=(POD,),
     checks=(Check(status.findings, needs=()),),
     acts_on=status.workloads_of,
     dump=(

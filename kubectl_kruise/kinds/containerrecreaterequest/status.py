@@ -10,16 +10,15 @@ from kubectl_kruise.diagnose.diagnosis import cause_for
 from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.diagnose.phrases import quoted
 from kubectl_kruise.kind_api.finding import Finding
-from kubectl_kruise.kind_api.related import Related
 from kubectl_kruise.kind_api.summary import Child, Mood, State, Summary, Verdict
 from kubectl_kruise.kinds import jobs
+from kubectl_kruise.kinds.containerrecreaterequest.kind import POD
 from kubectl_kruise.kinds.targets import workloads_with
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 
-POD = Related(Pod, names=lambda request: [request.spec.get("podName")])
 _MOODS = {"Succeeded": Mood.GOOD, "Failed": Mood.BAD}
 
 

@@ -2,15 +2,31 @@
 
 from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kind_api.dump_rules import DumpRules
-from kubectl_kruise.kind_api.kind import Check, Column, Kind
+from kubectl_kruise.kind_api.kind import Check, Column, Kind, Related
+from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kind_api.unknown import NO_HARM
-from kubectl_kruise.kinds.imagepulljob import status
-from kubectl_kruise.kinds.imagepulljob.view import ImagePullJob
+from kubectl_kruise.kinds.others.kind import NODEIMAGE
+from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.render.everyday.tables import count_columns, name_column
+
+status = LazyModule(f"{__package__}.status")
+
+NODE_IMAGES = Related(
+    NODEIMAGE.view,
+    is_optional=True,
+    selector=status.node_images_selector,
+    where=lambda job, node: bool(status.unfinished(job, node)),
+)
+
+
+class ImagePullJob(Managed):
+    resource = KINDS.resource("imagepulljob")
+
 
 KIND = Kind(
     ImagePullJob,
-    related=(status.NODE_IMAGES,),
+    related=(NODE_IMAGES,),
     checks=(Check(status.findings, needs=()),),
     acts_on=status.workloads_of,
     dump=(
@@ -18,7 +34,7 @@ KIND = Kind(
             ImagePullJob, "spec:PullSpec status:JobStatus", {"PullSpec": "image parallelism completionPolicy:Strategy"}
         ),
         DumpRules(
-            status.NODE_IMAGES.view,
+            NODE_IMAGES.view,
             "spec:NodeImages status:NodeImages",
             {
                 "NodeImages": "images:ByImage imageStatuses:ByImage",

@@ -10,10 +10,9 @@ from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.diagnose.phrases import few, quoted
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
-from kubectl_kruise.kind_api.related import Related
 from kubectl_kruise.kind_api.summary import Child, Mood, State, Summary, Verdict
 from kubectl_kruise.kinds import jobs
-from kubectl_kruise.kinds.others.kind import NODEIMAGE
+from kubectl_kruise.kinds.imagepulljob.kind import NODE_IMAGES
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.selectors import Selector
@@ -33,7 +32,7 @@ class Pull(NamedTuple):
         return quoted(self.message) or (self.phase.lower() or "kruise-daemon has not answered")
 
 
-def _unfinished(job: Managed, node: Managed) -> list[Pull]:
+def unfinished(job: Managed, node: Managed) -> list[Pull]:
     pulls = []
     for image, wanted in (node.spec.get("images") or {}).items():
         reported = ((node.status.get("imageStatuses") or {}).get(image) or {}).get("tags") or ()
@@ -50,13 +49,10 @@ def _counts(job: Managed) -> tuple[int, ...]:
     return tuple(Fields(job.status, "status").count(key) for key in ("desired", "active", "succeeded", "failed"))
 
 
-NODE_IMAGES = Related(
-    NODEIMAGE.view,
-    is_optional=True,
-    # They are large, so they are read only while some node lacks the image.
-    selector=lambda job: Selector(()) if _counts(job)[2] < _counts(job)[0] else None,
-    where=lambda job, node: bool(_unfinished(job, node)),
-)
+def node_images_selector(job: Managed) -> Selector | None:
+    """They are large, so they are read only while some node lacks the image."""
+    desired, _, succeeded, _ = _counts(job)
+    return Selector() if succeeded < desired else None
 
 
 def workloads_of(job: Managed, snapshot: Snapshot) -> list[Managed]:
@@ -67,7 +63,7 @@ def workloads_of(job: Managed, snapshot: Snapshot) -> list[Managed]:
 
 def _pulls(facts: Facts) -> list[Pull]:
     nodes = sorted(NODE_IMAGES.among(facts.snapshot, facts.workload), key=lambda each: each.name)
-    return [pull for node in nodes for pull in _unfinished(facts.workload, node)]
+    return [pull for node in nodes for pull in unfinished(facts.workload, node)]
 
 
 def _is_only_a_head_start(job: Managed) -> bool:

@@ -68,9 +68,8 @@ class KruiseRollout(Managed):
     def release_id(self) -> str:
         """Tells this release from any other, even from a later one of the same template."""
         revision = self.step.get("canaryRevision") or self.step.get("updatedRevision")
-        return sha256(
-            f"{revision} {self.condition_named('Progressing').get('lastTransitionTime')}".encode()
-        ).hexdigest()[:8]
+        began_at = self.condition_named("Progressing").get("lastTransitionTime")
+        return sha256(f"{revision} {began_at}".encode()).hexdigest()[:8]
 
     @property
     def target(self) -> Reference | None:

@@ -12,9 +12,8 @@ from kubectl_kruise.common.text import name_all
 from kubectl_kruise.formats.dump.masks import holds_masks
 from kubectl_kruise.kind_api.unknown import ANY_HARM, DATA_LOSS, RECREATE, Harm, Unknown
 from kubectl_kruise.kinds.uniteddeployment.allocation import allocated
-from kubectl_kruise.kinds.uniteddeployment.status import TEMPLATES
 from kubectl_kruise.kinds.uniteddeployment.subset_spec import is_patch_modelled, subset_spec
-from kubectl_kruise.kinds.uniteddeployment.view import REVISION_LABEL, SUBSET_LABEL, UnitedDeployment
+from kubectl_kruise.kinds.uniteddeployment.view import REVISION_LABEL, SUBSET_LABEL, TEMPLATES, UnitedDeployment
 from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC

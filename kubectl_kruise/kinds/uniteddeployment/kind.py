@@ -2,12 +2,13 @@
 
 from kubectl_kruise.kind_api.dump_rules import WORKLOAD_FIELDS, DumpRules
 from kubectl_kruise.kind_api.kind import Check, Influence, Kind, Related
-from kubectl_kruise.kinds.uniteddeployment import status
-from kubectl_kruise.kinds.uniteddeployment.influence import owner_of
-from kubectl_kruise.kinds.uniteddeployment.view import UnitedDeployment
+from kubectl_kruise.kind_api.lazy import LazyModule
+from kubectl_kruise.kinds.uniteddeployment.view import TEMPLATES, UnitedDeployment
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.render.everyday.tables import DESIRED_COLUMN, count_columns, name_column
+
+status = LazyModule(f"{__package__}.status")
 
 
 def _subsets(key: str, view: type[Managed]) -> Related:
@@ -16,7 +17,7 @@ def _subsets(key: str, view: type[Managed]) -> Related:
 
 KIND = Kind(
     UnitedDeployment,
-    related=tuple(_subsets(key, view) for key, view in status.TEMPLATES.items()),
+    related=tuple(_subsets(key, view) for key, view in TEMPLATES.items()),
     checks=(
         Check(status.subsets_without_nodes),
         Check(status.shortfall, needs=()),
@@ -24,7 +25,7 @@ KIND = Kind(
     ),
     summarize=status.summarize,
     acts_on=status.workloads_of,
-    influence=Influence(owner_of=owner_of),
+    influence=Influence(owner_of=LazyModule(f"{__package__}.influence").owner_of),
     dump=(
         DumpRules(
             UnitedDeployment,

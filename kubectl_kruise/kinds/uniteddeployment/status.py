@@ -14,17 +14,10 @@ from kubectl_kruise.kind_api.summary import Cell, Counts, Mood, Section, State, 
 from kubectl_kruise.kinds import jobs
 from kubectl_kruise.kinds.subsets import is_unschedulable, node_rule, unschedulable, without_node
 from kubectl_kruise.kinds.targets import REPLICATED, pods_of
-from kubectl_kruise.kinds.uniteddeployment.view import SUBSET_LABEL, UnitedDeployment
+from kubectl_kruise.kinds.uniteddeployment.view import SUBSET_LABEL, TEMPLATES, UnitedDeployment
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.snapshot import Snapshot
 
-TEMPLATES = dict(
-    zip(
-        ("cloneSetTemplate", "advancedStatefulSetTemplate", "statefulSetTemplate", "deploymentTemplate"),
-        REPLICATED,
-        strict=True,
-    )
-)
 # The worst first.
 _MOODS = {
     **dict.fromkeys((Verdict.STUCK, Verdict.INVALID), Mood.BAD),

@@ -12,8 +12,7 @@ from kubectl_kruise.kind_api.finding import Finding, Severity
 from kubectl_kruise.kinds.cloneset.upgrade import CloneSetRules
 from kubectl_kruise.kinds.statefulset.upgrade import StatefulSetRules
 from kubectl_kruise.kinds.uniteddeployment.forecast import subset_workload
-from kubectl_kruise.kinds.uniteddeployment.status import TEMPLATES
-from kubectl_kruise.kinds.uniteddeployment.view import SUBSET_LABEL, UnitedDeployment
+from kubectl_kruise.kinds.uniteddeployment.view import SUBSET_LABEL, TEMPLATES, UnitedDeployment
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import canonical_template

@@ -2,12 +2,20 @@
 
 from functools import cached_property
 
+from kubectl_kruise.kinds.targets import REPLICATED
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.resources import UNITED_DEPLOYMENTS, Json
 
 SUBSET_LABEL = "apps.kruise.io/subset-name"
 REVISION_LABEL = "apps.kruise.io/controller-revision-hash"
+TEMPLATES = dict(
+    zip(
+        ("cloneSetTemplate", "advancedStatefulSetTemplate", "statefulSetTemplate", "deploymentTemplate"),
+        REPLICATED,
+        strict=True,
+    )
+)
 
 
 class UnitedDeployment(Managed):
