@@ -59,6 +59,12 @@ def pod_write(event: Event) -> PodWrite | None:
     return PodWrite(verb, pod[1], event, _OTHERS.sub("", reason), unnamed)
 
 
+def is_about_pvc(event: Event) -> bool:
+    """Whether a workload's Event tells that a PVC was created or deleted."""
+    is_creation = event.reason == PodVerb.CREATE.value and re.search(" Claim | persistentvolumeclaim/", event.message)
+    return event.reason == DELETED_PVC or bool(is_creation)
+
+
 def revision_in(message: str) -> str:
     """The name of the revision that it says a pod is going to, or empty."""
     found = _REVISION.search(message)

@@ -52,6 +52,11 @@ def working_container(pod: Pod, sidecar: str) -> str:
     return str(_entry(pod, WORKING_SIDECARS, sidecar) or "")
 
 
+def sidecars_updated_at(pod: Pod, sidecar_set: str) -> float | None:
+    """None if they are as they were injected."""
+    return parse_time(_record(pod, SIDECAR_UPDATE_STATE, sidecar_set).get("updateTimestamp"))
+
+
 def sidecars_not_restarted(pod: Pod, sidecar_set: str) -> list[str]:
     """The containers that have been given a new image, and still report the old one."""
     before = _record(pod, SIDECAR_UPDATE_STATE, sidecar_set).get("lastContainerStatuses") or {}

@@ -24,6 +24,11 @@ class Volume(Object):
         return self.status.get("phase") or "Pending"
 
     @property
+    def is_released(self) -> bool:
+        """Its PVC is gone. It has failed if its reclaim policy could not be carried out."""
+        return self.phase in ("Released", "Failed")
+
+    @property
     def phase_since(self) -> float | None:
         """Kubernetes records it since 1.29."""
         return parse_time(self.status.get("lastPhaseTransitionTime"))

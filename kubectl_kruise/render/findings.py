@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from kubectl_kruise.common.text import printable
-from kubectl_kruise.kind_api.finding import Finding, Severity
+from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.render.style import Style, Tone
 
@@ -25,11 +25,7 @@ def finding_lines(finding: Finding, style: Style, *, is_brief: bool = False) -> 
     if is_brief:
         return lines
     lines += style.prose(finding.advice, "  Next: ")
-    for command in finding.commands:
-        caption = style.prose(command.caption, "    # ", "    # ")
-        lines += [style.paint(line, Tone.WARN if command.destroys else Tone.FAINT) for line in caption]
-        # Never wrapped, so that it can be pasted.
-        lines.append(f"    {printable(command.line)}")
+    lines += [line for command in finding.commands for line in command_lines(command, style)]
     return [*lines, style.paint(f"  More: kubectl kruise explain {finding.code}", Tone.FAINT)]
 
 
@@ -40,9 +36,17 @@ def finding_json(finding: Finding) -> Json:
         "message": finding.message,
         "objects": [repr(item) for item in finding.objects],
         "remedy": finding.remedy,
-        "commands": [
-            {"purpose": each.purpose, "command": each.line, "destroys": each.destroys or None}
-            for each in finding.commands
-        ],
+        "commands": [*map(command_json, finding.commands)],
         "docs": finding.docs,
     }
+
+
+def command_lines(command: Command, style: Style) -> list[str]:
+    caption = style.prose(command.caption, "    # ", "    # ")
+    tone = Tone.WARN if command.destroys else Tone.FAINT
+    # The command is never wrapped, so that it can be pasted.
+    return [*(style.paint(line, tone) for line in caption), f"    {printable(command.line)}"]
+
+
+def command_json(command: Command) -> Json:
+    return {"purpose": command.purpose, "command": command.line, "destroys": command.destroys or None}

@@ -45,6 +45,7 @@ class Opened:
     coverage: Coverage | None = None
     # The kinds and names of those whose namespace the file does not give.
     unplaced: frozenset[tuple[type[Object], str]] = frozenset()
+    unread_for_timeline: Mapping[str, str] | None = None
 
 
 def open_dump(
@@ -78,7 +79,8 @@ def open_dump(
         context = replace(
             context, server_version=header.server_version, unconverted_versions=versions, storage_versions=stored
         )
-    return Opened(dump.snapshot, workloads, context, selection, header.coverage if header else None, dump.unplaced)
+    coverage, unread = (header.coverage, header.unread_for_timeline) if header else (None, None)
+    return Opened(dump.snapshot, workloads, context, selection, coverage, dump.unplaced, unread)
 
 
 class DumpSource:

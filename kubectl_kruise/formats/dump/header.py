@@ -51,6 +51,8 @@ class Header:
     storage_versions: Mapping[str, str] = field(default_factory=dict)
     # None in a dump from before this was recorded.
     coverage: Coverage | None = None
+    # Like `unknown`, for what was read only for a timeline. None in a dump that lacks all of that.
+    unread_for_timeline: Mapping[str, str] | None = None
 
     def around(self, items: list[Json]) -> Json:
         """The whole dump."""
@@ -71,6 +73,7 @@ class Header:
             **({"covers": self.coverage._asdict()} if self.coverage else {}),
             "read": sorted(self.read),
             "unknown": self.unknown,
+            **({} if self.unread_for_timeline is None else {"timeline": {"unknown": self.unread_for_timeline}}),
             "unconvertedVersions": {name: each for name, each in self.unconverted_versions.items() if each},
             "storageVersions": self.storage_versions,
         }
@@ -115,6 +118,7 @@ class Header:
             read=fields.texts("read"),
             coverage=Coverage(covers.text("namespace"), covers.texts("kinds")) if covers.raw else None,
             unknown={name: _why_unknown(text) for name, text in fields.text_map("unknown").items()},
+            unread_for_timeline=fields.section("timeline").text_map("unknown") if fields.has("timeline") else None,
             unconverted_versions={name: versions.texts(name) for name in versions.raw},
             storage_versions=fields.text_map("storageVersions"),
         )
