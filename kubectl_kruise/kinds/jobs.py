@@ -14,6 +14,7 @@ from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kind_api.summary import Child, Mood, State
 from kubectl_kruise.model.eligibility import node_of
 from kubectl_kruise.model.event import events_about
+from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.upstream import KRUISE_MANAGER
@@ -28,6 +29,10 @@ def failed(summary: str, objects: Sequence[Object], advice: str, evidence: Seque
 
 def stuck(summary: str, objects: Sequence[Object], advice: str, evidence: Sequence[str], *ways: Command) -> Finding:
     return Finding("job-stuck", Severity.ERROR, summary, objects, advice, evidence, ways, page="jobs")
+
+
+def counts_of(job: Object) -> tuple[int, ...]:
+    return tuple(Fields(job.status, "status").count(key) for key in ("desired", "active", "succeeded", "failed"))
 
 
 def warnings_on(facts: Facts) -> list[str]:

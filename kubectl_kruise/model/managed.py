@@ -1,9 +1,6 @@
 """What all kinds that a controller runs have in common."""
 
 from collections.abc import Hashable, Iterator
-from contextlib import suppress
-
-import orjson
 
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION, Object
@@ -36,10 +33,7 @@ class Managed(Object):
 
     @property
     def last_applied(self) -> Json:
-        with suppress(orjson.JSONDecodeError):
-            if isinstance(previous := orjson.loads(self.annotations.get(LAST_APPLIED_ANNOTATION, "")), dict):
-                return previous
-        return {}
+        return self.json_annotation(LAST_APPLIED_ANNOTATION)
 
     @property
     def is_observed(self) -> bool:

@@ -1,7 +1,10 @@
 """What every API object has. A view wraps the JSON as it was read, and nobody changes that JSON."""
 
 from collections.abc import Hashable, Iterator, Mapping
+from contextlib import suppress
 from typing import ClassVar
+
+import orjson
 
 from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.model.resources import Json, Resource
@@ -92,6 +95,13 @@ class Object:
     def deleted_at(self) -> float | None:
         """When the object should be gone: for a pod, this already includes the grace period."""
         return parse_time(self.metadata.get("deletionTimestamp"))
+
+    def json_annotation(self, key: str) -> Json:
+        """Empty unless it holds a JSON object, since anyone can write an annotation."""
+        with suppress(orjson.JSONDecodeError):
+            if key in self.annotations and isinstance(value := orjson.loads(self.annotations[key]), dict):
+                return value
+        return {}
 
     def condition_named(self, name: str) -> Json:
         """Empty if its status has none."""

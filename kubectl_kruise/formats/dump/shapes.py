@@ -10,7 +10,8 @@ from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.names import DNS_LABEL_RULE, is_dns_label
 from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.model.resources import Json, Resource
-from kubectl_kruise.model.template import FieldPath, format_path
+from kubectl_kruise.model.template import format_path
+from kubectl_kruise.model.template.paths import Misfit
 
 TIME = "time"
 _QUANTITY = (str, int, float)
@@ -143,20 +144,12 @@ _WORKLOAD_STATUS = {
 _ANY_OBJECT = {"metadata": _METADATA, "spec": dict, "status": _WORKLOAD_STATUS}
 
 
-class _Misfit(Exception):
-    """Gathers its path on the way up, so that a sound object pays nothing for paths."""
-
-    def __init__(self, problem: str, path: FieldPath = ()) -> None:
-        self.problem = problem
-        self.path = path
-
-
 def check_shape(raw: Json, resource: Resource, checked: Json) -> float:
     """Raise InvalidField for a misfit, and drop null fields as the server does. Returns its newest past time."""
     times: list[float] = []
     try:
         _check(raw, _ANY_OBJECT | _BUILT_IN.get(resource.kind, {}) | checked, times)
-    except _Misfit as misfit:
+    except Misfit as misfit:
         raise InvalidField(format_path(misfit.path), misfit.problem) from None
     metadata = raw["metadata"]
     if resource.namespaced and not is_dns_label(metadata.get("namespace", "")):
@@ -179,15 +172,15 @@ def _check(value: Any, shape: Any, times: list[float]) -> None:
     if shape is TIME:
         # Go writes a time that was never set as the year 1.
         if (instant := read_time(value)) is None and value != "0001-01-01T00:00:00Z":
-            raise _Misfit(f"must be {_WORDS[TIME]}")
+            raise Misfit(f"must be {_WORDS[TIME]}")
         times.append(instant or 0)
         return
     kind = type(shape)
     wanted = kind if kind is dict or kind is list else shape
     if type(value) is not wanted and not (kind is tuple and type(value) in shape):
-        raise _Misfit(f"must be {_WORDS[wanted]}")
+        raise Misfit(f"must be {_WORDS[wanted]}")
     if wanted is int and abs(value) >= 2**63:
-        raise _Misfit("must fit in 64 bits")
+        raise Misfit("must fit in 64 bits")
     if kind is list:
         for position, item in enumerate(value):
             _check_child(position, item, shape[0], times)
@@ -201,7 +194,7 @@ def _check_fields(value: Json, shape: Json, times: list[float]) -> None:
         name = key[:-1] if is_required else key
         child = value.get(name)
         if is_required and child in (None, ""):
-            raise _Misfit("is missing", (name,))
+            raise Misfit("is missing", path=(name,))
         if child is None:
             value.pop(name, None)
         elif inner is TIME and type(child) is str and child[10:11] == " ":
@@ -215,6 +208,6 @@ def _check_fields(value: Json, shape: Json, times: list[float]) -> None:
 def _check_child(step: str | int, value: object, shape: object, times: list[float]) -> None:
     try:
         _check(value, shape, times)
-    except _Misfit as misfit:
+    except Misfit as misfit:
         misfit.path = (step, *misfit.path)
         raise

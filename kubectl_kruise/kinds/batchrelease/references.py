@@ -47,10 +47,7 @@ class ControlInfo(NamedTuple):
 
 def control_info_of(workload: Object) -> ControlInfo | None:
     """The release that its control annotation names, which may be long gone. None if that is missing or malformed."""
-    try:
-        value = json.loads(workload.annotations.get(CONTROL_ANNOTATION) or "null")
-    except (ValueError, RecursionError):
-        return None
+    value = workload.json_annotation(CONTROL_ANNOTATION)
     reference = Reference.read(value)
     if reference is None or (value["apiVersion"], reference.kind) != (BATCH_RELEASES.api_version, BATCH_RELEASES.kind):
         return None

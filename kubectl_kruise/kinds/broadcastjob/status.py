@@ -16,10 +16,6 @@ from kubectl_kruise.model.pod import Pod
 _AGAIN = "A job does not run again: create a new one once the cause is fixed."
 
 
-def _counts(job: Managed) -> tuple[int, ...]:
-    return tuple(Fields(job.status, "status").count(key) for key in ("desired", "active", "succeeded", "failed"))
-
-
 def _is_endless(job: Managed) -> bool:
     return Fields(job.spec, "spec").section("completionPolicy").text("type") == "Never"
 
@@ -30,7 +26,7 @@ def _may_lack_pods(facts: Facts) -> bool:
 
 def summarize(facts: Facts) -> Summary:
     job = facts.workload
-    desired, active, succeeded, failed = _counts(job)
+    desired, active, succeeded, failed = jobs.counts_of(job)
     phase, verdict = job.status.get("phase"), Verdict.PROGRESSING
     reason = f"succeeded on {succeeded} of {counted(desired, 'node')}, failed on {failed}, active on {active}"
     if not job.status:
@@ -51,7 +47,7 @@ def summarize(facts: Facts) -> Summary:
 
 def findings(facts: Facts) -> Iterator[Finding]:
     job = facts.workload
-    desired, active, succeeded, failed = _counts(job)
+    desired, active, succeeded, failed = jobs.counts_of(job)
     phase = job.status.get("phase")
     is_over = phase in ("completed", "failed")
     broken = [pod for pod in facts.owned if pod.phase == "Failed"]

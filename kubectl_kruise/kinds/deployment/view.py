@@ -1,6 +1,5 @@
 """A Deployment, its ReplicaSets and a HorizontalPodAutoscaler, as far as a release looks at them."""
 
-import json
 from collections.abc import Collection
 from functools import cached_property
 from hashlib import sha256
@@ -74,10 +73,7 @@ class Deployment(_Replicated, Managed):
     @property
     def release_strategy(self) -> Json:
         """What Kruise Rollouts follows in place of `spec.strategy`, during a partition release."""
-        try:
-            return dict(json.loads(self.annotations.get(STRATEGY_ANNOTATION) or "{}"))
-        except (ValueError, TypeError, RecursionError):
-            return {}
+        return self.json_annotation(STRATEGY_ANNOTATION)
 
     @cached_property
     def digest(self) -> str:

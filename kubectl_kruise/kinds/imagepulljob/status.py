@@ -45,13 +45,9 @@ def unfinished(job: Managed, node: Managed) -> list[Pull]:
     return [each for each in pulls if each.phase != "Succeeded"]
 
 
-def _counts(job: Managed) -> tuple[int, ...]:
-    return tuple(Fields(job.status, "status").count(key) for key in ("desired", "active", "succeeded", "failed"))
-
-
 def node_images_selector(job: Managed) -> Selector | None:
     """They are large, so they are read only while some node lacks the image."""
-    desired, _, succeeded, _ = _counts(job)
+    desired, _, succeeded, _ = jobs.counts_of(job)
     return Selector() if succeeded < desired else None
 
 
@@ -73,7 +69,7 @@ def _is_only_a_head_start(job: Managed) -> bool:
 
 def summarize(facts: Facts) -> Summary:
     job = facts.workload
-    desired, active, succeeded, failed = _counts(job)
+    desired, active, succeeded, failed = jobs.counts_of(job)
     if not job.status:
         return Summary(Verdict.PROGRESSING, "kruise-manager has not started it")
     reason = f"{job.spec.get('image')} is on {succeeded} of {counted(desired, 'node')}"
@@ -103,7 +99,7 @@ def findings(facts: Facts) -> Iterator[Finding]:
 
 def _troubles(facts: Facts) -> Iterator[Finding]:
     job, pulls = facts.workload, _pulls(facts)
-    desired, _, succeeded, failed = _counts(job)
+    desired, _, succeeded, failed = jobs.counts_of(job)
     is_over, image = bool(job.status.get("completionTime")), job.spec.get("image")
 
     def lines(some: list[Pull]) -> list[str]:

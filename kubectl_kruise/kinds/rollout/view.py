@@ -1,6 +1,5 @@
 """A Rollout of Kruise Rollouts, which makes and owns a BatchRelease for each change to its workload."""
 
-import json
 from collections.abc import Hashable, Iterator
 from hashlib import sha256
 
@@ -124,10 +123,7 @@ class KruiseRollout(Managed):
 
 def releasing_rollout(workload: Object) -> str:
     """The name of the Rollout that has marked it as being released, which may be gone. Empty if none has."""
-    try:
-        return str(json.loads(workload.annotations.get(IN_PROGRESS_ANNOTATION) or "{}").get("rolloutName") or "")
-    except (ValueError, AttributeError, RecursionError):
-        return ""
+    return str(workload.json_annotation(IN_PROGRESS_ANNOTATION).get("rolloutName") or "")
 
 
 def rollout_of(workload: Object, snapshot: Snapshot) -> KruiseRollout | None:

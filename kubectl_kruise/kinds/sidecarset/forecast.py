@@ -1,8 +1,6 @@
 """In which pods a change to a SidecarSet restarts the sidecar, and which keep the one that they have."""
 
-import json
 from collections.abc import Iterator
-from contextlib import suppress
 
 from kubectl_kruise.common.errors import MALFORMED, InvalidField
 from kubectl_kruise.common.patches import three_way_merge
@@ -17,7 +15,6 @@ from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.injection import SIDECAR_HASH_WITHOUT_IMAGE, injection_of
 from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.namespace import Namespace
-from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
 from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision
@@ -55,11 +52,8 @@ def _applied(manifest: Json, live: SidecarSet | None) -> SidecarSet:
     spec = manifest.get("spec") or {}
     if live is None:
         return SidecarSet({"metadata": {"name": manifest["metadata"].get("name", "")}, "spec": spec})
-    last = {}
-    with suppress(ValueError, *MALFORMED):
-        last = json.loads(live.annotations.get(LAST_APPLIED_ANNOTATION, ""))["spec"]
     kept = {key: value for key, value in live.spec.items() if key not in recorded(live.spec)["spec"]}
-    return SidecarSet(live.raw | {"spec": three_way_merge(last, spec, kept)})
+    return SidecarSet(live.raw | {"spec": three_way_merge(live.last_applied.get("spec"), spec, kept)})
 
 
 def _forecast(proposal: Proposal, live: SidecarSet | None, item: SidecarSet) -> SidecarForecast:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.history import HistoryEntry
-from kubectl_kruise.edits.dotted import with_value
+from kubectl_kruise.edits.dotted import value_at, with_value
 from kubectl_kruise.kinds.sidecarset.view import SidecarSet
 from kubectl_kruise.model.injection import SIDECAR_HASH_WITHOUT_IMAGE, injection_of
 from kubectl_kruise.model.pod import Pod
@@ -23,8 +23,7 @@ class SidecarRevision(Revision):
 
     @cached_property
     def template(self) -> Json | None:
-        data = self.raw.get("data")
-        spec = data.get("spec") if isinstance(data, dict) else None
+        spec = value_at(self.raw, "data.spec")
         return recorded(spec) if isinstance(spec, dict) else None
 
 

@@ -1,9 +1,6 @@
 """How a WorkloadSpread has placed its workload's pods."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-
-import orjson
 
 from kubectl_kruise.common.text import counted, name_all
 from kubectl_kruise.diagnose import commands
@@ -36,10 +33,7 @@ def _spread(facts: Facts) -> WorkloadSpread:
 
 def _choice(pod: Pod) -> Json:
     """The WorkloadSpread and the subset that Kruise's webhook chose for it."""
-    with suppress(orjson.JSONDecodeError):
-        if isinstance(choice := orjson.loads(pod.annotations.get("apps.kruise.io/matched-workloadspread", "")), dict):
-            return choice
-    return {}
+    return pod.json_annotation("apps.kruise.io/matched-workloadspread")
 
 
 def _placed(facts: Facts) -> dict[str, list[Pod]]:

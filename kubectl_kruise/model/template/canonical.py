@@ -11,20 +11,11 @@ from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.quantity import canonical_quantity
 from kubectl_kruise.model.resources import Json
-from kubectl_kruise.model.template.paths import FieldPath, format_path
+from kubectl_kruise.model.template.paths import FieldPath, Misfit, format_path
 from kubectl_kruise.model.template.schema import Field, fields_of
 from kubectl_kruise.model.template.table import SHAPES
 
 _TYPE_NAMES = {str: "a string", bool: "a boolean", int: "a number", float: "a number", list: "a list", dict: "a map"}
-
-
-class _Undecodable(Exception):
-    """Gathers its path on the way up, so that a sound template pays nothing for paths."""
-
-    def __init__(self, problem: str, remedy: str = "") -> None:
-        self.problem = problem
-        self.remedy = remedy
-        self.path: FieldPath = ()
 
 
 def canonical_template(template: object, version: KruiseVersion, path: str = "spec.template") -> Json:
@@ -36,7 +27,7 @@ def canonical(value: object, shape: str, version: KruiseVersion, path: str) -> J
     """Any shape of the table, with keys in the order in which the manager writes them."""
     try:
         return _object(value, shape, version)
-    except _Undecodable as fault:
+    except Misfit as fault:
         inner = format_path(fault.path)
         place = f"{path}.{inner}" if path and inner else path or inner
         raise InvalidField(place, fault.problem, remedy=fault.remedy) from None
@@ -74,7 +65,7 @@ def _object(value: object, shape: str, version: KruiseVersion) -> Json:
             continue
         try:
             result = _field(given, field, version)
-        except _Undecodable as fault:
+        except Misfit as fault:
             fault.path = (name, *fault.path)
             raise
         if result or field.nullable or field.always_written:
@@ -94,7 +85,7 @@ def _field(given: Any, field: Field, version: KruiseVersion) -> Any:
     for key in sorted(items) if field.collection is dict else range(len(items)):
         try:
             results[key] = _value(items[key], field.kind, version)
-        except _Undecodable as fault:
+        except Misfit as fault:
             fault.path = (key, *fault.path)
             raise
     return results if field.collection is dict else list(results.values())
@@ -107,8 +98,8 @@ def _value(given: object, kind: str, version: KruiseVersion) -> Any:
     return zero if given is None else read(given)
 
 
-def _wrong_type(value: object, wanted: str, remedy: str = "") -> _Undecodable:
-    return _Undecodable(f"must be {wanted}, not {_TYPE_NAMES.get(type(value), 'this type')}", remedy)
+def _wrong_type(value: object, wanted: str, remedy: str = "") -> Misfit:
+    return Misfit(f"must be {wanted}, not {_TYPE_NAMES.get(type(value), 'this type')}", remedy)
 
 
 def _string(value: object) -> str:
@@ -128,7 +119,7 @@ def _integer(value: object, bits: int = 32) -> int:
         quoted = isinstance(value, str) and value.isdigit()
         raise _wrong_type(value, "a whole number", "remove the quotes" if quoted else "")
     if not -(2 ** (bits - 1)) <= value < 2 ** (bits - 1) or value != int(value):
-        raise _Undecodable(f"must be a whole number that fits in {bits} bits")
+        raise Misfit(f"must be a whole number that fits in {bits} bits")
     return int(value)
 
 
@@ -136,7 +127,7 @@ def _quantity(value: object) -> str:
     try:
         return canonical_quantity(value)
     except ValueError as error:
-        raise _Undecodable(str(error)) from None
+        raise Misfit(str(error)) from None
 
 
 def _time(value: object) -> str | None:
@@ -145,7 +136,7 @@ def _time(value: object) -> str | None:
         with suppress(OverflowError):
             moment = datetime(1970, 1, 1) + timedelta(seconds=math.floor(instant))
             return None if moment == datetime.min else f"{moment.isoformat()}Z"
-    raise _Undecodable("must be a time, such as 2025-01-31T09:00:00Z")
+    raise Misfit("must be a time, such as 2025-01-31T09:00:00Z")
 
 
 # For each scalar type: what null or absence means, and how to read anything else.

@@ -16,6 +16,13 @@ _PLAIN_KEY = re.compile(r"[\w-]+", re.ASCII)
 _ABSENT = object()
 
 
+class Misfit(Exception):
+    """A value of the wrong shape. It gathers its path on the way up, so that a sound object pays nothing for paths."""
+
+    def __init__(self, problem: str, remedy: str = "", path: FieldPath = ()) -> None:
+        self.problem, self.remedy, self.path = problem, remedy, path
+
+
 def format_path(path: Sequence[str | int]) -> str:
     """Such as `spec.containers[0].image` or `metadata.labels[app.kubernetes.io/name]`."""
     steps = (f".{step}" if isinstance(step, str) and _PLAIN_KEY.fullmatch(step) else f"[{step}]" for step in path)

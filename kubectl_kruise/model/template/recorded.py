@@ -5,6 +5,7 @@ from kubectl_kruise.common.hashes import byte_list_hash
 from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template.canonical import canonical, canonical_template
+from kubectl_kruise.model.template.paths import value_in
 
 
 def revision_data(template: object, version: KruiseVersion) -> bytes:
@@ -15,8 +16,7 @@ def revision_data(template: object, version: KruiseVersion) -> bytes:
 
 def template_of(data: object) -> Json | None:
     """The template in a ControllerRevision's decoded `data`, or None if it holds none."""
-    spec = data.get("spec") if isinstance(data, dict) else None
-    template = spec.get("template") if isinstance(spec, dict) else None
+    template = value_in(data, ("spec", "template"))
     if not isinstance(template, dict):
         return None
     return {key: value for key, value in template.items() if key != "$patch"}
