@@ -14,7 +14,7 @@ from kubectl_kruise.kind_api.related import Related
 from kubectl_kruise.kind_api.summary import Child, Mood, State, Summary, Verdict
 from kubectl_kruise.kinds import jobs
 from kubectl_kruise.kinds.advancedcronjob.view import Job
-from kubectl_kruise.kinds.broadcastjob.view import BroadcastJob
+from kubectl_kruise.kinds.broadcastjob.kind import BroadcastJob
 from kubectl_kruise.kinds.others.kind import IMAGELISTPULLJOB
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod

@@ -2,11 +2,19 @@
 
 from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.kind import Check, Kind, Related
+from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kind_api.unknown import NO_HARM
-from kubectl_kruise.kinds.broadcastjob import status
-from kubectl_kruise.kinds.broadcastjob.view import BroadcastJob
+from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.render.everyday.tables import count_columns, name_column
+
+status = LazyModule(f"{__package__}.status")
+
+
+class BroadcastJob(Managed):
+    resource = KINDS.resource("broadcastjob")
+
 
 KIND = Kind(
     BroadcastJob,
