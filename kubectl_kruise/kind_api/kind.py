@@ -89,6 +89,14 @@ class Edits:
     pause_field: Callable[[Json], str] | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Deletion:
+    """What is lost with its objects, besides the pods and PVCs that they own. Each completes "without them, ..."."""
+
+    stops: str = ""
+    destroys: str = ""
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Kind:
     view: type[Managed]
@@ -105,6 +113,7 @@ class Kind:
     forecaster: str = ""
     # Where its subclass of `UpgradeRules` is, likewise, if versions of kruise-manager differ on it.
     upgrade_rules: str = ""
+    deletion: Deletion = Deletion()
     # For `install-crds`, in a version that this release's own CRD serves: the server drops none that it has stored.
     crd: Callable[[KruiseVersion], Json] | None = None
     # Takes `Facts`. A kind with a planner is summarized from its plan, and one with neither is Unknown.

@@ -1,4 +1,4 @@
-"""Which nodes a DaemonSet's template fits, and how a pod is tied to one of them."""
+"""Which nodes a pod spec fits, and how a pod is tied to one of them."""
 
 import re
 from enum import Enum, auto
@@ -44,10 +44,10 @@ class _Term(NamedTuple):
 class Eligibility:
     """Reads a canonical pod spec once, and then judges any number of nodes."""
 
-    def __init__(self, spec: Json) -> None:
+    def __init__(self, spec: Json, *, is_daemon: bool = True) -> None:
         self._node_name = spec.get("nodeName")
         self._labels = (spec.get("nodeSelector") or {}).items()
-        self._tolerations = _daemon_tolerations(spec)
+        self._tolerations = _daemon_tolerations(spec) if is_daemon else spec.get("tolerations") or []
         self._terms: list[_Term] | None = None
         if (required := _node_affinity(spec).get(_REQUIRED)) is not None:
             self._terms = list(filter(None, map(_read_term, required.get("nodeSelectorTerms") or ())))

@@ -19,8 +19,13 @@ class Node(Object):
     def is_ready(self) -> bool:
         return self.ready_condition.get("status") == "True"
 
+    @property
+    def is_cordoned(self) -> bool:
+        return bool(self.spec.get("unschedulable"))
+
     @classmethod
     def trim(cls, raw: Json) -> Json:
         # The list of cached images is most of a node's size.
-        raw["status"] = {"conditions": (raw.get("status") or {}).get("conditions")}
+        status = raw.get("status") or {}
+        raw["status"] = {key: status[key] for key in ("conditions", "allocatable") if key in status}
         return super().trim(raw)

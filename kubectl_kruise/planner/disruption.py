@@ -5,12 +5,27 @@ from collections import defaultdict
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.common.times import format_time
 from kubectl_kruise.model.budget import UnavailableBudget, budget_name
+from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.actions import Step, merge_patch
 from kubectl_kruise.planner.draft import Draft
 from kubectl_kruise.planner.in_place.completion import is_complete
 from kubectl_kruise.planner.plan import Cause
+
+
+def budget_of(pod: Pod, snapshot: Snapshot, manager: Manager) -> UnavailableBudget | None:
+    """The budget that disturbing this pod would draw on."""
+    budget = snapshot.get(UnavailableBudget, pod.namespace, budget_name(pod))
+    is_flagged = any(key.startswith("unavailable-pod.kruise.io/") for key in pod.labels)
+    if (
+        budget is None
+        or is_flagged
+        or not (pod.phase == "Running" and pod.has_ready_condition and is_complete(pod, manager))
+    ):
+        return None
+    return None if budget.exempts(pod) or pod.name in budget.recorded_pods else budget
 
 
 class Disruptions:
@@ -21,7 +36,9 @@ class Disruptions:
         self._granted: dict[UnavailableBudget, dict[str, str]] = defaultdict(dict)
 
     def allow(self, pod: Pod, *, is_resize: bool = False) -> bool:
-        budget = self._budget_of(pod)
+        manager = self._draft.manager
+        is_asked = manager.has("PodUnavailableBudgetUpdateGate")
+        budget = budget_of(pod, self._draft.snapshot, manager) if is_asked else None
         if budget is None or not self._protects(budget, is_resize=is_resize):
             return True
         if len(self._granted[budget]) >= budget.allowance:
@@ -41,17 +58,6 @@ class Disruptions:
             status.setdefault(section, {})[name] = format_time(self._draft.now)
         action = merge_patch(budget, {"status": status}, f"book {some_of(list(pods))}", subresource="status")
         return self._draft.add(Step(f"book {budget}", (action,)), first=True)
-
-    def _budget_of(self, pod: Pod) -> UnavailableBudget | None:
-        """The budget that disturbing this pod would draw on."""
-        manager = self._draft.manager
-        if not manager.has("PodUnavailableBudgetUpdateGate"):
-            return None
-        is_flagged = any(key.startswith("unavailable-pod.kruise.io/") for key in pod.labels)
-        if is_flagged or not (pod.phase == "Running" and pod.has_ready_condition and is_complete(pod, manager)):
-            return None
-        budget = self._draft.snapshot.get(UnavailableBudget, pod.namespace, budget_name(pod))
-        return None if budget is None or budget.exempts(pod) or pod.name in budget.recorded_pods else budget
 
     def _protects(self, budget: UnavailableBudget, *, is_resize: bool) -> bool:
         if is_resize and "RESIZE" in budget.operations:

@@ -24,6 +24,7 @@ from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, SERVICE_LABEL, EndpointSlice, kruise_webhooks
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.plan import Plan
+from kubectl_kruise.source.drains import ask_for_cordons, start_reading_budgets
 from kubectl_kruise.source.installation import (
     namespace_if_down,
     start_reading_daemon,
@@ -43,6 +44,7 @@ _PODS_WITH_MANAGERS = 6
 
 
 def start_reading_installation(reads: Reads, workloads: Sequence[Managed]) -> None:
+    ask_for_cordons(reads)
     for view in CONFIGURATIONS:
         reads.one(view, "", view.kruise_name)
     reads.start(Namespace, partial(terminating_namespaces, reads.quick, workloads))
@@ -85,6 +87,7 @@ def look_closer(
         if not reads.covers(UnavailableBudget, namespace):
             reads.every(UnavailableBudget, namespace, optional=True)
     _start_installation(reads, workloads, troubled, is_survey=is_survey)
+    start_reading_budgets(reads, workloads)
     _read_controllers(reads, troubled)
 
 

@@ -6,11 +6,15 @@ from kubectl_kruise.formats.dump.header import ELSEWHERE, Coverage, Header
 from kubectl_kruise.formats.dump.masked_objects import masked
 from kubectl_kruise.formats.dump.scope import in_scope
 from kubectl_kruise.kind_api.selection import Selection
+from kubectl_kruise.kube.background import start
+from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.outlived import outlived_pods
 from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.source.ahead import read_ahead
 from kubectl_kruise.source.context import context_of
+from kubectl_kruise.source.drains import WHOLE_CLUSTER, read_whole_cluster
 from kubectl_kruise.source.from_dump import stored_views
 from kubectl_kruise.source.own_leases import acting_in
 from kubectl_kruise.source.reader import Reader
@@ -25,10 +29,17 @@ class Taken(NamedTuple):
 
 def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_env: bool) -> Taken:
     read_ahead(reader, selection)
+    is_of_everything = selection.is_survey and selection.namespace is None
+    reading_rest = start(read_whole_cluster, reader) if is_of_everything else None
     manager = acting_in(reader, manager, [selection.namespace])
     snapshot, workloads = gather(reader, selection, lambda: manager, complete=True)
     context = context_of(reader, manager)
-    whole_kinds = () if selection.name or selection.selector else selection.kinds
+    rest = reading_rest.result() if reading_rest else Snapshot()
+    snapshot.unknown = rest.unknown | snapshot.unknown
+    whole_kinds = [
+        *(() if selection.name or selection.selector else selection.kinds),
+        *(WHOLE_CLUSTER if is_of_everything else ()),
+    ]
     header = Header(
         context.now,
         manager,
@@ -45,6 +56,8 @@ def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_en
     if selection.is_survey:
         listed = {kind.resource for kind in selection.kinds if kind not in snapshot.unknown}
         objects = [*dict.fromkeys([*objects, *outlived_pods(snapshot, selection.namespace, listed)])]
+    held = set(map(Identity.of, objects))
+    objects += sorted((each for each in rest if Identity.of(each) not in held), key=Identity.of)
     bodies = [each.raw for each in objects] if show_env else masked(objects, manager.version, reader.kinds)
     # The server leaves the type out of the items of a list.
     types = ({"apiVersion": each.served.api_version, "kind": each.resource.kind} for each in objects)

@@ -12,7 +12,7 @@ from tests.support.plugin import TIMEOUT, environment
 
 CHECKOUT = Path(__file__).parents[2]
 # Each walk starts from an empty sandbox, and each of its pages goes on where the one before it ended.
-WALKS = [["status"], ["plan", "history", "dumps"], ["reconcile"], ["outage"], ["releases"]]
+WALKS = [["status"], ["plan", "history", "dumps"], ["reconcile"], ["outage"], ["releases"], ["preflight"]]
 
 
 def steps_of(walk):
@@ -23,7 +23,7 @@ def steps_of(walk):
 def shell(programs, tmp_path):
     """Runs a command line in a clone's root, against an empty sandbox."""
     shutil.copytree(CHECKOUT / "docs/examples", tmp_path / "clone/docs/examples")
-    with Sandbox(tmp_path / "sandbox", crds=True) as sandbox:
+    with Sandbox(tmp_path / "sandbox", controllers=["disruption"], crds=True) as sandbox:
         env = environment(sandbox.bin / "kubectl", sandbox.kubeconfig, {"KUBECACHEDIR": str(tmp_path / "cache")})
         merged = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         yield lambda line: subprocess.run(line, shell=True, env=env, cwd=tmp_path / "clone", timeout=TIMEOUT, **merged)
@@ -35,7 +35,9 @@ def test_a_guide_does_what_it_shows(shell, walk):
     for command, shown in steps_of(walk):
         result = shell(command)
         transcript = f"$ {command}\n{result.stdout}"
-        assert result.returncode == any(line.startswith("error:") for line in shown), transcript
+        has_failed_check = command.startswith("kubectl kruise preflight") and shown[0].startswith("✖ Failed")
+        expected = 2 if has_failed_check else any(line.startswith("error:") for line in shown)
+        assert result.returncode == expected, transcript
         assert lines_not_in(shown, result.stdout) == [], transcript
 
 

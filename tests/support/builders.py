@@ -60,5 +60,16 @@ def budget(name, *, allowed, desired=1, **metadata):
     }
 
 
+def disruption_budget(name, **spec):
+    """For the pods labelled `app: NAME`."""
+    spec = {"selector": {"matchLabels": {"app": name}}, **spec}
+    return {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": name}, "spec": spec}
+
+
+def service(name):
+    spec = {"selector": {"app": name}, "ports": [{"port": 8080}]}
+    return {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec}
+
+
 def patched(manifest, **patch):
     return patches.patched(manifest, patch)

@@ -92,7 +92,10 @@ class Cluster:
         return self.kubectl(["kruise", *plugin.words(arguments)], **options)
 
     def start_kruise(self, *arguments, kubeconfig=None, env=None):
-        command, options = self._invocation(["kruise", *plugin.words(arguments)], kubeconfig, env)
+        return self.start_kubectl(["kruise", *plugin.words(arguments)], kubeconfig=kubeconfig, env=env)
+
+    def start_kubectl(self, *arguments, kubeconfig=None, env=None):
+        command, options = self._invocation(plugin.words(arguments), kubeconfig, env)
         self._background.append(plugin.Background(command, **options))
         return self._background[-1]
 

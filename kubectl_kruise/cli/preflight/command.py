@@ -3,6 +3,7 @@
 import click
 
 from kubectl_kruise.cli.parsing import KruiseGroup
+from kubectl_kruise.cli.preflight.drain import drain
 from kubectl_kruise.cli.preflight.uninstall import uninstall
 from kubectl_kruise.cli.preflight.upgrade import upgrade
 
@@ -10,8 +11,9 @@ from kubectl_kruise.cli.preflight.upgrade import upgrade
 @click.group(
     "preflight",
     cls=KruiseGroup,
-    commands=[upgrade, uninstall],
+    commands=[drain, upgrade, uninstall],
     examples="""
+        kubectl kruise preflight drain node-1
         kubectl kruise preflight upgrade --to 1.9.0
         kubectl kruise preflight uninstall
     """,

@@ -29,4 +29,5 @@ def uninstall(
     from kubectl_kruise.source.preflight.uninstall import check_uninstall
 
     controllers = [_CHARTS[chart]] if chart else list(_CHARTS.values())
-    conclude(check_uninstall(whole_cluster(session, filename), controllers), output, allow_unknown=allow_unknown)
+    result = check_uninstall(whole_cluster(session, filename), controllers, f"uninstall {chart or ''}".strip())
+    conclude(result, output, allow_unknown=allow_unknown)

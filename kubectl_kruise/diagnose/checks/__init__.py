@@ -8,6 +8,7 @@ from kubectl_kruise.diagnose.checks import (
     budgets,
     control,
     defects,
+    drains,
     holds,
     installation,
     nodes,
@@ -67,7 +68,9 @@ _BEFORE_THE_KINDS_OWN = (
     Check(revisions.missing, needs=(Pod, Revision)),
     Check(revisions.spurious, needs=(Pod, Revision)),
 )
+_DRAIN = Check(drains.drain_blocked, needs_replica_status=False)
 _AFTER_THE_KINDS_OWN = (
+    _DRAIN,
     Check(ownership.orphaned_pods),
     Check(pvcs.template_drift, needs=(Pod, PVC)),
     Check(revisions.history_over_limit, needs=(Pod, Revision)),
@@ -102,7 +105,7 @@ def checks_for(facts: Facts, *, is_being_deleted: bool = False) -> list[Check]:
     elif facts.kind.planner:
         table = (*_BEFORE_THE_KINDS_OWN, *own, *_AFTER_THE_KINDS_OWN, *added, *_HOLDS)
     else:
-        table = (*(replace(each, needs_replica_status=False) for each in own), *added)
+        table = (*(replace(each, needs_replica_status=False) for each in own), *added, _DRAIN)
     is_counted = isinstance(facts, WorkloadFacts)
     return [
         each for each in table if (is_counted or not each.needs_replica_status) and facts.cluster.knows(*each.needs)

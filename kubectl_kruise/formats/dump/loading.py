@@ -16,6 +16,7 @@ from kubectl_kruise.formats.spelling import check_spelling, type_key
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.budget import UnavailableBudget
+from kubectl_kruise.model.disruption_budget import DisruptionBudget
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.node import Node
@@ -87,6 +88,8 @@ class Dump(NamedTuple):
             return self.header.unknown.get(name, "")
         if (issubclass(view, Managed) and view is not UnavailableBudget) or view in self.passed_over:
             return ""
+        if view is DisruptionBudget and not any(node.is_cordoned for node in self.snapshot.all(Node)):
+            return ""
         workloads = [each for each in self.snapshot if isinstance(each, Managed)]
         is_needed = any(view in self.kinds.of(kind).needs(manager) for kind in {type(each) for each in workloads})
         if self.snapshot.all(view):
@@ -120,6 +123,8 @@ def load_dump(
     objects = objects_in(documents, source)
     rules, present = Rules(kinds), {type_key(raw["apiVersion"], raw["kind"]) for raw in objects}
     incidental = {each.view for each in rules.declared if each.is_incidental}
+    whole = header.coverage.kinds if header and header.coverage else ()
+    incidental = {view for view in incidental if view.resource.full_name not in whole}
     held = (kind.view for kind in kinds if type_key(kind.view.resource.api_version, kind.view.resource.kind) in present)
     roots = {*held} - (incidental - {*selection.kinds})
     passed_over = frozenset(incidental - {*selection.kinds, *_related_to(roots, kinds)})

@@ -6,6 +6,7 @@ from contextlib import suppress
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.model.budget import UnavailableBudget, budget_name
+from kubectl_kruise.model.disruption_budget import DisruptionBudget
 from kubectl_kruise.model.event import Event, events_about
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
@@ -19,7 +20,7 @@ from kubectl_kruise.model.workload import Workload
 
 _MEMBERS: tuple[type[Object], ...] = (Revision, Pod, PVC)
 # These are listed by the namespace. Any other kind was read by name, because a finding needs it.
-_LISTED = (*_MEMBERS, UnavailableBudget, Event)
+_LISTED = (*_MEMBERS, UnavailableBudget, DisruptionBudget, Event)
 
 
 def in_scope(snapshot: Snapshot, selected: Sequence[Managed], kinds: Registry) -> list[Object]:
@@ -39,6 +40,7 @@ def in_scope(snapshot: Snapshot, selected: Sequence[Managed], kinds: Registry) -
     mounted = (snapshot.get(PVC, pod.namespace, name) for pod in pods for name in pod.pvc_names)
     kept.update(filter(None, mounted))
     kept.update(_budgets(workloads, pods, snapshot))
+    kept.update(each for each in snapshot.all(DisruptionBudget) if any(map(each.covers, pods)))
     kept.update(each for each in snapshot if not isinstance(each, _LISTED))
     kept.update([event for each in kept for event in events_about(each, snapshot)])
     return _once_each([*selected, *sorted(kept.difference(selected), key=_order)], snapshot)

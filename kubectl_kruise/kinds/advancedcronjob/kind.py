@@ -2,7 +2,7 @@
 
 from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kind_api.dump_rules import DumpRules
-from kubectl_kruise.kind_api.kind import Check, Column, Kind
+from kubectl_kruise.kind_api.kind import Check, Column, Deletion, Kind
 from kubectl_kruise.kind_api.unknown import NO_HARM
 from kubectl_kruise.kinds.advancedcronjob import status
 from kubectl_kruise.kinds.advancedcronjob.view import AdvancedCronJob, Job
@@ -31,6 +31,7 @@ KIND = Kind(
         size_column("ACTIVE", "status.active"),
         text_column("LAST SCHEDULE", "status.lastScheduleTime", absent="<none>"),
     ),
+    deletion=Deletion(stops="no further job is started"),
     harms=NO_HARM,
     upgrade_rules=f"{__package__}.upgrade:CronJobRules",
 )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from kubectl_kruise.diagnose.summaries import as_stated
 from kubectl_kruise.kind_api.dump_rules import DumpRules
-from kubectl_kruise.kind_api.kind import Check, Kind
+from kubectl_kruise.kind_api.kind import Check, Deletion, Kind
 from kubectl_kruise.kind_api.unknown import NO_HARM
 from kubectl_kruise.kinds.jobs import failed_by_phase
 from kubectl_kruise.kinds.registry import KINDS
@@ -25,6 +25,8 @@ EPHEMERALJOB = _harmless("EphemeralJob")
 IMAGELISTPULLJOB = replace(_harmless("ImageListPullJob"), upgrade_rules=_MOVED_TO_BETA)
 NODEIMAGE = replace(_harmless("NodeImage", is_listed=False), upgrade_rules=_MOVED_TO_BETA)
 NODEPODPROBE = _harmless("NodePodProbe", is_listed=False)
-PERSISTENTPODSTATE = _harmless("PersistentPodState")
+PERSISTENTPODSTATE = replace(
+    _harmless("PersistentPodState"), deletion=Deletion(stops="recreated pods are not sent back to their nodes")
+)
 ROLLOUTHISTORY = _harmless("RolloutHistory", KRUISE_ROLLOUT, is_listed=False)
 TRAFFICROUTING = _harmless("TrafficRouting", KRUISE_ROLLOUT)

@@ -1,10 +1,11 @@
-"""What a dump does with a PodUnavailableBudget."""
+"""What a dump does with a PodUnavailableBudget, and with the PodDisruptionBudget that it is modelled on."""
 
-from kubectl_kruise.formats.dump.shapes import REFERENCE, SELECTOR, all_of
+from kubectl_kruise.formats.dump.shapes import REFERENCE, SELECTOR, STATUS, all_of
 from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.model.budget import UnavailableBudget
+from kubectl_kruise.model.disruption_budget import DisruptionBudget
 
-DUMP = DumpRules(
+_KRUISE = DumpRules(
     UnavailableBudget,
     "spec:BudgetSpec status:BudgetStatus",
     shapes={
@@ -24,3 +25,13 @@ DUMP = DumpRules(
         },
     },
 )
+_NATIVE = DumpRules(
+    DisruptionBudget,
+    "spec:DisruptionSpec status:Status",
+    shapes={"DisruptionSpec": "selector:Selector maxUnavailable minAvailable unhealthyPodEvictionPolicy"},
+    checked={
+        "spec": {"selector": SELECTOR, "unhealthyPodEvictionPolicy": str},
+        "status": {**STATUS, **all_of(int, "disruptionsAllowed currentHealthy desiredHealthy expectedPods")},
+    },
+)
+DUMP = (_KRUISE, _NATIVE)

@@ -1,6 +1,6 @@
 """What the engines know of a PodUnavailableBudget."""
 
-from kubectl_kruise.kind_api.kind import Check, Kind
+from kubectl_kruise.kind_api.kind import Check, Deletion, Kind
 from kubectl_kruise.kind_api.unknown import NO_HARM
 from kubectl_kruise.kinds.podunavailablebudget import status
 from kubectl_kruise.kinds.podunavailablebudget.dump import DUMP
@@ -21,6 +21,7 @@ KIND = Kind(
         size_column("DISRUPTIONS", "status.disruptedPods"),
         *count_columns(TARGETS="totalReplicas"),
     ),
+    deletion=Deletion(stops="any number of the pods may be deleted, evicted or updated at once"),
     harms=NO_HARM,
-    dump=(DUMP,),
+    dump=DUMP,
 )

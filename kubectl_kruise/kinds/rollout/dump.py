@@ -2,8 +2,9 @@
 
 from kubectl_kruise.formats.dump.shapes import STATUS, all_of
 from kubectl_kruise.kind_api.dump_rules import DumpRules
-from kubectl_kruise.kinds.rollout.network import ROUTING_ANNOTATION, HTTPRoute, Ingress, Service
+from kubectl_kruise.kinds.rollout.network import ROUTING_ANNOTATION, HTTPRoute, Ingress
 from kubectl_kruise.kinds.rollout.view import IN_PROGRESS_ANNOTATION, KruiseRollout
+from kubectl_kruise.model.service import Service
 
 _ROLLOUT = DumpRules(
     KruiseRollout,
@@ -27,5 +28,12 @@ _ROLLOUT = DumpRules(
         "status": {**STATUS, **all_of({"currentStepIndex": int}, "canaryStatus blueGreenStatus")},
     },
 )
-# Of these, only that they exist is read.
-DUMP = (_ROLLOUT, *(DumpRules(view, "", is_incidental=True) for view in (Service, Ingress, HTTPRoute)))
+_SERVICE = DumpRules(
+    Service,
+    "spec:ServiceSpec",
+    {"ServiceSpec": "type selector:Map"},
+    checked={"spec": {"type": str, "selector": {"*": str}, "publishNotReadyAddresses": bool}},
+    is_incidental=True,
+)
+# Of an Ingress or a route, only that it exists is read.
+DUMP = (_ROLLOUT, _SERVICE, *(DumpRules(view, "", is_incidental=True) for view in (Ingress, HTTPRoute)))

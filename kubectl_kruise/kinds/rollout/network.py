@@ -8,13 +8,10 @@ from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.resources import Json, Resource
+from kubectl_kruise.model.service import Service
 from kubectl_kruise.model.snapshot import Snapshot
 
 ROUTING_ANNOTATION = "rollouts.kruise.io/trafficrouting"
-
-
-class Service(Object):
-    resource = Resource("", "v1", "services", "Service")
 
 
 class Ingress(Object):

@@ -1,6 +1,6 @@
 """What the engines know of a SidecarSet."""
 
-from kubectl_kruise.kind_api.kind import Check, Edits, Influence, Kind
+from kubectl_kruise.kind_api.kind import Check, Deletion, Edits, Influence, Kind
 from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kind_api.related import Related
 from kubectl_kruise.kind_api.unknown import RECREATE
@@ -44,6 +44,7 @@ KIND = Kind(
         *count_columns(MATCHED="matchedPods", UPDATED="updatedPods", READY="readyPods", INJECTED="matchedPods"),
     ),
     edits=Edits(pod_spec="spec", pause_field=lambda _: "spec.updateStrategy.paused"),
+    deletion=Deletion(stops="new pods get no sidecar, and running sidecars get no update"),
     harms=RECREATE,
     forecaster=f"{__package__}.forecast:SidecarForecaster",
     upgrade_rules=f"{__package__}.upgrade:SidecarSetRules",

@@ -1,7 +1,7 @@
 """What the engines know of a WorkloadSpread."""
 
 from kubectl_kruise.kind_api.dump_rules import DumpRules
-from kubectl_kruise.kind_api.kind import Check, Influence, Kind
+from kubectl_kruise.kind_api.kind import Check, Deletion, Influence, Kind
 from kubectl_kruise.kind_api.unknown import RECREATE
 from kubectl_kruise.kinds.targets import TARGETS, target_missing, targets_of
 from kubectl_kruise.kinds.workloadspread import status
@@ -27,6 +27,7 @@ KIND = Kind(
             },
         ),
     ),
+    deletion=Deletion(stops="new pods are not spread over the subsets"),
     harms=RECREATE,
     upgrade_rules=f"{__package__}.upgrade:SpreadRules",
 )

@@ -10,6 +10,7 @@ from kubectl_kruise.model.objects import OWNER, Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
+from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot, View
 from kubectl_kruise.model.workload import Workload
 
@@ -24,7 +25,7 @@ def owned_views(view: type[Object], kinds: Registry) -> set[type[Object]]:
         owned = {each.view for each in related if each.is_owned}
         # Such as a ReplicaSet or a Job, which is in no registry.
         runs_pods = issubclass(owner, Workload) or owner.resource.group in ("apps", "batch")
-        owned |= {Pod, PVC} if runs_pods and owner.resource.kind != "ControllerRevision" else set()
+        owned |= {Pod, PVC} if runs_pods and owner is not Revision else set()
         waiting += owned - found
         found |= owned
     return found
@@ -40,16 +41,16 @@ def go_betweens(removed: Sequence[Kind], snapshot: Snapshot, kinds: Registry) ->
 class Cascade:
     def __init__(self, removed: Sequence[Kind], snapshot: Snapshot, kinds: Registry) -> None:
         self.removed, self.snapshot, self.kinds = removed, snapshot, kinds
-        self._resources = [kind.view.resource for kind in removed]
+        self._unread = [kind.view.resource for kind in removed if kind.view in snapshot.unknown]
         # For each object that goes, the topmost one that takes it along.
         self._roots: dict[Object, Object] = {}
         self._by_uid: dict[str, Object] = {}
         self._collect()
 
     def _collect(self) -> None:
-        objects = list(self.snapshot)
+        objects, views = list(self.snapshot), {kind.view for kind in self.removed}
         self._by_uid = {each.uid: each for each in objects}
-        self._roots = {each: each for each in objects if each.resource in self._resources}
+        self._roots = {each: each for each in objects if type(each) in views}
         waiting = [each for each in objects if each.owners]
         while waiting:
             item = waiting.pop()
@@ -64,7 +65,7 @@ class Cascade:
 
     def _root_behind(self, reference: Json, namespace: str) -> Object | None:
         uid = reference.get("uid") or ""
-        if uid not in self._by_uid and Identity.of_owner(reference, namespace).is_of(*self._resources):
+        if uid not in self._by_uid and Identity.of_owner(reference, namespace).is_of(*self._unread):
             # The reference is enough, so a user who may not list the owner's kind still gets the answer.
             metadata = {"name": reference.get("name") or "", "namespace": namespace, "uid": uid}
             owner = AnyObject({"apiVersion": reference["apiVersion"], "kind": reference["kind"], "metadata": metadata})

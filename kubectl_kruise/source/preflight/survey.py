@@ -5,7 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.source.interface import Source, Unread
 
 _AT_ONCE = 16
@@ -32,3 +34,12 @@ def _all_of(source: Source, view: type[Object]) -> tuple[Sequence[Object], str]:
             if view.resource.namespaced:
                 return source.every(view, source.namespace), f"could be read only in namespace {source.namespace}"
         return (), str(refusal)
+
+
+def add_volumes(source: Source, snapshot: Snapshot, pvcs: Iterable[PVC]) -> None:
+    if bound := [pvc for pvc in pvcs if pvc.volume_name]:
+        found = source.volumes(bound)
+        for volume in found.all(Volume):
+            snapshot.put(volume)
+        if Volume in found.unknown:
+            snapshot.unknown[Volume] = found.unknown[Volume]

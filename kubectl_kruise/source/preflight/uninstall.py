@@ -6,24 +6,19 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.upstream import UpstreamController
-from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.preflight.result import Preflight
 from kubectl_kruise.preflight.uninstall.cascade import Cascade, go_betweens
 from kubectl_kruise.preflight.uninstall.report import uninstall_preflight
 from kubectl_kruise.source.interface import Source
-from kubectl_kruise.source.preflight.survey import survey
+from kubectl_kruise.source.preflight.survey import add_volumes, survey
 
 
-def check_uninstall(source: Source, controllers: Collection[UpstreamController]) -> Preflight:
+def check_uninstall(source: Source, controllers: Collection[UpstreamController], operation: str) -> Preflight:
     snapshot = Snapshot()
     removed = [kind for kind in source.kinds if kind.controller in controllers]
     # The records that are kept for each node are large, and own nothing.
     survey(source, snapshot, [*(kind.view for kind in removed if kind.is_listed), PVC, Pod])
     survey(source, snapshot, go_betweens(removed, snapshot, source.kinds))
     cascade = Cascade(removed, snapshot, source.kinds)
-    volumes = source.volumes([*cascade.pvcs, *cascade.kept_pvcs])
-    for volume in volumes.all(Volume):
-        snapshot.put(volume)
-    if Volume in volumes.unknown:
-        snapshot.unknown[Volume] = volumes.unknown[Volume]
-    return uninstall_preflight(cascade, source.now())
+    add_volumes(source, snapshot, [*cascade.pvcs, *cascade.kept_pvcs])
+    return uninstall_preflight(cascade, operation, source.now())

@@ -1,0 +1,1 @@
+"""What `kubectl drain` would do."""
