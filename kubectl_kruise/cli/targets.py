@@ -13,7 +13,6 @@ from kubectl_kruise.model.manager import GATES
 
 if TYPE_CHECKING:
     from kubectl_kruise.kind_api.selection import Selection
-    from kubectl_kruise.source.reader import Reader
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -83,7 +82,3 @@ def _select(target: Sequence[str], namespace: str | None, selector: str, explain
     from kubectl_kruise.kinds.registry import KINDS
 
     return select(target, KINDS.explained if explains else KINDS.planned, KINDS, namespace, selector)
-
-
-def settled(selection: "Selection", reader: "Reader") -> "Selection":
-    return reader.settled(selection)

@@ -8,11 +8,13 @@ from kubectl_kruise.kinds.batchrelease.hold import with_hold_kept
 from kubectl_kruise.kinds.deployment.edits import is_under_release
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kinds.rollout.view import releasing_rollout
+from kubectl_kruise.kube.background import start
 from kubectl_kruise.kube.errors import UnknownOutcome
 from kubectl_kruise.kube.guarded import write_guarded
+from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import UNITED_DEPLOYMENTS, Json, qualified_name
 from kubectl_kruise.simulate.forecast import Change
-from kubectl_kruise.source.forecast import workload_view
+from kubectl_kruise.source.forecast import read_ahead_of_change, workload_view
 from kubectl_kruise.source.loss_warning import loss_warning, unchecked
 from kubectl_kruise.source.owner_warning import owner_warnings
 from kubectl_kruise.source.reader import Reader
@@ -24,6 +26,7 @@ class Editor:
     def __init__(self, reader: Reader, warn: Callable[[str], None]) -> None:
         self.reader, self.warn = reader, warn
         self._announced: set[tuple[str, int]] = set()
+        self._last_look: tuple[tuple[str, int], Reader] | None = None
 
     def change(self, live: Json, edit: Edit, dry_run: str = "", subresource: str = "") -> Json:
         """Write what `edit` makes of the object. If somebody else writes first, start again from their result."""
@@ -57,7 +60,7 @@ class Editor:
         """Before a change to its template. `named` is the owner through which the user has reached it."""
         if KINDS.has_template((item := KINDS.wrapped(live)).resource):
             # `_safeguarded` says what a release does with the change itself.
-            for warning in owner_warnings(self.reader, item, named, is_hold_told=is_under_release(live)):
+            for warning in owner_warnings(self._look_at(live), item, named, is_hold_told=is_under_release(live)):
                 self.warn(warning)
 
     def warn_of_loss(self, live: Json, edited: Json) -> None:
@@ -69,8 +72,20 @@ class Editor:
             self.warn(unchecked(f"this change to {qualified_name(live)}", "a UnitedDeployment cannot be forecast"))
 
     def warn_of(self, change: Change) -> None:
-        if warning := loss_warning(self.reader, change):
+        if warning := change.live and loss_warning(self._look_at(change.live.raw), change):
             self.warn(warning)
+
+    def _look_at(self, live: Json) -> Reader:
+        """The warnings of one change share their reads, which all start at once. No write rests on them."""
+        item = KINDS.wrapped(live)
+        if not self._last_look or self._last_look[0] != (item.uid, item.generation):
+            look = self.reader.remembering()
+            self._last_look = (item.uid, item.generation), look
+            if (view := workload_view(live, KINDS)) and item.spec.get("volumeClaimTemplates"):
+                read_ahead_of_change(look, view(live))
+            elif view and view.keeps_pvcs_without_templates:
+                start(look.every, PVC, item.namespace)
+        return self._last_look[1]
 
     def _patch(self, live: Json, patch: Json, dry_run: bool, subresource: str) -> Json:
         item = KINDS.wrapped(live)

@@ -141,6 +141,10 @@ class Workload(Managed):
         """What a pod has in common with its replacement, and with no other. Empty where any pod can replace any."""
         return ""
 
+    def wanted_pod_names(self) -> Iterator[str]:
+        """The names that its pods must have, under any gate. Empty where it makes them up."""
+        yield from ()
+
     def is_at(self, pod: Pod, revision: Revision) -> bool:
         return self.pod_revision_key(pod) == self.revision_key(revision)
 

@@ -22,8 +22,9 @@ from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.source.ahead import read_ahead
 from kubectl_kruise.source.context import context_of, manager_of
 from kubectl_kruise.source.interface import Unread
+from kubectl_kruise.source.members import read_history
 from kubectl_kruise.source.namespaces import terminating_namespaces
-from kubectl_kruise.source.own_leases import acting_in
+from kubectl_kruise.source.own_leases import acting_in, own_leases
 from kubectl_kruise.source.reader import Reader
 from kubectl_kruise.source.report import report_on
 
@@ -86,8 +87,8 @@ class ClusterSource:
         snapshot = Snapshot()
         return snapshot, self.look.workloads(self.selection, snapshot)
 
-    def add(self, snapshot: Snapshot, view: type[Object], *, is_needed: bool = False) -> None:
-        self.reader.fill(snapshot, [view], self.selection.namespace, tolerant=not is_needed)
+    def add_history(self, snapshot: Snapshot, items: Sequence[Managed]) -> None:
+        read_history(self.look, snapshot, items, self.selection.namespace)
 
     def observe(self) -> tuple[Snapshot, list[Managed], Context]:
         self._start_finding_manager()
@@ -107,8 +108,11 @@ class ClusterSource:
     def change(self, view: type[Workload], manifest: Json) -> "Change":
         from kubectl_kruise.source.dry_run import change_for
 
+        # For the forecast that follows.
+        self._start_finding_manager()
+        start(own_leases, self.look.impatient(), manifest["metadata"]["namespace"])
         try:
-            return change_for(self.reader, view, manifest, self._how)
+            return change_for(self.look, view, manifest, self._how)
         except Forbidden as refusal:
             raise Unread(refusal.message, remedy=refusal.remedy) from refusal
 
@@ -116,16 +120,21 @@ class ClusterSource:
         from kubectl_kruise.source.forecast import read_surroundings
 
         snapshot = Snapshot()
-        manager = acting_in(self.reader, self.manager, [change.edited.namespace for change in changes])
-        read_surroundings(self.reader, snapshot, changes, manager, tolerant=True)
+        manager = acting_in(self.look, self.manager, [change.edited.namespace for change in changes])
+        read_surroundings(self.look, snapshot, changes, manager)
         return snapshot, context_of(self.reader, manager)
+
+    def add_sharers(self, snapshot: Snapshot, changes: Sequence["Change"]) -> bool:
+        from kubectl_kruise.source.forecast import add_sharers
+
+        return add_sharers(self.look, snapshot, changes)
 
     def every(self, view: type[Object], namespace: str | None) -> Sequence[Object]:
         if namespace and (view, None) in self._listed:
             return [each for each in self._listed[view, None] if each.namespace == namespace]
         if (view, namespace) not in self._listed:
             try:
-                self._listed[view, namespace] = self.reader.every(view, namespace)
+                self._listed[view, namespace] = self.look.every(view, namespace)
             except KubeError as error:
                 raise Unread(error.message, remedy=error.remedy) from error
         return self._listed[view, namespace]

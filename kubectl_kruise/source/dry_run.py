@@ -23,8 +23,9 @@ _ADMISSION_REFUSALS = ("denied the request", "denied request", "exceeded quota")
 
 def change_for(reader: Reader, view: type[Workload], manifest: Json, how: How | None = None) -> Change:
     """What applying the manifest would store. It is worked out here as far as the server gives no answer."""
-    resource, metadata = _resource_for(reader, view, manifest), manifest["metadata"]
-    change = applied(view, manifest, reader.get(view, metadata["namespace"], metadata["name"]), how)
+    live = reader.get(view, manifest["metadata"]["namespace"], manifest["metadata"]["name"])
+    resource = _resource_for(reader, view, manifest)
+    change = applied(view, manifest, live, how)
     try:
         return _asked(reader.client, resource, manifest, change)
     except InvalidField as refusal:

@@ -24,6 +24,7 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.quota import ResourceQuota
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS, Json
+from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.upstream import ControllerDeployment
 from kubectl_kruise.model.workload import Workload
@@ -105,11 +106,11 @@ class DumpSource:
     def select(self) -> tuple[Snapshot, list[Managed]]:
         return self._snapshot, self._selected
 
-    def add(self, snapshot: Snapshot, view: type[Object], *, is_needed: bool = False) -> None:
-        if is_needed and view in snapshot.unknown:
-            plural = view.resource.plural
-            message = f"the {plural.removeprefix('controller')} in {self._name} are unknown: {snapshot.unknown[view]}"
-            raise UserError(message, remedy=f"save it again, with {plural}")
+    def add_history(self, snapshot: Snapshot, items: Sequence[Managed]) -> None:
+        elsewhere = "" if isinstance(items[0], Workload) else snapshot.unknown_elsewhere.get(Revision)
+        if why := snapshot.unknown.get(Revision) or elsewhere:
+            message = f"the revisions in {self._name} are unknown: {why}"
+            raise UserError(message, remedy=f"save it again, with {Revision.resource.plural}")
 
     def observe(self) -> tuple[Snapshot, list[Managed], Context]:
         return self._snapshot, self._selected, self._context
@@ -137,6 +138,9 @@ class DumpSource:
         manager, now = self._context.manager, self._context.now
         acting = [acting_manager(manager, self._snapshot, change.edited.namespace, now) for change in changes]
         return self._snapshot, replace(self._context, manager=common_manager(acting or [manager]))
+
+    def add_sharers(self, snapshot: Snapshot, changes: Sequence["Change"]) -> bool:
+        return False
 
     def every(self, view: type[Object], namespace: str | None) -> Sequence[Object]:
         # What it does hold is worth seeing, whatever it leaves out.

@@ -7,20 +7,15 @@ from kubectl_kruise.diagnose.history import Timeline, workload_history
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import NEWEST_VERSION
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.revision import Revision
-from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.source.cluster import ClusterSource
 from kubectl_kruise.source.interface import Source
-from kubectl_kruise.source.reads import Reads
-from kubectl_kruise.source.related import start_reading
 
 
 def timelines_of(source: Source, warn: Callable[[str], None]) -> list[Timeline]:
     snapshot, found = source.select()
     subjects = with_history(source, found)
     if subjects:
-        _add_history(source, snapshot, subjects)
+        source.add_history(snapshot, subjects)
     for view in (*source.selection.kinds, Pod):
         if view in snapshot.unknown:
             warn(f"{view.resource.plural} are unknown: {snapshot.unknown[view]}")
@@ -40,16 +35,3 @@ def with_history(source: Source, found: Sequence[Managed]) -> list[Managed]:
     if source.selection.name and found and not kept:
         raise UserError(f"{found[0]} has no revisions of its own", remedy="name a workload that runs pods")
     return kept
-
-
-def _add_history(source: Source, snapshot: Snapshot, items: Sequence[Managed]) -> None:
-    if isinstance(items[0], Workload):
-        source.add(snapshot, Revision, is_needed=True)
-        source.add(snapshot, Pod)
-        return
-    if isinstance(source, ClusterSource):
-        with Reads(source.reader, snapshot, source.selection.namespace) as reads:
-            start_reading(reads, [(item, each) for item in items for each in source.kinds.of(item).related])
-            reads.wait()
-    if why := snapshot.unknown.get(Revision) or snapshot.unknown_elsewhere.get(Revision):
-        raise UserError(f"the revisions are unknown: {why}")

@@ -42,8 +42,8 @@ class Source(Protocol):
     def select(self) -> tuple[Snapshot, list[Managed]]:
         """The selected objects, sorted, and a snapshot that holds them."""
 
-    def add(self, snapshot: Snapshot, view: type[Object], *, is_needed: bool = False) -> None:
-        """All of this kind where the selection is. If they cannot be had, they are unknown, or an error if needed."""
+    def add_history(self, snapshot: Snapshot, items: Sequence[Managed]) -> None:
+        """Their revisions, without which it fails, and their pods, which may stay unknown."""
 
     def observe(self) -> tuple[Snapshot, list[Managed], Context]:
         """The selected objects, with all that their planners read."""
@@ -55,6 +55,9 @@ class Source(Protocol):
 
     def surroundings(self, changes: Sequence["Change"]) -> tuple[Snapshot, Context]:
         """For workloads of one namespace. What could not be read is in the snapshot's `unknown`."""
+
+    def add_sharers(self, snapshot: Snapshot, changes: Sequence["Change"]) -> bool:
+        """Other pods that mount their PVCs, for a forecast that may delete some. False if `snapshot` lacked none."""
 
     def every(self, view: type[Object], namespace: str | None) -> Sequence[Object]:
         """Raises Unread."""

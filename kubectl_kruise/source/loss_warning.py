@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.diagnose.losses import describe_pvc
+from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -14,7 +15,7 @@ from kubectl_kruise.simulate.forecast.blind_spots import why_unplayable, with_bl
 from kubectl_kruise.simulate.forecast.forecaster import influenced
 from kubectl_kruise.simulate.forecast.pruning import Ownership, pruned
 from kubectl_kruise.source.context import context_of, manager_of
-from kubectl_kruise.source.forecast import read_surroundings, read_volumes, workload_view
+from kubectl_kruise.source.forecast import add_sharers, read_surroundings, read_volumes, workload_view
 from kubectl_kruise.source.own_leases import acting_in
 from kubectl_kruise.source.reader import Reader
 
@@ -58,17 +59,23 @@ def _may_have_pvcs(reader: Reader, live: Workload) -> bool:
 
 def _forecast_loss(reader: Reader, change: Change, subject: str) -> str:
     snapshot, manager = Snapshot(), acting_in(reader, manager_of(reader, None, {}), [change.edited.namespace])
-    read_surroundings(reader, snapshot, [change], manager, tolerant=True)
-    admitted = with_admission(change, snapshot, manager)
+    read_surroundings(reader, snapshot, [change], manager)
+    context = context_of(reader, manager)
+    pvcs, unknowns = _losses(change, snapshot, context)
+    if (pvcs or _doubts_of(unknowns, subject)) and add_sharers(reader, snapshot, [change]):
+        pvcs, unknowns = _losses(change, snapshot, context)
+    return _loss_of(pvcs, reader, snapshot, subject) if pvcs else _doubts_of(unknowns, subject)
+
+
+def _losses(change: Change, snapshot: Snapshot, context: Context) -> tuple[Sequence[PVC], Sequence[Unknown]]:
+    """The PVCs that go, and what is left open."""
+    admitted = with_admission(change, snapshot, context.manager)
     if unplayable := why_unplayable(admitted, snapshot):
-        return _doubts_of([unplayable], subject)
-    played = influenced(change, admitted, snapshot, reader.kinds)
-    [result] = forecast_each_way([played], snapshot, context_of(reader, manager))
+        return (), [unplayable]
+    [result] = forecast_each_way([influenced(change, admitted, snapshot, context.kinds)], snapshot, context)
     if not isinstance(result, Forecast):
         raise result
-    if result.pvcs_lost:
-        return _loss_of(result.pvcs_lost, reader, snapshot, subject)
-    return _doubts_of(with_blind_spots(result, change, snapshot, manager).unknowns, subject)
+    return result.pvcs_lost, with_blind_spots(result, change, snapshot, context.manager).unknowns
 
 
 def _doubts_of(unknowns: Sequence[Unknown], subject: str) -> str:

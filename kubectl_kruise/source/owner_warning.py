@@ -5,14 +5,16 @@ from contextlib import suppress
 
 from kubectl_kruise.common.errors import MALFORMED, InvalidField, UserError
 from kubectl_kruise.diagnose.cluster_facts import DEFAULT_STUCK_AFTER, ClusterFacts
-from kubectl_kruise.diagnose.facts import Facts, facts_of
+from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.diagnose.remedies import owned_parts
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.planner.plan import Plan
+from kubectl_kruise.source.members import covering
 from kubectl_kruise.source.reader import Reader
 from kubectl_kruise.source.reads import Reads
-from kubectl_kruise.source.related import read_related, start_reading
 
 
 def owner_warnings(reader: Reader, live: Managed, named: str = "", *, is_hold_told: bool = False) -> Iterator[str]:
@@ -23,10 +25,15 @@ def owner_warnings(reader: Reader, live: Managed, named: str = "", *, is_hold_to
 
 
 def _read(reader: Reader, workload: Managed) -> Facts:
-    # Who owns what depends on no version or gate, so the manager is not looked for.
+    # Who owns what depends on no version or gate, so the manager is not looked for and nothing is planned.
     snapshot, context = Snapshot([workload]), Context(reader.client.now(), kinds=reader.kinds)
-    with Reads(reader, snapshot, workload.namespace) as reads:
-        evidence = (each for kind in reader.kinds if kind.influence for each in kind.influence.evidence)
-        start_reading(reads, ((workload, each) for each in evidence))
-        read_related(reads, [workload], context.manager)
-    return facts_of(ClusterFacts(snapshot, context, DEFAULT_STUCK_AFTER), workload)
+    with Reads(reader, snapshot) as reads:
+        for each in reader.kinds.of(workload).related:
+            # Its pods, and whatever stands between it and them.
+            if each.view is Pod or each.is_owned:
+                reads.every(each.view, workload.namespace, str(covering([workload])))
+        for kind in reader.kinds:
+            if kind.influence:
+                reads.every(kind.view, workload.namespace, optional=True)
+        reads.wait()
+    return Facts(ClusterFacts(snapshot, context, DEFAULT_STUCK_AFTER), Plan(workload))

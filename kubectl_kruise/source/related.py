@@ -35,7 +35,7 @@ def read_related(reads: Reads, subjects: Sequence[Managed], manager: Manager) ->
         start_reading(reads, ties, selector)
         reads.wait()
         if selector and isinstance(only, Workload) and Pod not in snapshot.unknown:
-            _start_strays(reads, only, selector)
+            start_strays(reads, only, selector)
         selector = None
         leads = (tie for tie in ties if tie[1].is_narrowed and tie[1].view.resource in registered)
         found = [item for subject, related in leads for item in related.among(snapshot, subject)]
@@ -131,7 +131,7 @@ def _selector_of(workload: Managed | None) -> Selector | None:
         return None
 
 
-def _start_strays(reads: Reads, workload: Workload, selector: Selector) -> None:
+def start_strays(reads: Reads, workload: Workload, selector: Selector) -> None:
     """The pods that the selector misses, though they run one of the workload's revisions or mount one of its PVCs."""
     snapshot, namespace = reads.snapshot, workload.namespace
     revisions = snapshot.controlled_by(Revision, workload)

@@ -43,11 +43,13 @@ def command(line: CommandLine) -> None:
 
 
 def _get_all(run: Run) -> None:
-    line = run.line
-    installed = []
-    for resource in (each for each in KINDS.custom if KINDS[each].columns):
+    from kubectl_kruise.kube.background import start
+
+    line, installed = run.line, []
+    located = {each: start(run.reader.locate, each) for each in KINDS.custom if KINDS[each].columns}
+    for resource, served in located.items():
         with run.attempt():
-            installed += [resource] if run.reader.locate(resource) else []
+            installed += [resource] if served.result() else []
     if not installed and run.status:
         return
     if not installed:
@@ -56,9 +58,9 @@ def _get_all(run: Run) -> None:
         words = list(line.typed)
         words[words.index("all")] = ",".join(resource.full_name for resource in installed)
         kubectl.become(["get", *words])
-    for resource in installed:
+    for resource, listed in {each: start(Target(each).read, run.reader, line) for each in installed}.items():
         items: list[Json] = []
         with run.attempt():
-            items = Target(resource).read(run.reader, line)
+            items = listed.result()
         if items:
             click.echo(f"\n{resource.full_name}:\n{table(KINDS[resource].columns, items, line.session.client.now())}")

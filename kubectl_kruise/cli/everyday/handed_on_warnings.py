@@ -5,10 +5,10 @@ A line that kubectl will refuse gets no warning, since kubectl says what is wron
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,21 +54,39 @@ def warn_before(line: CommandLine) -> None:
             patch = _patch_of(line) if targets and command == "patch" else None
         except UserError as error:
             if all(map(_may_exist, [*sources, *line.values("--kustomize")])):
-                _warn_unchecked("this command", error.message)
+                warn(_unchecked("this command", error.message))
             return
-        check = _Check(line, patch)
-        for target in targets:
-            check.run(getattr(check, command), target)
+        for warning in _warnings(line, patch, targets) if targets else ():
+            warn(warning)
         if line.is_on("--prune") and (
             line.value("--applyset") or ".kruise.io" in str(line.values("--prune-allowlist"))
         ):
-            _warn_unchecked("--prune", "to see which workloads go, add --dry-run=server")
+            warn(_unchecked("--prune", "to see which workloads go, add --dry-run=server"))
 
 
-def _warn_unchecked(subject: str, cause: object) -> None:
+def _warnings(line: CommandLine, patch: Any, targets: list[Target]) -> Iterator[str]:
+    from kubectl_kruise.everyday.editor import Editor
+    from kubectl_kruise.source.forecast import FORECASTS_AT_ONCE
+    from kubectl_kruise.source.reader import Reader
+    from kubectl_kruise.source.side_by_side import side_by_side
+
+    def of(target: Target) -> list[str]:
+        found: list[str] = []
+        _Check(line, patch, Editor(look, found.append)).run(target)
+        return found
+
+    try:
+        look = Reader(line.session.connect(opens_ahead=24), KINDS).remembering()
+    except UserError as error:
+        yield _unchecked("this command", error)
+    else:
+        yield from chain.from_iterable(side_by_side(of, targets, FORECASTS_AT_ONCE))
+
+
+def _unchecked(subject: str, cause: object) -> str:
     from kubectl_kruise.source.loss_warning import unchecked
 
-    warn(unchecked(subject, cause))
+    return unchecked(subject, cause)
 
 
 def _may_exist(source: str) -> bool:
@@ -105,28 +123,22 @@ def _patch_of(line: CommandLine) -> Any:
 class _Check:
     """Each command is a method, which is given one workload that the line names."""
 
-    def __init__(self, line: CommandLine, patch: Any) -> None:
-        self._line, self._patch = line, patch
+    def __init__(self, line: CommandLine, patch: Any, editor: "Editor") -> None:
+        self._line, self._patch, self._editor = line, patch, editor
+        self._client = editor.reader.client
 
-    @cached_property
-    def _editor(self) -> "Editor":
-        from kubectl_kruise.everyday.editor import Editor
-        from kubectl_kruise.source.reader import Reader
-
-        return Editor(Reader(self._line.session.client, KINDS), warn)
-
-    def run(self, check: Callable[[Target, Json], None], target: Target) -> None:
+    def run(self, target: Target) -> None:
         from kubectl_kruise.kube.errors import Invalid
         from kubectl_kruise.source.reader import Absent, NotInstalled
 
         try:
             for live in target.read(self._editor.reader, self._line):
-                check(target, live)
+                getattr(self, self._line.words[-1])(target, live)
         except (Absent, NotInstalled, Invalid):
             return
         except UserError as error:
             name = "/".join(filter(None, (target.resource.kind.lower(), target.name)))
-            _warn_unchecked(f"this change to {name}", error)
+            self._editor.warn(_unchecked(f"this change to {name}", error))
 
     def scale(self, target: Target, live: Json) -> None:
         with suppress(ValueError):
@@ -140,9 +152,7 @@ class _Check:
             return
         place, live = self._as_addressed(target, live)
         patch_type: PatchType = "json" if line.value("--type").lower() == "json" else "merge"
-        reply = line.session.client.patch(
-            *place, self._patch, patch_type=patch_type, subresource=subresource, dry_run=True
-        )
+        reply = self._client.patch(*place, self._patch, patch_type=patch_type, subresource=subresource, dry_run=True)
         scaled = {"spec": {"replicas": reply.get("spec", {}).get("replicas", 0)}}
         self._editor.warn_of_loss(live, patched(live, scaled) if subresource else reply)
 
@@ -155,7 +165,7 @@ class _Check:
         place, live = self._as_addressed(target, live)
         # A patch and not an update, which would lose its race against the controller's writes of the status.
         replacement = [{"op": "add", "path": "/spec", "value": target.manifest.get("spec") or {}}]
-        reply = self._line.session.client.patch(*place, replacement, patch_type="json", dry_run=True)
+        reply = self._client.patch(*place, replacement, patch_type="json", dry_run=True)
         self._editor.warn_of_loss(live, reply)
 
     def apply(self, target: Target, live: Json) -> None:
@@ -194,7 +204,7 @@ class _Check:
         if version := (target.manifest or {}).get("apiVersion") or (typed and f"{resource.group}/{typed[1]}"):
             resource = resource.at(version)
         place = resource, metadata["namespace"], metadata["name"]
-        found = live if resource.api_version == live["apiVersion"] else self._line.session.client.get(*place)
+        found = live if resource.api_version == live["apiVersion"] else self._client.get(*place)
         if found is None:
             raise Absent(resource, metadata["name"])
         return place, found
@@ -205,4 +215,4 @@ class _Check:
         if self._line.value("--cascade") in ("orphan", "false"):
             return
         if warning := deletion_warning(self._editor.reader, live, f"recreating {qualified_name(live)} with --force"):
-            warn(warning)
+            self._editor.warn(warning)

@@ -23,9 +23,6 @@ if TYPE_CHECKING:
     from kubectl_kruise.diagnose.report import Report
     from kubectl_kruise.kind_api.kind import Kind
 
-# Enough for the watches, and for the reads that run beside them.
-_CONNECTIONS = 16
-
 
 @click.command(
     "status",
@@ -52,8 +49,6 @@ def command(line: CommandLine, targets: Sequence[str], watch: bool, timeout: flo
     with Run(line) as run:
         # kubectl would wait for ever at a Deployment's pause, and call a held StatefulSet complete.
         found = run.with_natives(resolve(line, targets), _is_under_a_rollout)
-        if found.own:
-            line.session.connect(pool_size=_CONNECTIONS)
         run.settle(found, targets)
         for item in run.each(found, _can_follow, "viewing the status"):
             with run.attempt(item):

@@ -61,7 +61,9 @@ class Run:
     def reader(self) -> "Reader":
         from kubectl_kruise.source.reader import Reader
 
-        return Reader(self.line.session.client, KINDS)
+        # The warnings ahead of a change take some twenty requests, and so does a report.
+        is_wide = self.line.words[0] in ("set", "rollout", "scaledown")
+        return Reader(self.line.session.connect(opens_ahead=24) if is_wide else self.line.session.client, KINDS)
 
     @cached_property
     def editor(self) -> "Editor":
@@ -122,9 +124,9 @@ class Run:
     def settle(self, targets: Targets, words: Sequence[str]) -> None:
         """For a command that only reads: a bare name may be of another kind, as it may for `status`."""
         if len(words) == 1 and [each.name for each in targets.own] == [words[0]]:
-            from kubectl_kruise.cli.targets import selection_of, settled
+            from kubectl_kruise.cli.targets import selection_of
 
-            selection = settled(selection_of(self.line.session, words), self.reader)
+            selection = self.reader.settled(selection_of(self.line.session, words))
             targets.own = [Target(selection.kinds[0].resource, selection.name)]
 
     def _peek(self, target: Target) -> list[Json]:

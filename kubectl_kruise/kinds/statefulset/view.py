@@ -188,6 +188,10 @@ class StatefulSet(Workload):
     def pod_name(self, ordinal: int) -> str:
         return f"{self.name}-{ordinal}"
 
+    def wanted_pod_names(self) -> Iterator[str]:
+        for start in {0, self.start_ordinal}:
+            yield from map(self.pod_name, Slots(start, self.replicas, self.reservations))
+
     def place_of(self, pod: Pod) -> str:
         return pod.name
 

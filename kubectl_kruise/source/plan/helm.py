@@ -1,7 +1,6 @@
 """Finds what a Helm release has in the cluster and no longer holds. Helm's own record is a Secret, never read."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import product
 
 from kubectl_kruise.applying.helm_release import HelmRelease, Rendered, kept_by
@@ -18,16 +17,15 @@ from kubectl_kruise.simulate.forecast.forecaster import forecaster_of
 from kubectl_kruise.simulate.forecast.pruning import Ownership, is_data, pruned
 from kubectl_kruise.simulate.forecast.review import NotForecast, Review
 from kubectl_kruise.source.interface import Source, Unread
-from kubectl_kruise.source.plan.owners import OwnerReader, kruise_workloads, pvc_holders
-from kubectl_kruise.source.plan.sources import readable_in, wherever_allowed
+from kubectl_kruise.source.plan.owners import OwnerReader, pvc_holders
+from kubectl_kruise.source.plan.sources import found_or_unread, readable_in, wherever_allowed
 from kubectl_kruise.source.plan.workloads import possible_harms
 
 
 def forecast_pruning(source: Source, rendered: Rendered, release: HelmRelease, review: Review) -> None:
-    workloads = kruise_workloads(source, rendered.namespaces)
-    live = [*workloads]
-    for view in (*pvc_holders(source.kinds, native=True), PVC):
-        live += wherever_allowed(source, view, rendered.namespaces)
+    holders = pvc_holders(source.kinds)
+    live = wherever_allowed(source, [*holders, *pvc_holders(source.kinds, native=True), PVC], rendered.namespaces)
+    workloads = [each for each in live if type(each) in holders]
     owners = OwnerReader(source, live)
     owners.read_above(workloads)
     # The owners of every other team's PVCs are none of this release's business.
@@ -83,10 +81,8 @@ def _dropped_holders(
 
 def _namespace_objects(source: Source, names: Iterable[str]) -> Iterator[Object]:
     """A chart may hold its own namespace. A user who may not read it could hardly delete it."""
-    for name in names:
-        with suppress(Unread):
-            if found := source.find(Identity("", NAMESPACES.kind, "", name), NAMESPACES.api_version):
-                yield found
+    wanted = ((Identity("", NAMESPACES.kind, "", name), NAMESPACES.api_version) for name in names)
+    return (each for each in found_or_unread(source, wanted) if isinstance(each, Object))
 
 
 def _snapshot_of(source: Source, namespace: str) -> Snapshot:

@@ -1,15 +1,15 @@
 """Names the workloads that belong with the input and are not in it. It may be just a part, so nothing fails."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from kubectl_kruise.applying.gitops import application_of, is_never_pruned
 from kubectl_kruise.applying.helm_release import HelmRelease, Rendered, kept_by
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.objects import Object
-from kubectl_kruise.source.interface import Source, Unread
+from kubectl_kruise.source.interface import Source
 from kubectl_kruise.source.plan.owners import OwnerReader, kruise_workloads
+from kubectl_kruise.source.plan.sources import found_or_unread
 
 _MOST_LOOKUPS = 3
 _MOST_NAMES = 20
@@ -49,11 +49,7 @@ def _names(objects: Sequence[Object]) -> str:
 
 def _other_live_objects(source: Source, rendered: Rendered) -> list[Object]:
     """A release's only workload may be the one that was dropped or renamed. Then its other objects tell."""
-    for subject in sorted(rendered.manifests, key=lambda each: "kruise.io" in each.group or each.kind == "Secret")[
-        :_MOST_LOOKUPS
-    ]:
-        with suppress(Unread):
-            found = source.find(subject, rendered.manifests[subject]["apiVersion"])
-            if found and (HelmRelease.of(found) or application_of(found)):
-                return [found]
-    return []
+    likeliest = sorted(rendered.manifests, key=lambda each: "kruise.io" in each.group or each.kind == "Secret")
+    wanted = ((each, rendered.manifests[each]["apiVersion"]) for each in likeliest[:_MOST_LOOKUPS])
+    found = (each for each in found_or_unread(source, wanted) if isinstance(each, Object))
+    return [each for each in found if HelmRelease.of(each) or application_of(each)][:1]

@@ -19,6 +19,7 @@ from kubectl_kruise.simulate.forecast.review import NotForecast, Review
 from kubectl_kruise.simulate.forecast.sidecars import SidecarForecast
 from kubectl_kruise.source.forecast import workload_view
 from kubectl_kruise.source.interface import Source, Unread
+from kubectl_kruise.source.side_by_side import side_by_side
 
 
 def is_reviewed(raw: Json, kinds: Registry) -> bool:
@@ -29,18 +30,19 @@ def is_reviewed(raw: Json, kinds: Registry) -> bool:
 def changes_by_other_kinds(source: Source, objects: Sequence[Json], how: How, review: Review) -> list[Change]:
     """The changes that they make to workloads. What they leave open goes into the review."""
     others = (raw for raw in objects if is_reviewed(raw, source.kinds) and not workload_view(raw, source.kinds))
+    manifests = {_identity(raw, source): raw for raw in others}
+    answers = side_by_side(lambda subject: [*_answers(source, subject, manifests[subject], how)], manifests)
     changes = []
-    for subject, raw in {_identity(raw, source): raw for raw in others}.items():
-        try:
-            for answer in _answers(source, subject, raw, how):
-                if isinstance(answer, Change):
-                    changes.append(answer)
-                elif isinstance(answer, SidecarForecast):
-                    review.sidecars.append(answer)
-                else:
-                    review.not_forecast.append(NotForecast(subject, answer))
-        except InvalidField as error:
-            review.invalid.append(NotForecast(subject, Unknown(error.message, error.remedy)))
+    for subject, found in zip(manifests, answers, strict=True):
+        for answer in found:
+            if isinstance(answer, Change):
+                changes.append(answer)
+            elif isinstance(answer, SidecarForecast):
+                review.sidecars.append(answer)
+            elif isinstance(answer, InvalidField):
+                review.invalid.append(NotForecast(subject, Unknown(answer.message, answer.remedy)))
+            else:
+                review.not_forecast.append(NotForecast(subject, answer))
     return changes
 
 
@@ -54,7 +56,7 @@ def _identity(raw: Json, source: Source) -> Identity:
     return subject._replace(namespace="") if resource and not resource.namespaced else subject
 
 
-def _answers(source: Source, subject: Identity, raw: Json, how: How) -> Iterator[Answer]:
+def _answers(source: Source, subject: Identity, raw: Json, how: How) -> Iterator[Answer | InvalidField]:
     forecaster = _forecaster(raw, source.kinds)
     if not forecaster.harms:
         yield not_modelled(subject, "; it deletes no PVC and recreates no workload's pod")
@@ -64,6 +66,8 @@ def _answers(source: Source, subject: Identity, raw: Json, how: How) -> Iterator
         yield from forecaster.review(Proposal(subject, raw, live, source.every, partial(may_have_pvcs, source), how))
     except Unread as error:
         yield forecaster.if_unread(subject, raw, error.message)
+    except InvalidField as error:
+        yield error
 
 
 def may_have_pvcs(source: Source, owner: Identity) -> bool:

@@ -8,7 +8,7 @@ from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.simulate.forecast.forecaster import forecaster_of
 from kubectl_kruise.source.interface import Source, Unread
-from kubectl_kruise.source.plan.sources import wherever_allowed
+from kubectl_kruise.source.plan.sources import found_or_unread, wherever_allowed
 
 
 def pvc_holders(kinds: Registry, *, native: bool = False) -> list[type[Object]]:
@@ -18,7 +18,7 @@ def pvc_holders(kinds: Registry, *, native: bool = False) -> list[type[Object]]:
 
 
 def kruise_workloads(source: Source, namespaces: Sequence[str]) -> list[Object]:
-    return [each for view in pvc_holders(source.kinds) for each in wherever_allowed(source, view, namespaces)]
+    return wherever_allowed(source, pvc_holders(source.kinds), namespaces)
 
 
 class OwnerReader:
@@ -32,17 +32,20 @@ class OwnerReader:
         self.unread: dict[str, tuple[Identity, str]] = {}
 
     def read_above(self, dependents: Iterable[Object]) -> None:
-        for item in (queue := list(dependents)):
+        """One round of requests for each generation."""
+        wanted = {}
+        for item in dependents:
             for reference in item.owners:
                 owner, uid = Identity.of_owner(reference, item.namespace), reference.get("uid", "")
-                if uid in self._seen or owner.is_of(Pod.resource):
-                    continue
-                self._seen.add(uid)
-                try:
-                    found = self._source.find(owner, reference.get("apiVersion", ""))
-                except Unread as error:
-                    self.unread[uid] = owner, error.message
-                    continue
-                if found and found.uid == uid:
-                    self.found.append(found)
-                    queue.append(found)
+                if not (uid in self._seen or owner.is_of(Pod.resource)):
+                    self._seen.add(uid)
+                    wanted[uid] = owner, reference.get("apiVersion", "")
+        owners = []
+        for uid, found in zip(wanted, found_or_unread(self._source, wanted.values()), strict=True):
+            if isinstance(found, Unread):
+                self.unread[uid] = wanted[uid][0], found.message
+            elif found and found.uid == uid:
+                owners.append(found)
+        self.found += owners
+        if owners:
+            self.read_above(owners)
