@@ -59,9 +59,14 @@ class Session:
         return self.connect()
 
     @property
+    def chosen_namespace(self) -> str:
+        """`-n`, or empty."""
+        return dict(self._given).get("--namespace", "")
+
+    @property
     def namespace(self) -> str:
         """`-n`, else the context's, else the service account's, else `default`."""
-        return self.flags.namespace or self.client.namespace
+        return self.chosen_namespace or self.client.namespace
 
     def connect(self, *, pool_size: int = 64, opens_ahead: int = 8, qps: float = 0) -> "Client":
         """A new client, closed when the command ends. The first one made also serves as `client`."""

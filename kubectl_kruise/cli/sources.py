@@ -41,7 +41,7 @@ def open_source(session: Session, filename: str | None, wanted: Wanted, *, is_to
         session, wanted.target, wanted.all_namespaces, wanted.selector, explains=wanted.explains
     )
     opened = open_dump(KINDS, filename, _meant(selection, wanted), wanted.kruise_version, wanted.feature_gates)
-    return DumpSource(opened, opened.selection, source_name(filename), session.flags.namespace, wanted.how)
+    return DumpSource(opened, opened.selection, source_name(filename), session.chosen_namespace, wanted.how)
 
 
 def open_cluster(session: Session, wanted: Wanted, *, is_tolerant: bool = False) -> "ClusterSource":

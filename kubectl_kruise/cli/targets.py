@@ -73,7 +73,7 @@ def selection_in_dump(
     session: Session, target: Sequence[str], all_namespaces: bool = False, selector: str = "", *, explains: bool = False
 ) -> "Selection":
     """A dump has no context to give a namespace, so without -n every one in the file is meant."""
-    selection = _select(target, None if all_namespaces else session.flags.namespace, selector, explains)
+    selection = _select(target, None if all_namespaces else session.chosen_namespace, selector, explains)
     return replace(selection, namespace=selection.namespace or None)
 
 

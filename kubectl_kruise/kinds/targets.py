@@ -1,12 +1,8 @@
 """The workloads that a WorkloadSpread or a PodUnavailableBudget names in `spec.targetRef`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 
-from kubectl_kruise.diagnose import commands
-from kubectl_kruise.diagnose.absence import doubt_of_absence, unless_left_out
-from kubectl_kruise.diagnose.facts import Facts
-from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kind_api.related import Related
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.kinds.deployment.view import Deployment
@@ -26,16 +22,16 @@ def reference_of(item: Managed) -> Identity:
     return Identity.of_owner(Fields(item.spec, "spec").section("targetRef").raw, item.namespace)
 
 
-def _names(view: type[Managed], item: Managed) -> list[str]:
+def target_names(view: type[Managed], item: Managed) -> list[str]:
     wanted = reference_of(item)
     return [wanted.name] if wanted.is_of(view.resource) else []
 
 
-TARGETS = tuple(Related(view, is_optional=True, names=partial(_names, view)) for view in REPLICATED)
+TARGETS = tuple(Related(view, is_optional=True, names=partial(target_names, view)) for view in REPLICATED)
 
 
 def targets_of(item: Managed, snapshot: Snapshot) -> list[Managed]:
-    found = (snapshot.get(view, item.namespace, name) for view in REPLICATED for name in _names(view, item))
+    found = (snapshot.get(view, item.namespace, name) for view in REPLICATED for name in target_names(view, item))
     return [*filter(None, found)]
 
 
@@ -54,32 +50,3 @@ def workloads_with(pods: Iterable[Pod], snapshot: Snapshot) -> list[Managed]:
     views = [view for view in snapshot.views if issubclass(view, Workload)]
     found = (snapshot.get(view, *each[2:]) for each in sorted(owners) for view in views if each.is_of(view.resource))
     return [*filter(None, found)]
-
-
-def is_target_missing(facts: Facts) -> bool:
-    item = facts.workload
-    is_known = any(_names(view, item) and facts.cluster.knows(view) for view in REPLICATED)
-    return is_known and not targets_of(item, facts.snapshot)
-
-
-def no_target(facts: Facts) -> str:
-    """The reason for the verdict, where the target is missing."""
-    doubt = doubt_of_absence(facts.cluster, *(view for view in REPLICATED if _names(view, facts.workload)))
-    return f"{doubt}{reference_of(facts.workload).target} does not exist"
-
-
-def target_missing(facts: Facts) -> Iterator[Finding]:
-    item = facts.workload
-    if is_target_missing(facts) and facts.cluster.is_overdue(item.created_at):
-        wanted = reference_of(item)
-        listing = commands.kubectl(item.namespace, "get", f"{wanted.kind.lower()}.{wanted.group}")
-        finding = Finding(
-            "target-missing",
-            Severity.WARNING,
-            f"{item} has no effect, since {wanted.target} does not exist",
-            [item],
-            f"Create that workload, or replace {item} by one that names the right workload.",
-            commands=[Command("See which workloads exist", listing)],
-            page="subsets",
-        )
-        yield unless_left_out(facts.cluster, finding, *(view for view in REPLICATED if _names(view, item)))

@@ -6,13 +6,17 @@ import sys
 
 import pytest
 
+LABELS = {"app": "web"}
 CLONESET = {
     "apiVersion": "apps.kruise.io/v1alpha1",
     "kind": "CloneSet",
     "metadata": {"name": "web"},
-    "spec": {"template": {"spec": {"containers": [{"name": "app", "image": "shop:1"}]}}},
+    "spec": {
+        "selector": {"matchLabels": LABELS},
+        "template": {"metadata": {"labels": LABELS}, "spec": {"containers": [{"name": "app", "image": "shop:1"}]}},
+    },
 }
-ENGINES = {"planner", "diagnose", "simulate", "controller"}
+ENGINES = {"planner", "diagnose", "simulate", "controller", "preflight", "timeline"}
 # What the official client imports for ways of connecting that most commands never take.
 FOR_OTHER_CLIENTS = {"requests", "oauthlib", "pydantic", "websocket"}
 
@@ -42,11 +46,23 @@ def test_the_kinds_that_we_run_load_without_their_planners_their_checks_or_the_o
     assert not modules & {*ENGINES, "kinds.sidecarset.kind", "kinds.rollout.kind"}
 
 
-@pytest.mark.parametrize("line", ["get all", "status"])
-def test_a_command_on_a_cluster_imports_only_the_transport_of_the_official_client(cluster, line):
+def test_all_the_kinds_load_without_an_engine():
+    modules = imported_by("from kubectl_kruise.kinds.registry import KINDS; list(KINDS)")
+    assert "kinds.workloadspread.kind" in modules
+    assert not modules & ENGINES
+
+
+def test_status_of_a_file_imports_nothing_for_a_cluster_or_for_the_kinds_that_it_lacks():
+    modules = imported_by("assert run(['status', '-f', '-']) == 0")
+    assert "kinds.cloneset.planner.passes" in modules
+    assert not modules & {"kube", "urllib3", "simulate", "kinds.jobs", "kinds.broadcastjob.status"}
+
+
+@pytest.mark.parametrize(("line", "unwanted"), [("get all", ENGINES), ("status", {"simulate", "controller"})])
+def test_a_command_on_a_cluster_imports_only_the_transport_of_the_official_client(cluster, line, unwanted):
     modules = imported_by(f"assert run({line.split()}) == 0")
     assert "kubernetes.client.rest" in modules
-    assert not modules & FOR_OTHER_CLIENTS
+    assert not modules & (FOR_OTHER_CLIENTS | unwanted)
 
 
 def test_the_official_client_is_whole_for_whoever_imports_it_after_us():

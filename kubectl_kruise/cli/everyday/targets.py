@@ -92,7 +92,7 @@ def _from_files(line: CommandLine, kinds: Sequence[Resource]) -> Targets:
     from kubectl_kruise.model.selectors import Selector
 
     selector = Selector.parse(line.value("--selector")) if line.value("--selector") else None
-    chosen = line.session.flags.namespace
+    chosen = line.session.chosen_namespace
     targets = Targets()
     for manifest in manifests_in(line):
         metadata = manifest["metadata"]

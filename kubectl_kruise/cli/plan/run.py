@@ -86,7 +86,7 @@ def _review(session: Session, options: PlanOptions, objects: list[Json]) -> Revi
             raise
         # The cluster would only have been asked for a hint.
         return Review()
-    return review_of(source, objects, how, chosen_namespace=session.flags.namespace, helm_release=options.helm_release)
+    return review_of(source, objects, how, chosen_namespace=session.chosen_namespace, helm_release=options.helm_release)
 
 
 def _source(session: Session, options: PlanOptions, how: How, *, is_patient: bool) -> Source:

@@ -10,36 +10,15 @@ from kubectl_kruise.diagnose.checks import errors_of
 from kubectl_kruise.diagnose.facts import Facts, facts_of
 from kubectl_kruise.diagnose.phrases import quoted
 from kubectl_kruise.kind_api.finding import Finding
-from kubectl_kruise.kind_api.related import Related
 from kubectl_kruise.kind_api.summary import Child, Mood, State, Summary, Verdict
 from kubectl_kruise.kinds import jobs
-from kubectl_kruise.kinds.advancedcronjob.view import Job
+from kubectl_kruise.kinds.advancedcronjob.kind import RUNS, Job
 from kubectl_kruise.kinds.broadcastjob.kind import BroadcastJob
-from kubectl_kruise.kinds.others.kind import IMAGELISTPULLJOB
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.selectors import Selector
 
-_RUNS: dict[str, type[Object]] = {
-    "jobTemplate": Job,
-    "broadcastJobTemplate": BroadcastJob,
-    "imageListPullJobTemplate": IMAGELISTPULLJOB.view,
-}
 _DESCRIPTORS = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@weekly": "0 0 * * 0"}
 _MOODS = {Verdict.COMPLETED: Mood.GOOD, Verdict.FAILED: Mood.BAD, Verdict.PROGRESSING: Mood.BUSY}
-
-
-def _only_with(template: str, view: type[Object], labels: str = "") -> Related:
-    selector = Selector.parse(labels) if labels else Selector(())
-    return Related(
-        view, True, selector=lambda cron: selector if template in (cron.spec.get("template") or ()) else None
-    )
-
-
-RELATED = (
-    *(_only_with(template, view)._replace(is_owned=True) for template, view in _RUNS.items()),
-    _only_with("jobTemplate", Pod, "job-name")._replace(where=lambda cron, pod: pod.name.startswith(f"{cron.name}-")),
-)
 
 
 def _outcome(run: Object) -> Verdict:
@@ -56,7 +35,7 @@ def _outcome(run: Object) -> Verdict:
 
 def _runs(facts: Facts) -> dict[Object, Verdict]:
     """The newest first."""
-    runs = (run for view in _RUNS.values() for run in facts.snapshot.owned_by(view, facts.workload))
+    runs = (run for view in RUNS.values() for run in facts.snapshot.owned_by(view, facts.workload))
     return {run: _outcome(run) for run in sorted(runs, key=lambda run: (run.created_at or 0, run.name), reverse=True)}
 
 
@@ -69,7 +48,7 @@ def summarize(facts: Facts) -> Summary:
     last, started_at = _last_finished(runs), parse_time(cron.status.get("lastScheduleTime"))
     if cron.spec.get("paused"):
         verdict, why = Verdict.HELD, "it is paused"
-    elif not facts.cluster.knows(*(view for key, view in _RUNS.items() if key in (cron.spec.get("template") or ()))):
+    elif not facts.cluster.knows(*(view for key, view in RUNS.items() if key in (cron.spec.get("template") or ()))):
         verdict, why = Verdict.UNKNOWN, "its jobs could not be read"
     elif last and runs[last] is Verdict.FAILED:
         verdict, why = Verdict.FAILED, f"its last finished run, {last}, failed"

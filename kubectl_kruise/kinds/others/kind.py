@@ -2,21 +2,31 @@
 
 from dataclasses import replace
 
-from kubectl_kruise.diagnose.summaries import as_stated
 from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.kind import Check, Deletion, Kind
+from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kind_api.unknown import NO_HARM
-from kubectl_kruise.kinds.jobs import failed_by_phase
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.upstream import KRUISE_MANAGER, KRUISE_ROLLOUT, UpstreamController
+
+jobs = LazyModule("kubectl_kruise.kinds.jobs")
+summaries = LazyModule("kubectl_kruise.diagnose.summaries")
 
 
 def _harmless(kind: str, controller: UpstreamController = KRUISE_MANAGER, *, is_listed: bool = True) -> Kind:
     view = type(kind, (Managed,), {"resource": KINDS.resource(kind.lower())})
     rules = DumpRules(view, "status:JobStatus")
-    checks = (Check(failed_by_phase, needs=()),)
-    return Kind(view, controller, checks=checks, harms=NO_HARM, summarize=as_stated, is_listed=is_listed, dump=(rules,))
+    checks = (Check(jobs.failed_by_phase, needs=()),)
+    return Kind(
+        view,
+        controller,
+        checks=checks,
+        harms=NO_HARM,
+        summarize=summaries.as_stated,
+        is_listed=is_listed,
+        dump=(rules,),
+    )
 
 
 _MOVED_TO_BETA = "kubectl_kruise.preflight.upgrade.rules:MovedToBeta"

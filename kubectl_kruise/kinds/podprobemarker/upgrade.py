@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kubectl_kruise.common.errors import InvalidField
-from kubectl_kruise.kinds.podprobemarker.view import PodProbeMarker
+from kubectl_kruise.kinds.podprobemarker.kind import PodProbeMarker
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.preflight.upgrade.rules import UpgradeRules
 from kubectl_kruise.preflight.upgrade.versions import Upgrade

@@ -1,17 +1,32 @@
 """What the engines know of a PodUnavailableBudget."""
 
-from kubectl_kruise.kind_api.kind import Check, Deletion, Kind
+from kubectl_kruise.kind_api.kind import Check, Deletion, Kind, Related
+from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kind_api.unknown import NO_HARM
-from kubectl_kruise.kinds.podunavailablebudget import status
 from kubectl_kruise.kinds.podunavailablebudget.dump import DUMP
-from kubectl_kruise.kinds.targets import TARGETS, target_missing
+from kubectl_kruise.kinds.targets import TARGETS
 from kubectl_kruise.model.budget import UnavailableBudget
+from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.pod import Pod
+from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.render.everyday.tables import count_columns, name_column, size_column, text_column
+
+status = LazyModule(f"{__package__}.status")
+missing_target = LazyModule("kubectl_kruise.kinds.missing_target")
+
+
+def _selector(budget: Managed) -> Selector | None:
+    selector = Selector.from_json(budget.spec.get("selector"), "spec.selector")
+    return None if selector.is_empty or budget.spec.get("targetRef") else selector
+
+
+SELECTED = Related(Pod, selector=_selector)
+
 
 KIND = Kind(
     UnavailableBudget,
-    related=(*TARGETS, status.SELECTED),
-    checks=(Check(target_missing, needs=()), Check(status.used_up, needs=())),
+    related=(*TARGETS, SELECTED),
+    checks=(Check(missing_target.target_missing, needs=()), Check(status.used_up, needs=())),
     acts_on=status.workloads_of,
     summarize=status.summarize,
     columns=(

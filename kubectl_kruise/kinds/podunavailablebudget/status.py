@@ -9,23 +9,15 @@ from kubectl_kruise.diagnose.diagnosis import cause_for
 from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.diagnose.phrases import by_reason, verb
 from kubectl_kruise.kind_api.finding import Finding, Severity
-from kubectl_kruise.kind_api.related import Related
 from kubectl_kruise.kind_api.summary import Child, Mood, State, Summary, Verdict
-from kubectl_kruise.kinds.targets import is_target_missing, no_target, pods_of, targets_of, workloads_with
+from kubectl_kruise.kinds.missing_target import is_target_missing, no_target
+from kubectl_kruise.kinds.podunavailablebudget.kind import SELECTED
+from kubectl_kruise.kinds.targets import pods_of, targets_of, workloads_with
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.pod import Pod
-from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.snapshot import Snapshot
-
-
-def _selector(budget: Managed) -> Selector | None:
-    selector = Selector.from_json(budget.spec.get("selector"), "spec.selector")
-    return None if selector.is_empty or budget.spec.get("targetRef") else selector
-
-
-SELECTED = Related(Pod, selector=_selector)
 
 
 def workloads_of(budget: Managed, snapshot: Snapshot) -> list[Managed]:

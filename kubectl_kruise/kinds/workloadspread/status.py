@@ -8,22 +8,16 @@ from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.diagnose.phrases import verb
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kind_api.owner import Owner, Part
-from kubectl_kruise.kind_api.related import Related
 from kubectl_kruise.kind_api.summary import Cell, Mood, Section, State, Summary, Verdict
+from kubectl_kruise.kinds.missing_target import is_target_missing, no_target
 from kubectl_kruise.kinds.subsets import is_unschedulable, node_rule, unschedulable, without_node
-from kubectl_kruise.kinds.targets import is_target_missing, no_target, pods_of, reference_of, targets_of
+from kubectl_kruise.kinds.targets import pods_of, reference_of, targets_of
 from kubectl_kruise.kinds.workloadspread.view import WorkloadSpread
 from kubectl_kruise.model.eligibility import meets_term
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.selectors import Selector
-
-NODES = Related(
-    Node,
-    is_optional=True,
-    where=lambda spread, node: any(meets_term(node, spread.term_of(name)) for name in spread.subsets),
-)
 
 
 def _spread(facts: Facts) -> WorkloadSpread:
