@@ -1,6 +1,6 @@
 import pytest
-from kubectl_kruise.kinds.advancedcronjob.view import Job
 
+from kubectl_kruise.kinds.advancedcronjob.kind import Job
 from kubectl_kruise.kinds.deployment.view import ReplicaSet
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.pod import Pod
