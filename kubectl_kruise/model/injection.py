@@ -1,7 +1,5 @@
 """The traces that kruise-manager's webhook leaves on a new pod."""
 
-import json
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from kubectl_kruise.common.times import parse_time
@@ -49,7 +47,7 @@ def injector_of(pod: Pod, container: str) -> str:
 
 def working_container(pod: Pod, sidecar: str) -> str:
     """Which of a hot-upgrade pair is meant to do the work. Empty for any other container."""
-    return str(_entry(pod, WORKING_SIDECARS, sidecar) or "")
+    return str(pod.json_annotation(WORKING_SIDECARS).get(sidecar) or "")
 
 
 def sidecars_updated_at(pod: Pod, sidecar_set: str) -> float | None:
@@ -72,14 +70,8 @@ def sidecars_not_restarted(pod: Pod, sidecar_set: str) -> list[str]:
 
 def _record(pod: Pod, annotation: str, sidecar_set: str) -> dict[str, Any]:
     # The oldest pods have the bare hash.
-    entry = _entry(pod, annotation, sidecar_set)
+    entry = pod.json_annotation(annotation).get(sidecar_set)
     return entry if isinstance(entry, dict) else {"hash": entry}
-
-
-def _entry(pod: Pod, annotation: str, key: str) -> object:
-    with suppress(ValueError, AttributeError, RecursionError):
-        return json.loads(pod.annotations.get(annotation, "{}")).get(key)
-    return None
 
 
 def injected_sidecar_sets(pod: Pod) -> set[str]:

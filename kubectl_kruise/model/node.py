@@ -13,7 +13,7 @@ class Node(Object):
 
     @property
     def ready_condition(self) -> Json:
-        return next((each for each in self.status.get("conditions") or () if each.get("type") == "Ready"), {})
+        return self.condition_named("Ready")
 
     @property
     def is_ready(self) -> bool:

@@ -8,12 +8,11 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.render.style import Style, Tone
 
 _LOOKS = {Severity.ERROR: ("✖", Tone.BAD), Severity.WARNING: ("▲", Tone.WARN), Severity.INFO: ("●", Tone.CALM)}
-_PLAIN = Style()
 
 
-def findings_text(findings: Iterable[Finding], style: Style = _PLAIN) -> str:
+def findings_text(findings: Iterable[Finding]) -> str:
     """Each finding with its evidence and its ways out, a blank line apart."""
-    return "\n\n".join("\n".join(finding_lines(finding, style)) for finding in findings)
+    return "\n\n".join("\n".join(finding_lines(finding, Style())) for finding in findings)
 
 
 def finding_lines(finding: Finding, style: Style, *, is_brief: bool = False) -> list[str]:

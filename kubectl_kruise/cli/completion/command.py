@@ -35,7 +35,7 @@ class Directive(IntFlag):
     DIRECTORIES = 16
 
 
-class Answer(NamedTuple):
+class Completion(NamedTuple):
     candidates: dict[str, str]
     """Each with its description, which may be empty."""
     directive: Directive = Directive.NO_FILES
@@ -78,7 +78,7 @@ class _RawWords(click.Command):
 def complete(ctx: click.Context) -> None:
     """Print the candidates for the last word, and then a directive."""
     *before, word = ctx.args or [""]
-    answer = Answer({})
+    answer = Completion({})
     # Whatever is wrong with the line, an error would land in the middle of the user's typing.
     with suppress(Exception):
         answer = answer_for(read_line(ctx.find_root().command, before), word)
@@ -87,10 +87,10 @@ def complete(ctx: click.Context) -> None:
     click.echo(f":{int(answer.directive)}")
 
 
-def answer_for(line: PartialLine, word: str) -> Answer:
+def answer_for(line: PartialLine, word: str) -> Completion:
     name, equals, value = word.partition("=")
     if line.is_past_flags:
-        return Answer({}, Directive.FILES)
+        return Completion({}, Directive.FILES)
     if line.awaiting:
         return _flag_values(line, line.awaiting, word)
     if equals and name in line.flags:
@@ -104,11 +104,11 @@ def answer_for(line: PartialLine, word: str) -> Answer:
     return _values(line, line.argument, word)
 
 
-def _matching(candidates: dict[str, str] | list[str], word: str) -> Answer:
+def _matching(candidates: dict[str, str] | list[str], word: str) -> Completion:
     described = candidates if isinstance(candidates, dict) else dict.fromkeys(candidates, "")
     found = {name: text for name, text in described.items() if name.startswith(word) and _INERT.fullmatch(name)}
     goes_on = found and all(name.endswith(("/", "=")) for name in found)
-    return Answer(found, Directive.NO_FILES | Directive.NO_SPACE if goes_on else Directive.NO_FILES)
+    return Completion(found, Directive.NO_FILES | Directive.NO_SPACE if goes_on else Directive.NO_FILES)
 
 
 def _flag_names(line: PartialLine) -> dict[str, str]:
@@ -117,21 +117,21 @@ def _flag_names(line: PartialLine) -> dict[str, str]:
     return shown | {name: "kubectl's global flag" for name in GLOBAL_FLAGS if name not in own}
 
 
-def _flag_values(line: PartialLine, flag: Flag, word: str) -> Answer:
+def _flag_values(line: PartialLine, flag: Flag, word: str) -> Completion:
     if flag.bare_value == "true":
         return _matching(["true", "false"], word)
     if flag.option:
         return _values(line, flag.option, word)
     if flag.name in _GLOBAL_PATHS:
-        return Answer({}, _GLOBAL_PATHS[flag.name])
+        return Completion({}, _GLOBAL_PATHS[flag.name])
     if flag.name == "--namespace":
         return _matching(names.namespaces(line.session), word)
     if flag.name in ("--context", "--cluster", "--user"):
         return _matching(names.kubeconfig_entries(line.session, flag.name), word)
-    return Answer({})
+    return Completion({})
 
 
-def _values(line: PartialLine, parameter: click.Parameter, word: str) -> Answer:
+def _values(line: PartialLine, parameter: click.Parameter, word: str) -> Completion:
     name, metavar = (parameter.name or "").removesuffix("s"), parameter.metavar or ""
     if "=IMAGE" in metavar and names.workloads_in(line.operands):
         return _matching([] if "=" in word else [f"{each}=" for each in names.containers(line)], word)
@@ -143,14 +143,14 @@ def _values(line: PartialLine, parameter: click.Parameter, word: str) -> Answer:
         found = names.pods(line) if name == "pod" else names.containers(line)
         return _matching([",".join([*chosen, each]) for each in found if each not in chosen], word)
     if name in ("file", "filename") or metavar == "FILE":
-        return Answer({}, Directive.FILES)
+        return Completion({}, Directive.FILES)
     return _declared_values(line, parameter, word)
 
 
-def _declared_values(line: PartialLine, parameter: click.Parameter, word: str) -> Answer:
+def _declared_values(line: PartialLine, parameter: click.Parameter, word: str) -> Completion:
     items = parameter.shell_complete(line.context, word)
     if items and items[0].type in ("file", "dir"):
-        return Answer({}, Directive.FILES if items[0].type == "file" else Directive.DIRECTORIES)
+        return Completion({}, Directive.FILES if items[0].type == "file" else Directive.DIRECTORIES)
     alternatives = (parameter.metavar or "").strip("[]").split("|")
     listed = [each for each in alternatives if each.islower()] if len(alternatives) > 1 else []
     return _matching({item.value: item.help or "" for item in items} or listed, word)

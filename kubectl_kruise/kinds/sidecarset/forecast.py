@@ -9,7 +9,7 @@ from kubectl_kruise.diagnose.phrases import grouped
 from kubectl_kruise.formats.dump.masks import holds_masks
 from kubectl_kruise.kind_api.unknown import NO_HARM, Unknown
 from kubectl_kruise.kinds.sidecarset.revisions import recorded, revisions_of
-from kubectl_kruise.kinds.sidecarset.update import Update, in_update_order, partition_of
+from kubectl_kruise.kinds.sidecarset.update import SidecarUpdate, in_update_order, partition_of
 from kubectl_kruise.kinds.sidecarset.view import SidecarSet
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.injection import SIDECAR_HASH_WITHOUT_IMAGE, injection_of
@@ -59,7 +59,7 @@ def _applied(manifest: Json, live: SidecarSet | None) -> SidecarSet:
 def _forecast(proposal: Proposal, live: SidecarSet | None, item: SidecarSet) -> SidecarForecast:
     snapshot = Snapshot(proposal.every(Namespace, None) if item.needs_namespace_labels else ())
     pods = [each for each in proposal.every(Pod, None) if isinstance(each, Pod)]
-    after, notes = Update(item, pods, snapshot), []
+    after, notes = SidecarUpdate(item, pods, snapshot), []
     kept = dict.fromkeys(after.lacking, "only a new pod is injected")
     restarted: list[Pod] = []
     if live:
@@ -80,7 +80,7 @@ def _forecast(proposal: Proposal, live: SidecarSet | None, item: SidecarSet) -> 
         kept |= {pod: "only an image can change in place" for pod in old if not can_update(pod)}
         for pod in restarted:
             del kept[pod]
-        notes += _notes(live, item, Update(live, pods, snapshot), len(restarted), len(waiting))
+        notes += _notes(live, item, SidecarUpdate(live, pods, snapshot), len(restarted), len(waiting))
     return SidecarForecast(proposal.subject, live is None, _by_workload(restarted, kept), notes)
 
 
@@ -120,7 +120,7 @@ def _agree(stored: object, wanted: object) -> bool:
     return stored == wanted or (isinstance(stored, str) and holds_masks(stored))
 
 
-def _notes(live: SidecarSet, item: SidecarSet, before: Update, restarted: int, waiting: int) -> Iterator[str]:
+def _notes(live: SidecarSet, item: SidecarSet, before: SidecarUpdate, restarted: int, waiting: int) -> Iterator[str]:
     if before.unseen:
         yield f"{counted(before.unseen, 'more pod')} that it is in could not be read"
     if dropped := [pod for pod in before.injected if not item.may_select(pod)]:

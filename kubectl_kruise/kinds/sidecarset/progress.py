@@ -10,7 +10,7 @@ from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
 from kubectl_kruise.diagnose.facts import Facts, update_started_at
 from kubectl_kruise.diagnose.pod_state import all_container_statuses, waiting_state
 from kubectl_kruise.kinds.sidecarset.revisions import SidecarRevision, revisions_of
-from kubectl_kruise.kinds.sidecarset.update import Update
+from kubectl_kruise.kinds.sidecarset.update import SidecarUpdate
 from kubectl_kruise.kinds.sidecarset.view import SidecarSet
 from kubectl_kruise.model.injection import injection_of, sidecars_not_restarted
 from kubectl_kruise.model.pod import Pod
@@ -20,7 +20,7 @@ from kubectl_kruise.model.revision import Revision
 _NEVER_A_SIDECAR = (Reason.SCHEDULING_GATE, Reason.TAINT, Reason.AFFINITY, Reason.NO_NODES)
 
 
-class Progress(Update):
+class Progress(SidecarUpdate):
     def __init__(self, item: SidecarSet, cluster: ClusterFacts) -> None:
         super().__init__(item, cluster.snapshot.all(Pod), cluster.snapshot)
         self.cluster, self.snapshot, self.now = cluster, cluster.snapshot, cluster.context.now

@@ -9,7 +9,7 @@ from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
 
 
-class Update:
+class SidecarUpdate:
     def __init__(self, item: SidecarSet, pods: Iterable[Pod], snapshot: Snapshot) -> None:
         self.item = item
         selected = sorted((x for x in pods if item.may_select(x, snapshot)), key=lambda pod: (pod.namespace, pod.name))

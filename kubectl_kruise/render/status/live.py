@@ -12,7 +12,7 @@ from kubectl_kruise.render.status.text import (
     FEW_WORKLOADS,
     Block,
     Detail,
-    Listing,
+    ListScreen,
     headline,
     joined,
     needs_attention,
@@ -31,7 +31,7 @@ def frame(
     """At most `height` lines. When room is short, pods are folded and remedies left out before anything is cut."""
     room = max(height - 1, 1)
     if len(report.objects) > FEW_WORKLOADS or only_problems:
-        listing = Listing(report, style, is_wide=False, only_problems=only_problems)
+        listing = ListScreen(report, style, is_wide=False, only_problems=only_problems)
         lines, is_brief = listing.fitted(room, most=Detail.EVIDENCE), True
     else:
         for is_brief, is_folded in ((False, False), (True, False), (True, True)):

@@ -40,12 +40,12 @@ def status_text(
         findings = (finding_lines(finding, style) for finding in (*report.findings, *only.findings))
         blocks = [headline(only, style), *findings, *_particulars(only, style, is_wide=is_wide)]
         return "\n".join(joined([*blocks, unknown_lines(report, style)]))
-    screen = Listing(report, style, is_wide=is_wide, only_problems=only_problems)
+    screen = ListScreen(report, style, is_wide=is_wide, only_problems=only_problems)
     is_fitted = height and not is_wide and len(report.objects) > FEW_WORKLOADS
     return "\n".join(screen.fitted(height, _WHERE_TO_LOOK) if is_fitted else screen.lines(Detail.TREES))
 
 
-class Listing:
+class ListScreen:
     """The screen for several objects, or for none."""
 
     def __init__(self, report: Report, style: Style, *, is_wide: bool, only_problems: bool) -> None:
