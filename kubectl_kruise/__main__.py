@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any, NoReturn
 
 # As a shell reports a death by SIGINT and by SIGPIPE.
@@ -19,6 +19,8 @@ _NO_MEMORY_WORDS = (
     *("failed to map segment", "cannot map zero-fill", "Cannot allocate memory", "can't start new thread"),
     *("returned NULL without setting an exception", "error return without exception set"),
 )
+# Closing it takes the progress line off the terminal for good.
+_progress = ExitStack()
 
 
 def main() -> NoReturn:
@@ -36,7 +38,8 @@ def main() -> NoReturn:
 
         from kubectl_kruise.cli.main import run
 
-        status = run(sys.argv[1:])
+        with _progress:
+            status = run(sys.argv[1:])
     except KeyboardInterrupt:
         status = _INTERRUPTED
     except BrokenPipeError:
@@ -48,15 +51,23 @@ def main() -> NoReturn:
 
 
 def _prepare_streams() -> None:
-    # Under PYTHONUNBUFFERED, Python takes a short write for a whole one. A buffer writes the rest, or fails.
-    sys.stdout = io.TextIOWrapper(
-        io.BufferedWriter(io.FileIO(_STDOUT, "w", closefd=False)),
-        sys.stdout.encoding,
-        errors="backslashreplace",
-        line_buffering=True,
-    )
+    if sys.stderr and sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        from kubectl_kruise.cli.progress import ErasingFile, ProgressLine
+
+        line = ProgressLine()
+        sys.stdout = _text_stream(ErasingFile(_STDOUT, line), sys.stdout.encoding)
+        sys.stderr = _text_stream(ErasingFile(_STDERR, line), sys.stderr.encoding)
+        _progress.callback(line.stop)
+        line.start()
+        return
+    sys.stdout = _text_stream(io.FileIO(_STDOUT, "w", closefd=False), sys.stdout.encoding)
     if isinstance(sys.stderr, io.TextIOWrapper):
         sys.stderr.reconfigure(errors="backslashreplace")
+
+
+def _text_stream(file: io.FileIO, encoding: str) -> io.TextIOWrapper:
+    # Under PYTHONUNBUFFERED, Python takes a short write for a whole one. A buffer writes the rest, or fails.
+    return io.TextIOWrapper(io.BufferedWriter(file), encoding, errors="backslashreplace", line_buffering=True)
 
 
 def _report_uncaught(kind: type[BaseException], error: BaseException | None, trace: Any) -> None:
@@ -64,6 +75,8 @@ def _report_uncaught(kind: type[BaseException], error: BaseException | None, tra
     cause = error
     while cause is not None:
         if isinstance(cause, MemoryError) or any(words in str(cause) for words in _NO_MEMORY_WORDS):
+            with suppress(MemoryError):
+                _progress.close()
             with suppress(OSError):
                 os.write(_STDERR, _OUT_OF_MEMORY)
             os._exit(1)

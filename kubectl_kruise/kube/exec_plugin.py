@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import orjson
 
+from kubectl_kruise.common.activity import ACTIVITIES
 from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.kube.connection import Endpoint
 from kubectl_kruise.kube.errors import KubeError
@@ -45,14 +46,15 @@ def run_plugin(plugin: KubeconfigEntry, endpoint: Endpoint) -> Issued:
         request = orjson.dumps({"kind": "ExecCredential", "apiVersion": api_version, "spec": spec}).decode()
         variables = {item.text("name"): item.text("value") for item in plugin.children("env")}
         # Its stderr is the user's: that is where it prompts, and explains its failures.
-        finished = subprocess.run(
-            [plugin.path("command") if os.sep in command else command, *plugin.texts("args")],
-            env={**os.environ, **variables, "KUBERNETES_EXEC_INFO": request},
-            stdin=None if interactive else subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            timeout=_TIMEOUT,
-            check=False,
-        )
+        with ACTIVITIES.lending_terminal():
+            finished = subprocess.run(
+                [plugin.path("command") if os.sep in command else command, *plugin.texts("args")],
+                env={**os.environ, **variables, "KUBERNETES_EXEC_INFO": request},
+                stdin=None if interactive else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                timeout=_TIMEOUT,
+                check=False,
+            )
     except OSError as error:
         hint = " ".join(plugin.text("installHint").split())
         raise KubeError(f"cannot run {name}: {error.strerror}", remedy=hint or "install it, or check PATH") from None

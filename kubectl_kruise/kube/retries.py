@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from urllib3 import BaseHTTPResponse
 
+from kubectl_kruise.common.activity import ACTIVITIES
 from kubectl_kruise.kube.errors import KubeError, UnknownOutcome, Unreachable
 from kubectl_kruise.kube.network_faults import NetworkFault
 from kubectl_kruise.kube.refusals import LOOK_IT_UP, is_conversion_failure, read_status, refusal
@@ -56,6 +57,11 @@ def backoff(failures: int, *, first: float, longest: float) -> float:
 
 def perform(transport: Transport, request: Request, policy: Policy) -> BaseHTTPResponse:
     """The successful reply, or a KubeError."""
+    with ACTIVITIES.doing(f"waiting for the API server to {request.action}"):
+        return _keep_trying(transport, request, policy)
+
+
+def _keep_trying(transport: Transport, request: Request, policy: Policy) -> BaseHTTPResponse:
     give_up_at = time.monotonic() + policy.patience
     faults = throttles = 0
     renewed = False

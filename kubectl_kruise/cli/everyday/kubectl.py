@@ -7,6 +7,7 @@ from typing import NoReturn
 
 import click
 
+from kubectl_kruise.common.activity import ACTIVITIES
 from kubectl_kruise.common.errors import UserError
 
 _DEPTH_VARIABLE = "KUBECTL_KRUISE_DEPTH"
@@ -36,14 +37,16 @@ def become(args: Sequence[str]) -> NoReturn:
     command, environment = _prepare(args)
     # Python ignores it, and an ignored signal stays ignored across exec.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execve(command[0], command, environment)
+    with ACTIVITIES.lending_terminal():
+        os.execve(command[0], command, environment)
 
 
 def call(args: Sequence[str], stdin: bytes | None = None) -> int:
     import subprocess
 
     command, environment = _prepare(args)
-    return _as_status(subprocess.run(command, input=stdin, env=environment).returncode)
+    with ACTIVITIES.lending_terminal():
+        return _as_status(subprocess.run(command, input=stdin, env=environment).returncode)
 
 
 def output_of(args: Sequence[str], stdin: bytes = b"", *, quietly: bool = False) -> bytes:
@@ -52,7 +55,8 @@ def output_of(args: Sequence[str], stdin: bytes = b"", *, quietly: bool = False)
 
     command, environment = _prepare(args)
     errors = subprocess.DEVNULL if quietly else None
-    done = subprocess.run(command, input=stdin, env=environment, stdout=subprocess.PIPE, stderr=errors)
+    with ACTIVITIES.lending_terminal():
+        done = subprocess.run(command, input=stdin, env=environment, stdout=subprocess.PIPE, stderr=errors)
     if done.returncode and quietly:
         raise UserError("kubectl could not read the manifests")
     if done.returncode:
