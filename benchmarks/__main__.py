@@ -5,7 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable
 
-from benchmarks import commands, daemonset, growth, rollout, round_trips
+from benchmarks import commands, daemonset, forecasts, growth, rollout, round_trips
 from benchmarks.figures import Figure, table
 
 
@@ -26,6 +26,7 @@ def main() -> None:
         "rollout": lambda: rollout.figures(arguments.manager),
         "status": commands.status_figures,
         "start": commands.start_figures,
+        "forecasts": forecasts.figures,
         "growth": growth.figures,
         "daemonset": daemonset.figures,
     }

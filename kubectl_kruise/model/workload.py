@@ -108,6 +108,11 @@ class Workload(Managed):
         return UpdatePolicy.RECREATE
 
     @property
+    def missing_defaults(self) -> Json:
+        """What its planner writes into the spec, as a patch. It is planned for alike with them and without."""
+        return {}
+
+    @property
     def collision_count(self) -> int:
         return self.status.get("collisionCount") or 0
 
@@ -167,6 +172,13 @@ class Workload(Managed):
         """The PVCs that were made from its PVC templates, whoever owns them now."""
         return []
 
+    def pvcs_by_pod(self, pods: Sequence[Pod], snapshot: Snapshot) -> dict[Pod, list[PVC]] | None:
+        """The PVCs that go if each of these, which are all its active pods, is recreated.
+
+        None if a PVC is shared, or could go in any other way than with its own pod.
+        """
+        return None
+
     @property
     def loses_pvcs_with_pod(self) -> bool:
         """Whether a pod's PVCs go when somebody other than the controller deletes it."""
@@ -213,6 +225,13 @@ class Workload(Managed):
         replicas = self.status.get("replicas")
         is_scaled = replicas == self.spec.get("replicas", replicas)
         return self.is_observed and is_scaled and (replicas or 0) == self.status.get("updatedReplicas", 0)
+
+    def pace_patch(self, pods: int) -> Json:
+        """The merge patch by which this many pods are updated at once, in the order and the way that they are now.
+
+        Empty if that order depends on the pace.
+        """
+        return {}
 
     def leaving(self, pods: list[Pod]) -> list[Pod]:
         """The pods that its spec asks to have deleted, or all if any may be chosen."""

@@ -69,8 +69,11 @@ def _is_owed_nothing(pod: Pod) -> bool:
     """A quick answer for the pods at rest, which are nearly all of them."""
     record = pod.in_place
     is_updating = record.grace or (record.state and record.state.remaining.names)
-    has_open_gates = pod.condition(IN_PLACE_GATE) == "True" == pod.condition(KRUISE_GATE)
-    return pod.is_serving and has_open_gates and not is_updating
+    in_place, kruise = pod.condition(IN_PLACE_GATE), pod.condition(KRUISE_GATE)
+    # Only an open gate says that an earlier update is over.
+    is_over = in_place == "True" or not (record.state or pod.has_gate(IN_PLACE_GATE))
+    is_let_in = kruise == "True" or not (kruise or pod.has_gate(KRUISE_GATE))
+    return pod.is_serving and is_over and is_let_in and not is_updating
 
 
 def _gates_and_state(

@@ -12,12 +12,15 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.simulate.forecast import Change, Forecast, Harm, Unknown, forecast_each_way, with_admission
 from kubectl_kruise.simulate.forecast.blind_spots import why_unplayable, with_blind_spots
+from kubectl_kruise.simulate.forecast.evident_losses import evident_losses
 from kubectl_kruise.simulate.forecast.forecaster import influenced
 from kubectl_kruise.simulate.forecast.pruning import Ownership, pruned
 from kubectl_kruise.source.context import context_of, manager_of
 from kubectl_kruise.source.forecast import add_sharers, read_surroundings, read_volumes, workload_view
 from kubectl_kruise.source.own_leases import acting_in
 from kubectl_kruise.source.reader import Reader
+
+_PVCS_NAMED = 3
 
 
 def unchecked(subject: str, cause: object) -> str:
@@ -72,7 +75,10 @@ def _losses(change: Change, snapshot: Snapshot, context: Context) -> tuple[Seque
     admitted = with_admission(change, snapshot, context.manager)
     if unplayable := why_unplayable(admitted, snapshot):
         return (), [unplayable]
-    [result] = forecast_each_way([influenced(change, admitted, snapshot, context.kinds)], snapshot, context)
+    played = influenced(change, admitted, snapshot, context.kinds)
+    if (pvcs := evident_losses(played, snapshot, context)) is not None:
+        return pvcs, played.unknowns
+    [result] = forecast_each_way([played], snapshot, context)
     if not isinstance(result, Forecast):
         raise result
     return result.pvcs_lost, with_blind_spots(result, change, snapshot, context.manager).unknowns
@@ -84,6 +90,7 @@ def _doubts_of(unknowns: Sequence[Unknown], subject: str) -> str:
 
 
 def _loss_of(pvcs: Sequence[PVC], reader: Reader, snapshot: Snapshot, subject: str) -> str:
-    read_volumes(reader, snapshot, pvcs)
-    described = some_of([f"{each.name} ({describe_pvc(each, snapshot)})" for each in pvcs])
+    named, others = pvcs[:_PVCS_NAMED], [each.name for each in pvcs[_PVCS_NAMED:]]
+    read_volumes(reader, snapshot, named)
+    described = some_of([*(f"{each.name} ({describe_pvc(each, snapshot)})" for each in named), *others], _PVCS_NAMED)
     return f"{subject} deletes {counted(len(pvcs), 'PVC')}: {described}"

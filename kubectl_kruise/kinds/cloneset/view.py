@@ -168,6 +168,19 @@ class CloneSet(Workload):
         pvcs = [*snapshot.owned_by(PVC, self), *(pvc for pvc in handed_over if instance_of(pvc))]
         return list({pvc.name: pvc for pvc in pvcs}.values())
 
+    def pvcs_by_pod(self, pods: Sequence[Pod], snapshot: Snapshot) -> dict[Pod, list[PVC]] | None:
+        by_instance = {instance_of(pod): pod for pod in pods if pod.name == self.pod_name(instance_of(pod))}
+        found: dict[Pod, list[PVC]] = {pod: [] for pod in pods}
+        for pvc in self.pvcs(snapshot):
+            pod = by_instance.get(instance_of(pvc))
+            if pvc.is_deleting or pvc.owners_without(self.uid):
+                return None
+            if snapshot.pods_mounting(pvc) != ([pod] if pod else []) or (pod is None and self.loses_pvcs_with_pod):
+                return None
+            if pod:
+                found[pod].append(pvc)
+        return found if len(by_instance) == len(pods) else None
+
     def revision_annotations(self, manager: Manager) -> dict[str, str]:
         if manager.version < (1, 7):
             return {}
@@ -193,6 +206,12 @@ class CloneSet(Workload):
     @property
     def replaces_by_surge(self) -> bool:
         return bool(self.update_strategy.max_surge.number)
+
+    def pace_patch(self, pods: int) -> Json:
+        # Scattering, and the choice of the pods that a surge replaces, both go by the pods that are left.
+        if self.update_strategy.scatter or self.replaces_by_surge:
+            return {}
+        return {"spec": self.rolling_patch(maxUnavailable=pods)["spec"] | {"scaleStrategy": {"maxUnavailable": None}}}
 
     def leaving(self, pods: list[Pod]) -> list[Pod]:
         return pods if len(pods) > self.replicas else list(filter(self.is_marked_for_deletion, pods))

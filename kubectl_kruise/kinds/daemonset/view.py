@@ -126,6 +126,10 @@ class AdvancedDaemonSet(DaemonSet):
     def hold_patch(self) -> Json:
         return self.rolling_patch(partition=EVERY_ORDINAL)
 
+    def pace_patch(self, pods: int) -> Json:
+        limit = "maxSurge" if self.update_strategy.surges else "maxUnavailable"
+        return {"spec": self.rolling_patch(**{limit: pods})["spec"] | {"burstReplicas": pods}}
+
     @property
     def is_alpha(self) -> bool:
         return self.served.version == "v1alpha1"

@@ -136,6 +136,10 @@ class StatefulSet(Workload):
     def hold_patch(self) -> Json:
         return self.rolling_patch(partition=EVERY_ORDINAL)
 
+    def pace_patch(self, pods: int) -> Json:
+        unlimited = {"podManagementPolicy": "Parallel", "scaleStrategy": None}
+        return {"spec": self.rolling_patch(maxUnavailable=pods)["spec"] | unlimited}
+
     def leaving(self, pods: list[Pod]) -> list[Pod]:
         readings = (Slots(start, self.replicas, self.reservations) for start in {0, self.start_ordinal})
         ordinals = {pod: ordinal for pod in pods if (ordinal := self.ordinal_of(pod)) is not None}

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from kubectl_kruise.common.errors import InvalidField
+from kubectl_kruise.common.patches import patched
 from kubectl_kruise.common.text import counted
 from kubectl_kruise.diagnose.dropped_fields import dropped_field_notes
 from kubectl_kruise.formats.dump.comparing import with_masks_of
@@ -156,8 +157,14 @@ def _with_spec(workload: Workload, spec: Json) -> Workload:
 
 def _distinct(change: Change) -> Iterator[Alternative]:
     """Many come to the same thing once the defaults are back, and each costs a forecast."""
-    seen = [change.edited.raw]
+    seen = [_with_own_defaults(change.edited)]
     for each in change.alternatives:
-        if each.edited.raw not in seen:
-            seen.append(each.edited.raw)
+        if (raw := _with_own_defaults(each.edited)) not in seen:
+            seen.append(raw)
             yield each
+
+
+def _with_own_defaults(workload: Workload) -> Json:
+    with suppress(InvalidField):
+        return workload.raw | {"spec": patched(workload.spec, workload.missing_defaults)}
+    return workload.raw

@@ -48,8 +48,8 @@ def outcome_of(played: Played, today: Snapshot, simulation: Simulation) -> Forec
     growth = Counter(map(workload.place_of, last.replica_status.pods if last.replica_status else ()))
     growth.subtract(map(workload.place_of, start.pods))
     removed, recreated = _removed_and_recreated(workload, gone, -growth)
-    pvcs = [each for each in sorted(workload.pvcs(today), key=lambda pvc: pvc.name) if not _is_doomed(each)]
-    deleted = [each for each in pvcs if _is_doomed(store.current(each))]
+    pvcs = [each for each in sorted(workload.pvcs(today), key=lambda pvc: pvc.name) if not is_doomed(each)]
+    deleted = [each for each in pvcs if is_doomed(store.current(each))]
     in_waves = {name for wave in played.waves for name in (*wave.in_place, *wave.deleted)}
     return Forecast(
         workload=workload,
@@ -120,7 +120,7 @@ def _left_open(sequel: Forecast, last: Plan, simulation: Simulation) -> Iterator
     replaced = old[: max(end.expected_updated - len(end.updated), 0)]
     going = replaced if workload.loses_pvcs_by_recreation else []
     going = [*going, *(workload.leaving(list(end.pods)) if workload.deletes_pvcs else ())]
-    kept = {pvc.name for pvc in workload.pvcs(simulation.snapshot) if not _is_doomed(pvc)}
+    kept = {pvc.name for pvc in workload.pvcs(simulation.snapshot) if not is_doomed(pvc)}
     pvcs = sorted(kept.intersection(name for pod in going for name in pod.pvc_names))
     if harms := frozenset(harm for harm, due in ((Harm.DATA_LOSS, pvcs), (Harm.RECREATE, replaced)) if due):
         reason = "it stalls while pods are still due to be deleted, and the forecast cannot go on from there"
@@ -156,6 +156,6 @@ def _failing_already(start: ReplicaStatus) -> Iterator[str]:
         yield f"this template is failing already, in {some_of(failing)}; the forecast holds only if that is fixed"
 
 
-def _is_doomed(pvc: PVC | None) -> bool:
+def is_doomed(pvc: PVC | None) -> bool:
     """Gone, going, or left to a pod that will take it along."""
     return pvc is None or pvc.is_deleting or (bool(pvc.owners) and all(ref["kind"] == "Pod" for ref in pvc.owners))

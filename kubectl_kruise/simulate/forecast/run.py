@@ -1,27 +1,27 @@
 """Plays one change to its end, and notes the waves in which pods are disturbed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from kubectl_kruise.common.activity import ACTIVITIES
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.workload import Workload
-from kubectl_kruise.planner.actions import Verb
+from kubectl_kruise.planner.actions import Action, Verb
 from kubectl_kruise.planner.new_pods import MOST_PODS_PER_PASS
 from kubectl_kruise.planner.plan import Cause, Plan, ReplicaStatus, Wait, are_all_holds
-from kubectl_kruise.planner.revisions import NOTE_REVISION
 from kubectl_kruise.simulate.forecast.change import Change
 from kubectl_kruise.simulate.forecast.outcome import Played, outcome_of, with_sequel
 from kubectl_kruise.simulate.forecast.quotas import Quotas
 from kubectl_kruise.simulate.forecast.result import Forecast, Wave
 from kubectl_kruise.simulate.forecast.simulation import Simulation
+from kubectl_kruise.simulate.forecast.steady import SteadyWaves
 
-# Every pass looks at every pod, so playing thousands of pods one by one would take hours. Past both of these
-# figures the rest is played in a few large waves, which end in the same place.
+# Every pass looks at every pod, so playing thousands of pods one by one would take hours. If the waves are not
+# steady, then past both of these figures the rest is played in a few large ones, which end in the same place.
 _PASSES_IN_FULL = 60
 _POD_VISITS_IN_FULL = 500_000
 _PASSES_PER_POD = 40
@@ -38,9 +38,12 @@ def forecast(changes: Sequence[Change], snapshot: Snapshot, context: Context) ->
     quotas = Quotas(snapshot)
     for change in changes:
         try:
-            yield _Run(change, simulation, snapshot).play(quotas)
+            with ACTIVITIES.doing(f"forecasting {change.edited}"):
+                result = _Run(change, simulation, snapshot).play(quotas)
         except InvalidField as error:
             yield error
+        else:
+            yield result
 
 
 class _Run:
@@ -48,7 +51,7 @@ class _Run:
         self._change = change
         self._simulation = simulation
         self._today = today
-        self._workload = self._store_change()
+        self._workload = simulation.store_change(change)
         self._waves: list[Wave] = []
         self._disturbed: dict[str, None] = {}
         self._is_hurried = False
@@ -100,18 +103,30 @@ class _Run:
     def _play_on(self, start: ReplicaStatus) -> Plan:
         """Go on until nothing more happens, and return the last plan."""
         size = max(len(start.pods), start.desired, 1)
-        for last in self._simulation.play(lambda: [self._workload]):
+        for last in self._plans():
             self._passes += 1
             if last.replica_status and not self._is_hurried:
                 self._fewest_available = min(self._fewest_available, len(last.replica_status.available))
-            self._note(last)
-            if not (last.first or last.steps):
-                self._has_met_hook |= self._simulation.answer(self._workload, last)
+            self._note(last.actions)
+            self._has_met_hook |= self._simulation.answer(self._workload, last)
             if self._passes == max(_PASSES_IN_FULL, _POD_VISITS_IN_FULL // size):
                 self._hurry(start)
             if self._passes > _PASSES_PER_POD * size + _PASSES_IN_FULL:
                 raise InvalidField("spec", "its rollout does not come to an end", remedy="please report this")
         return last
+
+    def _plans(self) -> Iterator[Plan]:
+        """Those that are played one by one. The waves that are played ahead between them are only noted."""
+        steady = SteadyWaves(self._simulation, self._workload)
+        while True:
+            for planned in self._simulation.play(lambda: [self._workload]):
+                if not self._is_hurried and (passes := steady.play_ahead(planned)) is not None:
+                    break
+                yield planned
+            else:
+                return
+            for actions in passes:
+                self._note(actions)
 
     def _outcome(self, first: Plan, start: ReplicaStatus, last: Plan) -> Forecast:
         played = Played(
@@ -130,18 +145,6 @@ class _Run:
         result = outcome_of(played, self._today, self._simulation)
         return replace(result, pods_in_later_waves=result.pods_in_later_waves + max(self._added_in_later_waves, 0))
 
-    def _store_change(self) -> Workload:
-        store, live, edited = self._simulation.store, self._change.live, self._change.edited
-        if live is None:
-            return store.create(edited)
-        # What a controller does ahead of any edit, such as noting which revision stands for the template.
-        planned = self._simulation.plan(live)
-        self._simulation.apply(Plan(live, first=tuple(step for step in planned.first if step.subject == NOTE_REVISION)))
-        stored = store.current(live) or live
-        noted = {key: value for key, value in stored.annotations.items() if live.annotations.get(key) != value}
-        metadata = edited.metadata | {"annotations": {**edited.annotations, **noted}}
-        return store.replace(stored, edited.raw | {"metadata": metadata})
-
     def _hurry(self, start: ReplicaStatus) -> None:
         store = self._simulation.store
         before = store.current(self._workload) or self._workload
@@ -151,8 +154,8 @@ class _Run:
         if not self._is_hurried:
             store.replace(widened, widened.raw | {"spec": before.spec})
 
-    def _note(self, planned: Plan) -> None:
-        writes = [action for action in planned.actions if isinstance(action.target, Pod)]
+    def _note(self, actions: Iterable[Action]) -> None:
+        writes = [action for action in actions if isinstance(action.target, Pod)]
         deleted = tuple(action.target.name for action in writes if action.verb is Verb.DELETE)
         in_place = tuple(action.target.name for action in writes if action.begins_in_place_update)
         created = sum(action.verb is Verb.CREATE for action in writes)

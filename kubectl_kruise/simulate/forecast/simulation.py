@@ -12,7 +12,9 @@ from kubectl_kruise.model.pod import KRUISE_GATE, KRUISE_GATES, Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.plan import Cause, Plan
+from kubectl_kruise.planner.revisions import NOTE_REVISION
 from kubectl_kruise.planner.upkeep import corruption
+from kubectl_kruise.simulate.forecast.change import Change
 from kubectl_kruise.simulate.kubelet import with_condition
 from kubectl_kruise.simulate.node import daemon_report
 from kubectl_kruise.simulate.playback import Playback
@@ -27,12 +29,28 @@ class Simulation(Playback):
         super().__init__((item for item in objects if not isinstance(item, UnavailableBudget)), context)
         self._reactions = Reactions(self.store, faults=False)
 
+    def store_change(self, change: Change) -> Workload:
+        live, edited = change.live, change.edited
+        if live is None:
+            return self.store.create(edited)
+        # What a controller does ahead of any edit, such as noting which revision stands for the template.
+        self.apply(Plan(live, first=tuple(step for step in self.plan(live).first if step.subject == NOTE_REVISION)))
+        stored = self.store.current(live) or live
+        noted = {key: value for key, value in stored.annotations.items() if live.annotations.get(key) != value}
+        metadata = edited.metadata | {"annotations": {**edited.annotations, **noted}}
+        return self.store.replace(stored, edited.raw | {"metadata": metadata})
+
     def start_pods(self, pods: Iterable[Pod]) -> None:
         """Let the nodes look at pods that nothing else will touch."""
         self.store.changed.update({pod.uid: pod for pod in pods})
 
     def answer(self, workload: Workload, planned: Plan) -> bool:
-        """Play the owners of hooks and readiness gates, and kruise-daemon. True if a hook had to let a pod go."""
+        """Once the planner only waits, play the owners of hooks and readiness gates, and kruise-daemon.
+
+        True if a hook had to let a pod go.
+        """
+        if planned.first or planned.steps:
+            return False
         has_met_hook = False
         if planned.replica_status:
             for each in planned.replica_status.starting:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import count
+from typing import NamedTuple
 from uuid import UUID
 
 from kubectl_kruise.common.patches import patched, strategically_patched
@@ -29,6 +30,17 @@ class StaleWrite(Rejected):
     """The write rested on a state that has passed."""
 
 
+class _Trial(NamedTuple):
+    """How things were when it began."""
+
+    now: float
+    changed: dict[str, Object]
+    # By kind, namespace and name, for each object that has been written since. None for one that did not exist.
+    objects: dict[tuple[type[Object], str, str], Object | None]
+    # The UIDs of those that have gone since.
+    gone: set[str]
+
+
 class Store:
     def __init__(self, objects: Iterable[Object], now: float, server_version: tuple[int, int] = VERSION) -> None:
         self._has_resize_endpoint = server_version >= FIRST_SERVER_WITH_RESIZE
@@ -40,6 +52,23 @@ class Store:
         self.gone: set[str] = set()
         versions = (int(item.resource_version) for item in self.snapshot if item.resource_version.isdecimal())
         self._serials = count(max(versions, default=0) + 1)
+        self._trial: _Trial | None = None
+
+    def begin_trial(self) -> None:
+        """What happens from here to `end_trial` can be undone, at a cost that depends on that alone."""
+        self._trial = _Trial(self.now, dict(self.changed), {}, set())
+
+    def end_trial(self, *, keep: bool) -> None:
+        trial, self._trial = self._trial, None
+        if trial is None or keep:
+            return
+        self.now, self.changed = trial.now, trial.changed
+        self.gone -= trial.gone
+        for key, item in trial.objects.items():
+            if item:
+                self.snapshot.put(item)
+            else:
+                self.snapshot.remove(*key)
 
     def current(self, item: View) -> View | None:
         """The same object as it is now. A later one of the same name is not the same."""
@@ -97,6 +126,9 @@ class Store:
         return item
 
     def remove(self, stored: Object) -> None:
+        if self._trial:
+            self._note_for_undoing(self._trial, stored)
+            self._trial.gone.add(stored.uid)
         self.snapshot.remove(type(stored), stored.namespace, stored.name)
         self.gone.add(stored.uid)
         self.changed[stored.uid] = stored
@@ -126,6 +158,12 @@ class Store:
 
     def _put(self, view: type[View], raw: Json) -> View:
         item = view(raw | {"metadata": raw["metadata"] | {"resourceVersion": str(next(self._serials))}})
+        if self._trial:
+            self._note_for_undoing(self._trial, item)
         self.snapshot.put(item)
         self.changed[item.uid] = item
         return item
+
+    def _note_for_undoing(self, trial: _Trial, item: Object) -> None:
+        if (key := (type(item), item.namespace, item.name)) not in trial.objects:
+            trial.objects[key] = self.snapshot.get(*key)

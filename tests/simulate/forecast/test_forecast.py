@@ -238,9 +238,10 @@ def test_a_masked_value_invents_no_rollout_and_is_owned_up_to():
     assert "1 masked value" in result.assumptions[0]
 
 
-def test_a_long_rollout_is_cut_short_without_losing_a_pod_or_a_pvc(monkeypatch):
+def test_a_long_scattered_rollout_is_cut_short_without_losing_a_pod_or_a_pvc(monkeypatch):
     monkeypatch.setattr("kubectl_kruise.simulate.forecast.run._POD_VISITS_IN_FULL", 0)
-    _, result = foresee_patch(cloneset(replicas=60, pvcs=True, updateStrategy={"maxUnavailable": 1}), new_env())
+    scattered = {"maxUnavailable": 1, "scatterStrategy": [{"key": "zone", "value": "a"}]}
+    _, result = foresee_patch(cloneset(replicas=60, pvcs=True, updateStrategy=scattered), new_env())
     assert (len(result.recreated), len(result.pvcs_deleted), result.min_available) == (60, 60, 59)
     assert 0 < result.pods_in_later_waves == 60 - len(result.waves)
 
