@@ -92,7 +92,7 @@ def command(session: Session, /, target: Sequence[str], all_namespaces: bool, se
     if flags["timeout"] is None:
         flags["timeout"] = _DEFAULT_TIMEOUT
     options = Options(**flags)
-    client = session.connect(pool_size=2 * options.concurrency + _OTHER_CONNECTIONS, qps=qps)
+    client = session.connect(pool_size=2 * options.concurrency + _OTHER_CONNECTIONS, opens_ahead=20, qps=qps)
     selection = selection_of(session, target, all_namespaces, selector)
     _refuse_native(selection)
     raise click.exceptions.Exit(reconcile(client, selection, options, log))

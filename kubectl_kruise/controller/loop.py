@@ -108,9 +108,10 @@ class Loop:
 
     def close(self) -> None:
         is_quiet = self.stop_writing()
-        self.informers.stop()
         self._passes.reporter.close()
         self.election.close(release=is_quiet)
+        # Last, or the requests above would each be handed a watch's closed connection, and have to open it again.
+        self.informers.stop()
 
     def _wake_concerned(self, old: Object | None, new: Object | None) -> None:
         for work in self.work_list.concerned(old, new):

@@ -15,6 +15,7 @@ from kubectl_kruise.controller.observing.rereads import Rereads
 from kubectl_kruise.controller.reporting import Reporter
 from kubectl_kruise.controller.schedule import Schedule, on_the_beat
 from kubectl_kruise.controller.settings import Settings
+from kubectl_kruise.controller.turns import Turns
 from kubectl_kruise.controller.work import FIRST_AUDIT_SECONDS, Key, Work, new_seed
 from kubectl_kruise.controller.work_list import WorkList
 from kubectl_kruise.controller.workers import Workers
@@ -66,6 +67,7 @@ class Passes:
         self._post = post
         self._began = time.monotonic()
         self._schedule: Schedule[Key] = Schedule()
+        self._turns = Turns(settings.concurrency)
         self._runners = Workers("pass", settings.concurrency)
         self._writers = Workers("write", settings.concurrency)
         self._rereads = Rereads(reader, cache, post)
@@ -82,22 +84,25 @@ class Passes:
         self._schedule.add(work.key, max(work.not_before, time.monotonic()))
 
     def start_due(self) -> None:
+        for work in self._turns.give_out():
+            self._visit(work.key)
         for key in self._schedule.take_due(time.monotonic()):
             self._visit(key)
         self._rereads.start()
 
     def set_blocker(self, work: Work, blocker: Blocker | None) -> None:
         self.reporter.blocker(work, blocker)
-        work.blocker = blocker
+        work.blocker, work.awaits_renewal = blocker, False
 
     def _visit(self, key: Key, *, is_fresh: bool = False) -> None:
         work = self._work_list.current(key)
-        if work is None or work.is_busy or self.is_stopped:
+        if work is None or work.is_busy or self._turns.is_waiting(work) or self.is_stopped:
             return
         leadership = self._clearance(work)
         if isinstance(leadership, Blocker):
-            self.set_blocker(work, leadership)
-            work.read_in = None
+            if leadership.message or not work.awaits_renewal:
+                self.set_blocker(work, leadership)
+                work.read_in = None
             self._schedule.add(key, time.monotonic() + _RETRY_SECONDS)
             return
         if not work.failed_reads:
@@ -108,10 +113,17 @@ class Passes:
         plan = self._plan(work)
         if not (plan.first or plan.steps or plan.status) or work.passes == self._settings.most_passes:
             self._rest(work, plan)
+        elif work.read_in != leadership:
+            self._read(work, leadership)
+        elif not self._turns.take(work):
+            # Keeping every waiting namespace's Lease fresh would take more requests than the work itself.
+            self._election.end_work(work.workload)
+            work.is_dirty = True
         elif not self._election.begin_work(work.workload):
             self.set_blocker(work, Blocker(""))
+            work.awaits_renewal = True
             self._schedule.add(key, time.monotonic() + _RETRY_SECONDS)
-        elif work.read_in != leadership or (plan.needs_fresh_read and not is_fresh):
+        elif plan.needs_fresh_read and not is_fresh:
             self._read(work, leadership)
         else:
             self._execute(work, plan, leadership)

@@ -42,6 +42,8 @@ class Work:
     blocker: Blocker | None = None
     # Something has changed since the last plan, or a write of that plan is still due.
     is_dirty: bool = True
+    # It has its turn to write, and all that blocks it is that its Lease must be renewed first.
+    awaits_renewal: bool = False
     is_reading: bool = False
     execution: Execution | None = None
     passes: int = 0

@@ -12,12 +12,12 @@ from kubectl_kruise.controller.election.upstreams import Upstreams
 from kubectl_kruise.controller.journal import Journal
 from kubectl_kruise.controller.loop import Loop
 from kubectl_kruise.controller.settings import Settings
-from kubectl_kruise.controller.workers import Workers
 from kubectl_kruise.diagnose.checks import conversion
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.kinds.batchrelease.partners import with_partner
 from kubectl_kruise.kinds.registry import KINDS
+from kubectl_kruise.kube.background import start
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.upstream import KRUISE_MANAGER
@@ -46,10 +46,9 @@ def reconcile(client: Client, selection: Selection, options: Options, log: Recon
     reader, upstreams = Reader(client, KINDS), Upstreams(client, assumes_no_manager=options.assume_no_manager)
     with closing(upstreams):
         # None of these needs the answer of another.
-        ahead = Workers("start", 2)
         upstreams.look_ahead(KINDS.of(selection.kinds[0]).controller or KRUISE_MANAGER)
-        ahead.submit(reader.server_version)
-        manager = ahead.submit(partial(manager_of, reader, options.kruise_version, options.feature_gates))
+        start(reader.server_version)
+        manager = start(manager_of, reader, options.kruise_version, options.feature_gates)
         reader.installed(selection)
         selection, context = with_partner(reader, selection), context_of(reader, manager.result())
         settings = Settings(options.concurrency, _MOST_PASSES_IN_ONE_SHOT if options.once else None)

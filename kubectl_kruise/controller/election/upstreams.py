@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from functools import partial
 
 from kubectl_kruise.controller.election.upstream_watch import UpstreamWatch
-from kubectl_kruise.controller.workers import Workers
+from kubectl_kruise.kube.background import start
 from kubectl_kruise.kube.client import Client
 from kubectl_kruise.model.upstream import UpstreamController
 
@@ -19,12 +19,11 @@ class Upstreams:
         self.watching: dict[UpstreamController, UpstreamWatch] = {}
         self._new_watch = partial(UpstreamWatch, client, assumes_no_manager=assumes_no_manager)
         self._begun: dict[UpstreamController, Future[UpstreamWatch]] = {}
-        self._workers = Workers("upstream", 2)
 
     def look_ahead(self, upstream: UpstreamController) -> None:
         """The first look takes several round trips, which can pass while other things are read."""
         if upstream not in self.watching and upstream not in self._begun:
-            self._begun[upstream] = self._workers.submit(partial(self._new_watch, upstream, self._turn))
+            self._begun[upstream] = start(self._new_watch, upstream, self._turn)
 
     def of(self, upstream: UpstreamController) -> UpstreamWatch:
         """Raises KubeError if the first look fails, and takes another when asked again."""
