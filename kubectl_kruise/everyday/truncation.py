@@ -1,13 +1,13 @@
 """Carries out `history truncate`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Protocol
 
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kube.errors import Conflict, NotFound, UnknownOutcome
-from kubectl_kruise.model.manager import KruiseVersion
+from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
@@ -34,7 +34,7 @@ def truncate_selected(source: Source, keep: int | None, log: Log, *, dry_run: bo
     """False if no workload is selected. A dump can only be previewed."""
     snapshot, found = source.select()
     workloads = [each for each in with_history(source, found) if isinstance(each, Workload)]
-    truncation = Truncation(source.manager.version, keep, log)
+    truncation = Truncation(source.acting_managers(workloads), keep, log)
     if isinstance(source, ClusterSource):
         truncation.run(workloads, source.reader, dry_run=dry_run)
     else:
@@ -49,7 +49,8 @@ def truncate_selected(source: Source, keep: int | None, log: Log, *, dry_run: bo
 class Truncation:
     """Tells of each deletion as it happens, and goes on after a workload that fails. It stops when it cannot tell."""
 
-    version: KruiseVersion
+    # By namespace.
+    managers: Mapping[str, Manager]
     # None means each workload's own limit.
     keep: int | None
     log: Log
@@ -110,7 +111,7 @@ class Truncation:
         if workload.is_native and not workload.is_observed:
             raise UserError("its controller has not seen the latest change", remedy=f"wait, and {_AGAIN}")
         keep = workload.history_limit if self.keep is None else self.keep
-        return excess_revisions(workload, snapshot, self.version, keep)
+        return excess_revisions(workload, snapshot, self.managers[workload.namespace].version, keep)
 
 
 def _read_again(reader: Reader, workload: Workload) -> Workload:

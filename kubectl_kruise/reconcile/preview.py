@@ -1,5 +1,7 @@
 """`reconcile --dry-run`: one plan for each workload, printed."""
 
+from dataclasses import replace
+
 from kubectl_kruise.diagnose.checks import conversion
 from kubectl_kruise.kind_api.planning import plan
 from kubectl_kruise.kinds.batchrelease.partners import with_partner
@@ -14,9 +16,10 @@ def preview(source: Source, log: ReconcileLog) -> int:
     """Returns the exit status."""
     is_dump = not isinstance(source, ClusterSource)
     if isinstance(source, ClusterSource):
-        source.selection = with_partner(source.reader, source.selection)
+        source.selection = with_partner(source.look, source.selection)
     snapshot, workloads, context = source.observe()
-    if doubt := source.version_doubt():
+    managers = source.acting_managers(workloads)
+    if (doubt := source.version_doubt()) and (not managers or any(each.version_doubt for each in managers.values())):
         log.warning(doubt)
     if not (workloads or snapshot.unknown):
         log.note(f"No workloads found in {source.selection.where}.")
@@ -27,16 +30,15 @@ def preview(source: Source, log: ReconcileLog) -> int:
             log.error(f"{LEFT_OUT}: {reason}")
         log.findings([*conversion.webhook_down(snapshot, context)])
         for workload in (each for each in workloads if not each.is_native):
-            unread = [
-                snapshot.unknown[view] for view in KINDS.of(workload).needs(context.manager) if view in snapshot.unknown
-            ]
+            manager = managers[workload.namespace]
+            unread = [snapshot.unknown[view] for view in KINDS.of(workload).needs(manager) if view in snapshot.unknown]
             if unread and not is_dump:
                 log.error(unread[0], workload)
                 is_success = False
                 continue
             if unread:
                 log.warning(f"this plan may be wrong: {unread[0]}", workload)
-            planned = plan(workload, snapshot, context)
+            planned = plan(workload, snapshot, replace(context, manager=manager))
             for notice in planned.notices:
                 log.warning(notice.message, workload)
             for action in planned.actions:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from kubectl_kruise.common.text import some_of
@@ -14,7 +14,9 @@ from kubectl_kruise.kube.errors import Forbidden, KubeError
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import KruiseVersion, Manager
+from kubectl_kruise.model.namespace import Namespace
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
@@ -24,8 +26,9 @@ from kubectl_kruise.source.context import context_of, manager_of
 from kubectl_kruise.source.interface import Unread
 from kubectl_kruise.source.members import read_history
 from kubectl_kruise.source.namespaces import terminating_namespaces
-from kubectl_kruise.source.own_leases import acting_in, own_leases
+from kubectl_kruise.source.own_leases import acting_by_namespace, acting_in, own_leases
 from kubectl_kruise.source.reader import Reader
+from kubectl_kruise.source.reads import Reads
 from kubectl_kruise.source.report import report_on
 
 if TYPE_CHECKING:
@@ -83,6 +86,9 @@ class ClusterSource:
     def version_doubt(self) -> str:
         return self.manager.version_doubt and self._acting_manager.version_doubt
 
+    def acting_managers(self, items: Iterable[Object]) -> dict[str, Manager]:
+        return acting_by_namespace(self.look, self.manager, (item.namespace for item in items))
+
     def select(self) -> tuple[Snapshot, list[Managed]]:
         snapshot = Snapshot()
         return snapshot, self.look.workloads(self.selection, snapshot)
@@ -93,12 +99,19 @@ class ClusterSource:
     def observe(self) -> tuple[Snapshot, list[Managed], Context]:
         self._start_finding_manager()
         snapshot, workloads = self.select()
-        manager = self._acting_manager
-        for namespace in terminating_namespaces(self.reader.impatient(), workloads):
-            snapshot.put(namespace)
-        views = (each.view for kind in map(self.kinds.of, workloads) for each in kind.related if each.applies(manager))
-        self.reader.fill(snapshot, views, self.selection.namespace, tolerant=True)
-        return snapshot, workloads, context_of(self.reader, manager)
+        related = {each for view in set(map(type, workloads)) for each in self.kinds.of(view).related}
+        # Pods come last, so that no PVC or revision looks unused just because its pod is newer than the list.
+        last = {each for each in related if each.view is Pod or each.gate}
+        with Reads(self.look, snapshot) as reads:
+            reads.start(Namespace, partial(terminating_namespaces, reads.quick, workloads))
+            for view in {each.view for each in related - last}:
+                reads.every(view, self.selection.namespace)
+            managers = self.acting_managers(workloads).values()
+            reads.wait()
+            for view in {each.view for each in last if any(map(each.applies, managers))}:
+                reads.every(view, self.selection.namespace)
+            reads.wait()
+        return snapshot, workloads, context_of(self.reader, self.manager)
 
     def report(self, stuck_after: float) -> Report:
         manager = self._start_finding_manager().result

@@ -19,7 +19,7 @@ from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.identity import AnyObject, Identity
 from kubectl_kruise.model.managed import Managed
-from kubectl_kruise.model.manager import NEWEST_VERSION, KruiseVersion
+from kubectl_kruise.model.manager import NEWEST_VERSION, KruiseVersion, Manager
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.quota import ResourceQuota
@@ -103,6 +103,10 @@ class DumpSource:
         # Of a file that has no Deployments, the report says so itself.
         return "" if ControllerDeployment in self._snapshot.unknown else self.manager.version_doubt
 
+    def acting_managers(self, items: Iterable[Object]) -> dict[str, Manager]:
+        namespaces = sorted({item.namespace for item in items})
+        return {each: acting_manager(self.manager, self._snapshot, each, self.now()) for each in namespaces}
+
     def select(self) -> tuple[Snapshot, list[Managed]]:
         return self._snapshot, self._selected
 
@@ -135,9 +139,8 @@ class DumpSource:
 
     def surroundings(self, changes: Sequence["Change"]) -> tuple[Snapshot, Context]:
         self._snapshot.unknown[ResourceQuota] = "a dump holds none"
-        manager, now = self._context.manager, self._context.now
-        acting = [acting_manager(manager, self._snapshot, change.edited.namespace, now) for change in changes]
-        return self._snapshot, replace(self._context, manager=common_manager(acting or [manager]))
+        acting = [*self.acting_managers(change.edited for change in changes).values()]
+        return self._snapshot, replace(self._context, manager=common_manager(acting or [self.manager]))
 
     def add_sharers(self, snapshot: Snapshot, changes: Sequence["Change"]) -> bool:
         return False

@@ -39,6 +39,9 @@ class Source(Protocol):
     def version_doubt(self) -> str:
         """Why it is not certain which release acts on the selection. Empty if it is."""
 
+    def acting_managers(self, items: Iterable[Object]) -> dict[str, Manager]:
+        """For the namespace of each: `manager`, or what a `reconcile` that runs there says that it follows."""
+
     def select(self) -> tuple[Snapshot, list[Managed]]:
         """The selected objects, sorted, and a snapshot that holds them."""
 

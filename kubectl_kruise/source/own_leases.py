@@ -31,6 +31,10 @@ def own_leases(reader: Reader, namespace: str, *, is_one_of_many: bool = False) 
 
 def acting_in(reader: Reader, manager: Manager, namespaces: Iterable[str | None]) -> Manager:
     """`manager`, unless a running `reconcile` will act in these namespaces. None, for all of them, changes nothing."""
+    return common_manager([*acting_by_namespace(reader, manager, namespaces).values()] or [manager])
+
+
+def acting_by_namespace(reader: Reader, manager: Manager, namespaces: Iterable[str | None]) -> dict[str, Manager]:
     snapshot, named = Snapshot(), sorted(set(filter(None, namespaces)))
     quick = reader.impatient().remembering()
     for namespace in named:
@@ -38,4 +42,4 @@ def acting_in(reader: Reader, manager: Manager, namespaces: Iterable[str | None]
             for lease in own_leases(quick, namespace, is_one_of_many=len(named) > 1):
                 snapshot.put(lease)
     now = reader.client.now()
-    return common_manager([acting_manager(manager, snapshot, each, now) for each in named] or [manager])
+    return {each: acting_manager(manager, snapshot, each, now) for each in named}

@@ -58,6 +58,17 @@ def test_the_first_questions_are_asked_side_by_side_and_with_nothing_to_do_each_
     assert {count for path, count in reads.items() if f"/{cluster.namespace}/" in path} == {1}
 
 
+def test_a_dry_run_reads_all_else_side_by_side_and_then_the_pods(cluster, proxy):
+    Running(cluster, cloneset(pvcs=True))
+    names = ("controllerrevisions", "persistentvolumeclaims", "nodes", "kubectl-kruise", cluster.namespace)
+    proxy.rule = meeting = Meeting(*(lambda each, name=name: plural(each) == name for name in names))
+
+    cluster.kruise("reconcile --dry-run", kubeconfig=proxy.kubeconfig)
+
+    assert meeting.has_happened
+    assert [plural(each) for each in proxy.requests if plural(each) in (*names, "pods")][-1] == "pods"
+
+
 def audit_all_the_time():
     passes.FIRST_AUDIT_SECONDS = passes._LONGEST_AUDIT_SECONDS = work.FIRST_AUDIT_SECONDS = 0.001
 
@@ -101,6 +112,23 @@ def test_the_events_of_different_workloads_go_side_by_side(cluster, proxy, proxi
 
     assert meeting.has_happened
     assert [each.status for each in proxy.writes] == [201] * len(workloads)
+
+
+def test_a_deletion_of_pvcs_that_had_to_wait_for_its_turn_rests_on_a_new_read(cluster, proxy):
+    both = [Running(cluster, cloneset(name, replicas=1, pvcs=True)) for name in ("api", "web")]
+    cluster.kruise("reconcile --until-settled")
+    for each in both:
+        each.edit({"spec": {"replicas": 0}})
+
+    cluster.kruise("reconcile --once --concurrency 1", kubeconfig=proxy.kubeconfig)
+
+    steps = [
+        "read" if is_list_of_pods(each) else "delete"
+        for each in proxy.requests
+        if is_list_of_pods(each) or (each.method == "DELETE" and "/persistentvolumeclaims/" in each.path)
+    ]
+    assert steps.count("delete") == 2
+    assert "delete delete" not in " ".join(steps)
 
 
 @pytest.mark.parametrize(

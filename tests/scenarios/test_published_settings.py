@@ -4,8 +4,11 @@ import json
 
 import yaml
 
+from kubectl_kruise.controller.election.own_lease import OwnLease, Pace
+from kubectl_kruise.model.lease import manager_annotations
+from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS
-from tests.support.manifests import template
+from tests.support.manifests import cloneset, new_image, template
 from tests.support.statefulsets import statefulset
 from tests.support.watching import Running, names
 
@@ -32,7 +35,9 @@ def test_status_dump_and_plan_need_not_be_told_again(cluster):
     (cluster.directory / "one.yaml").write_text(cluster.kruise("dump").stdout)
     (cluster.directory / "all.yaml").write_text(cluster.kruise("dump -A").stdout)
     assert [verdict(line) for line in ("", "-A", "-f one.yaml", "-f all.yaml")] == ["Healthy"] * 4
-    assert "would" not in cluster.kruise("reconcile --dry-run").stdout
+    for line in ("", "-A", "-f all.yaml"):
+        assert "/db: settled" in cluster.kruise(f"reconcile --dry-run {line}").stdout
+    assert "would create pod/db-0" in cluster.kruise(f"reconcile --dry-run -A {GATE}=false").stdout
     assert verdict(f"{GATE}=false") == "Stuck"
 
     def deletes_first_pod(flags):
@@ -41,3 +46,28 @@ def test_status_dump_and_plan_need_not_be_told_again(cluster):
         return "db-5" in document["workloads"][0]["removed"]
 
     assert [*map(deletes_first_pod, ["", "--state all.yaml", f"{GATE}=false"])] == [False, False, True]
+
+
+def test_truncation_keeps_the_revision_that_the_running_version_will_return_to(cluster):
+    web = Running(cluster, cloneset(replicas=0))
+    web.settle()
+    web.edit(new_image("shop:2"))
+    web.settle()
+    # 1.6 drops this field, so for it alone this is the first template again.
+    container = {
+        "name": "app",
+        "image": "shop:1",
+        "resizePolicy": [{"resourceName": "cpu", "restartPolicy": "NotRequired"}],
+    }
+    web.edit({"spec": {"template": {"spec": {"containers": [container]}}}})
+    lease = OwnLease(cluster.client, cluster.namespace, "other", manager_annotations(Manager((1, 6))))
+    cluster.eventually(lambda: lease.take_turn(Pace(3600)) or lease.leadership)
+    (cluster.directory / "all.yaml").write_text(cluster.kruise("dump -A --show-env").stdout)
+
+    def deletes(flags):
+        return (
+            f"in {cluster.namespace}: would delete"
+            in cluster.kruise(f"history truncate --keep 0 --dry-run {flags}").stdout
+        )
+
+    assert [*map(deletes, ["", "-A", "-f all.yaml", "--kruise-version 1.9"])] == [False, False, False, True]
