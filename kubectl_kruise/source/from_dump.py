@@ -23,7 +23,7 @@ from kubectl_kruise.model.manager import NEWEST_VERSION, KruiseVersion, Manager
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.quota import ResourceQuota
-from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS, Json
+from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS, PODS, Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.upstream import ControllerDeployment
@@ -175,16 +175,12 @@ class DumpSource:
         return self._snapshot
 
     def why_partial(self, view: type[Object], namespace: str | None) -> str:
-        if (
-            view not in self._snapshot.unknown
-            and self._coverage
-            and self._coverage.includes(view.resource, namespace or "")
-        ):
+        if view in self._snapshot.unknown:
+            return self._snapshot.unknown[view]
+        # One that has every pod was made of the whole cluster, and has all of each other kind that bears on Kruise.
+        if self._coverage and any(self._coverage.includes(each, namespace or "") for each in (view.resource, PODS)):
             return ""
-        return (
-            self._snapshot.unknown.get(view)
-            or f"{self._name} may hold only some; save one with 'kubectl kruise dump -A'"
-        )
+        return f"{self._name} may hold only some; save one with 'kubectl kruise dump -A'"
 
     def limit_of_search(self, namespaces: Sequence[str]) -> str:
         return f"among the workloads in {self._name}, and their PVCs"

@@ -2,10 +2,12 @@ import pytest
 
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.times import format_time
+from kubectl_kruise.formats.dump.masked_objects import masked
+from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.budget import UnavailableBudget
 from kubectl_kruise.model.disruption_budget import DisruptionBudget
 from kubectl_kruise.model.lease import Lease
-from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.manager import NEWEST_VERSION, Manager
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
@@ -240,6 +242,20 @@ CASES = {f"{topic}: {name}": case for topic, table in TABLES.items() for name, c
 def test_what_a_drain_of_one_node_does(objects, outcome, findings):
     result = forecast(*objects)
     assert (result.outcome.value, told(result)) == (outcome, sorted(findings))
+
+
+def test_masks_hide_nothing_that_a_forecast_reads():
+    for name, (objects, outcome, findings) in CASES.items():
+        originals = [node("node-1"), node("node-2"), *objects]
+        copies = masked(originals, NEWEST_VERSION, KINDS)
+        result = forecast(*(type(each)(copy) for each, copy in zip(originals, copies, strict=True)))
+        assert (result.outcome.value, told(result)) == (outcome, sorted(findings)), name
+
+
+@pytest.mark.parametrize("spec", [asking("much"), {"topologySpreadConstraints": [SPREAD | {"maxSkew": "one"}]}])
+def test_a_malformed_pod_is_named(spec):
+    with pytest.raises(UserError, match="cannot place pod/web-0 in default"):
+        forecast(*web(1, **spec), SMALL)
 
 
 def test_nodes_count_as_drained_together():

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from kubectl_kruise.kind_api.kind import Check, Influence, Kind, Planner, Related
+from kubectl_kruise.kind_api.kind import Check, Deletion, Influence, Kind, Planner, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kinds.batchrelease.dump import DUMP
 from kubectl_kruise.kinds.batchrelease.references import Reference, control_info_of, target_of
@@ -54,6 +54,7 @@ KIND = Kind(
         needs_evidence=lambda workload: control_info_of(workload) is not None,
         evidence=tuple(Related(view, where=_has_same_target) for view in (BatchRelease, KruiseRollout)),
     ),
+    deletion=Deletion(stops="a release under way is cut short"),
     dump=(DUMP,),
     forecaster=f"{__package__}.forecast:ReleaseForecaster",
     crd=LazyModule(f"{__package__}.crd").definition,

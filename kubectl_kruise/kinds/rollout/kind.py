@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from kubectl_kruise.kind_api.kind import Check, Column, Edits, Influence, Kind, Related
+from kubectl_kruise.kind_api.kind import Check, Column, Deletion, Edits, Influence, Kind, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease
 from kubectl_kruise.kinds.rollout.dump import DUMP
@@ -51,5 +51,6 @@ KIND = Kind(
     ),
     edits=Edits(pause_field=lambda _: "spec.strategy.paused"),
     forecaster=f"{__package__}.forecast:RolloutForecaster",
+    deletion=Deletion(stops="a release under way is cut short, and later changes roll out with no steps"),
     dump=DUMP,
 )

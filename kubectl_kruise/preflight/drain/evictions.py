@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum
 
+from kubectl_kruise.common.errors import MALFORMED, UserError
 from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
 from kubectl_kruise.diagnose.leaders import deployment_of, shows_life
 from kubectl_kruise.diagnose.losses import volume_of
@@ -69,7 +70,16 @@ def evictions_from(nodes: Collection[str], cluster: ClusterFacts) -> list[Evicti
     pods = [pod for pod in pods_on(nodes, snapshot) if not is_skipped(pod)]
     scheduler = Scheduler(snapshot, nodes, set(pods))
     # Those with the least choice are placed first.
-    placed = {pod: _evicted(pod, cluster, scheduler) for pod in sorted(pods, key=lambda pod: not pod.pvc_names)}
+    placed = {}
+    for pod in sorted(pods, key=lambda pod: not pod.pvc_names):
+        try:
+            placed[pod] = _evicted(pod, cluster, scheduler)
+        except MALFORMED as error:
+            # Only a file can hold such a field.
+            problem = f"it, or a node or pod that it is compared with, has a field of the wrong type ({error})"
+            raise UserError(
+                f"cannot place {pod} in {pod.namespace}: {problem}", remedy="save the dump again"
+            ) from error
     return [placed[pod] for pod in pods]
 
 
