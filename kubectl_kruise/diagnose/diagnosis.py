@@ -7,7 +7,7 @@ from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.diagnose.causes.cause import PodCause, Reason
 from kubectl_kruise.diagnose.causes.classify import cause_of, crash_loop_since
 from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
-from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts, last_step_at, update_started_at
+from kubectl_kruise.diagnose.facts import Facts, WorkloadFacts, last_step_at, remembered, update_started_at
 from kubectl_kruise.diagnose.pod_state import (
     all_container_statuses,
     closed_foreign_gates,
@@ -50,6 +50,7 @@ class Diagnosis(NamedTuple):
     since: float | None
 
 
+@remembered
 def diagnose(facts: WorkloadFacts, pod: Pod) -> Diagnosis:
     snapshot, since = facts.snapshot, _unready_since(facts, pod)
     if is_on_lost_node(pod, facts.cluster):
@@ -83,10 +84,12 @@ def diagnose(facts: WorkloadFacts, pod: Pod) -> Diagnosis:
     return Diagnosis(Trouble.UNHEALTHY, since)
 
 
+@remembered
 def cause_for(facts: Facts, pod: Pod) -> PodCause:
     return cause_of(pod, facts.snapshot, facts.cluster.context.now)
 
 
+@remembered
 def looping_pods(facts: WorkloadFacts) -> dict[Pod, float]:
     """Those in a crash loop, even if they are ready at this moment, each with the time when it began."""
     return {pod: since for pod in facts.replica_status.pods if (since := _loop_since(facts, pod))}
@@ -94,10 +97,16 @@ def looping_pods(facts: WorkloadFacts) -> dict[Pod, float]:
 
 def overdue_with(facts: WorkloadFacts, trouble: Trouble) -> dict[Pod, float]:
     """The pods that have had this trouble for too long, each with the time when it began."""
-    found = ((pod, diagnose(facts, pod)) for pod in dict.fromkeys((*facts.unavailable, *looping_pods(facts))))
+    found = _diagnoses(facts).items()
     return {pod: since or 0 for pod, (its, since) in found if its is trouble and facts.cluster.is_overdue(since)}
 
 
+@remembered
+def _diagnoses(facts: WorkloadFacts) -> dict[Pod, Diagnosis]:
+    return {pod: diagnose(facts, pod) for pod in (*facts.unavailable, *looping_pods(facts))}
+
+
+@remembered
 def failing_with_none_available(facts: WorkloadFacts) -> dict[Pod, float]:
     """With the whole workload down, a failure counts at once. A pod that is only starting does not."""
     available = (pod for pod in facts.replica_status.pods if pod.name in facts.replica_status.available)

@@ -1,7 +1,8 @@
 """All that a check may look at for one workload."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property, wraps
+from typing import Any, TypeVar, cast
 
 from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
@@ -18,6 +19,21 @@ from kubectl_kruise.planner.in_place.qualify import Obstacle, Routes
 from kubectl_kruise.planner.plan import Cause, Plan, ReplicaStatus, Wait
 from kubectl_kruise.planner.upkeep import corruption
 
+_Question = TypeVar("_Question", bound=Callable[..., Any])
+
+
+def remembered(question: _Question) -> _Question:
+    """For a function of `Facts` that many checks ask of every pod. Its answer is shared, so it must not be changed."""
+
+    @wraps(question)
+    def answer(facts: "Facts", *subject: Hashable) -> Any:
+        key = question, *subject
+        if key not in facts.answers:
+            facts.answers[key] = question(facts, *subject)
+        return facts.answers[key]
+
+    return cast("_Question", answer)
+
 
 class Facts:
     def __init__(self, cluster: ClusterFacts, plan: Plan) -> None:
@@ -26,6 +42,7 @@ class Facts:
         self.plan = plan
         self.workload = plan.workload
         self.kind = cluster.context.kinds.of(plan.workload)
+        self.answers: dict[Hashable, Any] = {}
 
     def waits(self, *causes: Cause) -> list[Wait]:
         return [wait for wait in self.plan.waits if wait.cause in causes]

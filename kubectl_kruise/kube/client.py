@@ -175,9 +175,11 @@ class Client:
         path, action = object_path(resource, namespace), describe_request("list", resource, namespace)
         type_fields = _type_fields(resource)
 
-        def fetch(token: str, is_paged: bool) -> bytes:
+        def fetch(token: str, is_paged: bool, on_first_bytes: Callable[[bytes], None]) -> bytes:
             query: Query = {**filters, "limit": page_size if is_paged else "", "continue": token}
-            return self._perform(self._prepare("GET", path, query=query, accept=accept, action=action))
+            request = self._prepare("GET", path, query=query, accept=accept, action=action)
+            request.on_first_bytes = on_first_bytes
+            return self._perform(request)
 
         items: _Items = []
         for page, is_first in walk(fetch, self._decoded_page):

@@ -1,5 +1,6 @@
 """Makes one attempt at one request, and knows whether any of it left this machine."""
 
+import io
 import re
 import socket
 import ssl
@@ -27,6 +28,7 @@ USER_AGENT = f"kubectl-kruise/{__version__}"
 _CONNECT_TIMEOUT = 10.0
 # A server that takes longer than this to connect to is far away, even if its address is a tunnel on loopback.
 _NEAR_SECONDS = 0.04
+_FIRST_BYTES = 1024
 _WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
 _this_thread = threading.local()
 
@@ -42,6 +44,8 @@ class Request:
     streamed: bool = False
     before_sending: Callable[[socket.socket], None] | None = None
     """Called on every attempt once the connection is up, as the last step before the first byte. May raise."""
+    on_first_bytes: Callable[[bytes], None] | None = None
+    """Called with the beginning of a successful reply, while the rest is on its way."""
     on_warning: Callable[[str], None] | None = None
     """Takes the server's warnings, in place of the transport's own function."""
 
@@ -151,10 +155,12 @@ class Transport:
                 redirect=False,
                 assert_same_host=False,
                 timeout=urllib3.Timeout(connect=min(timeout, _CONNECT_TIMEOUT), read=timeout),
-                preload_content=not request.streamed,
+                preload_content=not (request.streamed or request.on_first_bytes),
             )
-            if request.streamed and reply.status != 200:
+            if (request.streamed or request.on_first_bytes) and reply.status != 200:
                 reply.read(cache_content=True)
+            elif request.on_first_bytes:
+                reply = _read_in_two_parts(reply, request.on_first_bytes)
         except NETWORK_ERRORS as error:
             raise NetworkFault(error, sent=attempt.sent_at is not None) from None
         # A 5xx is often a gateway's, which has a clock of its own.
@@ -187,6 +193,18 @@ class Transport:
                     self._prefix = self.server
                 self._pool, self._pool_certificate = pool, credential.certificate
             return self._pool
+
+
+def _read_in_two_parts(
+    reply: urllib3.BaseHTTPResponse, on_first_bytes: Callable[[bytes], None]
+) -> urllib3.BaseHTTPResponse:
+    first = reply.read(_FIRST_BYTES)
+    on_first_bytes(first)
+    # After a read with a size, one without loses bytes in older versions of urllib3.
+    body = b"".join([first, *iter(lambda: reply.read(1024**2), b"")])
+    whole = urllib3.HTTPResponse(io.BytesIO(body), status=reply.status)
+    whole.headers = reply.headers
+    return whole
 
 
 def _impersonation_headers(wanted: Impersonation) -> urllib3.HTTPHeaderDict:

@@ -19,7 +19,7 @@ _QUERY = {"tailLines": "5", "limitBytes": "4096"}
 
 def start_reading_logs(reads: Reads, pods: Iterable[Pod], now: float) -> None:
     """One log for each cause: each read goes to a kubelet, and a finding quotes only one."""
-    causes = (cause_of(pod, reads.snapshot, now) for pod in pods)
+    causes = (cause_of(pod, reads.snapshot, now) for pod in pods if pod.node_name)
     distinct = {(each.key, each.pod.revision_label): each for each in causes if each.reason in ENDINGS}
     for cause in [*distinct.values()][:MOST_LOOKUPS]:
         reads.start(Event, partial(_last_log, reads.quick.client, cause.pod, cause.container))

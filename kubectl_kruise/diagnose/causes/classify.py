@@ -42,13 +42,15 @@ def cause_of(pod: Pod, snapshot: Snapshot, now: float) -> PodCause:
 
 def may_be_looping(pod: Pod, snapshot: Snapshot, now: float) -> bool:
     """Whether its events are worth reading, even if it is ready."""
-    records = (ContainerRecord(pod, each, snapshot) for each in all_container_statuses(pod) if each.get("restartCount"))
-    return any(has_restarted_unseen(each, now) or loop_began_at(each, now) for each in records)
+    records = _restarted(pod, snapshot)
+    return bool(records) and any(has_restarted_unseen(each, now) or loop_began_at(each, now) for each in records)
 
 
 def crash_loop_since(pod: Pod, snapshot: Snapshot, now: float) -> float | None:
     """When its crash loop began, or None. A pod in one is ready for a moment after each restart."""
-    restarted = (each for each in all_container_statuses(pod) if each.get("restartCount"))
-    return min(
-        filter(None, (loop_began_at(ContainerRecord(pod, each, snapshot), now) for each in restarted)), default=None
-    )
+    records = _restarted(pod, snapshot)
+    return min(filter(None, (loop_began_at(each, now) for each in records)), default=None) if records else None
+
+
+def _restarted(pod: Pod, snapshot: Snapshot) -> list[ContainerRecord]:
+    return [ContainerRecord(pod, each, snapshot) for each in all_container_statuses(pod) if each.get("restartCount")]

@@ -1,6 +1,7 @@
 """Why a pod has no node."""
 
 import re
+from functools import lru_cache
 
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.diagnose.causes.cause import PodCause, Reason
@@ -35,15 +36,24 @@ def scheduling_cause(pod: Pod, snapshot: Snapshot) -> PodCause:
         return PodCause(pod, Reason.SCHEDULING_GATE, text, subject=f"gate/{gates[0]}" if gates else "")
     failures = (each.message for each in events_about(pod, snapshot) if each.reason == "FailedScheduling")
     said = (condition.get("message") or next(failures, "")).partition(" preemption:")[0]
-    text = f"not scheduled: {quoted(said)}" if said else "not scheduled"
-    is_pinned = any(owner.get("kind") == "DaemonSet" for owner in pod.owners)
-    for reason, noun, pattern in _FILTERS:
-        if found := re.search(pattern, _OTHER_NODES.sub("", said) if is_pinned else said):
-            name = next(filter(None, found.groups()), "")
-            return PodCause(pod, reason, text, subject=f"{noun}/{name}" if name else "")
+    reason, text, subject = _read_message(said, any(owner.get("kind") == "DaemonSet" for owner in pod.owners))
+    if reason:
+        return PodCause(pod, reason, text, subject=subject)
     # A WaitForFirstConsumer PVC is unbound until the pod has a node, so it is a cause only once a node is chosen.
     for name in pod.pvc_names:
         pvc = snapshot.get(PVC, pod.namespace, name)
         if pvc and pvc.phase != "Bound" and "volume.kubernetes.io/selected-node" in pvc.annotations:
             return PodCause(pod, Reason.PVC_UNBOUND, f"{text} (a PVC of the pod is not bound)")
     return PodCause(pod, Reason.UNSCHEDULED, text)
+
+
+# Thousands of pods may have the same message.
+@lru_cache(maxsize=256)
+def _read_message(said: str, is_pinned: bool) -> tuple[Reason | None, str, str]:
+    """The reason if it names one, our words for it, and its subject."""
+    text = f"not scheduled: {quoted(said)}" if said else "not scheduled"
+    for reason, noun, pattern in _FILTERS:
+        if found := re.search(pattern, _OTHER_NODES.sub("", said) if is_pinned else said):
+            name = next(filter(None, found.groups()), "")
+            return reason, text, f"{noun}/{name}" if name else ""
+    return None, text, ""

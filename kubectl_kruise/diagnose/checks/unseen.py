@@ -60,6 +60,6 @@ def resize_gate(facts: WorkloadFacts) -> Iterator[Finding]:
 
 
 def _overdue(facts: WorkloadFacts, cause: Cause) -> tuple[list[Pod], list[str]]:
-    waits = facts.waits(cause) if facts.is_quiet else []
+    waits = [wait for wait in facts.waits(cause) if facts.is_quiet]
     pods = [item for wait in waits for item in wait.objects if isinstance(item, Pod)]
     return pods, few([wait.reason for wait in waits])
