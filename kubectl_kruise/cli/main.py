@@ -30,6 +30,7 @@ _SECTIONS = {
         "plan": ("kubectl_kruise.cli.plan.command:command", "Forecast what applying a manifest would do."),
         "preflight": ("kubectl_kruise.cli.preflight.command:command", "Check a drain, an upgrade or an uninstall."),
         "history": ("kubectl_kruise.cli.history.command:command", "List, show, compare and truncate revisions."),
+        "timeline": ("kubectl_kruise.cli.timeline:command", "Tell what happened, and where a volume went."),
         "dump": ("kubectl_kruise.cli.dump:command", "Save what status reads, to look at elsewhere."),
     },
     "Take control": {

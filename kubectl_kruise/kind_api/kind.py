@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kubectl_kruise.common.errors import MALFORMED, InvalidField
 from kubectl_kruise.kind_api.related import Related as Related
+from kubectl_kruise.kind_api.traces import NO_TRACES, Traces
 from kubectl_kruise.kind_api.unknown import ANY_HARM, Harm
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import KruiseVersion, Manager
@@ -130,6 +131,8 @@ class Kind:
     # Without any, kubectl answers `get`.
     columns: tuple[Column, ...] = ()
     edits: Edits = Edits()
+    # Its part in a timeline, besides what any object records of itself.
+    traces: Traces = NO_TRACES
     # False for records that a controller keeps for each node or release. They are shown only when asked for.
     is_listed: bool = True
 

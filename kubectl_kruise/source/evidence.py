@@ -24,6 +24,7 @@ from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.webhooks import CONFIGURATIONS, SERVICE_LABEL, EndpointSlice, kruise_webhooks
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.plan import Plan
+from kubectl_kruise.source.deletions import start_reading_deletions
 from kubectl_kruise.source.drains import ask_for_cordons, start_reading_budgets
 from kubectl_kruise.source.installation import (
     namespace_if_down,
@@ -47,6 +48,7 @@ def start_reading_installation(reads: Reads, workloads: Sequence[Managed]) -> No
     ask_for_cordons(reads)
     for view in CONFIGURATIONS:
         reads.one(view, "", view.kruise_name)
+    start_reading_deletions(reads, workloads)
     reads.start(Namespace, partial(terminating_namespaces, reads.quick, workloads))
     for resource in {workload.resource for workload in workloads if not workload.is_native}:
         reads.start(CRD, partial(_definition, reads, resource))

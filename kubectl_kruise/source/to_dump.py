@@ -19,6 +19,7 @@ from kubectl_kruise.source.from_dump import stored_views
 from kubectl_kruise.source.own_leases import acting_in
 from kubectl_kruise.source.reader import Reader
 from kubectl_kruise.source.report import gather
+from kubectl_kruise.source.timeline.from_cluster import traces_for_dump
 
 
 class Taken(NamedTuple):
@@ -34,6 +35,7 @@ def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_en
     manager = acting_in(reader, manager, [selection.namespace])
     snapshot, workloads = gather(reader, selection, lambda: manager, complete=True)
     context = context_of(reader, manager)
+    traces, unread = traces_for_dump(reader, selection, snapshot)
     rest = reading_rest.result() if reading_rest else Snapshot()
     snapshot.unknown = rest.unknown | snapshot.unknown
     whole_kinds = [
@@ -49,6 +51,7 @@ def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_en
         read=tuple({view.resource.full_name for view in stored_views(reader.kinds) if view not in snapshot.unknown}),
         unknown={view.resource.full_name: str(reason) for view, reason in snapshot.unknown.items()}
         | {view.resource.full_name + ELSEWHERE: str(reason) for view, reason in snapshot.unknown_elsewhere.items()},
+        unread_for_timeline=unread,
         unconverted_versions={view.resource.full_name: each for view, each in context.unconverted_versions.items()},
         storage_versions={view.resource.full_name: each for view, each in context.storage_versions.items()},
     )
@@ -57,7 +60,8 @@ def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_en
         listed = {kind.resource for kind in selection.kinds if kind not in snapshot.unknown}
         objects = [*dict.fromkeys([*objects, *outlived_pods(snapshot, selection.namespace, listed)])]
     held = set(map(Identity.of, objects))
-    objects += sorted((each for each in rest if Identity.of(each) not in held), key=Identity.of)
+    further = {Identity.of(each): each for each in (*traces, *rest)}
+    objects += (further[identity] for identity in sorted(further.keys() - held))
     bodies = [each.raw for each in objects] if show_env else masked(objects, manager.version, reader.kinds)
     # The server leaves the type out of the items of a list.
     types = ({"apiVersion": each.served.api_version, "kind": each.resource.kind} for each in objects)

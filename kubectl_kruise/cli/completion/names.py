@@ -33,11 +33,17 @@ def namespaces(session: Session) -> list[str]:
 
 def targets(line: PartialLine, word: str, *, several: bool) -> list[str]:
     from kubectl_kruise.kinds.registry import KINDS
+    from kubectl_kruise.model.resources import PODS
 
     def names_of(kind: "type[Managed]", prefix: str = "") -> list[str]:
         found = _quietly(line.session, lambda: _names(line.session, kind.resource))
         return [prefix + name for name in found if not (several and (kind, name) in named)]
 
+    takes_pods = line.context.command.name == "timeline"
+    if takes_pods and line.operands == ["pod"]:
+        return _quietly(line.session, lambda: _names(line.session, PODS))
+    if takes_pods and word.startswith("pod/") and not line.operands:
+        return [f"pod/{name}" for name in pods(line)]
     named = workloads_in(line.operands)
     if line.operands and (kind := _kind(line.operands[0])):
         return names_of(kind) if several or not named else []
@@ -46,9 +52,10 @@ def targets(line: PartialLine, word: str, *, several: bool) -> list[str]:
     spelling, slash, _ = word.partition("/")
     if slash:
         return names_of(kind, f"{spelling}/") if (kind := _kind(spelling)) else []
-    explains = line.context.command.name in ("status", "dump")
+    explains = line.context.command.name in ("status", "dump", "timeline")
     kinds = [kind.view for kind in (KINDS.explained if explains else KINDS.planned)]
     spellings = [kind.kind_name() for kind in kinds if kind.kind_name().startswith(word)]
+    spellings += ["pod"] if takes_pods and "pod".startswith(word) else []
     spellings = spellings or [alias for kind in kinds for alias in KINDS.entry_of(kind).names]
     return [*names_of(kinds[0]), *(f"{spelling}/" for spelling in spellings)]
 

@@ -8,6 +8,7 @@ from kubectl_kruise.diagnose.checks import (
     budgets,
     control,
     defects,
+    deletions,
     drains,
     holds,
     installation,
@@ -72,6 +73,7 @@ _DRAIN = Check(drains.drain_blocked, needs_replica_status=False)
 _AFTER_THE_KINDS_OWN = (
     _DRAIN,
     Check(ownership.orphaned_pods),
+    Check(deletions.pvcs_deleted, needs=(PVC,)),
     Check(pvcs.template_drift, needs=(Pod, PVC)),
     Check(revisions.history_over_limit, needs=(Pod, Revision)),
     Check(control.status_misleading, is_fallback=True),

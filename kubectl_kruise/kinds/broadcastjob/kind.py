@@ -3,6 +3,7 @@
 from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.kind import Check, Kind, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
+from kubectl_kruise.kind_api.traces import WITH_RANDOM_END, Traces
 from kubectl_kruise.kind_api.unknown import NO_HARM
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.managed import Managed
@@ -33,6 +34,7 @@ KIND = Kind(
     ),
     summarize=status.summarize,
     columns=(name_column(), *count_columns(DESIRED="desired", ACTIVE="active", SUCCEEDED="succeeded", FAILED="failed")),
+    traces=Traces(WITH_RANDOM_END),
     harms=NO_HARM,
     upgrade_rules="kubectl_kruise.preflight.upgrade.rules:MovedToBeta",
 )

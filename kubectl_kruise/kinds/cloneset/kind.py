@@ -2,6 +2,7 @@
 
 from kubectl_kruise.kind_api.kind import Check, Edits, Kind, Planner, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
+from kubectl_kruise.kind_api.traces import WITH_RANDOM_END, Traces
 from kubectl_kruise.kinds.cloneset.edits import pause_field
 from kubectl_kruise.kinds.cloneset.view import CloneSet
 from kubectl_kruise.model.budget import UnavailableBudget
@@ -44,6 +45,7 @@ KIND = Kind(
         *count_columns(READY="readyReplicas", TOTAL="replicas"),
     ),
     edits=Edits(pause_field=pause_field),
+    traces=Traces(WITH_RANDOM_END, reuse=LazyModule(f"{__package__}.traces").reuse),
     crd=LazyModule(f"{__package__}.crd").definition,
     upgrade_rules=f"{__package__}.upgrade:CloneSetRules",
 )

@@ -3,6 +3,7 @@
 from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kind_api.kind import Check, Column, Kind, Planner, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
+from kubectl_kruise.kind_api.traces import WITH_RANDOM_END, Traces
 from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet, NativeDaemonSet
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
@@ -48,6 +49,7 @@ KIND = Kind(
         *count_columns(**{"UP-TO-DATE": "updatedNumberScheduled", "AVAILABLE": "numberAvailable"}),
         Column("NODE SELECTOR", _node_selector),
     ),
+    traces=Traces(WITH_RANDOM_END),
     crd=LazyModule(f"{__package__}.crd").definition,
     upgrade_rules=f"{__package__}.upgrade:DaemonSetRules",
 )

@@ -3,6 +3,7 @@
 from kubectl_kruise.kind_api.kind import Check, Deletion, Edits, Influence, Kind
 from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kind_api.related import Related
+from kubectl_kruise.kind_api.traces import Traces
 from kubectl_kruise.kind_api.unknown import RECREATE
 from kubectl_kruise.kinds.sidecarset.dump import DUMP
 from kubectl_kruise.kinds.sidecarset.view import OF_ANY_SIDECARSET, SidecarSet
@@ -38,6 +39,7 @@ KIND = Kind(
     influence=Influence(
         checks=(Check(influence.failing_in_workload, needs_replica_status=False),), owner_of=influence.owner_of
     ),
+    traces=Traces(pod_entries=LazyModule(f"{__package__}.traces").pod_entries),
     dump=(DUMP,),
     columns=(
         name_column(),

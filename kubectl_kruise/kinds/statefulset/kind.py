@@ -3,6 +3,7 @@
 from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.kind import Check, Kind, Planner, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
+from kubectl_kruise.kind_api.traces import Traces
 from kubectl_kruise.kinds.statefulset.pvc_shape import StorageClass
 from kubectl_kruise.kinds.statefulset.view import RESIZE_GATE, AdvancedStatefulSet, NativeStatefulSet
 from kubectl_kruise.model.pod import Pod
@@ -25,6 +26,7 @@ _CHECKS = (
     Check(holds.partition_overshot),
     Check(checks.pvcs_left_over, needs=(Pod, PVC)),
 )
+_TRACES = Traces(r"(.+)-(?:0|[1-9][0-9]{0,8})", reuse=LazyModule(f"{__package__}.traces").reuse)
 _STORAGE_FIELDS = "provisioner reclaimPolicy volumeBindingMode"
 _STORAGE_CLASS = DumpRules(
     StorageClass, _STORAGE_FIELDS, checked=dict.fromkeys(_STORAGE_FIELDS.split(), str) | {"allowVolumeExpansion": bool}
@@ -41,6 +43,7 @@ KIND = Kind(
         DESIRED_COLUMN,
         *count_columns(CURRENT="currentReplicas", UPDATED="updatedReplicas", READY="readyReplicas"),
     ),
+    traces=_TRACES,
     crd=LazyModule(f"{__package__}.crd").definition,
     upgrade_rules=f"{__package__}.upgrade:StatefulSetRules",
 )
@@ -50,5 +53,6 @@ NATIVE = Kind(
     _MEMBERS,
     checks=_CHECKS,
     planner=Planner(passes.observe_statefulset),
+    traces=_TRACES,
     forecaster=f"{__package__}.forecast:NativeForecaster",
 )

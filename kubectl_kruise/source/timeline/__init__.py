@@ -1,0 +1,1 @@
+"""Reads what a timeline is told from."""
