@@ -1,5 +1,6 @@
 """The `kubectl-kruise` process: its streams, its signals and its exit status."""
 
+import atexit
 import gc
 import io
 import os
@@ -27,6 +28,9 @@ def main() -> NoReturn:
     if sys.stdout is None:
         # Nothing could be seen, and the next file or connection would take its place.
         sys.exit("error: standard output is closed; to discard the output, send it to /dev/null")
+    outcome: list[int] = []
+    # The first to be registered is the last to run.
+    atexit.register(_end_at_once, outcome)
     # Imports make many objects and no garbage, and at the default threshold Python would search them again and again.
     gc.set_threshold(20_000)
     try:
@@ -44,10 +48,22 @@ def main() -> NoReturn:
         status = _INTERRUPTED
     except BrokenPipeError:
         status = _BROKEN_PIPE
+    except SystemExit as stop:
+        if not isinstance(stop.code, int):
+            raise
+        status = stop.code
     _drop_unwritable_output()
     # Otherwise Python searches every module for cycles on its way out, which a short command would feel.
     gc.freeze()
+    outcome.append(status)
     sys.exit(status)
+
+
+def _end_at_once(outcome: list[int]) -> None:
+    """OpenSSL frees its tables as a process exits, and a thread that is still connecting would crash on them."""
+    if outcome and threading.active_count() > 1:
+        _drop_unwritable_output()
+        os._exit(outcome[0])
 
 
 def _prepare_streams() -> None:
