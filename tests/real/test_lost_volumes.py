@@ -13,7 +13,8 @@ MOUNT = {"name": "data", "mountPath": "/data"}
 
 def paste_steps(cluster, target):
     """Every line below the heading, comments too, as one would copy them from the screen."""
-    steps = cluster.kruise("timeline", target).stdout.partition("in this order\n")[2].partition("\n\n")[0]
+    print(screen := cluster.kruise("timeline", target).stdout)
+    steps = screen.partition("in this order\n")[2].partition("\n\n")[0]
     env = plugin.environment(cluster.sandbox.bin / "kubectl", cluster.kubeconfig)
     assert steps
     subprocess.run(["sh", "-e"], input=steps, text=True, env=env, check=True, timeout=plugin.TIMEOUT)
