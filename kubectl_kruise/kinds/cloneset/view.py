@@ -70,10 +70,6 @@ class CloneSet(Workload):
     def convert_place(cls, place: Place, version: str) -> list[Place]:
         return versions.converted_places(place, version)
 
-    @property
-    def is_alpha(self) -> bool:
-        return self.served.version == "v1alpha1"
-
     @cached_property
     def replicas(self) -> int:
         return self.fields.count("replicas", 1)

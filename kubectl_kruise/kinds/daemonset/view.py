@@ -131,10 +131,6 @@ class AdvancedDaemonSet(DaemonSet):
         return {"spec": self.rolling_patch(**{limit: pods})["spec"] | {"burstReplicas": pods}}
 
     @property
-    def is_alpha(self) -> bool:
-        return self.served.version == "v1alpha1"
-
-    @property
     def hash_field(self) -> str:
         """The field of the status that holds the update revision's hash."""
         return "daemonSetHash" if self.is_alpha else "updateRevision"
