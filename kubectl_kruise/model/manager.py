@@ -63,6 +63,10 @@ class Manager:
         return self.unknown_version.possible if self.unknown_version else (self.version,)
 
     @property
+    def may_be_installed(self) -> bool:
+        return self.is_inspected or self.are_gates_guessed
+
+    @property
     def version_doubt(self) -> str:
         """What to tell the user. Empty when the version is known."""
         if self.unknown_version is None:

@@ -31,6 +31,8 @@ class PlanContext:
     seed: int = 0
     # Whether a change or a timer will bring another plan, so that a write may be put off to save a request.
     will_plan_again: bool = False
+    # False where the plan stands for kruise-manager's, which deletes a PVC even if another pod mounts it.
+    spares_shared_pvcs: bool = True
     server_version: tuple[int, int] = (1, 34)
     # The versions that a kind's CRD serves with no conversion to its storage version.
     unconverted_versions: Mapping[type[Object], tuple[str, ...]] = field(default_factory=dict)

@@ -7,6 +7,7 @@ from kubectl_kruise.common.patches import merge_diff
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.planner.actions import Step, merge_patch
@@ -38,6 +39,10 @@ class Draft:
         self._touched: set[int] = set()
         self._wake_at: float | None = None
         self._needs_fresh_read = False
+
+    def pods_keeping(self, pvc: Object) -> list[Pod]:
+        """Those whose use of a PVC stands in the way of its deletion."""
+        return self.snapshot.pods_mounting(pvc) if self.context.spares_shared_pvcs else []
 
     def add(self, step: Step, *, first: bool = False, needs_fresh_read: bool = False) -> bool:
         """Plan a step. One that is backing off from a failure becomes a wait instead, and False is returned."""

@@ -74,7 +74,7 @@ def read_surroundings(reader: Reader, snapshot: Snapshot, changes: Sequence[Chan
         if Revision not in snapshot.unknown and any(lacks_revision(live, snapshot) for live in lives):
             reads.every(Revision, namespace)
         if Pod not in snapshot.unknown:
-            _start_obstacles(reads, readings)
+            _start_obstacles(reads, readings, manager)
         if Node not in snapshot.unknown:
             # A pod's node must not look gone just because it is newer than the list of nodes.
             pods = (pod for live in lives if live.follows_nodes for pod in live.own_pods(snapshot))
@@ -85,7 +85,8 @@ def read_surroundings(reader: Reader, snapshot: Snapshot, changes: Sequence[Chan
 def add_sharers(reader: Reader, snapshot: Snapshot, changes: Sequence[Change]) -> bool:
     """Other pods that mount their PVCs, and so keep them. False if the snapshot lacked none.
 
-    Such a pod never causes a loss, so only a forecast that may delete PVCs need ask.
+    Such a pod never causes a loss, and does not stop kruise-manager. So only a forecast that may delete PVCs need ask,
+    and only where no manager is installed.
     """
     namespace, sharers = changes[0].edited.namespace, []
     pvcs = {pvc.name for each in _readings(changes) for pvc in each.pvcs(snapshot)}
@@ -118,18 +119,17 @@ def _lists(
         yield view, "", True
 
 
-def _start_obstacles(reads: Reads, workloads: Sequence[Workload]) -> None:
+def _start_obstacles(reads: Reads, workloads: Sequence[Workload], manager: Manager) -> None:
     """The pods that the selectors miss, and that a rollout could have to wait for."""
     snapshot, namespace = reads.snapshot, workloads[0].namespace
     is_in_doubt = any(pvc.is_deleting for pvc in snapshot.all(PVC))
     for workload in workloads:
         # What is wrong with the workload is reported by its forecast.
         with suppress(InvalidField):
-            for pvc in workload.pvcs(snapshot):
-                is_in_use = any(
-                    pod.is_active and pod.controller_uid == workload.uid for pod in snapshot.pods_mounting(pvc)
-                )
-                is_in_doubt = is_in_doubt or not is_in_use or workload.gives_up_pvcs
+            own = (pod for pod in snapshot.controlled_by(Pod, workload) if pod.is_active)
+            pvcs = {pvc.name for pvc in workload.pvcs(snapshot)}
+            is_idle = bool(pvcs.difference(name for pod in own for name in pod.pvc_names))
+            is_in_doubt |= is_idle or bool(pvcs and workload.gives_up_pvcs and not manager.may_be_installed)
     if is_in_doubt:
         reads.every(Pod, namespace)
         return

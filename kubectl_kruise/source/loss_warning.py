@@ -65,7 +65,8 @@ def _forecast_loss(reader: Reader, change: Change, subject: str) -> str:
     read_surroundings(reader, snapshot, [change], manager)
     context = context_of(reader, manager)
     pvcs, unknowns = _losses(change, snapshot, context)
-    if (pvcs or _doubts_of(unknowns, subject)) and add_sharers(reader, snapshot, [change]):
+    may_lose = pvcs or _doubts_of(unknowns, subject)
+    if may_lose and not manager.may_be_installed and add_sharers(reader, snapshot, [change]):
         pvcs, unknowns = _losses(change, snapshot, context)
     return _loss_of(pvcs, reader, snapshot, subject) if pvcs else _doubts_of(unknowns, subject)
 

@@ -10,6 +10,7 @@ from tests.support.bare_objects import pod
 from tests.support.manifests import cloneset, new_image
 from tests.support.proxy import Pass
 from tests.support.statefulsets import statefulset
+from tests.support.upstream import give_lease_to_manager
 
 WEB = cloneset(replicas=2, pvcs=True, updateStrategy={"type": "InPlaceIfPossible"})
 
@@ -62,7 +63,7 @@ def test_dry_runs_and_namespaces_go_side_by_side(cluster, proxy):
     assert len([*filter(lists("nodes"), proxy.requests)]) == 1
 
 
-def test_a_pod_outside_the_selector_keeps_the_pvc_that_it_mounts(cluster):
+def test_a_pod_outside_the_selector_keeps_the_pvc_that_it_mounts_unless_kruise_manager_acts(cluster, proxy):
     cluster.create(WEB)
     cluster.kruise("reconcile --until-settled")
     shared, other = (each["metadata"]["name"] for each in cluster.list(PVCS))
@@ -73,6 +74,14 @@ def test_a_pod_outside_the_selector_keeps_the_pvc_that_it_mounts(cluster):
 
     assert planned["claimsDeleted"] == [other]
     assert f"deletes 1 PVC: {other}" in warned
+
+    give_lease_to_manager(cluster)
+    [planned] = plan(cluster, patched(WEB, {"spec": {"replicas": 0}}), kubeconfig=proxy.kubeconfig)
+    warned = cluster.kruise("scale cloneset/web --replicas 0 --dry-run=client", kubeconfig=proxy.kubeconfig).stderr
+
+    assert planned["claimsDeleted"] == [shared, other]
+    assert "deletes 2 PVCs" in warned
+    assert [each.query["labelSelector"] for each in filter(lists("pods"), proxy.requests)] == ["app=web"] * 2
 
 
 def test_a_pod_outside_the_selector_holds_its_name(cluster):

@@ -31,6 +31,7 @@ def forecast_each_way(changes: Sequence[Change], snapshot: Snapshot, context: Co
 
     It is that of the likeliest case. What only another version, gate or alternative would destroy is in its `unknowns`.
     """
+    context = replace(context, spares_shared_pvcs=not context.manager.may_be_installed)
     by_guess: dict[Guess, dict[int, Change]] = defaultdict(dict)
     for number, change in enumerate(changes):
         for guess in guesses(change, snapshot, context):

@@ -63,9 +63,9 @@ def forecast_changes(source: Source, changes: Sequence[Change], review: Review) 
     played = [(world, _played(source, *world)) for world in worlds]
 
     def has_sharers(place: int) -> bool:
-        (together, snapshot, _), part = played[place]
+        (together, snapshot, context), part = played[place]
         may_lose = part.doing(Harm.DATA_LOSS) or part.not_ruling_out(Harm.DATA_LOSS)
-        return bool(may_lose) and source.add_sharers(snapshot, together)
+        return bool(may_lose) and not context.manager.may_be_installed and source.add_sharers(snapshot, together)
 
     for (world, part), again in zip(played, side_by_side(has_sharers, range(len(played))), strict=True):
         _merge(_played(source, *world) if again else part, review)

@@ -63,7 +63,7 @@ class PVCs:
         return self._owned_pods.get(instance) or named
 
     def _strangers(self, pvc: PVC, pod_uid: str) -> list[Pod]:
-        return [pod for pod in self._draft.snapshot.pods_mounting(pvc) if pod.uid != pod_uid]
+        return [pod for pod in self._draft.pods_keeping(pvc) if pod.uid != pod_uid]
 
     def _is_retired(self, instance: str) -> bool:
         """Whether all its PVCs were marked for a pod that is gone or going. Half a marking counts for nothing."""

@@ -95,7 +95,7 @@ class PVCOwners:
 
     def _wanted(self, pvc: PVC, ordinal: int, is_retiring: bool) -> list[Json]:
         pod, policy = self._members.pods.get(ordinal), self._policy
-        strangers = [each for each in self._draft.snapshot.pods_mounting(pvc) if each is not pod]
+        strangers = [each for each in self._draft.pods_keeping(pvc) if each is not pod]
         may_go_with_pod = policy.deletes_when_scaled and ordinal not in self._members.seated and not strangers
 
         def stays(ref: Json) -> bool:
