@@ -52,7 +52,9 @@ def working_container(pod: Pod, sidecar: str) -> str:
 
 def sidecars_updated_at(pod: Pod, sidecar_set: str) -> float | None:
     """None if they are as they were injected."""
-    return parse_time(_record(pod, SIDECAR_UPDATE_STATE, sidecar_set).get("updateTimestamp"))
+    # The record of the update keeps the time of the first one.
+    was_updated = _record(pod, SIDECAR_UPDATE_STATE, sidecar_set).get("updateTimestamp")
+    return (was_updated and injection_of(pod, sidecar_set).changed_at) or None
 
 
 def sidecars_not_restarted(pod: Pod, sidecar_set: str) -> list[str]:

@@ -109,7 +109,7 @@ def _commands(story: Story, style: Style, is_wide: bool) -> Iterator[str]:
         yield style.paint("To get the data back, in this order", Tone.STRONG)
         yield from (line for command in story.commands(shown) for line in command_lines(command, style))
     if left := [each.name for each in helped[len(shown) :]]:
-        yield from style.prose(f"-o wide also has the steps for {some_of(left)}. Run those before you scale out.", "  ")
+        yield from style.prose(f"That leaves out {some_of(left)}, and any scale-out. -o wide has all the steps.", "  ")
 
 
 def timeline_json(story: Story, now: float) -> Json:

@@ -35,7 +35,7 @@ def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_en
     manager = acting_in(reader, manager, [selection.namespace])
     snapshot, workloads = gather(reader, selection, lambda: manager, complete=True)
     context = context_of(reader, manager)
-    traces, unread = traces_for_dump(reader, selection, snapshot)
+    traces, unread = traces_for_dump(reader, selection, workloads, snapshot)
     rest = reading_rest.result() if reading_rest else Snapshot()
     snapshot.unknown = rest.unknown | snapshot.unknown
     whole_kinds = [

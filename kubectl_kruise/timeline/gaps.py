@@ -70,7 +70,7 @@ def _brief(why: str) -> str:
 
 def _in_events(trail: Trail) -> Iterator[str]:
     times = [each.first_seen_at for each in trail.evidence if isinstance(each, Event) and each.first_seen_at]
-    oldest = f"The oldest here is from {format_time(min(times))}" if times else "None is left here"
+    oldest = f"The oldest here is from {format_time(min(times))}" if times else "There is none here"
     yield f"Events expire, by default after an hour. {oldest}. Pods and PVCs that went earlier may have left no trace."
     if any(each.unnamed for each in trail.writes):
         yield "The controller merged some Events, so not every pod is named."

@@ -2,7 +2,9 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
+from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.kind_api.finding import Command
 from kubectl_kruise.kind_api.traces import Reuse
@@ -20,12 +22,13 @@ _RETAIN = {"spec": {"persistentVolumeReclaimPolicy": "Retain"}}
 def can_be_helped(loss: Loss) -> bool:
     if loss.volume is None or loss.volume.is_deleting:
         return False
-    # Once another PVC has had it, the data is no longer this one's.
-    is_untouched = loss.volume.pvc_reference.get("uid", loss.uid) == loss.uid
+    # Once another PVC has had it or reserved it, the data is no longer this one's.
+    claimed = loss.volume.pvc_reference
+    is_untouched = claimed.get("uid", loss.uid) == loss.uid and claimed.get("name", loss.name).startswith(loss.name)
     return is_untouched and (loss.fate is Fate.DOOMED or (loss.fate is Fate.RETAINED and not loss.is_terminating))
 
 
-def commands_for(trail: Trail, losses: Sequence[Loss]) -> Iterator[Command]:
+def commands_for(trail: Trail, losses: Sequence[Loss], *, scales_out: bool) -> Iterator[Command]:
     """In the order to run them in. The pods come last, or their controller would give them new PVCs."""
     for loss in losses:
         if loss.volume and loss.fate is Fate.DOOMED:
@@ -37,13 +40,15 @@ def commands_for(trail: Trail, losses: Sequence[Loss]) -> Iterator[Command]:
     reuses: dict[Subject, Reuse] = {}
     for owner in dict.fromkeys(place.owner for place in places.values()):
         pods = sorted({place.pod for place in places.values() if place.owner == owner})
-        if owner.kind.traces.reuse and (reuse := owner.kind.traces.reuse(owner.live, pods)):
-            reuses[owner] = reuse
+        # No controller would act on an invalid spec, so such a workload gets nothing back.
+        with suppress(InvalidField):
+            if owner.kind.traces.reuse and (reuse := owner.kind.traces.reuse(owner.live, pods)):
+                reuses[owner] = reuse
     for loss in retained:
         place = places.get(loss)
         metadata = reuses[place.owner].metadata[place.pod] if place and place.owner in reuses else None
         yield from _bind(trail.namespace, names[loss], loss.volume, metadata) if loss.volume else ()
-    for owner, reuse in reuses.items():
+    for owner, reuse in reuses.items() if scales_out else ():
         # An owner would set the replicas back.
         if owner.live and reuse.replicas and not owner.live.controller_uid:
             flags = f"--current-replicas={owner.live.spec.get('replicas', 1)}", f"--replicas={reuse.replicas}"

@@ -6,11 +6,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
+from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
+from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.kind import Kind
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.model.controller_events import PodWrite, pod_write
 from kubectl_kruise.model.event import Event
 from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
@@ -88,6 +91,10 @@ class Records:
     def pods_named_like(self, subject: Subject) -> list[str]:
         """The names of the pods, present or in Events, that it could have made."""
         return [name for name in self._pod_names.get((subject.namespace, subject.name), ()) if subject.could_name(name)]
+
+    @cached_property
+    def actors(self) -> dict[Managed, list[Managed]]:
+        return ClusterFacts(self.snapshot, Context(0, Manager(), kinds=self.kinds), 0).actors
 
     @cached_property
     def _pod_names(self) -> dict[tuple[str, str], set[str]]:

@@ -34,8 +34,9 @@ class Story:
     gaps: list[str]
 
     def commands(self, losses: Iterable[Loss]) -> list[Command]:
-        """Those that save or bind the volumes of these losses."""
-        return [*commands_for(self.trail, [*filter(can_be_helped, losses)])]
+        """Those that save or bind the volumes of these losses. Pods come back only once all have their PVCs."""
+        helped = [*filter(can_be_helped, losses)]
+        return [*commands_for(self.trail, helped, scales_out=len(helped) == sum(map(can_be_helped, self.losses)))]
 
 
 def story_of(trail: Trail, since: float = 0) -> Story:

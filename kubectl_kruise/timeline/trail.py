@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kubectl_kruise.common.errors import MALFORMED, InvalidField
-from kubectl_kruise.kind_api.kind import Influence
 from kubectl_kruise.model.controller_events import DELETED_PVC, VOLUME_ANNOTATION, PodWrite, is_about_pvc
 from kubectl_kruise.model.event import Event
 from kubectl_kruise.model.managed import Managed
@@ -95,12 +94,9 @@ class Trail:
     def actors(self) -> list[Subject]:
         """The objects that act on the subjects, such as a Rollout."""
         own = [each.live for each in self.subjects if each.live and not self.only_pod]
-        found: list[Managed] = []
-        for kind in self.records.kinds:
-            candidates = self.snapshot.all(kind.view, self.namespace) if kind.acts_on and own else ()
-            found += [each for each in candidates if not set(own).isdisjoint(kind.workloads_of(each, self.snapshot))]
-            ties = (kind.influence or Influence()).evidence
-            found += [each for item in own for related in ties for each in related.among(self.snapshot, item)]
+        ties = [tie for kind in self.records.kinds if kind.influence for tie in kind.influence.evidence]
+        found = [actor for item in own for actor in self.records.actors.get(item, ())]
+        found += [each for item in own for tie in ties for each in tie.among(self.snapshot, item)]
         return [self.records.subject_of(each) for each in dict.fromkeys(found) if each not in own]
 
     @cached_property

@@ -8,11 +8,13 @@ import pytest
 from kubectl_kruise.kinds.cloneset.view import INSTANCE_LABEL
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.volume import Volume
+from kubectl_kruise.render.style import Style
+from kubectl_kruise.render.timeline import timeline_text
 from tests.support import builders
 from tests.support.evidence import codes, report_of, running
 from tests.support.manifests import DATA_PVC, new_image, template
 from tests.support.statefulsets import RETENTION, retention, statefulset
-from tests.support.timelines import add_event, add_manager, add_volume, timeline
+from tests.support.timelines import add_event, add_manager, add_volume, story, timeline
 from tests.support.world import World
 
 
@@ -151,3 +153,12 @@ def test_a_statefulsets_rollout_loses_no_pvc():
     assert after(world, new_image("shop:2")) == []
     assert timeline(world, "db")["deletedPVCs"] == []
     assert "pvc-deleted" not in codes(report_of(world))
+
+
+def test_a_screen_that_leaves_out_some_steps_does_not_scale_out():
+    world = running(pvcs=True, replicas=7)
+    for pvc in after(world, replicas=0):
+        add_volume(world, pvc)
+    short, wide = (timeline_text(story(world), Style(), is_wide=is_wide) for is_wide in (False, True))
+    assert (short.count("kubectl create"), short.count("kubectl scale")) == (5, 0)
+    assert (wide.count("kubectl create"), wide.count("--current-replicas=0 --replicas=7")) == (7, 1)

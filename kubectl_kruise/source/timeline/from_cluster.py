@@ -59,27 +59,31 @@ def read_trail(reader: Reader, target: Target) -> Trail:
     return find_trail(Records(snapshot, kinds), target)
 
 
-def traces_for_dump(reader: Reader, selection: Selection, gathered: Snapshot) -> tuple[list[Object], dict[str, str]]:
-    """What a dump needs besides `gathered`, and why some kinds could not be read. That costs `status` nothing."""
-    snapshot, views = Snapshot(gathered), {kind.view for kind in reader.kinds}
-    items = [each for each in gathered if isinstance(each, Managed) and type(each) in views]
+def traces_for_dump(
+    reader: Reader, selection: Selection, items: Sequence[Managed], gathered: Snapshot
+) -> tuple[list[Object], dict[str, str]]:
+    """What a dump of these objects needs for their timelines, and why some kinds could not be read.
+
+    `gathered` is left as it is, so that what is unknown here does not become unknown to `status`.
+    """
+    snapshot = Snapshot(gathered)
     is_whole = not (selection.name or selection.selector)
     with Reads(reader, snapshot, selection.namespace) as reads:
         namespaces = {selection.namespace} if is_whole else {each.namespace for each in items} - {""}
         for namespace in namespaces if len(namespaces) <= MOST_LOOKUPS else [None]:
             _start_all(reads, Event, namespace)
             _start_all(reads, PVC, namespace)
-        _start_cluster_events(reads, {Node, *map(type, items)})
+        _start_cluster_events(reads, {Node, *(view for view in gathered.views if issubclass(view, Managed))})
         reads.wait()
         trails = _trails(Records(snapshot, reader.kinds), items, selection)
-        if is_whole or any(each.may_have_pvcs for each in trails):
+        if selection.is_survey:
             _start_volumes(reads, namespaces)
         for namespace in {each.namespace for each in trails if each.lacks_pods} - {""}:
             _start_all(reads, Pod, namespace)
         _read_rest(reads, trails)
     trails = _trails(Records(snapshot, reader.kinds), items, selection)
     found = [each for trail in trails for each in (*trail.evidence, *trail.namesakes)]
-    if is_whole:
+    if selection.is_survey:
         # They may be all that is left of a workload.
         claimed = volumes_claimed_in(selection.namespace, snapshot) if selection.namespace else snapshot.all(Volume)
         found += [each for each in claimed if each.is_released]
@@ -132,7 +136,9 @@ def _start_volumes(reads: Reads, namespaces: Iterable[str | None]) -> None:
         volumes = reads.reader.every(Volume, None)
         return [each for each in volumes if None in wanted or each.pvc_reference.get("namespace") in wanted]
 
-    reads.start(Volume, listed)
+    if wanted and not reads.covers(Volume, None):
+        reads.whole.add((Volume, None))
+        reads.start(Volume, listed)
 
 
 def _read_rest(reads: Reads, trails: Sequence[Trail]) -> None:
@@ -141,6 +147,7 @@ def _read_rest(reads: Reads, trails: Sequence[Trail]) -> None:
     namespaces = {pod.namespace for trail in trails for pod in trail.pods}
     for namespace in namespaces if len(namespaces) <= MOST_LOOKUPS else [None]:
         _start_all(reads, Event, namespace)
+    _start_volumes(reads, {each.namespace for each in trails if each.may_have_pvcs})
     reads.wait()
     records = Records(snapshot, reads.reader.kinds)
     fresh = [Trail(records, each.namespace, each.subjects, each.only_pod) for each in trails]

@@ -30,7 +30,7 @@ def trail_in_dump(kinds: Registry, path: str, target: Target) -> tuple[Trail, fl
             names = {view: view.resource.full_name + suffix for view in (Event, Volume, Node, Pod, PVC)}
             table.update((view, unread[name]) for view, name in names.items() if name in unread)
     covered = opened.coverage.kinds if opened.coverage else ()
-    partial = {view for view in views if view.resource.full_name not in covered}
+    partial = {view for view in (*views, Node) if view.resource.full_name not in covered}
     try:
         return find_trail(Records(snapshot, kinds, partial), target), opened.context.now
     except UserError as error:

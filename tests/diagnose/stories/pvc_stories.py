@@ -7,6 +7,7 @@ from tests.support.evidence import (
     running,
 )
 from tests.support.manifests import DATA_PVC, new_image, template
+from tests.support.timelines import add_event
 
 
 @gives("pvc-loss-ahead", after=0)
@@ -128,4 +129,13 @@ def pvc_of_a_replica_that_is_no_longer_wanted():
 def pvc_awaiting_its_replacement_pod():
     world = manual_delete_with_reuse_on()
     world.react()
+    return world
+
+
+@gives("pvc-deleted")
+def scaled_in_by_kruise_manager():
+    world = running(pvcs=True, replicas=1)
+    add_event(world, world.workload, "SuccessfulDelete", f"succeed to delete pod {world.pods[0].name}")
+    world.edit(replicas=0)
+    world.settle()
     return world
