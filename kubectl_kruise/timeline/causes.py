@@ -70,13 +70,15 @@ class Causes:
         if named:
             return f"{named[-1].title} changed {named[-1].changed}{_by(named[-1].by)}"
         is_scale_in = SCALE_IN in loss.cause or _LIKE_SCALE_IN in loss.cause
-        if workload and is_scale_in and isinstance(replicas := workload.spec.get("replicas"), int):
+        # After a later scale-out, the field's manager is not the one that scaled in.
+        is_last_scale = all(each <= until for each in self._created_at)
+        if workload and is_scale_in and is_last_scale and isinstance(replicas := workload.spec.get("replicas"), int):
             return f"spec.replicas is now {replicas}{_by(sole_manager(workload, [('spec', 'replicas')]))}"
         return ""
 
 
 def _by(manager: str) -> str:
-    return f", set by field manager {manager}" if manager else ""
+    return f", last set by field manager {manager}" if manager else ""
 
 
 def _is_followed_by(deletion: PodWrite, loss: Loss) -> bool:

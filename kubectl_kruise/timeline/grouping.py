@@ -8,12 +8,14 @@ from kubectl_kruise.kind_api.traces import Entry, Stage
 _LONGEST_PAUSE = 600
 
 
-def grouped(entries: Iterable[Entry]) -> list[Entry]:
-    """Oldest first, and those that have no time last. No group reaches across an edit or a revision."""
+def grouped(entries: Iterable[Entry], *, is_of_one_pod: bool = False) -> list[Entry]:
+    """Oldest first, and those that have no time last. No group reaches across an edit or a revision, nor
+    across the lives of pods that have had one name.
+    """
     groups: list[list[Entry]] = []
     open_groups: dict[object, list[Entry]] = {}
     for entry in sorted(entries, key=_order):
-        if entry.stage <= Stage.REVISION:
+        if entry.stage <= Stage.REVISION or (is_of_one_pod and entry.stage in (Stage.CREATION, Stage.REMOVAL)):
             open_groups.clear()
         key = entry.objects[0].partition("/")[0], entry.what, entry.is_inferred, entry.time is None
         group = open_groups.get(key)

@@ -89,7 +89,7 @@ def story_of(trail: Trail, since: float = 0) -> Story:
         among = f", among them {counted(lost, 'deleted PVC')}" if lost else ""
         gaps.append(f"--since leaves out {counted(earlier, 'earlier record')}{among}.")
     losses = sorted((x for x in losses if (x.time or since) >= since), key=lambda x: (-(x.time or 0), x.name))
-    return Story(trail, grouped(recent), losses, gaps)
+    return Story(trail, grouped(recent, is_of_one_pod=bool(trail.only_pod)), losses, gaps)
 
 
 def _label(trail: Trail, event: Event) -> str:

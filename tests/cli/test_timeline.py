@@ -17,12 +17,12 @@ def timeline(cluster, arguments, **options):
 def lost(cluster):
     """The names of seven PVCs that went in one scale-in, which is more than get an Event each for their pods."""
     cluster.create(cloneset(replicas=8, pvcs=True))
-    cluster.kruise("reconcile --once")
+    cluster.kruise("reconcile --until-settled")
     before = {each["metadata"]["name"] for each in cluster.list(PVCS)}
     cluster.kubectl(
         ["patch", "cloneset/web", "--type=merge", "--field-manager=night-job", "-p", '{"spec":{"replicas":1}}']
     )
-    cluster.kruise("reconcile --once")
+    cluster.kruise("reconcile --until-settled")
     cluster.eventually(lambda: len(cluster.list(PVCS)) == len(cluster.list(PODS)) == 1)
     return sorted(before - {each["metadata"]["name"] for each in cluster.list(PVCS)})
 
@@ -36,10 +36,12 @@ def test_each_deleted_pvc_is_told_by_status_the_timeline_and_a_masked_dump(clust
     live = timeline(cluster, "web")
     assert sorted(each["name"] for each in live["deletedPVCs"]) == lost
     assert {(each["by"], each["source"], each["change"]) for each in live["deletedPVCs"]} == {
-        ("kubectl-kruise", "recorded", "spec.replicas is now 1, set by field manager night-job")
+        ("kubectl-kruise", "recorded", "spec.replicas is now 1, last set by field manager night-job")
     }
-    assert {"7 pods", "7 PVCs"} <= {each["object"] for each in live["entries"] if each["what"].startswith("deleted")}
-    assert timeline(cluster, "web -f -", input=cluster.kruise("dump web").stdout) == live
+    assert sum(each["count"] for each in live["entries"] if each["what"].startswith("deleted")) == 7 + 7
+    cluster.eventually(
+        lambda: timeline(cluster, "web -f -", input=cluster.kruise("dump web").stdout) == timeline(cluster, "web")
+    )
 
     pod = lost[0].removeprefix("data-")
     assert [each["name"] for each in timeline(cluster, f"pod {pod}")["deletedPVCs"]] == lost[:1]

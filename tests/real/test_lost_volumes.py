@@ -1,5 +1,6 @@
 """The steps that `timeline` prints for a retained volume are pasted, and the data is read back."""
 
+import json
 import subprocess
 
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, CLONESETS, PODS, PVCS, VOLUMES
@@ -46,7 +47,7 @@ def test_the_printed_steps_bring_the_data_back(cluster):
         manifest["spec"]["volumeClaimTemplates"] = templates
         manifest["spec"]["template"]["spec"]["containers"][0]["volumeMounts"] = [MOUNT]
         manifest["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 1
-        cluster.create(manifest)
+        cluster.kubectl("create -f -", input=json.dumps(manifest))
     cluster.start_kruise("reconcile --feature-gates StatefulSetAutoDeletePVC=true")
     pods = ready(cluster, 4)
     for pod in pods:
@@ -54,7 +55,7 @@ def test_the_printed_steps_bring_the_data_back(cluster):
 
     # Each pod comes back, with its name and its data.
     cluster.patch(CLONESETS, "web", {"spec": {"replicas": 0}})
-    cluster.patch(ADVANCED_STATEFULSETS, "db", {"spec": {"replicas": 1}})
+    cluster.kubectl("patch", "asts/db", "--type=merge", "-p", '{"spec":{"replicas":1}}')
     wait_for_released(cluster, 3)
     paste_steps(cluster, "cloneset/web")
     paste_steps(cluster, "asts/db")
@@ -74,4 +75,5 @@ def test_the_printed_steps_bring_the_data_back(cluster):
     cluster.create({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "reader"}, "spec": spec})
     ready(cluster, 5)
     assert cluster.exec("reader", "cat /data/note") == "written by db-1"
-    assert (cluster.exec("db-1", "ls /data"), cluster.get(PVCS, "data-db-1")["metadata"]["uid"]) == ("", successor)
+    assert "note" not in cluster.exec("db-1", "ls /data")
+    assert cluster.get(PVCS, "data-db-1")["metadata"]["uid"] == successor

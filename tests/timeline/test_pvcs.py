@@ -50,7 +50,7 @@ def test_a_recreation_is_named_as_the_cause_with_its_field_manager():
     assert [each["name"] for each in found] == [pvc.name for pvc in lost]
     assert len(lost) == 3
     assert {(each["source"], each["by"], each["volumeState"]) for each in found} == {("inferred", None, "not-found")}
-    assert found[0]["change"].endswith("changed image shop:1 -> shop:2, set by field manager helm")
+    assert found[0]["change"].endswith("changed image shop:1 -> shop:2, last set by field manager helm")
 
 
 @pytest.mark.parametrize(("had", "has"), [(True, False), (False, True)])
@@ -111,6 +111,8 @@ def test_a_pvc_that_has_taken_the_name_is_left_alone():
     document = timeline(world, "db")
     assert [each["metadata"] for each in created(document)] == [{"name": "data-db-2-restored"}]
     assert len(lines(document)) == 2
+    # Whoever scaled out again is not named as the cause.
+    assert [each["change"] for each in document["deletedPVCs"]] == [None]
 
 
 def test_a_volume_tells_after_the_workload_and_its_events_are_gone():
