@@ -34,7 +34,7 @@ _PAGES = {
         "revision-missing",
         "pod-image-differs",
     ),
-    "data-at-risk": ("pvc-loss-ahead", "pvc-unusable", "claim-template-drift", "owner-being-deleted"),
+    "data-at-risk": ("pvc-loss-ahead", "pvc-deleted", "pvc-unusable", "claim-template-drift", "owner-being-deleted"),
     "leftovers": ("failed-pods-piling", "orphaned-pods", "pvc-leftover", "history-over-limit"),
     "rescue-open": ("rescue-open",),
 }

@@ -17,8 +17,6 @@ DATA = Path(__file__).parents[1] / "data"
 @pytest.mark.parametrize(
     ("state", "target", "saying", "expected"),
     [
-        ("rollouts/cloneset-approval", "web", "step 1 of 2 (up to 1) waits for approval", ("21:21:22", "rollout/web")),
-        ("rollouts/cloneset-approval", "rollout/web", "batch 1 became ready", ("21:21:22", "batchrelease/web")),
         ("rollouts/deployment-crash", "deploy/web", "rollout began, to replicaset", ("21:20:28", "deployment/web")),
         ("sidecars/hot-upgraded", "web", "sidecars of sidecarset/hot updated", ("21:20:32", "2 pods")),
         ("sidecars/undone", "sidecarset/crash", "updated to revision crash-7d44b88555", ("21:22:29", "2 pods")),

@@ -43,5 +43,4 @@ def pvcs_deleted(facts: WorkloadFacts) -> Iterator[Finding]:
             "If that was not meant, act soon: Events expire, and the volumes may still be there.",
             [doubt],
             [Command("See why, and whether the data survives", commands.kruise(workload, "timeline"))],
-            page="data-at-risk",
         )
