@@ -115,7 +115,8 @@ def _lists(
     for view in dict.fromkeys(related):
         # A PVC is tied to its workload by its name or its owner, whatever its labels.
         yield view, members if view in (Pod, Revision) else "", False
-    for view in (ResourceQuota, *(view for kind in kinds for view in forecaster_of(kind).consults)):
+    yield ResourceQuota, "", True
+    for view in (view for kind in kinds for view in forecaster_of(kind).consults):
         yield view, "", True
 
 
