@@ -16,7 +16,7 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import HASH_LABEL, Revision
 from kubectl_kruise.model.selectors import Selector
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.template import canonical_template, revision_data, validate_template
+from kubectl_kruise.model.template import canonical_template, differences, format_path, revision_data, validate_template
 from kubectl_kruise.model.update_policy import UpdatePolicy
 
 ANOTHER_NAME = "create a workload of another name"
@@ -256,3 +256,11 @@ class Workload(Managed):
             raise InvalidField("spec.selector", "does not match spec.template.metadata.labels")
         # To read a field is to check it.
         _ = self.lifecycle, self.history_limit, self.min_ready_seconds
+
+
+def refuse_more_than_images(old: Json, new: Json) -> None:
+    """The webhook's rule for a change between two canonical templates under InPlaceOnly."""
+    for path in differences(old["spec"], new["spec"]):
+        if (path[0], *path[2:]) != ("containers", "image"):
+            field = format_path(("spec", "template", "spec", *path))
+            raise InvalidField(field, "cannot be changed under InPlaceOnly", remedy="change only images")

@@ -17,9 +17,9 @@ from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import CLONESETS, Json
 from kubectl_kruise.model.revision import PVCS_HASH_ANNOTATION, Revision, short_hash
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.template import canonical_template, differences, format_path, pvc_templates_hash
+from kubectl_kruise.model.template import canonical_template, pvc_templates_hash
 from kubectl_kruise.model.update_policy import POLICIES, UpdatePolicy, read_grace_seconds
-from kubectl_kruise.model.workload import Workload
+from kubectl_kruise.model.workload import Workload, refuse_more_than_images
 
 INSTANCE_LABEL = "apps.kruise.io/cloneset-instance-id"
 # The progressDeadlineSeconds that means none, here and in a Deployment.
@@ -231,11 +231,7 @@ class CloneSet(Workload):
 
     def validate_change(self, live: Workload, manager: Manager) -> None:
         if self.update_policy is UpdatePolicy.IN_PLACE_ONLY:
-            old, new = (canonical_template(each.template, manager.version)["spec"] for each in (live, self))
-            for path in differences(old, new):
-                if (path[0], *path[2:]) != ("containers", "image"):
-                    field = format_path(("spec", "template", "spec", *path))
-                    raise InvalidField(field, "cannot be changed under InPlaceOnly", remedy="change only images")
+            refuse_more_than_images(*(canonical_template(each.template, manager.version) for each in (live, self)))
 
     def validate(self, manager: Manager) -> None:
         self.fields.refuse_other_than(_SPEC_FIELDS)

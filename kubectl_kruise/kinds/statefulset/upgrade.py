@@ -20,3 +20,9 @@ class StatefulSetRules(UpgradeRules):
         if has_range and upgrade.target.version < (1, 8):
             problem = "holds a range, which needs 1.8; an older manager then cannot list any Advanced StatefulSet"
             yield InvalidField("spec.reserveOrdinals", problem)
+        try:
+            item.validate_change(item, upgrade.target)
+        except InvalidField as error:
+            if error.path.startswith("spec.template."):
+                problem = "is a default that the webhook adds, which InPlaceOnly forbids; use InPlaceIfPossible"
+                yield InvalidField(error.path, problem)

@@ -17,8 +17,9 @@ from kubectl_kruise.model.pvc import PVC, STEM
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, NATIVE_STATEFULSETS, Json
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
+from kubectl_kruise.model.template import canonical_template, with_webhook_defaults
 from kubectl_kruise.model.update_policy import POLICIES, UpdatePolicy, read_grace_seconds
-from kubectl_kruise.model.workload import ANOTHER_NAME, Workload
+from kubectl_kruise.model.workload import ANOTHER_NAME, Workload, refuse_more_than_images
 
 POD_NAME_LABEL = "statefulset.kubernetes.io/pod-name"
 POD_INDEX_LABEL = "apps.kubernetes.io/pod-index"
@@ -253,6 +254,13 @@ class AdvancedStatefulSet(StatefulSet):
 
     def is_marked_for_deletion(self, pod: Pod) -> bool:
         return SPECIFIED_DELETE_LABEL in pod.labels and not self.update_strategy.on_delete
+
+    def validate_change(self, live: Workload, manager: Manager) -> None:
+        super().validate_change(live, manager)
+        if self.update_policy is UpdatePolicy.IN_PLACE_ONLY:
+            # The webhook compares after filling its defaults into the new template, even one that is unchanged.
+            new = with_webhook_defaults(self.template, manager.version, host_ports=manager.defaults_host_ports)
+            refuse_more_than_images(canonical_template(live.template, manager.version), new)
 
     def validate(self, manager: Manager) -> None:
         self.fields.refuse_other_than(_SPEC_FIELDS)

@@ -24,7 +24,7 @@ from kubectl_kruise.preflight.result import Gap, Preflight, unread
 from kubectl_kruise.preflight.upgrade.effects import Effect, effects_of
 from kubectl_kruise.preflight.upgrade.gates import changed_gates, unknown_gates
 from kubectl_kruise.preflight.upgrade.rules import Rewrite, upgrade_rules
-from kubectl_kruise.preflight.upgrade.specs import refused_trial, spec_findings
+from kubectl_kruise.preflight.upgrade.specs import REFUSED, refused_trial, spec_findings
 from kubectl_kruise.preflight.upgrade.storage import storage_findings
 from kubectl_kruise.preflight.upgrade.trials import Moment, Trial, trials_of
 from kubectl_kruise.preflight.upgrade.versions import KNOWN_RELEASES, Upgrade, is_known, known_release
@@ -73,6 +73,8 @@ class _Check:
     effects: list[Effect] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
+    # Those of which the new webhook refuses every change.
+    refused: set[Managed] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self.rules = upgrade_rules(self.context.kinds)
@@ -116,7 +118,10 @@ class _Check:
 
     def _examine(self, item: Managed) -> dict[Workload, Rewrite]:
         rules, upgrade, snapshot = self.rules[self.context.kinds.of(item)], self.upgrade, self.snapshot
-        self.findings += spec_findings(item, rules, upgrade, snapshot, self.context)
+        found = [*spec_findings(item, rules, upgrade, snapshot, self.context)]
+        self.findings += found
+        if any(each.code == REFUSED for each in found):
+            self.refused.add(item)
         self.findings += rules.findings(item, upgrade, snapshot)
         return {each.live: each for each in rules.rewrites(item, upgrade, snapshot)}
 
@@ -125,7 +130,8 @@ class _Check:
         rules = self.rules[self.context.kinds.of(workload)]
         for trial in trials_of(workload, rewrites.get(workload), rules, self.upgrade, self.snapshot):
             if isinstance(trial.after, InvalidField):
-                self.findings.append(refused_trial(trial, trial.after, self.upgrade))
+                if workload not in self.refused:
+                    self.findings.append(refused_trial(trial, trial.after, self.upgrade))
             else:
                 self.trials.append(trial)
 
@@ -179,7 +185,7 @@ def _assumptions(upgrade: Upgrade, workloads: list[Workload], *, has_gates: bool
     if has_gates and present.are_gates_guessed:
         yield "today's feature gates could not be read, so only changes of their defaults are listed"
     if upgrade.is_first_install:
-        yield "the new webhook checks pod templates more fully than we do, but the API server has accepted their pods"
+        yield "the new webhook checks more of a pod template than we do, by much the same rules as the API server"
     elif upgrade.target.version > present.version and (unseen := sum(not each.last_applied for each in workloads)):
         yield (
             f"the cluster holds no manifest for {counted(unseen, 'workload')}; a pod field that today's webhook "

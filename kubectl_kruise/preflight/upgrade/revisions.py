@@ -1,5 +1,7 @@
 """Revisions as kruise-manager sees them. It compares their bytes, where our own planner forgives a spelling."""
 
+from typing import Any
+
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.go_json import go_json
 from kubectl_kruise.common.patches import patched
@@ -8,7 +10,7 @@ from kubectl_kruise.model.manager import KruiseVersion
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import PINNED_REVISION_ANNOTATION, Revision
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.template import canonical_template, differences, format_path
+from kubectl_kruise.model.template import FieldPath, canonical_template, differences, format_path
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.preflight.upgrade.versions import Upgrade
 
@@ -35,17 +37,18 @@ def why_recorded_anew(recorded: Json, template: Json, upgrade: Upgrade) -> str:
 
 
 def changed_fields(old: Json, new: Json) -> str:
-    def verb(path: tuple[str | int, ...]) -> str:
-        return "adds" if not _has(old, path) else "drops" if not _has(new, path) else "changes"
+    by_verb: dict[str, list[str]] = {}
+    for path in differences(old, new):
+        verb = "adds" if not _has(old, path) else "drops" if not _has(new, path) else "changes"
+        by_verb.setdefault(verb, []).append(format_path(path))
+    return f"it {', and '.join(f'{verb} {some_of(paths)}' for verb, paths in by_verb.items())}"
 
-    return f"it {some_of([f'{verb(path)} {format_path(path)}' for path in differences(old, new)])}"
 
-
-def _has(value: Json, path: tuple[str | int, ...]) -> bool:
+def _has(template: Json, path: FieldPath) -> bool:
     """The path is that of a difference, so both sides have all but its last step."""
-    holder: Json = value
+    holder: Any = template
     for step in path[:-1]:
-        holder = holder[step]  # type: ignore[index]
+        holder = holder[step]
     return path[-1] in (range(len(holder)) if isinstance(holder, list) else holder)
 
 

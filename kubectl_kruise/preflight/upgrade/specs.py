@@ -20,7 +20,8 @@ from kubectl_kruise.preflight.upgrade.rules import PAGE, UpgradeRules
 from kubectl_kruise.preflight.upgrade.trials import Moment, Trial
 from kubectl_kruise.preflight.upgrade.versions import Upgrade
 
-_REFUSED = {
+REFUSED = "upgrade-spec-refused"
+_WHAT = {
     Moment.START: "the change that its owner makes to {}",
     Moment.APPLY: "the next apply of {}",
     Moment.POSSIBLE_APPLY: "the next apply of {}, if its manifest leaves values to the webhook",
@@ -54,7 +55,7 @@ def spec_findings(
 
 
 def refused_trial(trial: Trial, refusal: InvalidField, upgrade: Upgrade) -> Finding:
-    what = _REFUSED[trial.moment].format(Identity.of(trial.live))
+    what = _WHAT[trial.moment].format(Identity.of(trial.live))
     severity = Severity.WARNING if trial.moment is Moment.POSSIBLE_APPLY else Severity.ERROR
     advice = "The webhook's own defaults make that change. Use InPlaceIfPossible once, which recreates the pods."
     return replace(_refused(what, trial.live, [refusal], upgrade, severity), advice=advice)
@@ -62,7 +63,7 @@ def refused_trial(trial: Trial, refusal: InvalidField, upgrade: Upgrade) -> Find
 
 def _refused(what: str, item: Managed, why: Sequence[InvalidField], upgrade: Upgrade, severity: Severity) -> Finding:
     return Finding(
-        "upgrade-spec-refused",
+        REFUSED,
         severity,
         f"the webhook of {upgrade.name} refuses {what}",
         [item],

@@ -106,7 +106,7 @@ def _edit_trial(moment: Moment, live: Workload, seen: Workload, template: Json, 
     today = old if moment is not Moment.EDIT else canonical_template(before.template, target.version)
     if new in (today, canonical_template(live.template, target.version)):
         return None
-    cause = f"{upgrade.name} makes another template of it than today: {changed_fields(today, new)}"
+    cause = f"the webhook of {upgrade.name} stores another template: {changed_fields(today, new)}"
     return Trial(moment, live, before, after, cause)
 
 
