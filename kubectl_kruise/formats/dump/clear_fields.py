@@ -70,6 +70,7 @@ SHAPES = {
     "Port": "name protocol",
     "ResizePolicy": "resourceName restartPolicy",
     "ReadinessGate": "conditionType",
+    "ContainerSecurity": "procMount=Unmasked",
     "Mount": "name",
     "Device": "name",
     "Exec": "command:secret",
