@@ -1,5 +1,6 @@
 """Image references, as a spec writes them and as containerd, CRI-O and Docker report them."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from kubectl_kruise.model.resources import Json
@@ -42,8 +43,13 @@ def qualified(image: str) -> str:
 
 def reports_image(status: Json, image: str) -> bool:
     """Whether a container's status names this image. False proves nothing: a runtime may report any tag of a digest."""
-    wanted = ImageReference.parse(image)
-    reported, content = (ImageReference.parse(status.get(key) or "") for key in ("image", "imageID"))
+    return _names_image(status.get("image") or "", status.get("imageID") or "", image)
+
+
+# A workload's pods share their images, and every pass asks about each of them.
+@lru_cache(maxsize=256)
+def _names_image(name: str, image_id: str, image: str) -> bool:
+    wanted, reported, content = map(ImageReference.parse, (image, name, image_id))
     if wanted.digest:
         return wanted.digest in (reported.digest, content.digest)
     # CRI-O looks a short name up in registries of the node's choice.

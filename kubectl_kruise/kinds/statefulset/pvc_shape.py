@@ -1,6 +1,7 @@
 """How a PVC compares with the template that it was made from, and whether its class lets it grow."""
 
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from kubectl_kruise.common.errors import InvalidField
@@ -52,13 +53,19 @@ class PVCShape(NamedTuple):
 
     def is_ready(self, pvc: PVC) -> bool:
         capacity = (pvc.status.get("capacity") or {}).get("storage")
-        return not self.mismatch(pvc) and _size(capacity) >= _size(pvc.requested_size)
+        return not self.mismatch(pvc) and _is_at_least(str(capacity or 0), pvc.requested_size)
 
 
 def awaits_file_system(pvc: PVC) -> bool:
     """Whether the volume has grown, and only its file system has yet to, which may take a restart of the pod."""
     conditions = pvc.status.get("conditions") or ()
     return any((each.get("type"), each.get("status")) == ("FileSystemResizePending", "True") for each in conditions)
+
+
+# Every pass asks this of every PVC, and fractions are slow to compare.
+@lru_cache(maxsize=64)
+def _is_at_least(size: str, other: str) -> bool:
+    return _size(size) >= _size(other)
 
 
 def _size(quantity: object) -> Fraction:

@@ -9,6 +9,7 @@ from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.fields import Fields
 
 _HIGHEST_ORDINAL = 2**31 - 1
+_ORDINAL = re.compile(r"0|[1-9][0-9]{0,9}")
 _RANGE = re.compile(r"\s*([0-9]{1,18})\s*-\s*([0-9]{1,18})\s*")
 
 
@@ -56,7 +57,7 @@ class Slots:
 def ordinal_in(name: str, stem: str) -> int | None:
     """The number in `<stem>-<number>`. `web-01` has none, or two pods could have the same."""
     head, _, digits = name.rpartition("-")
-    is_numbered = head == stem and re.fullmatch(r"0|[1-9][0-9]{0,9}", digits)
+    is_numbered = head == stem and _ORDINAL.fullmatch(digits)
     return int(digits) if is_numbered and int(digits) <= _HIGHEST_ORDINAL else None
 
 

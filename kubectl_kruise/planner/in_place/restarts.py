@@ -29,10 +29,17 @@ class RestartProgress(Enum):
 
 def unfinished(pod: Pod, state: InPlaceState, confirmed: Collection[str] = ()) -> dict[str, RestartProgress]:
     """By container. For those that are `confirmed`, kruise-daemon reports that they were started from today's spec."""
-    restarts, statuses = read_restarts(pod), pod.container_statuses
+    statuses = pod.container_statuses
     images = {container["name"]: container.get("image", "") for container in pod.containers}
     # An open gate is a controller's verdict, which a later doubt must not take back.
     is_judged = pod.condition(IN_PLACE_GATE) == "True"
+    # So it is with nearly every pod that was ever updated in place, and our note is slow to read.
+    if is_judged and all(
+        name in statuses and reports_image(statuses[name], images.get(name, ""))
+        for name in {*state.image_ids_before, *images}
+    ):
+        return {}
+    restarts = read_restarts(pod)
     found: dict[str, RestartProgress] = {}
     for name in sorted({*state.image_ids_before, *restarts}):
         status, restart = statuses.get(name), restarts.get(name)

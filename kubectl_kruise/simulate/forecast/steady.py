@@ -114,10 +114,8 @@ class SteadyWaves:
         width = len(model.places)
         if width != (status.max_surge or status.max_unavailable) or not model.is_in_step(status):
             return None
-        self._most_joined *= 2
-        # The last wave may be narrower, and the end of a rollout is work of its own.
-        ahead = min(status.expected_updated - len(status.updated) - 1, MOST_PODS_PER_PASS) // width
-        self._most_joined = min(self._most_joined, ahead)
+        ahead = min(status.expected_updated - len(status.updated), MOST_PODS_PER_PASS) // width
+        self._most_joined = min(self._most_joined * 2, ahead)
         waves = int(self._most_joined)
         if waves < _FEWEST_JOINED:
             return None

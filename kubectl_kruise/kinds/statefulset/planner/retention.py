@@ -91,7 +91,9 @@ class PVCOwners:
     def settle_rest(self) -> None:
         """Also reaches the PVCs that have no pod, or they would keep an owner after a change to Retain."""
         for ordinal in sorted(self._pvcs):
-            self.settle(ordinal)
+            # Under Retain most have no owner, and are to get none.
+            if self._policy.deletes_with_set or any(pvc.owners for pvc in self._pvcs[ordinal]):
+                self.settle(ordinal)
 
     def _wanted(self, pvc: PVC, ordinal: int, is_retiring: bool) -> list[Json]:
         pod, policy = self._members.pods.get(ordinal), self._policy
