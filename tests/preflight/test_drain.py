@@ -175,6 +175,11 @@ PORT = {"containers": [{"name": "app", "ports": [{"hostPort": 80}]}]}
 SMALL = node("node-2", room={"cpu": "1"})
 PLACES = {
     "the other node is cordoned": ([*web(1), node("node-2", unschedulable=True)], "Passed", [WAITING]),
+    "it was uncordoned just now": (
+        [*web(1), node("node-2", taints=[{"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}])],
+        "Passed",
+        [],
+    ),
     "it is lost": ([*web(1), node("node-2", ready=False)], "Passed", [WAITING]),
     "it is tainted": ([*web(1), node("node-2", taints=[{"key": "gpu", "effect": "NoSchedule"}])], "Passed", [WAITING]),
     "it is not selected": (web(1, nodeSelector={HOSTNAME: "node-1"}), "Passed", [WAITING]),

@@ -34,7 +34,7 @@ class Scheduler:
     def __init__(self, snapshot: Snapshot, drained: Collection[str], leaving: Collection[Pod]) -> None:
         self._snapshot = snapshot
         nodes = sorted(snapshot.all(Node), key=lambda node: node.name)
-        self.nodes = [_cordoned(node) if node.name in drained or node.is_cordoned else node for node in nodes]
+        self.nodes = [_with_cordon(node, node.name in drained or node.is_cordoned) for node in nodes]
         by_name = {node.name: node for node in self.nodes}
         self._pods_on: dict[Node, list[Pod]] = {node: [] for node in self.nodes}
         self._placed_in: dict[str, list[tuple[Pod, Node]]] = {}
@@ -157,8 +157,10 @@ def not_modelled(pod: Pod) -> str:
     return "pod affinity" if _terms(pod, "podAffinity") else "resource claims" if pod.spec.get("resourceClaims") else ""
 
 
-def _cordoned(node: Node) -> Node:
-    return Node(node.raw | {"spec": {"unschedulable": True, "taints": [_CORDON, *node.taints]}})
+def _with_cordon(node: Node, is_cordoned: bool) -> Node:
+    """The taint follows a cordon and an uncordon only a moment later."""
+    taints = [each for each in node.taints if each.get("key") != _CORDON["key"]]
+    return Node(node.raw | {"spec": {"unschedulable": is_cordoned, "taints": [_CORDON] * is_cordoned + taints}})
 
 
 def _terms(pod: Pod, part: str) -> list[Json]:
