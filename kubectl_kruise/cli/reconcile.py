@@ -9,12 +9,13 @@ from kubectl_kruise.cli.collector import pause_collector
 from kubectl_kruise.cli.options import DURATION
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
-from kubectl_kruise.cli.sources import Wanted, open_source
+from kubectl_kruise.cli.sources import Wanted, open_cluster, open_source
 from kubectl_kruise.cli.targets import manager_options, selection_of, target_options
 from kubectl_kruise.common.errors import UserError
 
 if TYPE_CHECKING:
     from kubectl_kruise.kind_api.selection import Selection
+    from kubectl_kruise.source.interface import Source
 
 _DEFAULT_TIMEOUT = 300.0
 # Watches, Lease renewals, fresh reads and Events each need a connection beside the writers'.
@@ -83,9 +84,7 @@ def command(session: Session, /, target: Sequence[str], all_namespaces: bool, se
 
         pause_collector()
         wanted = Wanted(target, all_namespaces, selector, flags["kruise_version"], flags["feature_gates"], writes=True)
-        source = open_source(session, filename or None, wanted, is_tolerant=True)
-        if not filename:
-            _refuse_native(source.selection)
+        source = open_source(session, filename, wanted) if filename else _open_with_partner(session, wanted)
         raise click.exceptions.Exit(preview(source, log))
     from kubectl_kruise.reconcile.run import Options, reconcile
 
@@ -96,6 +95,15 @@ def command(session: Session, /, target: Sequence[str], all_namespaces: bool, se
     selection = selection_of(session, target, all_namespaces, selector)
     _refuse_native(selection)
     raise click.exceptions.Exit(reconcile(client, selection, options, log))
+
+
+def _open_with_partner(session: Session, wanted: Wanted) -> "Source":
+    from kubectl_kruise.kinds.batchrelease.partners import with_partner
+
+    source = open_cluster(session, wanted, is_tolerant=True)
+    _refuse_native(source.selection)
+    source.selection = with_partner(source.look, source.selection)
+    return source
 
 
 def _refuse_native(selection: "Selection") -> None:

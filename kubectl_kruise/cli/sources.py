@@ -28,6 +28,8 @@ class Wanted:
     explains: bool = False
     # The command writes, so a bare name is a CloneSet's and nothing else.
     writes: bool = False
+    # Off if the cluster is asked only for a hint, which must not keep the answer waiting.
+    is_patient: bool = True
 
 
 def open_source(session: Session, filename: str | None, wanted: Wanted, *, is_tolerant: bool = False) -> "Source":
@@ -50,6 +52,9 @@ def open_cluster(session: Session, wanted: Wanted, *, is_tolerant: bool = False)
     from kubectl_kruise.source.reader import Reader
 
     reader = Reader(session.connect(opens_ahead=24), KINDS)
+    if not wanted.is_patient:
+        reader = reader.impatient()
+        reader.server_version()
     selection = selection_of(session, wanted.target, wanted.all_namespaces, wanted.selector, explains=wanted.explains)
     selection, overrides = _meant(selection, wanted), (wanted.kruise_version, wanted.feature_gates)
     return ClusterSource(reader, selection, session.namespace, overrides, is_tolerant=is_tolerant, how=wanted.how)

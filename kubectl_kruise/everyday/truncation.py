@@ -7,6 +7,7 @@ from typing import Protocol
 
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kube.errors import Conflict, NotFound, UnknownOutcome
+from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
@@ -18,6 +19,7 @@ from kubectl_kruise.source.cluster import ClusterSource
 from kubectl_kruise.source.history import with_history
 from kubectl_kruise.source.interface import Source
 from kubectl_kruise.source.reader import Reader
+from kubectl_kruise.source.reads import Reads
 
 _AGAIN = "run the command again"
 
@@ -30,19 +32,27 @@ class Log(Protocol):
     def fail(self, message: str) -> None: ...
 
 
-def truncate_selected(source: Source, keep: int | None, log: Log, *, dry_run: bool) -> bool:
-    """False if no workload is selected. A dump can only be previewed."""
+def preview_selected(source: Source, keep: int | None, log: Log) -> bool:
+    """False if no workload is selected."""
+    snapshot, found, _ = source.observe()
+    workloads = _workloads_among(found, source, snapshot, log)
+    Truncation(source.acting_managers(workloads), keep, log).preview(workloads, snapshot)
+    return bool(workloads)
+
+
+def truncate_selected(source: ClusterSource, keep: int | None, log: Log) -> bool:
+    """False if no workload is selected."""
     snapshot, found = source.select()
-    workloads = [each for each in with_history(source, found) if isinstance(each, Workload)]
-    truncation = Truncation(source.acting_managers(workloads), keep, log)
-    if isinstance(source, ClusterSource):
-        truncation.run(workloads, source.reader, dry_run=dry_run)
-    else:
-        truncation.preview(workloads, snapshot)
+    workloads = _workloads_among(found, source, snapshot, log)
+    Truncation(source.acting_managers(workloads), keep, log).run(workloads, source.reader)
+    return bool(workloads)
+
+
+def _workloads_among(found: Sequence[Managed], source: Source, snapshot: Snapshot, log: Log) -> list[Workload]:
     for kind in source.selection.kinds:
         if kind in snapshot.unknown:
             log.fail(snapshot.unknown[kind])
-    return bool(workloads)
+    return [each for each in with_history(source, found) if isinstance(each, Workload)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,30 +68,26 @@ class Truncation:
     def preview(self, workloads: Sequence[Workload], snapshot: Snapshot) -> None:
         for workload in workloads:
             try:
-                self._preview(workload, snapshot)
+                for action in self._announced(workload, snapshot):
+                    self.log.deleted(workload, action)
             except UserError as error:
                 self.log.failed(workload, error)
 
-    def run(self, workloads: Sequence[Workload], reader: Reader, *, dry_run: bool) -> None:
+    def run(self, workloads: Sequence[Workload], reader: Reader) -> None:
         for namespace, neighbours in groupby(workloads, key=lambda each: each.namespace):
             # Revisions, then pods, then each workload: whatever needs a revision is read after that revision.
             snapshot = Snapshot()
-            reader.fill(snapshot, (Revision, Pod), namespace, tolerant=True)
+            with Reads(reader, snapshot) as reads:
+                reads.every(Revision, namespace)
+                reads.wait()
+                reads.every(Pod, namespace)
             for listed in neighbours:
                 if not self.log.is_intact():
                     return
                 try:
-                    workload = _read_again(reader, listed)
-                    if dry_run:
-                        self._preview(workload, snapshot)
-                    else:
-                        self._truncate(workload, snapshot, reader)
+                    self._truncate(_read_again(reader, listed), snapshot, reader)
                 except UserError as error:
                     self.log.failed(listed, error)
-
-    def _preview(self, workload: Workload, snapshot: Snapshot) -> None:
-        for action in self._announced(workload, snapshot):
-            self.log.deleted(workload, action)
 
     def _truncate(self, workload: Workload, snapshot: Snapshot, reader: Reader) -> None:
         for position, action in enumerate(self._announced(workload, snapshot)):

@@ -4,19 +4,14 @@ from dataclasses import replace
 
 from kubectl_kruise.diagnose.checks import conversion
 from kubectl_kruise.kind_api.planning import plan
-from kubectl_kruise.kinds.batchrelease.partners import with_partner
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.reconcile.summary import LEFT_OUT
 from kubectl_kruise.render.reconcile_log import ReconcileLog
-from kubectl_kruise.source.cluster import ClusterSource
 from kubectl_kruise.source.interface import Source
 
 
 def preview(source: Source, log: ReconcileLog) -> int:
     """Returns the exit status."""
-    is_dump = not isinstance(source, ClusterSource)
-    if isinstance(source, ClusterSource):
-        source.selection = with_partner(source.look, source.selection)
     snapshot, workloads, context = source.observe()
     managers = source.acting_managers(workloads)
     if (doubt := source.version_doubt()) and (not managers or any(each.version_doubt for each in managers.values())):
@@ -32,7 +27,7 @@ def preview(source: Source, log: ReconcileLog) -> int:
         for workload in (each for each in workloads if not each.is_native):
             manager = managers[workload.namespace]
             unread = [snapshot.unknown[view] for view in KINDS.of(workload).needs(manager) if view in snapshot.unknown]
-            if unread and not is_dump:
+            if unread and source.is_live:
                 log.error(unread[0], workload)
                 is_success = False
                 continue

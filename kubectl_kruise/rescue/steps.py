@@ -30,6 +30,7 @@ from kubectl_kruise.rescue.losses import LOSS_VIEWS
 from kubectl_kruise.rescue.text import aftermath, outcome, proposal
 from kubectl_kruise.source.manager import find_deployment
 from kubectl_kruise.source.reader import Reader
+from kubectl_kruise.source.reads import Reads
 
 # Creations open first and close last, so that a run cut short never lets a pod be deleted and not replaced.
 _OPENING_ORDER = CONFIGURATIONS
@@ -65,7 +66,9 @@ def start(
     refuse_if_serving(client, scope, snapshot, assumes_no_manager=assumes_no_manager)
     # This also shows, before the first write, that the second will be allowed.
     proposed = list(change_configurations(client, _OPENING_ORDER, decide, dry_run=True))
-    Reader(client, KINDS).impatient().fill(snapshot, LOSS_VIEWS, namespace, tolerant=True)
+    with Reads(Reader(client, KINDS), snapshot) as reads:
+        for view in LOSS_VIEWS:
+            reads.every(view, namespace, optional=True)
     if rescue and rescue.reverted:
         yield f"Since the rescue began, something else has closed these again: {', '.join(rescue.reverted)}"
     yield from proposal(scope, proposed, snapshot)
@@ -109,8 +112,9 @@ def _stop(client: Client, rescue: Rescue, remains: list[str], *, dry_run: bool) 
     snapshot = Snapshot()
     with suppress(KubeError):
         _read_namespace(client, namespace, snapshot)
-    Reader(client, KINDS).fill(snapshot, [Pod], namespace, tolerant=True)
-    Reader(client, KINDS).impatient().fill(snapshot, [SidecarSet], None, tolerant=True)
+    with Reads(Reader(client, KINDS), snapshot) as reads:
+        reads.every(Pod, namespace)
+        reads.every(SidecarSet, None, optional=True)
     yield from aftermath(rescue, snapshot)
 
 

@@ -39,6 +39,8 @@ if TYPE_CHECKING:
 class ClusterSource:
     """If `is_tolerant`, a server that fails to give the manager's Deployment is no error."""
 
+    is_live = True
+
     def __init__(
         self,
         reader: Reader,
@@ -110,7 +112,6 @@ class ClusterSource:
             reads.wait()
             for view in {each.view for each in last if any(map(each.applies, managers))}:
                 reads.every(view, self.selection.namespace)
-            reads.wait()
         return snapshot, workloads, context_of(self.reader, self.manager)
 
     def report(self, stuck_after: float) -> Report:

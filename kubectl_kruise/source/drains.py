@@ -53,5 +53,4 @@ def read_whole_cluster(reader: Reader) -> Snapshot:
     with Reads(reader, snapshot) as reads:
         for view in WHOLE_CLUSTER:
             reads.every(view, None)
-        reads.wait()
     return snapshot

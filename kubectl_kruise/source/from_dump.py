@@ -85,6 +85,8 @@ def open_dump(
 
 
 class DumpSource:
+    is_live = False
+
     def __init__(
         self, opened: Opened, selection: Selection, name: str, chosen_namespace: str, how: "How | None"
     ) -> None:

@@ -26,6 +26,8 @@ class Unread(UserError):
 
 
 class Source(Protocol):
+    # Whether what could not be read may be had by trying again.
+    is_live: bool
     kinds: Registry
     selection: Selection
     # That of a manifest which names none.

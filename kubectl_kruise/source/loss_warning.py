@@ -19,6 +19,7 @@ from kubectl_kruise.source.context import context_of, manager_of
 from kubectl_kruise.source.forecast import add_sharers, read_surroundings, read_volumes, workload_view
 from kubectl_kruise.source.own_leases import acting_in
 from kubectl_kruise.source.reader import Reader
+from kubectl_kruise.source.reads import Reads
 
 _PVCS_NAMED = 3
 
@@ -38,14 +39,14 @@ def loss_warning(reader: Reader, change: Change, subject: str = "") -> str:
 
 def deletion_warning(reader: Reader, live: Json, subject: str) -> str:
     """For a workload that is deleted together with what it owns."""
-    view, snapshot = workload_view(live, reader.kinds), Snapshot()
+    view = workload_view(live, reader.kinds)
     if view is None:
         return unchecked(subject, f"a {live['kind']} cannot be forecast")
     workload = view(live)
     try:
         if not _may_have_pvcs(reader, workload):
             return ""
-        reader.fill(snapshot, [PVC], workload.namespace)
+        snapshot = Snapshot(reader.every(PVC, workload.namespace))
     except UserError as error:
         return unchecked(subject, error)
     pvcs = pruned(workload, Ownership(snapshot).deleted_with(workload, ()), "", snapshot).pvcs_lost
@@ -56,7 +57,8 @@ def _may_have_pvcs(reader: Reader, live: Workload) -> bool:
     if live.spec.get("volumeClaimTemplates") or not live.keeps_pvcs_without_templates:
         return bool(live.spec.get("volumeClaimTemplates"))
     snapshot = Snapshot()
-    reader.fill(snapshot, [PVC], live.namespace, tolerant=True)
+    with Reads(reader, snapshot) as reads:
+        reads.every(PVC, live.namespace)
     return bool(live.pvcs(snapshot))
 
 

@@ -63,4 +63,3 @@ def read_history(reader: Reader, snapshot: Snapshot, items: Sequence[Managed], n
                 break
         if not selector.is_empty:
             start_strays(reads, first, selector)
-        reads.wait()

@@ -65,7 +65,6 @@ class Mirror:
         elif unasked := nodes - self._asked_nodes:
             with Reads(self._reader, self.snapshot) as reads:
                 reads.named(Node, unasked)
-                reads.wait()
             self._asked_nodes |= unasked
         else:
             return False

@@ -35,5 +35,4 @@ def _read(reader: Reader, workload: Managed) -> Facts:
         for kind in reader.kinds:
             if kind.influence:
                 reads.every(kind.view, workload.namespace, optional=True)
-        reads.wait()
     return Facts(ClusterFacts(snapshot, context, DEFAULT_STUCK_AFTER), Plan(workload))

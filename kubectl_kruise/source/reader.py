@@ -211,19 +211,6 @@ class Reader:
             snapshot.put(workload)
         return selection.in_order(found)
 
-    def fill(
-        self, snapshot: Snapshot, views: Iterable[type[Object]], namespace: str | None, *, tolerant: bool = False
-    ) -> None:
-        """Add every object of these kinds, in this order. If `tolerant`, what cannot be read is recorded as unknown."""
-        for view in dict.fromkeys(views):
-            try:
-                for item in self.every(view, namespace):
-                    snapshot.put(item)
-            except KubeError as error:
-                if not tolerant:
-                    raise
-                snapshot.unknown[view] = error.why_unknown
-
     def _selected(self, kind: type[Managed], selection: Selection) -> list[Managed]:
         if not (selection.name and selection.namespace):
             return self.every(kind, selection.namespace, selector=str(selection.selector or ""))

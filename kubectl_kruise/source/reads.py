@@ -14,7 +14,7 @@ MOST_LOOKUPS = 24
 
 
 class Reads:
-    """Requests start at once. Their results reach the snapshot in `wait`, on the caller's thread."""
+    """Requests start at once. Their results reach the snapshot in `wait` and at the end of the `with`."""
 
     def __init__(self, reader: Reader, snapshot: Snapshot, namespace: str | None = None) -> None:
         self.reader = reader.remembering()
@@ -30,8 +30,12 @@ class Reads:
     def __enter__(self) -> "Reads":
         return self
 
-    def __exit__(self, *error: object) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
+    def __exit__(self, error: object, *details: object) -> None:
+        try:
+            if error is None:
+                self.wait()
+        finally:
+            self._pool.shutdown(wait=False, cancel_futures=True)
 
     def covers(self, view: type[Object], namespace: str | None) -> bool:
         place = namespace if view.resource.namespaced else self.namespace
@@ -55,7 +59,7 @@ class Reads:
             for name in names:
                 self.one(view, "", name)
 
-    def wait(self) -> None:
+    def wait(self, *, needs_all: bool = False) -> None:
         pending, self._pending = self._pending, []
         for view, future in pending:
             try:
@@ -64,4 +68,6 @@ class Reads:
                     if not (isinstance(item, Managed) and self.snapshot.get(type(item), item.namespace, item.name)):
                         self.snapshot.put(item)
             except KubeError as error:
+                if needs_all:
+                    raise
                 self.snapshot.unknown.setdefault(view, error.why_unknown)

@@ -9,7 +9,7 @@ from kubectl_kruise.cli.options import data_option, dump_option
 from kubectl_kruise.cli.output import note
 from kubectl_kruise.cli.parsing import KruiseCommand
 from kubectl_kruise.cli.session import Session, pass_session
-from kubectl_kruise.cli.sources import Wanted, open_source
+from kubectl_kruise.cli.sources import Wanted, open_cluster, open_source
 from kubectl_kruise.cli.targets import manager_options, target_options
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import printable
@@ -52,16 +52,19 @@ def truncate(
 
     A revision stays if the status names it, a pod uses it, the present template matches it, or another object owns it.
     """
-    from kubectl_kruise.everyday.truncation import truncate_selected
+    from kubectl_kruise.everyday.truncation import preview_selected, truncate_selected
 
     log = _TruncationLog(dry_run, output)
     with log.record.closed_by(lambda: {"dryRun": dry_run, "errors": log.errors}):
         if filename is not None and not dry_run:
             raise UserError("a dump cannot be truncated", remedy="add --dry-run, or drop -f to work on the cluster")
-        source = open_source(
-            session, filename, Wanted(target, all_namespaces, selector, kruise_version, feature_gates, writes=True)
-        )
-        has_workloads = truncate_selected(source, keep, log, dry_run=dry_run)
+        wanted = Wanted(target, all_namespaces, selector, kruise_version, feature_gates, writes=True)
+        if dry_run:
+            source = open_source(session, filename, wanted)
+            has_workloads = preview_selected(source, keep, log)
+        else:
+            source = cluster = open_cluster(session, wanted)
+            has_workloads = truncate_selected(cluster, keep, log)
     if not (output or has_workloads):
         note(f"No workloads found in {source.selection.where}.")
     if log.errors:

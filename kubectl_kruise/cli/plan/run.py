@@ -23,7 +23,6 @@ from kubectl_kruise.render.plan.text import gate_failures, review_text
 from kubectl_kruise.render.style import Style
 from kubectl_kruise.simulate.forecast import Harm
 from kubectl_kruise.simulate.forecast.review import Review
-from kubectl_kruise.source.cluster import ClusterSource
 from kubectl_kruise.source.interface import Source
 from kubectl_kruise.source.plan.other_kinds import is_reviewed
 from kubectl_kruise.source.plan.review import review_of
@@ -90,12 +89,8 @@ def _review(session: Session, options: PlanOptions, objects: list[Json]) -> Revi
 
 
 def _source(session: Session, options: PlanOptions, how: How, *, is_patient: bool) -> Source:
-    wanted = Wanted((), True, "", options.kruise_version, options.feature_gates, how)
-    source = open_source(session, options.state or None, wanted)
-    if isinstance(source, ClusterSource) and not is_patient:
-        source.reader = source.reader.impatient()
-        source.reader.client.server_version()
-    return source
+    wanted = Wanted((), True, "", options.kruise_version, options.feature_gates, how, is_patient=is_patient)
+    return open_source(session, options.state or None, wanted)
 
 
 def _how(options: PlanOptions) -> How:

@@ -36,6 +36,7 @@ from kubectl_kruise.source.context import manager_of
 from kubectl_kruise.source.loss_warning import loss_warning
 from kubectl_kruise.source.own_leases import acting_in
 from kubectl_kruise.source.reader import Reader
+from kubectl_kruise.source.reads import Reads
 
 _PAST = {Verb.CREATE: "created", Verb.PATCH: "patched", Verb.DELETE: "deleted"}
 
@@ -88,7 +89,8 @@ def start(
         snapshot = Snapshot()
         [workload] = reader.workloads(selection, snapshot)
         _read_surroundings(reader, snapshot, workload)
-        reader.fill(snapshot, [KruiseRollout], workload.namespace, tolerant=True)
+        with Reads(reader, snapshot) as reads:
+            reads.every(KruiseRollout, workload.namespace)
         if unread := snapshot.unknown.get(KruiseRollout):
             caller.warn(f"cannot tell whether a Rollout releases {workload} too: {unread}")
         if documents is None:
@@ -155,7 +157,10 @@ def _read_release(reader: Reader, selection: Selection) -> tuple[BatchRelease, S
 def _read_surroundings(reader: Reader, snapshot: Snapshot, workload: Managed) -> None:
     reader.resource(BatchRelease)
     canaries = (Deployment,) if isinstance(workload, Deployment) else ()
-    reader.fill(snapshot, (BatchRelease, *canaries, keeper_of(workload), Pod), workload.namespace)
+    with Reads(reader, snapshot) as reads:
+        for view in (BatchRelease, *canaries, keeper_of(workload), Pod):
+            reads.every(view, workload.namespace)
+        reads.wait(needs_all=True)
 
 
 def _carry_out(caller: Caller, decide: Callable[[], Order], *, dry_run: bool) -> None:
