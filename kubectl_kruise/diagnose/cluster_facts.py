@@ -47,6 +47,9 @@ class ClusterFacts:
         """Kinds come after those that they drive, so the last has the first word."""
         return [kind.influence for kind in self.context.kinds if kind.influence][::-1]
 
+    def influences_on(self, item: Managed) -> list[Influence]:
+        return [each for each in self.influences if each.may_concern(item, self.snapshot)]
+
     @cached_property
     def actors(self) -> dict[Managed, list[Managed]]:
         """The objects that act on each workload."""

@@ -143,7 +143,6 @@ def examine(
     chosen = {item: all_facts[item] for item in selected}
     shared = [finding for check in CLUSTER_CHECKS for finding in check(cluster, [*chosen.values()])]
     shared += conversion.webhook_down(snapshot, context)
-    shared += [finding for kind in context.kinds for check in kind.cluster_checks for finding in check(cluster)]
     errors = [finding for finding in shared if finding.is_error]
     harmed = {item: finding for finding in reversed(errors) for item in finding.objects}
     # A lost node takes pods down, but keeps no controller from its work.

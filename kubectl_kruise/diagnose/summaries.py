@@ -19,7 +19,7 @@ from kubectl_kruise.planner.plan import Cause, are_all_holds
 
 def summary_of(facts: Facts, *, is_stuck: bool) -> Summary:
     summary = _from_plan(facts, is_stuck=is_stuck) if facts.kind.planner else _from_kind(facts, is_stuck=is_stuck)
-    added = (each.section(facts) for each in facts.cluster.influences)
+    added = (each.section(facts) for each in facts.cluster.influences_on(facts.workload))
     summary = replace(summary, sections=(*summary.sections, *filter(None, added)))
     return summary if summary.reason else replace(summary, reason=_reason_without_counts(facts, summary))
 
@@ -99,7 +99,7 @@ def _why_unknown(facts: Facts) -> str:
 
 
 def _is_under_way(facts: Facts) -> bool:
-    return any(each.is_under_way(facts) for each in facts.cluster.influences)
+    return any(each.is_under_way(facts) for each in facts.cluster.influences_on(facts.workload))
 
 
 def _verdict(facts: Facts, *, is_stuck: bool) -> Verdict:

@@ -46,10 +46,11 @@ class Check:
     is_consequence: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Influence:
+class Influence(NamedTuple):
     """How a kind takes part in the report on any object, its own included. The hooks take that object's `Facts`."""
 
+    # Where this rules out the next three, their modules are not imported.
+    may_concern: Callable[[Managed, Snapshot], bool] = lambda item, snapshot: True
     checks: tuple[Check, ...] = ()
     section: Callable[[Any], Section | None] = lambda facts: None
     # It has more to do to the object, which is therefore Progressing.
@@ -62,8 +63,7 @@ class Influence:
     evidence: tuple[Related, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Planner:
+class Planner(NamedTuple):
     # Adds the next steps and waits for one object to the draft.
     run: Callable[[Draft, Any], None]
     # Whether a change to an object that has no namespace, such as a node, calls for new plans.
@@ -80,8 +80,7 @@ class Column(NamedTuple):
     width: int = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Edits:
+class Edits(NamedTuple):
     """What the everyday commands may change. They work on raw JSON, in the API version that it was read in."""
 
     # The dotted path of what holds its containers, for `set image`, if it has no pod template.
@@ -98,6 +97,9 @@ class Deletion:
     destroys: str = ""
 
 
+_NO_EDITS = Edits()
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Kind:
     view: type[Managed]
@@ -110,10 +112,10 @@ class Kind:
     planner: Planner | None = None
     # What a change to one may do at worst, as far as `plan` does not forecast it.
     harms: frozenset[Harm] = ANY_HARM
-    # Where its subclass of `Forecaster` is, as `module:attribute`. Only a forecast loads it.
-    forecaster: str = ""
-    # Where its subclass of `UpgradeRules` is, likewise, if versions of kruise-manager differ on it.
-    upgrade_rules: str = ""
+    # Makes its `Forecaster`, given its harms.
+    forecaster: Callable[[frozenset[Harm]], Any] | None = None
+    # Makes its `UpgradeRules`, if versions of kruise-manager differ on it.
+    upgrade_rules: Callable[[], Any] | None = None
     deletion: Deletion = Deletion()
     # For `install-crds`, in a version that this release's own CRD serves: the server drops none that it has stored.
     crd: Callable[[KruiseVersion], Json] | None = None
@@ -124,13 +126,11 @@ class Kind:
     # The workloads in the snapshot that one of its objects acts on. `status` shows it beside them.
     acts_on: Callable[[Any, Snapshot], Iterable[Managed]] | None = None
     influence: Influence | None = None
-    # They take `ClusterFacts`, and run once for each report, even one with no objects.
-    cluster_checks: tuple[Callable[[Any], Iterable[Finding]], ...] = ()
     # For its own objects and for those that only it reads. Without any, all but phase and conditions is masked.
     dump: tuple[DumpRules, ...] = ()
     # Without any, kubectl answers `get`.
     columns: tuple[Column, ...] = ()
-    edits: Edits = Edits()
+    edits: Edits = _NO_EDITS
     # Its part in a timeline, besides what any object records of itself.
     traces: Traces = NO_TRACES
     # False for records that a controller keeps for each node or release. They are shown only when asked for.

@@ -7,7 +7,7 @@ from typing import Any
 
 
 class LazyModule:
-    """A function taken from it imports the module when it is called."""
+    """A function or a class taken from it imports the module when it is called."""
 
     def __init__(self, name: str) -> None:
         self._name = name

@@ -56,6 +56,7 @@ def test_status_of_a_file_imports_nothing_for_a_cluster_or_for_the_kinds_that_it
     modules = imported_by("assert run(['status', '-f', '-']) == 0")
     assert "kinds.cloneset.planner.passes" in modules
     assert not modules & {"kube", "urllib3", "simulate", "kinds.jobs", "kinds.broadcastjob.status"}
+    assert not modules & {"kinds.batchrelease.checks", "kinds.rollout.checks", "kinds.sidecarset.influence"}
 
 
 @pytest.mark.parametrize(("line", "unwanted"), [("get all", ENGINES), ("status", {"simulate", "controller"})])

@@ -100,7 +100,7 @@ NEED_A_SECOND_READ = frozenset(
 
 def checks_for(facts: Facts, *, is_being_deleted: bool = False) -> list[Check]:
     """Those that can be run on what is known."""
-    added = [check for each in facts.cluster.influences for check in each.checks]
+    added = [check for each in facts.cluster.influences_on(facts.workload) for check in each.checks]
     own = facts.kind.checks
     if is_being_deleted:
         table: Sequence[Check] = DELETION_CHECKS

@@ -71,5 +71,5 @@ KIND = Kind(
     ),
     deletion=Deletion(stops="no further job is started"),
     harms=NO_HARM,
-    upgrade_rules=f"{__package__}.upgrade:CronJobRules",
+    upgrade_rules=LazyModule(f"{__package__}.upgrade").CronJobRules,
 )

@@ -6,7 +6,7 @@ from kubectl_kruise.kind_api.kind import Check, Deletion, Influence, Kind, Plann
 from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kinds.batchrelease.dump import DUMP
 from kubectl_kruise.kinds.batchrelease.references import Reference, control_info_of, target_of
-from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease
+from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease, may_be_in_release
 from kubectl_kruise.kinds.deployment.view import Autoscaler, Deployment, ReplicaSet
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.model.objects import Object
@@ -47,6 +47,7 @@ KIND = Kind(
     ),
     planner=Planner(passes.plan_release, route=routing.releases_woken),
     influence=Influence(
+        may_concern=may_be_in_release,
         checks=(Check(checks.release_findings, needs_replica_status=False, is_consequence=True),),
         section=section.release_section,
         is_under_way=section.is_under_way,
@@ -56,6 +57,6 @@ KIND = Kind(
     ),
     deletion=Deletion(stops="a release under way is cut short"),
     dump=(DUMP,),
-    forecaster=f"{__package__}.forecast:ReleaseForecaster",
+    forecaster=LazyModule(f"{__package__}.forecast").ReleaseForecaster,
     crd=LazyModule(f"{__package__}.crd").definition,
 )

@@ -132,6 +132,13 @@ class BatchRelease(Managed):
         return self.uid in (controlling and controlling.uid, workload.controller_uid)
 
 
+def may_be_in_release(item: Object, snapshot: Snapshot) -> bool:
+    """False if its namespace has no release and no Rollout, and none has left an annotation on it."""
+    views = BatchRelease, KruiseRollout
+    is_near = isinstance(item, views) or any(snapshot.has_any(view, item.namespace) for view in views)
+    return is_near or any("rollouts.kruise.io/" in key for key in item.annotations)
+
+
 def controlling_release(workload: Object, snapshot: Snapshot) -> BatchRelease | None:
     """The release that its control annotation names, if that very one still exists."""
     controlling = control_info_of(workload)

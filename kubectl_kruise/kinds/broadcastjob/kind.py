@@ -36,5 +36,5 @@ KIND = Kind(
     columns=(name_column(), *count_columns(DESIRED="desired", ACTIVE="active", SUCCEEDED="succeeded", FAILED="failed")),
     traces=Traces(WITH_RANDOM_END),
     harms=NO_HARM,
-    upgrade_rules="kubectl_kruise.preflight.upgrade.rules:MovedToBeta",
+    upgrade_rules=LazyModule("kubectl_kruise.preflight.upgrade.rules").MovedToBeta,
 )

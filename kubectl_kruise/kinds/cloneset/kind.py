@@ -47,5 +47,5 @@ KIND = Kind(
     edits=Edits(pause_field=pause_field),
     traces=Traces(WITH_RANDOM_END, reuse=LazyModule(f"{__package__}.traces").reuse),
     crd=LazyModule(f"{__package__}.crd").definition,
-    upgrade_rules=f"{__package__}.upgrade:CloneSetRules",
+    upgrade_rules=LazyModule(f"{__package__}.upgrade").CloneSetRules,
 )

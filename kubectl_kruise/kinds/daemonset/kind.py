@@ -51,6 +51,6 @@ KIND = Kind(
     ),
     traces=Traces(WITH_RANDOM_END),
     crd=LazyModule(f"{__package__}.crd").definition,
-    upgrade_rules=f"{__package__}.upgrade:DaemonSetRules",
+    upgrade_rules=LazyModule(f"{__package__}.upgrade").DaemonSetRules,
 )
 NATIVE = Kind(NativeDaemonSet, None, _RELATED, checks=_CHECKS, planner=Planner(native.observe_daemonset))

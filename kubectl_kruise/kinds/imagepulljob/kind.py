@@ -50,5 +50,5 @@ KIND = Kind(
         *count_columns(COMPLETED="succeeded", FAILED="failed", TOTAL="desired"),
     ),
     harms=NO_HARM,
-    upgrade_rules=f"{__package__}.upgrade:PullJobRules",
+    upgrade_rules=LazyModule(f"{__package__}.upgrade").PullJobRules,
 )

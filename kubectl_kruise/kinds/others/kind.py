@@ -29,7 +29,7 @@ def _harmless(kind: str, controller: UpstreamController = KRUISE_MANAGER, *, is_
     )
 
 
-_MOVED_TO_BETA = "kubectl_kruise.preflight.upgrade.rules:MovedToBeta"
+_MOVED_TO_BETA = LazyModule("kubectl_kruise.preflight.upgrade.rules").MovedToBeta
 
 EPHEMERALJOB = _harmless("EphemeralJob")
 IMAGELISTPULLJOB = replace(_harmless("ImageListPullJob"), upgrade_rules=_MOVED_TO_BETA)

@@ -18,5 +18,5 @@ KIND = Kind(
     columns=(name_column(), *count_columns(TARGETS="matchedPods"), size_column("PROBES", "spec.probes")),
     deletion=Deletion(stops="the probes no longer set conditions and labels on pods"),
     harms=NO_HARM,
-    upgrade_rules=f"{__package__}.upgrade:ProbeMarkerRules",
+    upgrade_rules=LazyModule(f"{__package__}.upgrade").ProbeMarkerRules,
 )

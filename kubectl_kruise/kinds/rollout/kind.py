@@ -4,7 +4,7 @@ from functools import partial
 
 from kubectl_kruise.kind_api.kind import Check, Column, Deletion, Edits, Influence, Kind, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
-from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease
+from kubectl_kruise.kinds.batchrelease.view import RELEASABLE, BatchRelease, may_be_in_release
 from kubectl_kruise.kinds.rollout.dump import DUMP
 from kubectl_kruise.kinds.rollout.network import NETWORK_VIEWS, references
 from kubectl_kruise.kinds.rollout.view import KruiseRollout, releasing_rollout
@@ -34,6 +34,7 @@ KIND = Kind(
     summarize=summary.summarize,
     acts_on=standing.workloads_of,
     influence=Influence(
+        may_concern=may_be_in_release,
         checks=tuple(
             Check(run, needs=(), needs_replica_status=False, is_consequence=True)
             for run in (checks.standstill, leftovers.left_held)
@@ -50,7 +51,7 @@ KIND = Kind(
         text_column("MESSAGE", "status.message", 40),
     ),
     edits=Edits(pause_field=lambda _: "spec.strategy.paused"),
-    forecaster=f"{__package__}.forecast:RolloutForecaster",
+    forecaster=LazyModule(f"{__package__}.forecast").RolloutForecaster,
     deletion=Deletion(stops="a release under way is cut short, and later changes roll out with no steps"),
     dump=DUMP,
 )

@@ -37,7 +37,9 @@ KIND = Kind(
     history=revisions.history_of,
     acts_on=influence.workloads_of,
     influence=Influence(
-        checks=(Check(influence.failing_in_workload, needs_replica_status=False),), owner_of=influence.owner_of
+        may_concern=lambda item, snapshot: SidecarSet in snapshot.views,
+        checks=(Check(influence.failing_in_workload, needs_replica_status=False),),
+        owner_of=influence.owner_of,
     ),
     traces=Traces(pod_entries=LazyModule(f"{__package__}.traces").pod_entries),
     dump=(DUMP,),
@@ -48,6 +50,6 @@ KIND = Kind(
     edits=Edits(pod_spec="spec", pause_field=lambda _: "spec.updateStrategy.paused"),
     deletion=Deletion(stops="new pods get no sidecar, and running sidecars get no update"),
     harms=RECREATE,
-    forecaster=f"{__package__}.forecast:SidecarForecaster",
-    upgrade_rules=f"{__package__}.upgrade:SidecarSetRules",
+    forecaster=LazyModule(f"{__package__}.forecast").SidecarForecaster,
+    upgrade_rules=LazyModule(f"{__package__}.upgrade").SidecarSetRules,
 )

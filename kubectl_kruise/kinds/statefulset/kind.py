@@ -45,7 +45,7 @@ KIND = Kind(
     ),
     traces=_TRACES,
     crd=LazyModule(f"{__package__}.crd").definition,
-    upgrade_rules=f"{__package__}.upgrade:StatefulSetRules",
+    upgrade_rules=LazyModule(f"{__package__}.upgrade").StatefulSetRules,
 )
 NATIVE = Kind(
     NativeStatefulSet,
@@ -54,5 +54,5 @@ NATIVE = Kind(
     checks=_CHECKS,
     planner=Planner(passes.observe_statefulset),
     traces=_TRACES,
-    forecaster=f"{__package__}.forecast:NativeForecaster",
+    forecaster=LazyModule(f"{__package__}.forecast").NativeForecaster,
 )

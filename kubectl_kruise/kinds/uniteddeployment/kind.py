@@ -49,6 +49,6 @@ KIND = Kind(
         DESIRED_COLUMN,
         *count_columns(UPDATED="updatedReplicas", READY="readyReplicas", AVAILABLE="replicas"),
     ),
-    forecaster=f"{__package__}.forecast:UnitedForecaster",
-    upgrade_rules=f"{__package__}.upgrade:UnitedRules",
+    forecaster=LazyModule(f"{__package__}.forecast").UnitedForecaster,
+    upgrade_rules=LazyModule(f"{__package__}.upgrade").UnitedRules,
 )

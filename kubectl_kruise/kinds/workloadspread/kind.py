@@ -41,5 +41,5 @@ KIND = Kind(
     ),
     deletion=Deletion(stops="new pods are not spread over the subsets"),
     harms=RECREATE,
-    upgrade_rules=f"{__package__}.upgrade:SpreadRules",
+    upgrade_rules=LazyModule(f"{__package__}.upgrade").SpreadRules,
 )

@@ -1,7 +1,6 @@
 """How a kind takes part in the check of an upgrade."""
 
 from collections.abc import Iterator, Mapping
-from pkgutil import resolve_name
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from kubectl_kruise.applying.places import value_at, with_value
@@ -73,4 +72,4 @@ class MovedToBeta(UpgradeRules):
 
 
 def upgrade_rules(kinds: Registry) -> dict[Kind, UpgradeRules]:
-    return {kind: resolve_name(kind.upgrade_rules)() for kind in kinds if kind.upgrade_rules}
+    return {kind: kind.upgrade_rules() for kind in kinds if kind.upgrade_rules}

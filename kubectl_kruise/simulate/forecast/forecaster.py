@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 from kubectl_kruise.applying.applier import How
@@ -87,7 +86,7 @@ class Forecaster:
 
 
 def forecaster_of(kind: Kind) -> Forecaster:
-    made: Forecaster = (resolve_name(kind.forecaster) if kind.forecaster else Forecaster)(kind.harms)
+    made: Forecaster = (kind.forecaster or Forecaster)(kind.harms)
     return made
 
 
