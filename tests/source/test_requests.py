@@ -59,7 +59,13 @@ def test_status_of_a_stuck_workload_reads_in_three_waves_and_nothing_twice(clust
             "/leases/kubectl-kruise",
             *installation,
         ],
-        ["/pods", "/controllerrevisions", "/persistentvolumeclaims", "/customresourcedefinitions/clonesets.*"],
+        [
+            "/pods",
+            "/controllerrevisions",
+            "/persistentvolumeclaims",
+            "/events",
+            "/customresourcedefinitions/clonesets.*",
+        ],
         ["/nodes/.*", "/batchreleases"],
     )
     assert "shop:unpullable" in cluster.kruise("status web", kubeconfig=proxy.kubeconfig).stdout
