@@ -29,9 +29,11 @@ class Source(Protocol):
     # Whether what could not be read may be had by trying again.
     is_live: bool
     kinds: Registry
-    selection: Selection
     # That of a manifest which names none.
     namespace: str
+
+    @property
+    def selection(self) -> Selection: ...
 
     @property
     def manager(self) -> Manager: ...

@@ -7,6 +7,7 @@ from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.kind_api.selection import Selection
 from kubectl_kruise.model.event import Event
 from kubectl_kruise.model.node import Node
+from kubectl_kruise.model.objects import Object
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.volume import Volume
@@ -30,7 +31,8 @@ def trail_in_dump(kinds: Registry, path: str, target: Target) -> tuple[Trail, fl
             names = {view: view.resource.full_name + suffix for view in (Event, Volume, Node, Pod, PVC)}
             table.update((view, unread[name]) for view, name in names.items() if name in unread)
     covered = opened.coverage.kinds if opened.coverage else ()
-    partial = {view for view in (*views, Node) if view.resource.full_name not in covered}
+    looked_for: tuple[type[Object], ...] = (*views, Node)
+    partial = {view for view in looked_for if view.resource.full_name not in covered}
     try:
         return find_trail(Records(snapshot, kinds, partial), target), opened.context.now
     except UserError as error:
