@@ -68,9 +68,9 @@ def _end_at_once(outcome: list[int]) -> None:
 
 def _prepare_streams() -> None:
     if sys.stderr and sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
-        from kubectl_kruise.cli.progress import ErasingFile, ProgressLine
+        from kubectl_kruise.cli.progress import ErasingFile, WaitingLine
 
-        line = ProgressLine()
+        line = WaitingLine()
         sys.stdout = _text_stream(ErasingFile(_STDOUT, line), sys.stdout.encoding)
         sys.stderr = _text_stream(ErasingFile(_STDERR, line), sys.stderr.encoding)
         _progress.callback(line.stop)

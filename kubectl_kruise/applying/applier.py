@@ -6,10 +6,10 @@ from enum import Enum
 from typing import NamedTuple
 
 from kubectl_kruise.applying.ownership import LAST_APPLIED, ManagedFieldsEntry, entries_of
-from kubectl_kruise.applying.places import value_at
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.resources import Json
 
 HELM_RELEASE_ANNOTATION = "meta.helm.sh/release-name"

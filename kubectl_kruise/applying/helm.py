@@ -10,8 +10,8 @@ from typing import Any
 from kubectl_kruise.applying.applier import Applier
 from kubectl_kruise.applying.merged import Doubt, Merged, left_out
 from kubectl_kruise.applying.ownership import ManagedFieldsEntry, managers_of
-from kubectl_kruise.applying.places import Place, is_within, leaves, value_at, with_value
 from kubectl_kruise.common.patches import patched
+from kubectl_kruise.model.places import Place, is_within, leaves, value_at, with_value
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template import format_path
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from kubectl_kruise.applying.places import Place, with_value
+from kubectl_kruise.model.places import Place, with_value
 from kubectl_kruise.model.resources import Json
 
 SAVE_MANAGED_FIELDS = "save the state with 'kubectl kruise dump', which keeps managedFields"

@@ -8,12 +8,12 @@ from kubectl_kruise.applying.conversion import converted
 from kubectl_kruise.applying.helm import merge_from_ownership, merge_two_way
 from kubectl_kruise.applying.merged import Merged
 from kubectl_kruise.applying.ownership import entries_of
-from kubectl_kruise.applying.places import Place, value_at, with_value
 from kubectl_kruise.applying.server_side import merge_server_side
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.patches import patched, three_way_merge
 from kubectl_kruise.model.identity import Identity
 from kubectl_kruise.model.manager import NEWEST_VERSION
+from kubectl_kruise.model.places import Place, value_at, with_value
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template import with_pvc_defaults, with_webhook_defaults
 from kubectl_kruise.model.workload import Workload

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from kubectl_kruise.applying.places import Place, is_within
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
+from kubectl_kruise.model.places import Place, is_within
 
 LAST_APPLIED = ("metadata", "annotations", LAST_APPLIED_ANNOTATION)
 

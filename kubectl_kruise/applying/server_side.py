@@ -6,9 +6,9 @@ from typing import Any
 from kubectl_kruise.applying.applier import FLUX, Applier, Method
 from kubectl_kruise.applying.merged import SAVE_MANAGED_FIELDS, Doubt, Merged, left_out
 from kubectl_kruise.applying.ownership import LAST_APPLIED, ManagedFieldsEntry, managers_of
-from kubectl_kruise.applying.places import Place, is_within, leaves, value_at, with_value
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.formats.dump.masks import holds_masks
+from kubectl_kruise.model.places import Place, is_within, leaves, value_at, with_value
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.template import format_path
 

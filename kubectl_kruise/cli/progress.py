@@ -25,7 +25,7 @@ _ERASE = b"\r\x1b[K"
 _SPINNER = "|/-\\"
 
 
-class ProgressLine:
+class WaitingLine:
     def __init__(self) -> None:
         # Reentrant, since a signal's handler may print.
         self.lock = threading.RLock()
@@ -85,7 +85,7 @@ class ProgressLine:
 class ErasingFile(io.FileIO):
     """Standard output or error, beneath all buffers, so that whatever is written finds the line erased."""
 
-    def __init__(self, descriptor: int, line: ProgressLine) -> None:
+    def __init__(self, descriptor: int, line: WaitingLine) -> None:
         super().__init__(descriptor, "w", closefd=False)
         self._line = line
         self._is_terminal = self.isatty()

@@ -94,7 +94,7 @@ def command(
     unread = {name: why for name, why in report.unknown.items() if name in selected and not isinstance(why, NotInFile)}
     if not report.objects:
         note(f"No workloads found in {selection.where}{', of the kinds that could be read' if unread else ''}.")
-        if selection.is_survey and (natives := _native_workloads(source)):
+        if selection.is_overview and (natives := _native_workloads(source)):
             note(f"Kubernetes' own workloads are explained when named: {some_of(natives)}.")
     _show(report, output, only_problems=problems)
     return _check(report, unread, is_strict=strict) if check else None

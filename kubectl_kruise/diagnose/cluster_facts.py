@@ -27,7 +27,7 @@ class ClusterFacts:
     context: Context
     stuck_after: float
     # The selection, if it names nothing: then the installation and what no workload owns are examined too.
-    survey: Selection | None = None
+    overview: Selection | None = None
     _variants: "list[ClusterFacts]" = field(init=False, default_factory=list)
     _made: dict[object, Any] = field(init=False, default_factory=dict)
 

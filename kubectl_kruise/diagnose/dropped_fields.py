@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from kubectl_kruise.applying.places import value_at
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.model.manager import NEWEST_VERSION, Manager, format_version
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.template import dropped_fields
 from kubectl_kruise.model.workload import Workload
 

@@ -138,7 +138,7 @@ def examine(
     selection: Selection | None = None,
 ) -> Report:
     """With `confirmed`, the `doubts` of an earlier report, a doubtful finding is given only if it was there too."""
-    cluster = ClusterFacts(snapshot, context, stuck_after, selection if selection and selection.is_survey else None)
+    cluster = ClusterFacts(snapshot, context, stuck_after, selection if selection and selection.is_overview else None)
     all_facts = {item: _facts_of(cluster, item) for item in _with_neighbours(selected, cluster)}
     chosen = {item: all_facts[item] for item in selected}
     shared = [finding for check in CLUSTER_CHECKS for finding in check(cluster, [*chosen.values()])]

@@ -6,8 +6,8 @@ from copy import deepcopy
 from fnmatch import fnmatchcase
 
 from kubectl_kruise.common.errors import InvalidField, UserError
-from kubectl_kruise.edits.dotted import value_at, with_value
 from kubectl_kruise.edits.refusal import EditRefused
+from kubectl_kruise.model.places import value_at, with_value
 from kubectl_kruise.model.quantity import canonical_quantity, parse_quantity
 from kubectl_kruise.model.resources import Json
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kubectl_kruise.edits.dotted import value_at
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.resources import REPLICASETS, Json, Resource
 
 JOBS = Resource("batch", "v1", "jobs", "Job")

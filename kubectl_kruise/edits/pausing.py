@@ -1,7 +1,7 @@
 """`rollout pause` and `resume`, given the dotted path of the kind's own field."""
 
-from kubectl_kruise.edits.dotted import value_at, with_value
 from kubectl_kruise.edits.refusal import EditRefused
+from kubectl_kruise.model.places import value_at, with_value
 from kubectl_kruise.model.resources import Json
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.edits.dotted import with_value
+from kubectl_kruise.model.places import with_value
 from kubectl_kruise.model.resources import Json
 
 

@@ -1,6 +1,6 @@
 """Reads and sets the number of pods."""
 
-from kubectl_kruise.edits.dotted import value_at, with_value
+from kubectl_kruise.model.places import value_at, with_value
 from kubectl_kruise.model.resources import Json
 
 

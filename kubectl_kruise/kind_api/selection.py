@@ -48,7 +48,7 @@ class Selection:
         return Selection((found[0],), self.namespace, self.name) if found else self
 
     @property
-    def is_survey(self) -> bool:
+    def is_overview(self) -> bool:
         """Whether it means everything in a namespace or in the cluster."""
         return len(self.kinds) > 1 and not (self.name or self.selector)
 

@@ -13,7 +13,7 @@ RANDOM_LETTER = "[bcdfghjklmnpqrstvwxz2456789]"
 WITH_RANDOM_END = rf"(.+)-{RANDOM_LETTER}{{5}}"
 
 
-class Stage(IntEnum):
+class EntryStage(IntEnum):
     """Times have whole seconds. Within one, causes come before their effects."""
 
     BIRTH = auto()
@@ -38,7 +38,7 @@ class Entry(NamedTuple):
     what: str
     # Where it was found, such as `Event`.
     evidence: str
-    stage: Stage = Stage.OTHER
+    stage: EntryStage = EntryStage.OTHER
     # A field manager, or the reporter of an Event. Empty if nothing records one.
     by: str = ""
     is_inferred: bool = False

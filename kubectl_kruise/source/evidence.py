@@ -55,7 +55,7 @@ def start_reading_installation(reads: Reads, workloads: Sequence[Managed]) -> No
 
 
 def look_closer(
-    reads: Reads, workloads: Sequence[Managed], manager: Manager, *, complete: bool = False, is_survey: bool = False
+    reads: Reads, workloads: Sequence[Managed], manager: Manager, *, complete: bool = False, is_overview: bool = False
 ) -> None:
     """Given the workloads' pods, PVCs and revisions, read whatever could explain those that are not at rest."""
     snapshot, client = reads.snapshot, reads.quick.client
@@ -88,16 +88,16 @@ def look_closer(
     for namespace in _scopes(troubled):
         if not reads.covers(UnavailableBudget, namespace):
             reads.every(UnavailableBudget, namespace, optional=True)
-    _start_installation(reads, workloads, troubled, is_survey=is_survey)
+    _start_installation(reads, workloads, troubled, is_overview=is_overview)
     start_reading_budgets(reads, workloads)
     _read_controllers(reads, troubled)
 
 
 def _start_installation(
-    reads: Reads, workloads: Sequence[Managed], troubled: Sequence[Managed], *, is_survey: bool
+    reads: Reads, workloads: Sequence[Managed], troubled: Sequence[Managed], *, is_overview: bool
 ) -> None:
     upstreams = _controllers_of(reads, workloads)
-    if is_survey:
+    if is_overview:
         kinds = reads.reader.kinds
         upstreams.update(kind.controller for kind in kinds if kind.controller and reads.reader.may_serve(kind.view))
         start_reading_strays(reads)

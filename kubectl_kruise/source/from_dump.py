@@ -60,9 +60,9 @@ def open_dump(
     wanted = (*selection.kinds, *filter(None, [selection.whole_kind]))
     dump = load_dump(read_documents(path), source_name(path), kinds, views, replace(selection, kinds=wanted))
     selection = selection.settled(lambda kind: bool(replace(selection, kinds=(kind,)).found_in(dump.snapshot)))
-    # In a survey of all kinds, whatever else the file holds may be the very reason that it has no workloads.
-    is_survey = len(selection.kinds) > 1 and not all(kinds.of(kind).planner for kind in selection.kinds)
-    may_be_empty = dump.header is not None or (is_survey and any(True for _ in dump.snapshot))
+    # When all kinds are asked for, whatever else the file holds may be the very reason that it has no workloads.
+    is_overview = len(selection.kinds) > 1 and not all(kinds.of(kind).planner for kind in selection.kinds)
+    may_be_empty = dump.header is not None or (is_overview and any(True for _ in dump.snapshot))
     workloads = _selected(dump.snapshot, selection, source_name(path), may_be_empty=may_be_empty)
     manager = dump.manager
     if not (manager.is_inspected or manager.are_gates_guessed) and dump.unknown([ControllerDeployment], manager):

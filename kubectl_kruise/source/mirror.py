@@ -59,7 +59,7 @@ class Mirror:
         nodes = {pod.node_name for each in workloads for pod in ailing_pods(each, self.snapshot)} - {""}
         limit = _EVIDENCE_SECONDS_IN_TROUBLE if troubled or report.findings else _EVIDENCE_SECONDS_AT_REST
         is_old = self._evidence_at is None or time.monotonic() - self._evidence_at >= limit
-        if (workloads or self._selection.is_survey) and (is_old or troubled - self._explained):
+        if (workloads or self._selection.is_overview) and (is_old or troubled - self._explained):
             self._read_afresh(workloads)
             self._explained, self._asked_nodes = troubled, nodes
         elif unasked := nodes - self._asked_nodes:
@@ -79,7 +79,7 @@ class Mirror:
             self._note_faults()
             start_reading_installation(reads, workloads)
             related = read_related(reads, workloads, self._manager)
-            look_closer(reads, related, self._manager, is_survey=self._selection.is_survey)
+            look_closer(reads, related, self._manager, is_overview=self._selection.is_overview)
         self._evidence_at = time.monotonic()
 
     def _note_faults(self) -> None:

@@ -48,11 +48,11 @@ def gather(
     """
     snapshot = Snapshot()
     workloads = reader.workloads(selection, snapshot)
-    if workloads or selection.is_survey:
+    if workloads or selection.is_overview:
         with Reads(reader, snapshot, selection.namespace) as reads:
             if not (selection.name or selection.selector):
                 reads.whole.update((kind, selection.namespace) for kind in selection.kinds)
             start_reading_installation(reads, workloads)
             related = read_related(reads, workloads, manager())
-            look_closer(reads, related, manager(), complete=complete, is_survey=selection.is_survey)
+            look_closer(reads, related, manager(), complete=complete, is_overview=selection.is_overview)
     return snapshot, workloads

@@ -30,7 +30,7 @@ class Taken(NamedTuple):
 
 def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_env: bool) -> Taken:
     read_ahead(reader, selection)
-    is_of_everything = selection.is_survey and selection.namespace is None
+    is_of_everything = selection.is_overview and selection.namespace is None
     reading_rest = start(read_whole_cluster, reader) if is_of_everything else None
     manager = acting_in(reader, manager, [selection.namespace])
     snapshot, workloads = gather(reader, selection, lambda: manager, complete=True)
@@ -56,7 +56,7 @@ def take_dump(reader: Reader, selection: Selection, manager: Manager, *, show_en
         storage_versions={view.resource.full_name: each for view, each in context.storage_versions.items()},
     )
     objects = in_scope(snapshot, workloads, reader.kinds)
-    if selection.is_survey:
+    if selection.is_overview:
         listed = {kind.resource for kind in selection.kinds if kind not in snapshot.unknown}
         objects = [*dict.fromkeys([*objects, *outlived_pods(snapshot, selection.namespace, listed)])]
     held = set(map(Identity.of, objects))

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from kubectl_kruise.kind_api.traces import Entry, Stage
+from kubectl_kruise.kind_api.traces import Entry, EntryStage
 from kubectl_kruise.model.controller_events import PodVerb, PodWrite, revision_in
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.timeline.edits import sole_manager
 from kubectl_kruise.timeline.pvcs import SCALE_IN, Loss
 from kubectl_kruise.timeline.revisions import Switch
-from kubectl_kruise.timeline.trail import Place, Trail
+from kubectl_kruise.timeline.trail import PVCOrigin, Trail
 
 _LIKE_SCALE_IN = "no pod took its place, as in a scale-in"
 # A PVC outlasts its pod's deletion by the grace period, and a replacement pod follows within moments.
@@ -28,22 +28,22 @@ class Causes:
         self._created_at = {*creations, *(pod.created_at or 0 for pod in siblings)}
 
     def explained(self, loss: Loss) -> Loss:
-        place = self._trail.place_of(loss.name)
-        if place is None:
+        origin = self._trail.origin_of(loss.name)
+        if origin is None:
             return loss
         if not loss.cause:
-            loss = self._with_inferred_cause(loss, place)
-        return replace(loss, change=self._change(loss, place))
+            loss = self._with_inferred_cause(loss, origin)
+        return replace(loss, change=self._change(loss, origin))
 
-    def _with_inferred_cause(self, loss: Loss, place: Place) -> Loss:
-        workload, deletion = place.owner.live, self._writes.get((place.pod, PodVerb.DELETE))
+    def _with_inferred_cause(self, loss: Loss, origin: PVCOrigin) -> Loss:
+        workload, deletion = origin.owner.live, self._writes.get((origin.pod, PodVerb.DELETE))
         if deletion and isinstance(workload, Workload) and workload.deletes_pvcs and _is_followed_by(deletion, loss):
             cause = f"its pod was deleted: {self._why_deleted(deletion, workload)}"
             return replace(loss, cause=cause, time=loss.time or deletion.event.last_seen_at, is_inferred=True)
-        if workload is None and self._trail.records.knows(place.owner.kind.view):
-            return replace(loss, cause=f"{place.owner} is gone too, and may have taken it along", is_inferred=True)
+        if workload is None and self._trail.records.knows(origin.owner.kind.view):
+            return replace(loss, cause=f"{origin.owner} is gone too, and may have taken it along", is_inferred=True)
         is_pod_gone = self._trail.records.knows(Pod) and not self._trail.snapshot.get(
-            Pod, place.owner.namespace, place.pod
+            Pod, origin.owner.namespace, origin.pod
         )
         if isinstance(workload, Workload) and workload.loses_pvcs_with_pod and is_pod_gone:
             return replace(loss, cause="its pod is gone, and PVC reuse is off", is_inferred=True)
@@ -63,8 +63,8 @@ class Causes:
             return "its controller records no reason"
         return _LIKE_SCALE_IN
 
-    def _change(self, loss: Loss, place: Place) -> str:
-        workload, revision = place.owner.live, revision_in(loss.cause)
+    def _change(self, loss: Loss, origin: PVCOrigin) -> str:
+        workload, revision = origin.owner.live, revision_in(loss.cause)
         until = (loss.time or float("inf")) + _SKEW_SECONDS
         named = [x for x in self._switches if x.revision.name == revision and x.changed and (x.time or 0) <= until]
         if named:
@@ -90,5 +90,11 @@ def loss_entry(loss: Loss) -> Entry:
     cause = loss.brief_cause
     label = (f"pvc/{loss.name}",)
     return Entry(
-        loss.time, label, f"{verb}; {cause}" if cause else verb, loss.evidence, Stage.PVC, loss.by, loss.is_inferred
+        loss.time,
+        label,
+        f"{verb}; {cause}" if cause else verb,
+        loss.evidence,
+        EntryStage.PVC,
+        loss.by,
+        loss.is_inferred,
     )

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 
 from kubectl_kruise.applying.ownership import LAST_APPLIED, ManagedFieldsEntry, entries_of
-from kubectl_kruise.applying.places import Place, value_at
 from kubectl_kruise.common.text import some_of
 from kubectl_kruise.common.times import parse_time
-from kubectl_kruise.kind_api.traces import Entry, Stage
+from kubectl_kruise.kind_api.traces import Entry, EntryStage
 from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.places import Place, value_at
 from kubectl_kruise.model.template import format_path
 
 _MOST_FIELDS = 4
@@ -25,7 +25,7 @@ def own_entries(item: Managed) -> Iterator[Entry]:
         and (("spec",) in each.places or each.owns_within(("spec", "selector")))
     ]
     if item.created_at is not None:
-        yield Entry(item.created_at, label, "created", "metadata", Stage.BIRTH, _sole(creators))
+        yield Entry(item.created_at, label, "created", "metadata", EntryStage.BIRTH, _sole(creators))
     for writer in writers:
         if writer not in creators and (places := _leaves(item, writer)):
             yield _edit(item, writer, places)
@@ -37,7 +37,7 @@ def own_entries(item: Managed) -> Iterator[Entry]:
             yield Entry(since, label, what, "condition")
     if item.deleted_at:
         held = f"held by {some_of(item.finalizers)}" if item.finalizers else ""
-        yield Entry(item.deleted_at, label, "deletion began", "metadata", Stage.EDIT, detail=held)
+        yield Entry(item.deleted_at, label, "deletion began", "metadata", EntryStage.EDIT, detail=held)
 
 
 def sole_manager(item: Managed, places: list[Place]) -> str:
@@ -76,7 +76,7 @@ def _edit(item: Managed, writer: ManagedFieldsEntry, places: list[Place]) -> Ent
         (repr(item),),
         f"{verb}; this field manager owns {some_of(fields, _MOST_FIELDS)}",
         "managedFields",
-        Stage.EDIT if places[0][0] == "spec" else Stage.OTHER,
+        EntryStage.EDIT if places[0][0] == "spec" else EntryStage.OTHER,
         writer.manager,
     )
 

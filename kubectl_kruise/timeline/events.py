@@ -1,6 +1,6 @@
 """An Event as an entry, in its own words."""
 
-from kubectl_kruise.kind_api.traces import Entry, Stage
+from kubectl_kruise.kind_api.traces import Entry, EntryStage
 from kubectl_kruise.model.event import Event
 
 # kruise-manager puts a whole pod, env values and all, into the message of a refused creation.
@@ -8,7 +8,7 @@ _QUOTED_OBJECTS = (", pod: {", ", pvc: {")
 _LONGEST_MESSAGE = 300
 
 
-def event_entry(event: Event, label: str, stage: Stage = Stage.OTHER) -> Entry:
+def event_entry(event: Event, label: str, stage: EntryStage = EntryStage.OTHER) -> Entry:
     message = " ".join(event.message.split())
     for opening in _QUOTED_OBJECTS:
         message = message.partition(opening)[0]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from kubectl_kruise.kind_api.traces import Entry, Stage
+from kubectl_kruise.kind_api.traces import Entry, EntryStage
 
 # After a longer pause, the same thing is a new happening.
 _LONGEST_PAUSE = 600
@@ -15,7 +15,9 @@ def grouped(entries: Iterable[Entry], *, is_of_one_pod: bool = False) -> list[En
     groups: list[list[Entry]] = []
     open_groups: dict[object, list[Entry]] = {}
     for entry in sorted(entries, key=_order):
-        if entry.stage <= Stage.REVISION or (is_of_one_pod and entry.stage in (Stage.CREATION, Stage.REMOVAL)):
+        if entry.stage <= EntryStage.REVISION or (
+            is_of_one_pod and entry.stage in (EntryStage.CREATION, EntryStage.REMOVAL)
+        ):
             open_groups.clear()
         key = entry.objects[0].partition("/")[0], entry.what, entry.is_inferred, entry.time is None
         group = open_groups.get(key)
@@ -27,7 +29,7 @@ def grouped(entries: Iterable[Entry], *, is_of_one_pod: bool = False) -> list[En
     return [_as_one(group) for group in groups]
 
 
-def _order(entry: Entry) -> tuple[float, Stage, tuple[str, ...], str]:
+def _order(entry: Entry) -> tuple[float, EntryStage, tuple[str, ...], str]:
     return float("inf") if entry.time is None else entry.time, entry.stage, entry.objects, entry.what
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kubectl_kruise.common.times import parse_time
-from kubectl_kruise.kind_api.traces import Entry, Stage
+from kubectl_kruise.kind_api.traces import Entry, EntryStage
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.timeline.trail import Trail
 
@@ -25,14 +25,14 @@ def node_entries(trail: Trail) -> Iterator[Entry]:
     since = {name: parse_time(condition.get("lastTransitionTime")) for name, condition in down.items()}
     for name, condition in down.items():
         what = "lost: it stopped reporting" if condition.get("status") == "Unknown" else _EVENTS["NodeNotReady"]
-        yield Entry(since[name], (f"node/{name}",), what, "condition", Stage.NODE)
+        yield Entry(since[name], (f"node/{name}",), what, "condition", EntryStage.NODE)
     for event in trail.node_events:
         name, time = event.about["name"], event.last_seen_at
         is_told = event.reason == "NodeNotReady" and abs(time - (since.get(name) or 0)) <= _EVENT_LAG_SECONDS
         if event.reason in _EVENTS and time > began_at and not is_told:
             # The reporter only noticed it.
-            yield Entry(time, (f"node/{name}",), _EVENTS[event.reason], "Event", Stage.NODE)
+            yield Entry(time, (f"node/{name}",), _EVENTS[event.reason], "Event", EntryStage.NODE)
     removed = {event.about["name"] for event in trail.node_events if event.reason == "RemovingNode"}
     missing = trail.node_names - removed - {node.name for node in trail.nodes}
     for name in sorted(missing) if trail.records.knows(Node) else ():
-        yield Entry(None, (f"node/{name}",), "gone", "absence", Stage.NODE, is_inferred=True)
+        yield Entry(None, (f"node/{name}",), "gone", "absence", EntryStage.NODE, is_inferred=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.diagnose.causes.record import ContainerRecord
 from kubectl_kruise.diagnose.pod_state import all_container_statuses
-from kubectl_kruise.kind_api.traces import Entry, Stage
+from kubectl_kruise.kind_api.traces import Entry, EntryStage
 from kubectl_kruise.model.controller_events import PodVerb, PodWrite, revision_in
 from kubectl_kruise.model.event import Event
 from kubectl_kruise.model.pod import Pod
@@ -14,10 +14,10 @@ from kubectl_kruise.timeline.events import event_entry
 from kubectl_kruise.timeline.trail import Trail
 
 _VERBS = {
-    PodVerb.CREATE: ("created", Stage.CREATION),
-    PodVerb.DELETE: ("deleted", Stage.REMOVAL),
-    PodVerb.UPDATE_IN_PLACE: ("updated in place", Stage.UPDATE),
-    PodVerb.MARK_FOR_RECREATION: ("marked for recreation", Stage.MARK),
+    PodVerb.CREATE: ("created", EntryStage.CREATION),
+    PodVerb.DELETE: ("deleted", EntryStage.REMOVAL),
+    PodVerb.UPDATE_IN_PLACE: ("updated in place", EntryStage.UPDATE),
+    PodVerb.MARK_FOR_RECREATION: ("marked for recreation", EntryStage.MARK),
 }
 _DISRUPTIONS = ("Evicted", "Preempted", "TaintManagerEviction")
 # An Event and a record that are no further apart tell of the same write.
@@ -68,7 +68,7 @@ def _written(write: PodWrite, numbers: Mapping[str, int]) -> Iterator[Entry]:
 
 def _merged(recorded: list[Entry], written: list[Entry]) -> list[Entry]:
     """Where both tell of one write, the pod has the better time and the Event has the writer."""
-    pending: dict[tuple[tuple[str, ...], Stage], list[Entry]] = {}
+    pending: dict[tuple[tuple[str, ...], EntryStage], list[Entry]] = {}
     for entry in written:
         pending.setdefault((entry.objects, entry.stage), []).append(entry)
     found = []
@@ -76,17 +76,17 @@ def _merged(recorded: list[Entry], written: list[Entry]) -> list[Entry]:
         alike = pending.get((entry.objects, entry.stage), [])
         if not (alike and abs((alike[-1].time or 0) - (entry.time or 0)) <= _SAME_WRITE_SECONDS):
             found.append(entry)
-        elif entry.stage is not Stage.REMOVAL:
+        elif entry.stage is not EntryStage.REMOVAL:
             found.append(entry._replace(by=alike.pop().by))
     return [*found, *(entry for group in pending.values() for entry in group)]
 
 
 def _recorded(trail: Trail, pod: Pod, numbers: Mapping[str, int]) -> Iterator[Entry]:
     label = (_label(trail, pod.namespace, pod.name),)
-    yield Entry(pod.created_at, label, "created", "metadata", Stage.CREATION)
+    yield Entry(pod.created_at, label, "created", "metadata", EntryStage.CREATION)
     if state := None if corruption(pod) else pod.in_place.state:
         what = f"updated in place{_going_to(state.revision, numbers)}"
-        yield Entry(state.started_at or None, label, what, "in-place record", Stage.UPDATE)
+        yield Entry(state.started_at or None, label, what, "in-place record", EntryStage.UPDATE)
     for kind in trail.records.kinds:
         yield from (entry._replace(objects=label) for entry in kind.traces.pod_entries(pod))
     records = [ContainerRecord(pod, status, trail.snapshot) for status in all_container_statuses(pod)]
@@ -98,7 +98,7 @@ def _recorded(trail: Trail, pod: Pod, numbers: Mapping[str, int]) -> Iterator[En
     if pod.status.get("reason") == "Evicted":
         yield Entry(disrupted_at, label, "evicted by its node", "pod status", detail=pod.status.get("message") or "")
     elif disrupted_at:
-        yield Entry(disrupted_at, label, f"disrupted ({disruption.get('reason')})", "condition", Stage.MARK)
+        yield Entry(disrupted_at, label, f"disrupted ({disruption.get('reason')})", "condition", EntryStage.MARK)
     elif pod.is_finished:
         ends = (parse_time(each.ended.get("finishedAt")) for each in records)
         yield Entry(max(filter(None, ends), default=None), label, f"ended as {pod.phase}", "pod status")
@@ -106,7 +106,7 @@ def _recorded(trail: Trail, pod: Pod, numbers: Mapping[str, int]) -> Iterator[En
         yield Entry(pod.condition_since("Ready"), label, "turned unready, and still is", "condition")
     if pod.deleted_at:
         asked_at = pod.deleted_at - (pod.metadata.get("deletionGracePeriodSeconds") or 0)
-        yield Entry(asked_at, label, "deletion began", "metadata", Stage.REMOVAL)
+        yield Entry(asked_at, label, "deletion began", "metadata", EntryStage.REMOVAL)
 
 
 def _was_ended_by_update(record: ContainerRecord) -> bool:
@@ -143,9 +143,9 @@ def _vanished(trail: Trail) -> Iterator[Entry]:
             yield Entry(None, (f"pod/{name}",), "no longer belongs to it", "metadata", is_inferred=True)
         elif name not in stops:
             what = "gone; no Event tells when, or who deleted it"
-            yield Entry(None, (f"pod/{name}",), what, "absence", Stage.REMOVAL, is_inferred=True)
+            yield Entry(None, (f"pod/{name}",), what, "absence", EntryStage.REMOVAL, is_inferred=True)
     present = {pod.uid for pod in trail.pods}
     for name, stop in stops.items():
         if name not in deleted and stop.about.get("uid") not in present:
             what = "stopped, and is gone; no Event tells who deleted or evicted it"
-            yield Entry(stop.last_seen_at, (f"pod/{name}",), what, "Event", Stage.REMOVAL, is_inferred=True)
+            yield Entry(stop.last_seen_at, (f"pod/{name}",), what, "Event", EntryStage.REMOVAL, is_inferred=True)

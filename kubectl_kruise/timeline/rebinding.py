@@ -14,7 +14,7 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.timeline.pvcs import Fate, Loss
 from kubectl_kruise.timeline.records import Subject
-from kubectl_kruise.timeline.trail import Place, Trail, pvc_template_names
+from kubectl_kruise.timeline.trail import PVCOrigin, Trail, pvc_template_names
 
 _RETAIN = {"spec": {"persistentVolumeReclaimPolicy": "Retain"}}
 
@@ -36,17 +36,17 @@ def commands_for(trail: Trail, losses: Sequence[Loss], *, scales_out: bool) -> I
             yield Command(purpose, commands.patch([loss.volume], _RETAIN))
     retained = [each for each in losses if each.fate is Fate.RETAINED]
     names = _free_names(trail, retained)
-    places = {each: place for each in retained if names[each] == each.name and (place := _vacancy(trail, each))}
+    origins = {each: origin for each in retained if names[each] == each.name and (origin := _vacancy(trail, each))}
     reuses: dict[Subject, Reuse] = {}
-    for owner in dict.fromkeys(place.owner for place in places.values()):
-        pods = sorted({place.pod for place in places.values() if place.owner == owner})
+    for owner in dict.fromkeys(origin.owner for origin in origins.values()):
+        pods = sorted({origin.pod for origin in origins.values() if origin.owner == owner})
         # No controller would act on an invalid spec, so such a workload gets nothing back.
         with suppress(InvalidField):
             if owner.kind.traces.reuse and (reuse := owner.kind.traces.reuse(owner.live, pods)):
                 reuses[owner] = reuse
     for loss in retained:
-        place = places.get(loss)
-        metadata = reuses[place.owner].metadata[place.pod] if place and place.owner in reuses else None
+        origin = origins.get(loss)
+        metadata = reuses[origin.owner].metadata[origin.pod] if origin and origin.owner in reuses else None
         yield from _bind(trail.namespace, names[loss], loss.volume, metadata) if loss.volume else ()
     for owner, reuse in reuses.items() if scales_out else ():
         # An owner would set the replicas back.
@@ -68,13 +68,13 @@ def _free_names(trail: Trail, losses: Sequence[Loss]) -> dict[Loss, str]:
     return names
 
 
-def _vacancy(trail: Trail, loss: Loss) -> Place | None:
+def _vacancy(trail: Trail, loss: Loss) -> PVCOrigin | None:
     """Its place, if the workload still has that PVC template and could make that pod again."""
-    place = trail.place_of(loss.name)
-    if not (place and place.owner.live and trail.records.knows(Pod)) or place.owner.live.is_deleting:
+    origin = trail.origin_of(loss.name)
+    if not (origin and origin.owner.live and trail.records.knows(Pod)) or origin.owner.live.is_deleting:
         return None
-    is_vacant = trail.snapshot.get(Pod, trail.namespace, place.pod) is None
-    return place if is_vacant and place.template in pvc_template_names(place.owner.live) else None
+    is_vacant = trail.snapshot.get(Pod, trail.namespace, origin.pod) is None
+    return origin if is_vacant and origin.template in pvc_template_names(origin.owner.live) else None
 
 
 def _bind(namespace: str, name: str, volume: Volume, metadata: Json | None) -> Iterator[Command]:

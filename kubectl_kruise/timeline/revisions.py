@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from kubectl_kruise.applying.places import Place
 from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.common.times import parse_time
 from kubectl_kruise.diagnose.facts import update_started_at
 from kubectl_kruise.diagnose.history import changes, stored_template
 from kubectl_kruise.kind_api.kind import Kind
-from kubectl_kruise.kind_api.traces import Entry, Stage
+from kubectl_kruise.kind_api.traces import Entry, EntryStage
 from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.places import Place
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import PVCS_HASH_ANNOTATION, Revision
 from kubectl_kruise.model.snapshot import Snapshot
@@ -119,7 +119,9 @@ def switch_entry(item: Managed, switch: Switch) -> Entry:
         what = f"{switch.title} recorded"
     # The revision records the change, but not who made it.
     is_inferred = switch.is_return or bool(switch.by)
-    return Entry(switch.time, (repr(item),), what, "revision", Stage.REVISION, switch.by, is_inferred, switch.changed)
+    return Entry(
+        switch.time, (repr(item),), what, "revision", EntryStage.REVISION, switch.by, is_inferred, switch.changed
+    )
 
 
 def rollout_end(workload: Workload, last: Switch, snapshot: Snapshot) -> Iterator[Entry]:
@@ -131,4 +133,4 @@ def rollout_end(workload: Workload, last: Switch, snapshot: Snapshot) -> Iterato
         steps = (at for pod in pods for at in (pod.created_at, update_started_at(pod), pod.condition_since("Ready")))
         if ended_at := max(filter(None, (last.time, *steps)), default=None):
             what = f"rollout had ended by now: {counted(len(pods), 'pod')} ready at revision {last.revision.number}"
-            yield Entry(ended_at, (repr(workload),), what, "pods", Stage.END, is_inferred=True)
+            yield Entry(ended_at, (repr(workload),), what, "pods", EntryStage.END, is_inferred=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from kubectl_kruise.common.errors import MALFORMED, InvalidField
 from kubectl_kruise.common.text import counted
 from kubectl_kruise.kind_api.finding import Command
-from kubectl_kruise.kind_api.traces import Entry, Stage
+from kubectl_kruise.kind_api.traces import Entry, EntryStage
 from kubectl_kruise.model.event import Event
 from kubectl_kruise.model.objects import MADE_UP_UID
 from kubectl_kruise.model.workload import Workload
@@ -105,11 +105,11 @@ def _subject_entries(trail: Trail, subject: Subject, switches: list[Switch]) -> 
             what = (
                 "gone; nothing records when, or who deleted it" if uids else "not found; names alone tie the rest to it"
             )
-            yield Entry(None, label, what, "absence", Stage.EDIT, is_inferred=True)
+            yield Entry(None, label, what, "absence", EntryStage.EDIT, is_inferred=True)
         return
     if uids - {item.uid, None} and not item.uid.startswith(MADE_UP_UID):
         what = "an earlier one of this name was deleted; some Events are its own"
-        yield Entry(None, label, what, "Event", Stage.EDIT, is_inferred=True)
+        yield Entry(None, label, what, "Event", EntryStage.EDIT, is_inferred=True)
     yield from own_entries(item)
     yield from (switch_entry(item, each) for each in switches)
     if isinstance(item, Workload) and switches:

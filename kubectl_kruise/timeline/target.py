@@ -17,7 +17,7 @@ from kubectl_kruise.timeline.trail import Trail
 POD_SPELLINGS = ("pod", "pods", "po")
 
 
-class Target(NamedTuple):
+class TimelineTarget(NamedTuple):
     name: str
     # Empty in a dump, where any may be meant.
     namespace: str
@@ -35,16 +35,16 @@ class Target(NamedTuple):
         return f'{kind}"{self.name}"'
 
 
-def parse_target(words: Sequence[str], kinds: Registry, namespace: str) -> Target:
+def parse_target(words: Sequence[str], kinds: Registry, namespace: str) -> TimelineTarget:
     spelling, _, name = "/".join(words).partition("/")
     if spelling.lower() in POD_SPELLINGS and name and "/" not in name:
-        return Target(name, namespace, ())
+        return TimelineTarget(name, namespace, ())
     selection = select(words, kinds.explained, kinds, namespace)
     views = (*selection.kinds, *selection.other_kinds)
-    return Target(selection.name, namespace, views, bool(selection.other_kinds))
+    return TimelineTarget(selection.name, namespace, views, bool(selection.other_kinds))
 
 
-def find_trail(records: Records, target: Target) -> Trail:
+def find_trail(records: Records, target: TimelineTarget) -> Trail:
     """Raises UserError if there is no trace of it."""
     namespaces = [target.namespace] if target.namespace else _namespaces(records, target)
     trails = {trail.namespace: trail for each in namespaces if (trail := likeliest_trail(records, target, each))}
@@ -61,12 +61,12 @@ def find_trail(records: Records, target: Target) -> Trail:
     raise UserError(f"{target} not found{where}, and {trace}", remedy="check the name, the kind and -n")
 
 
-def _namespaces(records: Records, target: Target) -> list[str]:
+def _namespaces(records: Records, target: TimelineTarget) -> list[str]:
     claimed = (each.pvc_reference.get("namespace") or "" for each in records.snapshot.all(Volume))
     return sorted({*(each.namespace for each in records.snapshot), *claimed} - {""}) or ["default"]
 
 
-def likeliest_trail(records: Records, target: Target, namespace: str) -> Trail | None:
+def likeliest_trail(records: Records, target: TimelineTarget, namespace: str) -> Trail | None:
     """One that exists, else one that an Event names, else one that names of pods and PVCs point to."""
     subjects = [records.subject(view, namespace, target.name) for view in target.views]
     if target.is_bare:

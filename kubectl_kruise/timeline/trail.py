@@ -19,7 +19,7 @@ from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.timeline.records import Records, Subject, workload_name
 
 
-class Place(NamedTuple):
+class PVCOrigin(NamedTuple):
     """What the name of a PVC says of it."""
 
     owner: Subject
@@ -155,14 +155,14 @@ class Trail:
         places.update((self.namespace, name) for name in self.known_pods | self.presumed_pods)
         return [event for place, name in sorted(places) for event in self.records.events(Pod, place).get(name, ())]
 
-    def place_of(self, pvc: str) -> Place | None:
+    def origin_of(self, pvc: str) -> PVCOrigin | None:
         """A PVC is named after its template and its pod, and both may have dashes in their names."""
         for subject in (each for each in self.subjects if each.kind.traces.reuse and f"-{each.name}-" in pvc):
             template, _, end = pvc.rpartition(f"-{subject.name}-")
             pod = f"{subject.name}-{end}"
             if subject.could_name(pod) and self.only_pod in ("", pod):
                 is_own = template in self._template_names[subject] if subject.live else not self._has_heir(pvc, subject)
-                return Place(subject, pod, template) if is_own else None
+                return PVCOrigin(subject, pod, template) if is_own else None
         return None
 
     def _has_heir(self, pvc: str, subject: Subject) -> bool:
@@ -181,7 +181,7 @@ class Trail:
 
     def is_own_pvc(self, name: str) -> bool:
         is_of_lone_pod = not self.subjects and name.endswith(f"-{self.only_pod}")
-        return is_of_lone_pod or name in self._mounted or self.place_of(name) is not None
+        return is_of_lone_pod or name in self._mounted or self.origin_of(name) is not None
 
     @cached_property
     def _mounted(self) -> set[str]:

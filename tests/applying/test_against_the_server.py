@@ -7,8 +7,8 @@ import random
 import pytest
 
 from kubectl_kruise.applying.applier import How, Method
-from kubectl_kruise.applying.places import leaves
 from kubectl_kruise.kinds import registry
+from kubectl_kruise.model.places import leaves
 from kubectl_kruise.simulate.forecast import applied, as_manifest
 from kubectl_kruise.source.forecast import workload_view
 from tests.support.random_edits import KINDS, Edited

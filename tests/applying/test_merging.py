@@ -4,10 +4,10 @@ import pytest
 
 from kubectl_kruise.applying import conversion
 from kubectl_kruise.applying.applier import How, Method
-from kubectl_kruise.applying.places import value_at
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.template import with_webhook_defaults
 from kubectl_kruise.simulate.forecast import applied, as_manifest
 from tests.support.builders import view_of

@@ -4,7 +4,6 @@ import pytest
 
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.edits import containers, manifests, pods
-from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.edits.pausing import paused, resumed
 from kubectl_kruise.edits.refusal import EditRefused
 from kubectl_kruise.kinds.advancedcronjob.edits import job_of_cron
@@ -14,6 +13,7 @@ from kubectl_kruise.kinds.deployment.edits import replica_set_to_restore, restor
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kinds.rollout.edits import approved, stepped_back
 from kubectl_kruise.model.injection import WORKING_SIDECARS
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, ADVANCED_STATEFULSETS, CLONESETS
 from tests.support.builders import patched, pod

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from kubectl_kruise.applying.places import with_value
+from kubectl_kruise.model.places import with_value
 from tests.support.daemonsets import daemonset
 from tests.support.manifests import DATA_PVC, cloneset
 from tests.support.statefulsets import statefulset

@@ -9,7 +9,7 @@ from kubectl_kruise.cli.everyday.line import CommandLine
 from kubectl_kruise.cli.output import say
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import printable
-from kubectl_kruise.edits.dotted import with_value
+from kubectl_kruise.model.places import with_value
 from kubectl_kruise.model.resources import Json, qualified_name
 
 _OWN_FORMS = ("", "name", "json", "yaml")

@@ -7,8 +7,8 @@ from kubectl_kruise.cli.everyday.runner import Run
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import printable
 from kubectl_kruise.edits.containers import matching, variables_from, variables_of
-from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.resources import Json, Resource
 
 

@@ -32,7 +32,9 @@ def controllers_in_scope(cluster: ClusterFacts, all_facts: Sequence[Facts]) -> l
     """A named workload's check does not fail for a controller that has nothing to do with it."""
     actors = (actor for facts in all_facts for actor in cluster.actors.get(facts.workload, ()))
     kinds = [*(facts.kind for facts in all_facts), *map(cluster.context.kinds.of, actors)]
-    return sorted({kind.controller for kind in (cluster.context.kinds if cluster.survey else kinds) if kind.controller})
+    return sorted(
+        {kind.controller for kind in (cluster.context.kinds if cluster.overview else kinds) if kind.controller}
+    )
 
 
 def without_pods(cluster: ClusterFacts, upstream: UpstreamController, served: Sequence[Facts]) -> Finding | None:
@@ -145,7 +147,7 @@ def daemon_down(cluster: ClusterFacts, all_facts: Sequence[Facts]) -> Iterator[F
     nodes = sorted({pod.node_name for pod in causes} - {""})
     yield Finding(
         "daemon-down",
-        Severity.ERROR if cluster.survey and not ready else Severity.WARNING,
+        Severity.ERROR if cluster.overview and not ready else Severity.WARNING,
         f"{KRUISE_DAEMON} is ready on {ready} of {counted(wanted, 'node')}"
         + (f", and not on {some_of(nodes)}" if nodes else ""),
         [daemon, *causes],

@@ -67,13 +67,13 @@ def orphaned_pods(facts: WorkloadFacts) -> Iterator[Finding]:
 
 def pods_without_a_workload(cluster: ClusterFacts, told: Collection[Object]) -> Iterator[Finding]:
     """Those that are not `told` of already, as a workload's orphans."""
-    if cluster.survey is None:
+    if cluster.overview is None:
         return
-    listed = {view.resource for view in cluster.survey.kinds if cluster.knows(view)}
+    listed = {view.resource for view in cluster.overview.kinds if cluster.knows(view)}
     # The garbage collector takes a moment, and so does a pod's end.
     left = (
         pod
-        for pod in outlived_pods(cluster.snapshot, cluster.survey.namespace, listed)
+        for pod in outlived_pods(cluster.snapshot, cluster.overview.namespace, listed)
         if pod not in told and cluster.is_overdue(pod.deleted_at or pod.created_at)
     )
 
@@ -96,7 +96,7 @@ def pods_without_a_workload(cluster: ClusterFacts, told: Collection[Object]) -> 
         )
         # A pod with no owner shows that by itself. One that names an owner is judged by the owner's absence.
         owners = [Identity.of_owner(each, namespace) for pod in pods for each in pod.owners]
-        views = (view for view in cluster.survey.kinds if any(each.is_of(view.resource) for each in owners))
+        views = (view for view in cluster.overview.kinds if any(each.is_of(view.resource) for each in owners))
         yield unless_left_out(cluster, finding, *views)
 
 

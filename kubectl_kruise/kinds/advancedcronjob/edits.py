@@ -1,8 +1,8 @@
 """The job that `create` makes from an AdvancedCronJob."""
 
 from kubectl_kruise.common.errors import UserError
-from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.edits.manifests import JOBS, manifest_of
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.resources import Json, Resource, qualified_name
 
 

@@ -1,6 +1,5 @@
 """What the engines know of an AdvancedCronJob."""
 
-from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.kind import Check, Column, Deletion, Kind, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
@@ -10,6 +9,7 @@ from kubectl_kruise.kinds.others.kind import IMAGELISTPULLJOB
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Resource
 from kubectl_kruise.model.selectors import Selector

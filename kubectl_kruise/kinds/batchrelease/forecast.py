@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from kubectl_kruise.applying.places import value_at
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.kind_api.unknown import ANY_HARM, RECREATE, Unknown
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
 from kubectl_kruise.kinds.batchrelease.references import Reference
 from kubectl_kruise.kinds.rollout.view import IN_PROGRESS_ANNOTATION, rollout_of
 from kubectl_kruise.model.identity import Identity
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.resources import CLONESETS
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.simulate.forecast.change import Alternative, Change

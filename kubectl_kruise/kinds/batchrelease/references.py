@@ -3,9 +3,9 @@
 import json
 from typing import Any, NamedTuple
 
-from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.resources import BATCH_RELEASES, Json
 from kubectl_kruise.model.snapshot import Snapshot, View
 

@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from kubectl_kruise.common.text import counted
-from kubectl_kruise.edits.dotted import value_at, with_value
 from kubectl_kruise.edits.refusal import EditRefused
 from kubectl_kruise.edits.scaling import replicas_of, with_replicas
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
+from kubectl_kruise.model.places import value_at, with_value
 from kubectl_kruise.model.resources import Json, Resource, is_alpha
 
 _TO_DELETE = "spec.scaleStrategy.podsToDelete"

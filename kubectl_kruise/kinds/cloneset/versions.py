@@ -1,6 +1,6 @@
 """A CloneSet in `v1alpha1` and in `v1beta1`. Like the webhook, a conversion loses what has no room in the other."""
 
-from kubectl_kruise.applying.places import Place, is_within, section_at, value_at, with_value
+from kubectl_kruise.model.places import Place, is_within, section_at, value_at, with_value
 from kubectl_kruise.model.resources import Json
 
 EXCLUDE_PREPARING_DELETE_LABEL = "apps.kruise.io/cloneset-scaling-exclude-preparing-delete"

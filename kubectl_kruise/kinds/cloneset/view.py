@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from kubectl_kruise.applying.places import Place
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.kinds.cloneset import versions
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.int_or_percent import IntOrPercent
 from kubectl_kruise.model.manager import Manager
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.places import Place
 from kubectl_kruise.model.pod import REVISION_LABEL, SPECIFIED_DELETE_LABEL, TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.priority import Priority
 from kubectl_kruise.model.pvc import PVC

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from kubectl_kruise.edits.containers import unknown_container
-from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.edits.manifests import manifest_of
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.resources import Json, Resource
 
 

@@ -1,12 +1,12 @@
 """What the engines know of a ContainerRecreateRequest."""
 
-from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.kind import Check, Column, Kind, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kind_api.unknown import RECREATE
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.render.everyday.tables import name_column, text_column
 

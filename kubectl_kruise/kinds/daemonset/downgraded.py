@@ -1,9 +1,9 @@
 """A DaemonSet that our CRD stores as `v1beta1`, and what it owns, as releases before 1.9 need them."""
 
 from kubectl_kruise.applying.conversion import converted
-from kubectl_kruise.applying.places import value_at
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, Json
 
 ALPHA, BETA = ADVANCED_DAEMONSETS.at("v1alpha1"), ADVANCED_DAEMONSETS.at("v1beta1")

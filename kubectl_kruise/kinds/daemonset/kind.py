@@ -1,12 +1,12 @@
 """What the engines know of the two DaemonSets."""
 
-from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kind_api.kind import Check, Column, Kind, Planner, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
 from kubectl_kruise.kind_api.traces import WITH_RANDOM_END, Traces
 from kubectl_kruise.kinds.daemonset.view import AdvancedDaemonSet, NativeDaemonSet
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision

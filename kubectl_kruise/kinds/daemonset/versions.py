@@ -1,6 +1,6 @@
 """A DaemonSet in `v1alpha1` and in `v1beta1`. Like the webhook, a conversion loses what has no room in the other."""
 
-from kubectl_kruise.applying.places import section_at, value_at, with_value
+from kubectl_kruise.model.places import section_at, value_at, with_value
 from kubectl_kruise.model.resources import Json
 
 PROGRESSIVE_ANNOTATION = "daemonset.kruise.io/progressive-create-pod"

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from kubectl_kruise.applying.places import Place
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.kinds.batchrelease.hold import EVERY_ORDINAL
 from kubectl_kruise.kinds.daemonset import versions
@@ -12,6 +11,7 @@ from kubectl_kruise.model.eligibility import node_of
 from kubectl_kruise.model.fields import Fields
 from kubectl_kruise.model.int_or_percent import IntOrPercent
 from kubectl_kruise.model.manager import Manager
+from kubectl_kruise.model.places import Place
 from kubectl_kruise.model.pod import REVISION_LABEL, Pod
 from kubectl_kruise.model.resources import ADVANCED_DAEMONSETS, NATIVE_DAEMONSETS, Json
 from kubectl_kruise.model.revision import Revision

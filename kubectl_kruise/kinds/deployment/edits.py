@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from kubectl_kruise.edits.dotted import value_at, with_value
 from kubectl_kruise.edits.rollback import chosen_number, with_template
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION
 from kubectl_kruise.kinds.deployment.view import STRATEGY_ANNOTATION
 from kubectl_kruise.kinds.rollout.view import IN_PROGRESS_ANNOTATION
 from kubectl_kruise.model.objects import LAST_APPLIED_ANNOTATION
+from kubectl_kruise.model.places import value_at, with_value
 from kubectl_kruise.model.resources import Json
 
 _NUMBER = "deployment.kubernetes.io/revision"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kubectl_kruise.common.text import some_of
-from kubectl_kruise.kind_api.traces import Entry, Stage
+from kubectl_kruise.kind_api.traces import Entry, EntryStage
 from kubectl_kruise.kinds.deployment.view import Deployment
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import differences, format_path
@@ -16,7 +16,7 @@ def entries(deployment: Deployment, snapshot: Snapshot) -> Iterator[Entry]:
         paths = differences(previous.template, each.template) if previous else ()
         what = f"rollout began, to {each}" if previous else f"{each} recorded"
         yield Entry(
-            each.created_at, label, what, "revision", Stage.REVISION, detail=some_of([*map(format_path, paths)])
+            each.created_at, label, what, "revision", EntryStage.REVISION, detail=some_of([*map(format_path, paths)])
         )
         if each.annotations.get("deployment.kubernetes.io/revision-history"):
-            yield Entry(None, label, f"went back to {each}, as revision {each.number}", "revision", Stage.REVISION)
+            yield Entry(None, label, f"went back to {each}, as revision {each.number}", "revision", EntryStage.REVISION)

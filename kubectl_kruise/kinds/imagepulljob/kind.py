@@ -1,6 +1,5 @@
 """What the engines know of an ImagePullJob."""
 
-from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kind_api.dump_rules import DumpRules
 from kubectl_kruise.kind_api.kind import Check, Column, Kind, Related
 from kubectl_kruise.kind_api.lazy import LazyModule
@@ -8,6 +7,7 @@ from kubectl_kruise.kind_api.unknown import NO_HARM
 from kubectl_kruise.kinds.others.kind import NODEIMAGE
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.render.everyday.tables import count_columns, name_column
 
 status = LazyModule(f"{__package__}.status")

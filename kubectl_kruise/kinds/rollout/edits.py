@@ -1,10 +1,10 @@
 """Edits that move a Rollout between its steps."""
 
-from kubectl_kruise.edits.dotted import with_value
 from kubectl_kruise.edits.refusal import EditRefused
 from kubectl_kruise.kinds.batchrelease.references import workload_reference
 from kubectl_kruise.kinds.rollout.view import KruiseRollout, traffic_of
 from kubectl_kruise.model.int_or_percent import IntOrPercent
+from kubectl_kruise.model.places import with_value
 from kubectl_kruise.model.resources import Json
 
 

@@ -15,7 +15,7 @@ from kubectl_kruise.render.everyday.tables import name_column, text_column
 checks = LazyModule(f"{__package__}.checks")
 leftovers = LazyModule(f"{__package__}.leftovers")
 remedies = LazyModule(f"{__package__}.remedies")
-standing = LazyModule(f"{__package__}.standing")
+position = LazyModule(f"{__package__}.position")
 summary = LazyModule(f"{__package__}.summary")
 
 
@@ -32,14 +32,14 @@ KIND = Kind(
     ),
     checks=(Check(checks.own_findings, needs=(), is_consequence=True),),
     summarize=summary.summarize,
-    acts_on=standing.workloads_of,
+    acts_on=position.workloads_of,
     influence=Influence(
         may_concern=may_be_in_release,
         checks=tuple(
             Check(run, needs=(), needs_replica_status=False, is_consequence=True)
             for run in (checks.standstill, leftovers.left_held)
         ),
-        is_under_way=standing.is_under_way,
+        is_under_way=position.is_under_way,
         owner_of=remedies.owner_of,
         needs_evidence=lambda workload: bool(releasing_rollout(workload)),
     ),

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kinds.batchrelease.references import Reference
 from kubectl_kruise.kinds.registry import KINDS
 from kubectl_kruise.kinds.rollout.view import KruiseRollout
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.resources import Json, Resource
 from kubectl_kruise.model.service import Service
 from kubectl_kruise.model.snapshot import Snapshot

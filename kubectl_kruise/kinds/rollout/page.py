@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from kubectl_kruise.common.text import printable
 from kubectl_kruise.common.times import format_duration
-from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kinds.batchrelease.view import BATCH_LABEL
 from kubectl_kruise.kinds.rollout.view import KruiseRollout, traffic_of
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.pod import TEMPLATE_HASH_LABEL, Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.render.style import columns

@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Iterator
 from hashlib import sha256
 
-from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kinds.batchrelease.references import TARGET, Reference, aimed_at, target_of
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.objects import Object
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.resources import ROLLOUTS, Json
 from kubectl_kruise.model.snapshot import Snapshot
 

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.history import HistoryEntry
-from kubectl_kruise.edits.dotted import value_at, with_value
 from kubectl_kruise.kinds.sidecarset.view import SidecarSet
 from kubectl_kruise.model.injection import SIDECAR_HASH_WITHOUT_IMAGE, injection_of
+from kubectl_kruise.model.places import value_at, with_value
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.revision import Revision

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from kubectl_kruise.applying.places import value_at
 from kubectl_kruise.common.errors import UserError
 from kubectl_kruise.common.text import counted, some_of
 from kubectl_kruise.kind_api.unknown import DATA_LOSS, NO_HARM, Unknown
 from kubectl_kruise.kinds.statefulset.slots import Slots
 from kubectl_kruise.kinds.statefulset.view import NativeStatefulSet
 from kubectl_kruise.model.identity import Identity
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import Json

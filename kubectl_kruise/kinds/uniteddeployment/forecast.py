@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from kubectl_kruise.applying.conversion import converted
-from kubectl_kruise.applying.places import value_at, with_value
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.common.patches import patched
 from kubectl_kruise.common.text import name_all
@@ -15,6 +14,7 @@ from kubectl_kruise.kinds.uniteddeployment.allocation import allocated
 from kubectl_kruise.kinds.uniteddeployment.subset_spec import is_patch_modelled, subset_spec
 from kubectl_kruise.kinds.uniteddeployment.view import REVISION_LABEL, SUBSET_LABEL, TEMPLATES, UnitedDeployment
 from kubectl_kruise.model.manager import NEWEST_VERSION
+from kubectl_kruise.model.places import value_at, with_value
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.snapshot import Snapshot

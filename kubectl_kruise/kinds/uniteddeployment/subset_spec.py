@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from kubectl_kruise.applying.places import leaves, value_at, with_value
 from kubectl_kruise.common.patches import patched, strategically_patched
 from kubectl_kruise.kinds.uniteddeployment.view import REVISION_LABEL, SUBSET_LABEL, UnitedDeployment
 from kubectl_kruise.model.fields import Fields
+from kubectl_kruise.model.places import leaves, value_at, with_value
 from kubectl_kruise.model.resources import Json
 
 _TERMS = ("spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms")

@@ -22,7 +22,7 @@ _CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 _Filter = Callable[[Node], str]
 
 
-class Place(NamedTuple):
+class Placement(NamedTuple):
     node: Node | None
     # Where there is none.
     why: str = ""
@@ -44,7 +44,7 @@ class Scheduler:
             if pod.is_active and pod.node_name in by_name and pod not in leaving:
                 self._bind(pod, by_name[pod.node_name])
 
-    def place(self, pod: Pod, volumes: Collection[Volume]) -> Place:
+    def place(self, pod: Pod, volumes: Collection[Volume]) -> Placement:
         """For a pod like this one, which mounts these volumes."""
         eligibility = Eligibility({**pod.spec, "nodeName": ""}, is_daemon=False)
 
@@ -59,9 +59,11 @@ class Scheduler:
         for node in sorted(self.nodes, key=lambda node: (node.is_cordoned, len(self._pods_on[node]))):
             if not (reason := next(filter(None, (each(node) for each in filters)), "")):
                 self._bind(pod, node)
-                return Place(node)
+                return Placement(node)
             reasons[reason] += 1
-        return Place(None, "; ".join(f"{counted(number, 'node')}: {why}" for why, number in sorted(reasons.items())))
+        return Placement(
+            None, "; ".join(f"{counted(number, 'node')}: {why}" for why, number in sorted(reasons.items()))
+        )
 
     def _bind(self, pod: Pod, node: Node) -> None:
         self._pods_on[node].append(pod)

@@ -11,7 +11,7 @@ from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.preflight.upgrade.revisions import as_compared, unpinned
-from kubectl_kruise.preflight.upgrade.trials import Moment, Trial
+from kubectl_kruise.preflight.upgrade.trials import Trial, When
 from kubectl_kruise.preflight.upgrade.versions import Upgrade
 from kubectl_kruise.simulate.forecast import Change, Forecast, forecast
 
@@ -37,8 +37,8 @@ class Effect:
 
 def effects_of(trials: Sequence[Trial], upgrade: Upgrade, snapshot: Snapshot, context: Context) -> Iterator[Effect]:
     """Trials that the new webhook refuses are left out."""
-    for moment in Moment:
-        batch = [(each, each.after) for each in trials if each.moment is moment and isinstance(each.after, Workload)]
+    for when in When:
+        batch = [(each, each.after) for each in trials if each.when is when and isinstance(each.after, Workload)]
         if not batch:
             continue
         namespaces = {"", *(trial.live.namespace for trial, _ in batch)}
@@ -47,7 +47,7 @@ def effects_of(trials: Sequence[Trial], upgrade: Upgrade, snapshot: Snapshot, co
         changes = [Change(trial.live, trial.before) for trial, _ in batch]
         befores = forecast(changes, today, replace(context, manager=upgrade.present))
         changes = [Change(unpinned(trial.live), unpinned(after)) for trial, after in batch]
-        seen = _as_seen(today, changes, upgrade) if moment is Moment.START else _after_start(today, changes)
+        seen = _as_seen(today, changes, upgrade) if when is When.START else _after_start(today, changes)
         afters = forecast(changes, seen, replace(context, manager=upgrade.target))
         for (trial, _), before, after in zip(batch, befores, afters, strict=True):
             if isinstance(after, InvalidField):
@@ -73,7 +73,7 @@ def _as_seen(today: Snapshot, changes: Sequence[Change], upgrade: Upgrade) -> Sn
 
 def _is_trusted(trial: Trial, upgrade: Upgrade) -> bool:
     """Under gates that are only guessed, today's manager could seem about to do what it has plainly not done."""
-    is_at_rest = trial.moment is Moment.START and trial.live.has_finished_update
+    is_at_rest = trial.when is When.START and trial.live.has_finished_update
     return not (upgrade.present.are_gates_guessed and is_at_rest)
 
 

@@ -26,7 +26,7 @@ from kubectl_kruise.preflight.upgrade.gates import changed_gates, unknown_gates
 from kubectl_kruise.preflight.upgrade.rules import Rewrite, upgrade_rules
 from kubectl_kruise.preflight.upgrade.specs import REFUSED, refused_trial, spec_findings
 from kubectl_kruise.preflight.upgrade.storage import storage_findings
-from kubectl_kruise.preflight.upgrade.trials import Moment, Trial, trials_of
+from kubectl_kruise.preflight.upgrade.trials import Trial, When, trials_of
 from kubectl_kruise.preflight.upgrade.versions import KNOWN_RELEASES, Upgrade, is_known, known_release
 from kubectl_kruise.preflight.upgrade.workloads import effect_finding, effect_json
 
@@ -50,7 +50,7 @@ def upgrade_preflight(
     target = Manager(known[0], present.gates if gates is None else gates, True, present.excludes_preparing_delete)
     # Only what holds whichever version runs today is reported.
     *others, check = (
-        _Check(Upgrade(present.as_version(version), target, known[1]), snapshot, context).run(read_volumes)
+        _UpgradeCheck(Upgrade(present.as_version(version), target, known[1]), snapshot, context).run(read_volumes)
         for version in present.possible_versions
     )
     findings, effects = check.findings, check.effects
@@ -64,7 +64,7 @@ def upgrade_preflight(
 
 
 @dataclass
-class _Check:
+class _UpgradeCheck:
     upgrade: Upgrade
     snapshot: Snapshot
     context: Context
@@ -80,7 +80,7 @@ class _Check:
         self.rules = upgrade_rules(self.context.kinds)
         self.context = replace(self.context, manager=self.upgrade.present)
 
-    def run(self, read_volumes: Callable[[Iterable[PVC]], None]) -> "_Check":
+    def run(self, read_volumes: Callable[[Iterable[PVC]], None]) -> "_UpgradeCheck":
         upgrade, snapshot = self.upgrade, self.snapshot
         items = [item for kind in self.rules for item in snapshot.all(kind.view) if not item.is_deleting]
         items.sort(key=lambda item: (item.namespace, repr(item)))
@@ -200,10 +200,10 @@ def _details(effects: list[Effect], assumptions: list[str]) -> Section:
     return Section("Not seen, or taken for granted", (), (), [("note", each) for each in assumptions], data)
 
 
-def _summary(present: Manager, check: _Check, effects: list[Effect]) -> str:
+def _summary(present: Manager, check: _UpgradeCheck, effects: list[Effect]) -> str:
     versions = " or ".join(map(format_version, present.possible_versions))
     origin = "no manager today" if check.upgrade.is_first_install else f"from {versions}"
-    at_start = {each.trial.live for each in effects if each.trial.moment is Moment.START}
-    later = {each.trial.live for each in effects if each.trial.moment is not Moment.START}
+    at_start = {each.trial.live for each in effects if each.trial.when is When.START}
+    later = {each.trial.live for each in effects if each.trial.when is not When.START}
     total = counted(len(check.workloads), "workload")
     return f"{origin}; of {total}, it changes {len(at_start)} at once and {len(later)} at the next edit"

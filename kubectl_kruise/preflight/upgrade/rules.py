@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from kubectl_kruise.applying.places import value_at, with_value
 from kubectl_kruise.common.errors import InvalidField
 from kubectl_kruise.kind_api.finding import Finding
 from kubectl_kruise.kind_api.kind import Kind
 from kubectl_kruise.kind_api.registry import Registry
 from kubectl_kruise.model.managed import Managed
 from kubectl_kruise.model.manager import KruiseVersion
+from kubectl_kruise.model.places import value_at, with_value
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.preflight.upgrade.versions import Upgrade
@@ -60,7 +60,7 @@ class UpgradeRules:
     def as_read_by(self, item: _Item, version: KruiseVersion) -> _Item:
         raw = item.raw
         for path in self.unknown_fields(item, version):
-            raw = with_value(raw, tuple(path.split(".")), None)
+            raw = with_value(raw, path, None)
         return item if raw is item.raw else type(item)(raw)
 
 

@@ -17,15 +17,15 @@ from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.planner.defaults import WRITE_DEFAULTS
 from kubectl_kruise.preflight.upgrade.rules import PAGE, UpgradeRules
-from kubectl_kruise.preflight.upgrade.trials import Moment, Trial
+from kubectl_kruise.preflight.upgrade.trials import Trial, When
 from kubectl_kruise.preflight.upgrade.versions import Upgrade
 
 REFUSED = "upgrade-spec-refused"
 _WHAT = {
-    Moment.START: "the change that its owner makes to {}",
-    Moment.APPLY: "the next apply of {}",
-    Moment.POSSIBLE_APPLY: "the next apply of {}, if its manifest leaves values to the webhook",
-    Moment.EDIT: "every edit of the template of {}",
+    When.START: "the change that its owner makes to {}",
+    When.APPLY: "the next apply of {}",
+    When.POSSIBLE_APPLY: "the next apply of {}, if its manifest leaves values to the webhook",
+    When.EDIT: "every edit of the template of {}",
 }
 
 
@@ -55,8 +55,8 @@ def spec_findings(
 
 
 def refused_trial(trial: Trial, refusal: InvalidField, upgrade: Upgrade) -> Finding:
-    what = _WHAT[trial.moment].format(Identity.of(trial.live))
-    severity = Severity.WARNING if trial.moment is Moment.POSSIBLE_APPLY else Severity.ERROR
+    what = _WHAT[trial.when].format(Identity.of(trial.live))
+    severity = Severity.WARNING if trial.when is When.POSSIBLE_APPLY else Severity.ERROR
     advice = "The webhook's own defaults make that change. Use InPlaceIfPossible once, which recreates the pods."
     return replace(_refused(what, trial.live, [refusal], upgrade, severity), advice=advice)
 

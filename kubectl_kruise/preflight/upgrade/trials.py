@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from enum import Enum
 
 from kubectl_kruise.applying.applier import How
-from kubectl_kruise.applying.places import with_value
 from kubectl_kruise.common.errors import MALFORMED, InvalidField
+from kubectl_kruise.model.places import with_value
 from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.template import canonical_template, without_webhook_defaults
@@ -19,7 +19,7 @@ from kubectl_kruise.simulate.forecast.admission import through_webhooks
 from kubectl_kruise.simulate.forecast.change import applied, as_manifest
 
 
-class Moment(Enum):
+class When(Enum):
     """The values are those of `when` in JSON."""
 
     START = "start"
@@ -33,7 +33,7 @@ class Moment(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    moment: Moment
+    when: When
     live: Workload
     # As it is stored after that moment, by the present manager and by the new one.
     before: Workload
@@ -48,14 +48,14 @@ def trials_of(
     """Only those that may differ. Raises InvalidField for a workload that cannot be read."""
     seen = rules.as_read_by(live, upgrade.target.version)
     if rewrite:
-        yield Trial(Moment.START, live, live, _admitted(seen, rewrite.edited, upgrade), rewrite.cause)
+        yield Trial(When.START, live, live, _admitted(seen, rewrite.edited, upgrade), rewrite.cause)
         return
     causes = [*_other_causes(live, rules, upgrade, snapshot)]
     if (new_revision := why_new_revision(live, upgrade, snapshot)) or causes:
         cause = "; ".join(filter(None, [new_revision, *causes]))
-        yield Trial(Moment.START, live, live, seen, cause, bool(new_revision))
-    for moment, template in _next_templates(live, upgrade):
-        if trial := _edit_trial(moment, live, seen, template, upgrade):
+        yield Trial(When.START, live, live, seen, cause, bool(new_revision))
+    for when, template in _next_templates(live, upgrade):
+        if trial := _edit_trial(when, live, seen, template, upgrade):
             yield trial
 
 
@@ -70,15 +70,15 @@ def _other_causes(live: Workload, rules: UpgradeRules, upgrade: Upgrade, snapsho
                 yield f"gate {gate} is {'on' if target.has(gate) else 'off'} under {upgrade.name}"
 
 
-def _next_templates(live: Workload, upgrade: Upgrade) -> Iterator[tuple[Moment, Json]]:
+def _next_templates(live: Workload, upgrade: Upgrade) -> Iterator[tuple[When, Json]]:
     if template := _applied_again(live):
-        yield Moment.APPLY, template
+        yield When.APPLY, template
     elif live.is_template_defaulted and not (upgrade.is_first_install or upgrade.present.has("TemplateNoDefaults")):
-        yield Moment.POSSIBLE_APPLY, without_webhook_defaults(live.template, upgrade.present.version)
+        yield When.POSSIBLE_APPLY, without_webhook_defaults(live.template, upgrade.present.version)
     if containers := live.template.get("spec", {}).get("containers"):
         first, *others = containers
         next_image = first | {"image": f"{first.get('image')}-next"}
-        yield Moment.EDIT, with_value(live.template, ("spec", "containers"), [next_image, *others])
+        yield When.EDIT, with_value(live.template, ("spec", "containers"), [next_image, *others])
 
 
 def _applied_again(live: Workload) -> Json | None:
@@ -90,7 +90,7 @@ def _applied_again(live: Workload) -> Json | None:
     return None
 
 
-def _edit_trial(moment: Moment, live: Workload, seen: Workload, template: Json, upgrade: Upgrade) -> Trial | None:
+def _edit_trial(when: When, live: Workload, seen: Workload, template: Json, upgrade: Upgrade) -> Trial | None:
     present, target = upgrade.present, upgrade.target
     before = _with_template(live, template)
     try:
@@ -100,14 +100,14 @@ def _edit_trial(moment: Moment, live: Workload, seen: Workload, template: Json, 
         return None
     after = _admitted(seen, _with_template(seen, template), upgrade)
     if isinstance(after, InvalidField):
-        return Trial(moment, live, before, after, str(after))
+        return Trial(when, live, before, after, str(after))
     old, new = canonical_template(before.template, present.version), canonical_template(after.template, target.version)
     # What the two versions read differently in the stored template has had its effect at the start.
-    today = old if moment is not Moment.EDIT else canonical_template(before.template, target.version)
+    today = old if when is not When.EDIT else canonical_template(before.template, target.version)
     if new in (today, canonical_template(live.template, target.version)):
         return None
     cause = f"the webhook of {upgrade.name} stores another template: {changed_fields(today, new)}"
-    return Trial(moment, live, before, after, cause)
+    return Trial(when, live, before, after, cause)
 
 
 def _with_template(workload: Workload, template: Json) -> Workload:

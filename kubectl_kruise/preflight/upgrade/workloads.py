@@ -12,30 +12,30 @@ from kubectl_kruise.model.resources import Json
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.preflight.upgrade.effects import Effect
 from kubectl_kruise.preflight.upgrade.rules import PAGE
-from kubectl_kruise.preflight.upgrade.trials import Moment
+from kubectl_kruise.preflight.upgrade.trials import When
 
 _WHEN = {
-    Moment.START: "when the new manager starts",
-    Moment.APPLY: "when its unchanged manifest is next applied",
-    Moment.POSSIBLE_APPLY: "when its manifest is next applied, if that leaves these values to the webhook",
-    Moment.EDIT: "at the next edit of its template, even of an image alone",
+    When.START: "when the new manager starts",
+    When.APPLY: "when its unchanged manifest is next applied",
+    When.POSSIBLE_APPLY: "when its manifest is next applied, if that leaves these values to the webhook",
+    When.EDIT: "at the next edit of its template, even of an image alone",
 }
 _ADVICE = {
-    Moment.APPLY: "Before the upgrade, make the manifest say what the live template says in these fields.",
-    Moment.POSSIBLE_APPLY: "Before the upgrade, see that the manifest has the live template's values in these fields.",
-    Moment.EDIT: "It happens once. Plan that edit as a recreation, or turn on the gate TemplateNoDefaults.",
+    When.APPLY: "Before the upgrade, make the manifest say what the live template says in these fields.",
+    When.POSSIBLE_APPLY: "Before the upgrade, see that the manifest has the live template's values in these fields.",
+    When.EDIT: "It happens once. Plan that edit as a recreation, or turn on the gate TemplateNoDefaults.",
 }
 
 
 def effect_finding(effect: Effect, snapshot: Snapshot) -> Finding | None:
     trial = effect.trial
-    if trial.moment is not Moment.START:
+    if trial.when is not When.START:
         if not effect.is_harmful:
             return None
         # An apply needs nobody's decision: a pipeline or a GitOps agent makes it.
-        is_error = bool(effect.pvcs) or trial.moment is Moment.APPLY
+        is_error = bool(effect.pvcs) or trial.when is When.APPLY
         severity = Severity.ERROR if is_error else Severity.WARNING
-        return _finding("upgrade-next-edit", severity, effect, _ADVICE[trial.moment], snapshot)
+        return _finding("upgrade-next-edit", severity, effect, _ADVICE[trial.when], snapshot)
     if effect.is_harmful:
         code = "upgrade-deletes-pvcs" if effect.pvcs else "upgrade-restarts-pods"
         return _finding(code, Severity.ERROR, effect, _advice_at_start(effect), snapshot)
@@ -71,13 +71,13 @@ def _finding(code: str, severity: Severity, effect: Effect, advice: str, snapsho
         *(["cannot finish its update"] if effect.stalls else []),
     ]
     ways = retain_volumes(effect.pvcs, snapshot)
-    if trial.moment is Moment.START and trial.has_new_revision and recreated and not workload.controller_uid:
+    if trial.when is When.START and trial.has_new_revision and recreated and not workload.controller_uid:
         ways.insert(0, Command("Pause its update", commands.patch([workload], workload.rolling_patch(paused=True))))
     is_unread = recreated and workload.risks_pvcs and not effect.pvcs and PVC in snapshot.unknown
     return Finding(
         code,
         severity,
-        f"{Identity.of(workload)} {' and '.join(deeds) or 'gets a new revision'} {_WHEN[trial.moment]}",
+        f"{Identity.of(workload)} {' and '.join(deeds) or 'gets a new revision'} {_WHEN[trial.when]}",
         [workload, *recreated, *removed, *in_place, *effect.pvcs],
         advice,
         [
@@ -97,7 +97,7 @@ def effect_json(effect: Effect) -> Json:
         "kind": workload.resource.kind,
         "namespace": workload.namespace,
         "name": workload.name,
-        "when": effect.trial.moment.value,
+        "when": effect.trial.when.value,
         "newRevision": effect.trial.has_new_revision,
         "recreated": list(effect.recreated),
         "removed": list(effect.removed),

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from kubectl_kruise.common.text import printable
 from kubectl_kruise.diagnose.commands import kruise
 from kubectl_kruise.diagnose.report import Report, WorkloadReport
-from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.model.managed import Managed
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.resources import ADVANCED_STATEFULSETS, CLONESETS
 from kubectl_kruise.planner.plan import ReplicaStatus
 from kubectl_kruise.render.findings import finding_lines

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from kubectl_kruise.common.text import printable
-from kubectl_kruise.edits.dotted import value_at
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.resources import Json
 
 _NONE = "<none>"

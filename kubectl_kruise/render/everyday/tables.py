@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from kubectl_kruise.common.text import printable
 from kubectl_kruise.common.times import parse_time
-from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.edits.scaling import replicas_of
 from kubectl_kruise.kind_api.kind import Column
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.resources import Json
 
 

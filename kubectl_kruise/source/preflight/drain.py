@@ -20,16 +20,16 @@ from kubectl_kruise.preflight.drain.evictions import kind_of_owner, mounted_pvcs
 from kubectl_kruise.preflight.drain.report import drain_preflight
 from kubectl_kruise.preflight.result import Preflight
 from kubectl_kruise.source.interface import Source
-from kubectl_kruise.source.preflight.survey import add_volumes, survey
+from kubectl_kruise.source.preflight.whole_kinds import add_kinds, add_volumes
 
 
 def check_drain(source: Source, nodes: Sequence[str]) -> Preflight:
     snapshot = Snapshot()
     # The pods of all nodes, since they decide where a replacement fits.
-    survey(source, snapshot, [Pod, Node, Namespace, DisruptionBudget, Service, ValidatingConfiguration])
+    add_kinds(source, snapshot, [Pod, Node, Namespace, DisruptionBudget, Service, ValidatingConfiguration])
     cluster = ClusterFacts(snapshot, Context(source.now(), source.manager, kinds=source.kinds), DEFAULT_STUCK_AFTER)
     pods = pods_on(nodes, snapshot)
-    survey(source, snapshot, _called_for(pods, cluster))
+    add_kinds(source, snapshot, _called_for(pods, cluster))
     add_volumes(
         source, snapshot, (pvc for pod in pods for pvc in (*mounted_pvcs(pod, snapshot), *snapshot.owned_by(PVC, pod)))
     )

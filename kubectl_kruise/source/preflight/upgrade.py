@@ -19,17 +19,17 @@ from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.preflight.result import Preflight
 from kubectl_kruise.preflight.upgrade.report import upgrade_preflight
 from kubectl_kruise.source.interface import Source, Unread
-from kubectl_kruise.source.preflight.survey import survey
+from kubectl_kruise.source.preflight.whole_kinds import add_kinds
 
 
 def check_upgrade(source: Source, release: str, gates: Mapping[str, bool] | None) -> Preflight:
     snapshot = Snapshot()
     kinds = [kind for kind in source.kinds if kind.upgrade_rules]
     # The records that are kept for each node are large, and only their CRD matters.
-    survey(source, snapshot, (kind.view for kind in kinds if kind.is_listed))
+    add_kinds(source, snapshot, (kind.view for kind in kinds if kind.is_listed))
     if workloads := [each for each in snapshot if isinstance(each, Workload)]:
         nodes = [Node] if any(each.follows_nodes for each in workloads) else []
-        survey(source, snapshot, [Revision, PVC, Pod, *nodes])
+        add_kinds(source, snapshot, [Revision, PVC, Pod, *nodes])
     _add_crds(source, snapshot, kinds)
 
     def read_volumes(pvcs: Iterable[PVC]) -> None:

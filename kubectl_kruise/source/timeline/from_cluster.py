@@ -20,14 +20,14 @@ from kubectl_kruise.source.reader import NotInstalled, Reader
 from kubectl_kruise.source.reads import MOST_LOOKUPS, Reads
 from kubectl_kruise.source.related import read_related, start_reading
 from kubectl_kruise.timeline.records import Records, workload_name
-from kubectl_kruise.timeline.target import Target, find_trail, likeliest_trail
+from kubectl_kruise.timeline.target import TimelineTarget, find_trail, likeliest_trail
 from kubectl_kruise.timeline.trail import Trail
 
 # Events about what has no namespace are kept here.
 _CLUSTER_EVENTS = "default"
 
 
-def read_trail(reader: Reader, target: Target) -> Trail:
+def read_trail(reader: Reader, target: TimelineTarget) -> Trail:
     snapshot, namespace, kinds = Snapshot(), target.namespace or "default", reader.kinds
     is_namespaced = not target.views or target.views[0].resource.namespaced
     with Reads(reader, snapshot, namespace if is_namespaced else None) as reads:
@@ -76,14 +76,14 @@ def traces_for_dump(
         _start_cluster_events(reads, {Node, *(view for view in gathered.views if issubclass(view, Managed))})
         reads.wait()
         trails = _trails(Records(snapshot, reader.kinds), items, selection)
-        if selection.is_survey:
+        if selection.is_overview:
             _start_volumes(reads, namespaces)
         for namespace in {each.namespace for each in trails if each.lacks_pods} - {""}:
             _start_all(reads, Pod, namespace)
         _read_rest(reads, trails)
     trails = _trails(Records(snapshot, reader.kinds), items, selection)
     found = [each for trail in trails for each in (*trail.evidence, *trail.namesakes)]
-    if selection.is_survey:
+    if selection.is_overview:
         # They may be all that is left of a workload.
         claimed = volumes_claimed_in(selection.namespace, snapshot) if selection.namespace else snapshot.all(Volume)
         found += [each for each in claimed if each.is_released]

@@ -13,13 +13,13 @@ from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.source.from_dump import open_dump
 from kubectl_kruise.timeline.records import Records
-from kubectl_kruise.timeline.target import Target, find_trail
+from kubectl_kruise.timeline.target import TimelineTarget, find_trail
 from kubectl_kruise.timeline.trail import Trail
 
 _OLDER = "this dump was made without what a timeline needs, and holds only some"
 
 
-def trail_in_dump(kinds: Registry, path: str, target: Target) -> tuple[Trail, float]:
+def trail_in_dump(kinds: Registry, path: str, target: TimelineTarget) -> tuple[Trail, float]:
     """With the time of the dump."""
     views = tuple(kind.view for kind in kinds.explained)
     opened = open_dump(kinds, path, Selection(views, target.namespace or None))

@@ -3,8 +3,8 @@ import json
 import pytest
 import yaml
 
-from kubectl_kruise.edits.dotted import value_at
 from kubectl_kruise.kinds.batchrelease.hold import CONTROL_ANNOTATION, EVERY_ORDINAL
+from kubectl_kruise.model.places import value_at
 from kubectl_kruise.model.resources import (
     ADVANCED_DAEMONSETS,
     ADVANCED_STATEFULSETS,

@@ -39,13 +39,13 @@ def lose(world, *nodes):
     return world
 
 
-def survey(world):
+def morning_report(world):
     workloads = sorted(world.snapshot.all(type(world.workload)), key=lambda each: each.name)
     return examine(workloads, world.snapshot, replace(world.context, now=world.now))
 
 
 def test_a_lost_node_and_a_bad_image_fit_on_one_screen():
-    report, style = survey(lose(estate(), "node-1")), Style(width=80)
+    report, style = morning_report(lose(estate(), "node-1")), Style(width=80)
     for lines in (status_text(report, style, height=22).splitlines(), frame(report, style, 24)):
         text = "\n".join(lines)
         assert (len(lines) <= 24, max(map(len, lines)) <= 80, "…" in text) == (True, True, False)
@@ -55,7 +55,7 @@ def test_a_lost_node_and_a_bad_image_fit_on_one_screen():
 
 
 def test_a_pipe_gets_every_row_with_the_worst_first_and_problems_only_those():
-    report = survey(estate())
+    report = morning_report(estate())
 
     def verdicts(**options):
         lines = status_text(report, Style(), **options).splitlines()
@@ -71,12 +71,12 @@ def test_one_quota_is_told_once():
     world.add(cloneset("api"))
     for each in world.snapshot.all(type(world.workload)):
         world.snapshot.put(event(each, "FailedCreate", f"{each.name} is forbidden: exceeded quota: small", world.now))
-    text = status_text(survey(world), Style())
+    text = status_text(morning_report(world), Style())
     assert (text.count("error create-rejected"), "harms 2 workloads" in text) == (1, True)
 
 
 def test_watching_in_a_pipe_keeps_findings_that_share_a_code():
-    lines = Changes().lines(survey(lose(estate(), "node-1", "node-2")))
+    lines = Changes().lines(morning_report(lose(estate(), "node-1", "node-2")))
     assert sum("error node-not-ready" in line for line in lines) == 2
 
 

@@ -1,6 +1,6 @@
 """Reading and changing a field by its keys. A Kruise workload's lists are replaced whole, so no place is inside one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from kubectl_kruise.common.patches import patched
@@ -10,9 +10,9 @@ from kubectl_kruise.model.resources import Json
 Place = tuple[str, ...]
 
 
-def value_at(value: Any, place: Place) -> Any:
-    """None where there is none."""
-    for key in place:
+def value_at(value: Any, place: Place | str) -> Any:
+    """None where there is none. A string is a dotted path."""
+    for key in _keys(place):
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
@@ -25,11 +25,17 @@ def section_at(raw: Json, place: Place) -> Fields:
     return fields
 
 
-def with_value(raw: Json, place: Place, value: Any) -> Json:
-    """A copy that has exactly this value there. None removes the field."""
-    if value_at(raw, place) is not None:
-        raw = patched(raw, _nested(place, None))
-    return raw if value is None else patched(raw, _nested(place, value))
+def with_value(raw: Any, place: Place | str, value: Any) -> Json:
+    """A copy that has this value there, less its nulls, which the API server drops too. None removes the field."""
+    key, *rest = _keys(place)
+    copy = dict(raw) if isinstance(raw, dict) else {}
+    if rest and (value is not None or isinstance(copy.get(key), dict)):
+        copy[key] = with_value(copy.get(key), tuple(rest), value)
+    elif value is not None:
+        copy[key] = patched(None, value)
+    elif not rest:
+        copy.pop(key, None)
+    return copy
 
 
 def leaves(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
@@ -45,5 +51,5 @@ def is_within(place: Place, outer: Place) -> bool:
     return place[: len(outer)] == outer
 
 
-def _nested(place: Place, value: Any) -> Any:
-    return {place[0]: _nested(place[1:], value)} if place else value
+def _keys(place: Place | str) -> Sequence[str]:
+    return place.split(".") if isinstance(place, str) else place

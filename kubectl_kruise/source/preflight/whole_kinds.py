@@ -13,7 +13,7 @@ from kubectl_kruise.source.interface import Source, Unread
 _AT_ONCE = 16
 
 
-def survey(source: Source, snapshot: Snapshot, views: Iterable[type[Object]]) -> None:
+def add_kinds(source: Source, snapshot: Snapshot, views: Iterable[type[Object]]) -> None:
     """Add all objects of these kinds, side by side. A kind of which some may be missing is put in `unknown`."""
     wanted = list(dict.fromkeys(views))
     with ThreadPoolExecutor(_AT_ONCE) as pool:

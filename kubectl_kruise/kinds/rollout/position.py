@@ -49,7 +49,7 @@ _BY_STEP_STATE = {
 
 
 @dataclass(frozen=True)
-class Standing:
+class Position:
     rollout: KruiseRollout
     # None if it does not exist, or was not read.
     workload: Managed | None
@@ -138,15 +138,15 @@ def workloads_of(rollout: KruiseRollout, snapshot: Snapshot) -> list[Managed]:
     return [each for each in found if each]
 
 
-def standing_of(facts: Facts) -> Standing | None:
+def position_of(facts: Facts) -> Position | None:
     """Of a Rollout, or of the one that releases a workload."""
     subject, snapshot = facts.workload, facts.snapshot
     if isinstance(subject, KruiseRollout):
-        return Standing(subject, next(iter(workloads_of(subject, snapshot)), None), snapshot)
+        return Position(subject, next(iter(workloads_of(subject, snapshot)), None), snapshot)
     rollout = rollout_of(subject, snapshot)
-    return Standing(rollout, subject, snapshot) if rollout else None
+    return Position(rollout, subject, snapshot) if rollout else None
 
 
 def is_under_way(facts: Facts) -> bool:
-    standing = standing_of(facts)
-    return standing is not None and standing.is_moving
+    position = position_of(facts)
+    return position is not None and position.is_moving
