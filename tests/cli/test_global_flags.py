@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 
 import click
 import pytest
@@ -65,7 +66,8 @@ def fail():
 def parsed(line):
     SEEN.clear()
     assert run(shlex.split(line), tree) == 0
-    return SEEN
+    # Each test has a cache folder of its own.
+    return SEEN | ({"flags": replace(SEEN["flags"], cache_dir="")} if "flags" in SEEN else {})
 
 
 @pytest.mark.parametrize(
