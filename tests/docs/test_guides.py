@@ -12,7 +12,16 @@ from tests.support.plugin import TIMEOUT, environment
 
 CHECKOUT = Path(__file__).parents[2]
 # Each walk starts from an empty sandbox, and each of its pages goes on where the one before it ended.
-WALKS = [["status"], ["plan", "history", "dumps"], ["reconcile"], ["outage"], ["releases"], ["preflight"]]
+WALKS = [
+    ["status"],
+    ["plan", "history", "dumps"],
+    ["reconcile"],
+    ["outage"],
+    ["releases"],
+    ["timeline"],
+    ["preflight"],
+    ["upgrading"],
+]
 
 
 def steps_of(walk):

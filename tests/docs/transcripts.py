@@ -8,6 +8,7 @@ ELISION = "..."
 _VARYING = {
     r"\bweb-[a-z0-9]{5}\b": "POD",
     r"\d{4}-\d\d-\d\dT[\d:]+Z": "TIME",
+    r" \(until [\d:]+Z\)": "",
     r"^\d\d:\d\d:\d\d": "TIME",
     r"\b\d+(s|m\d*s?)\b": "AGE",
     r"\bnode-\d\b": "NODE",

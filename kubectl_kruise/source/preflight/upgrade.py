@@ -1,7 +1,8 @@
 """Reads what an upgrade of kruise-manager bears on."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from kubectl_kruise.kind_api.context import Context
 from kubectl_kruise.kind_api.kind import Kind
@@ -14,12 +15,11 @@ from kubectl_kruise.model.pvc import PVC
 from kubectl_kruise.model.resources import CRDS
 from kubectl_kruise.model.revision import Revision
 from kubectl_kruise.model.snapshot import Snapshot
-from kubectl_kruise.model.volume import Volume
 from kubectl_kruise.model.workload import Workload
 from kubectl_kruise.preflight.result import Preflight
 from kubectl_kruise.preflight.upgrade.report import upgrade_preflight
 from kubectl_kruise.source.interface import Source, Unread
-from kubectl_kruise.source.preflight.whole_kinds import add_kinds
+from kubectl_kruise.source.preflight.whole_kinds import add_kinds, add_volumes
 
 
 def check_upgrade(source: Source, release: str, gates: Mapping[str, bool] | None) -> Preflight:
@@ -32,13 +32,8 @@ def check_upgrade(source: Source, release: str, gates: Mapping[str, bool] | None
         add_kinds(source, snapshot, [Revision, PVC, Pod, *nodes])
     _add_crds(source, snapshot, kinds)
 
-    def read_volumes(pvcs: Iterable[PVC]) -> None:
-        volumes = source.volumes(pvcs)
-        for volume in volumes.all(Volume):
-            snapshot.put(volume)
-
     context = Context(source.now(), source.manager, kinds=source.kinds)
-    return upgrade_preflight(release, gates, snapshot, context, read_volumes)
+    return upgrade_preflight(release, gates, snapshot, context, partial(add_volumes, source, snapshot))
 
 
 def _add_crds(source: Source, snapshot: Snapshot, kinds: Sequence[Kind]) -> None:

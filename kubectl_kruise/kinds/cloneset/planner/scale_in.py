@@ -85,7 +85,7 @@ def _root_cause(fleet: CloneSetPods, routes: Routes, pod: Pod, reason: str) -> s
         return "it is listed in podsToDelete"
     route = None if fleet.cloneset.is_at(pod, fleet.target) else routes.of(pod)
     if isinstance(route, Obstacle):
-        return f"it is marked for deletion, and cannot be updated in place to {fleet.target.name}: {route}"
+        return f"it was marked, and cannot go in place to {fleet.target.name}: {route}"
     return "it is marked for deletion"
 
 
