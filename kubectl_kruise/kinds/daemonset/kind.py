@@ -15,6 +15,7 @@ from kubectl_kruise.render.everyday.tables import count_columns, name_column
 passes = LazyModule(f"{__package__}.planner.passes")
 native = LazyModule(f"{__package__}.planner.native")
 checks = LazyModule(f"{__package__}.checks")
+unnoticed = LazyModule(f"{__package__}.unnoticed")
 
 # Nodes are read after pods, so that a pod's node never looks gone just because it is newer than the list.
 _RELATED = Related(Revision), Related(Pod), Related(Node)
@@ -38,6 +39,7 @@ KIND = Kind(
     checks=(
         *_CHECKS,
         Check(checks.burst_is_zero),
+        Check(unnoticed.pods_unnoticed),
         Check(checks.pod_for_removed_node, needs=(Pod, Node)),
         Check(checks.recreated_instead, needs=(Pod, Revision)),
         Check(checks.generation_frozen, needs=(Pod, Revision)),
