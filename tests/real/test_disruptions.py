@@ -44,7 +44,10 @@ def test_a_rollout_waits_for_a_stopped_kubelet_and_goes_on_when_it_is_back(clust
     for screen in shop.explanations():
         assert "Healthy" not in screen
         assert "NodeLost" in screen
-    assert shop.ready() == shop.on_node("node-1").keys()
+    # A DaemonSet leaves a lost node out of its budget, and so may be updating its other pod.
+    spared = shop.on_node("node-1").keys()
+    assert {name for name in spared if not name.startswith(shop.agent.name)} <= shop.ready() & shop.pods("1").keys()
+    cluster.eventually(lambda: shop.ready() == spared)
 
     cluster.restore_node("node-2")
     shop.wait_until_serving("2")

@@ -93,7 +93,7 @@ def test_a_pod_that_is_down_below_the_partition_uses_up_the_budget():
     world = World.running(statefulset(parallel=True, rolling={"partition": 1}))
     world.set_ready(world.pods[0], False)
     world.edit(new_image("shop:2"))
-    assert "2 pods to update, but maxUnavailable 1, and 1 of 3 pods is down" in reasons(world.settle())
+    assert "2 pods to update, but maxUnavailable is 1, and 1 of 3 pods is down" in reasons(world.settle())
     assert versions(world) == "111"
 
 

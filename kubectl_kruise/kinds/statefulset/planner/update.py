@@ -150,9 +150,8 @@ class Update:
 
     def _describe_budget(self) -> str:
         written, replicas = self._strategy.max_unavailable, self._set.replicas
-        allows = f" allows {self._members.max_unavailable}" if written.is_percentage else ""
+        limit = written.describe(replicas)
+        limit = f"{limit} allows {self._members.max_unavailable}" if written.is_percentage else f"is {limit}"
         down = self._members.vacancies + len(self._down)
         verb = "is" if down == 1 else "are"
-        return (
-            f"maxUnavailable {written.describe(replicas)}{allows}, and {down} of {counted(replicas, 'pod')} {verb} down"
-        )
+        return f"maxUnavailable {limit}, and {down} of {counted(replicas, 'pod')} {verb} down"
