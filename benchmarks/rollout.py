@@ -49,7 +49,8 @@ class Progress:
         items = event.items if isinstance(event, Listed) else [event.item] if isinstance(event, Changed) else []
         with self._changed:
             for pod in map(Pod, items):
-                image = pod.container_statuses.get("app", {}).get("image", "")
+                # A node reports the full name, such as docker.io/library/shop:1.
+                image = pod.container_statuses.get("app", {}).get("image", "").rpartition("/")[2]
                 self.running[pod.name] = image
                 if pod.is_serving and pod.labels.get("app") == "web":
                     self.available[image].add(pod.name)
