@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -20,6 +21,9 @@ pytest.register_assert_rewrite("tests.support.kubelet_conformance")
 def pytest_configure(config):
     # For fixtures that run a command before any test has a cache of its own. Nothing can be kept there.
     os.environ["KUBECACHEDIR"] = os.devnull
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        # A background job ignores Ctrl-C, and so would every command that a test interrupts.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "cluster: needs a real control plane; set for every user of `sandbox`")
     config.addinivalue_line("markers", "slow: needs no cluster, but fuzzes, plays many cases or starts processes")
     config.addinivalue_line("markers", "crds(*releases): run on these releases' official CRDs instead of ours")

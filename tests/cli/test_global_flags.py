@@ -223,12 +223,7 @@ def test_a_terminal_without_unicode_gets_escapes():
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_the_process_quietly_and_leaves_no_key_behind(cluster, tmp_path, number):
     body = "session.client.server_version(); print('ready', flush=True); time.sleep(120)"
-    process = start(
-        body,
-        f"--kubeconfig={cluster.user([])}",
-        env={**os.environ, "TMPDIR": str(tmp_path)},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
+    process = start(body, f"--kubeconfig={cluster.user([])}", env={**os.environ, "TMPDIR": str(tmp_path)})
     assert process.stdout.readline() == "ready\n"
     assert list(tmp_path.iterdir()) == []
     process.send_signal(number)
