@@ -39,6 +39,7 @@ def work(seconds=float("inf")):
 
 def run(arguments):
 {body}
+    return 0
 
 main.run = run
 __main__.main()

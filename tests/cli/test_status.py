@@ -45,7 +45,7 @@ def hang(cluster, pod):
     cluster.delete(PODS, pod, grace_seconds=0)
 
 
-def test_a_healthy_workload_has_no_findings_and_costs_no_look_at_nodes_or_events(cluster, proxy):
+def test_a_healthy_workload_has_no_findings_and_reads_only_cordoned_nodes_and_events_of_deletions(cluster, proxy):
     pods = settled(cluster, pvcs=True)
     document = status(cluster, "--check --stuck-after 0", kubeconfig=proxy.kubeconfig)
 
@@ -54,7 +54,14 @@ def test_a_healthy_workload_has_no_findings_and_costs_no_look_at_nodes_or_events
     assert (web["verdict"], findings(document), document["unknown"]) == ("Healthy", {}, [])
     assert [each["name"] for each in web["pods"]] == pods
     assert [each["name"] for each in web["claims"]] == [f"data-{pod}" for pod in pods]
-    assert [each.path for each in proxy.requests if each.is_write or each.path.endswith(("/nodes", "/events"))] == []
+    assert not any(each.is_write for each in proxy.requests)
+    looks = [each.query.get("fieldSelector") for each in proxy.requests if each.path.endswith(("/nodes", "/events"))]
+    about_web = f"involvedObject.uid={cluster.get(CLONESETS, 'web')['metadata']['uid']}"
+    assert set(looks) == {
+        "spec.unschedulable=true",
+        f"reason=SuccessfulDelete,{about_web}",
+        f"reason=DeletedPVC,{about_web}",
+    }
     assert yaml.safe_load(cluster.kruise("status web -o yaml").stdout)["workloads"] == [web]
 
 

@@ -3,13 +3,14 @@
 import json
 import signal
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from threading import Timer
 
 import pytest
 
 from kubectl_kruise.common.patches import merge_diff
 from kubectl_kruise.controller import modes
+from kubectl_kruise.controller.election.upstreams import Upstreams
 from kubectl_kruise.controller.loop import Loop
 from kubectl_kruise.controller.passes import Passes
 from kubectl_kruise.controller.settings import Settings
@@ -87,15 +88,16 @@ def release_loop(cluster, selector=None):
     """A loop in this process that runs only releases. It is interrupted if a test waits on it for too long."""
     log = ReconcileLog(is_live=False, shows_namespace=False, output="json", log_format="text")
     selection = Selection((BatchRelease,), cluster.namespace, selector=selector)
-    loop = Loop(Reader(cluster.client, KINDS), selection, Context(0, kinds=KINDS), Settings(), log)
-    patience = Timer(120, loop.interrupt)
-    patience.start()
-    try:
-        modes.start(loop)
-        yield loop
-    finally:
-        patience.cancel()
-        loop.close()
+    with closing(Upstreams(cluster.client, assumes_no_manager=False)) as upstreams:
+        loop = Loop(Reader(cluster.client, KINDS), selection, Context(0, kinds=KINDS), Settings(), upstreams, log)
+        patience = Timer(120, loop.interrupt)
+        patience.start()
+        try:
+            modes.start(loop)
+            yield loop
+        finally:
+            patience.cancel()
+            loop.close()
 
 
 def test_a_release_advances_on_events_alone(cluster, monkeypatch):

@@ -167,4 +167,4 @@ def test_stored_versions_are_read_from_the_crd_or_else_inferred(present, stored,
         world.snapshot.put(daemonset_crd(*stored))
     else:
         world.snapshot.unknown[CRD] = "forbidden"
-    assert codes(checked(world, release)) == expected
+    assert [code for code in codes(checked(world, release)) if code != "pods-unnoticed"] == expected
