@@ -1,5 +1,6 @@
 """Whether the new revision is what broke a pod, and which revision to go back to."""
 
+import json
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -104,4 +105,16 @@ def _containers(template: Json | None) -> dict[str, Json]:
 
 def _values(template: Json | None, field: str, cause: PodCause) -> list[object]:
     containers = (each for name, each in _containers(template).items() if cause.container in ("", name))
-    return [each[field] for each in (_spec(template), *containers) if each.get(field)]
+    values = [each[field] for each in (_spec(template), *containers) if each.get(field)]
+    if name := _failing_name(cause):
+        return [entry for entries in values for entry in entries if json.dumps(name) in json.dumps(entry)]
+    return values
+
+
+def _failing_name(cause: PodCause) -> str:
+    """The ConfigMap, Secret or volume at fault, if known. It may be one that a webhook added, and no template has."""
+    if cause.reason is Reason.CONFIG_MISSING:
+        return cause.subject.rpartition("/")[2]
+    volumes = (cause.pod.spec.get("volumes") or ()) if cause.reason is Reason.MOUNT else ()
+    said = " ".join(cause.evidence)
+    return next((each["name"] for each in volumes if f'volume "{each.get("name")}"' in said), "")
