@@ -179,7 +179,10 @@ def an_evicted_pod_fails_with_its_container_killed(nodes, subject):
     subject.start(command=["sleep", "inf"], volumeMounts=[SCRATCH_MOUNT], pod={"volumes": [SCRATCH_VOLUME]})
     nodes.evict(subject.name)
 
-    pod = subject.comes_to(lambda pod: pod["status"].get("phase") == "Failed")
+    # A kubelet may report the phase before the end of the container.
+    pod = subject.comes_to(
+        lambda pod: pod["status"].get("phase") == "Failed" and "terminated" in container_of(pod)["state"]
+    )
     container = container_of(pod)
     assert (pod["status"]["reason"], is_ready(pod)) == ("Evicted", False)
     assert container["state"]["terminated"]["exitCode"] == 137
