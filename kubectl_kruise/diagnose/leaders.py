@@ -3,7 +3,7 @@
 from kubectl_kruise.diagnose.cluster_facts import ClusterFacts
 from kubectl_kruise.diagnose.facts import Facts
 from kubectl_kruise.diagnose.own_controller import held_lease
-from kubectl_kruise.model.lease import Lease
+from kubectl_kruise.model.lease import OWN_LEASE, Lease
 from kubectl_kruise.model.snapshot import Snapshot
 from kubectl_kruise.model.upstream import ControllerDeployment, UpstreamController, has_ready_pods
 
@@ -12,6 +12,11 @@ def leader_of(facts: Facts) -> Lease | None:
     """The live Lease of whoever controls the workload: the upstream controller, or one of ours."""
     upstream, now = upstream_lease(facts), facts.cluster.context.now
     return upstream if upstream and upstream.is_live(now) else held_lease(facts.snapshot, facts.workload.namespace, now)
+
+
+def is_led_by_upstream(facts: Facts) -> bool:
+    leader = leader_of(facts)
+    return leader is not None and leader.name != OWN_LEASE
 
 
 def is_unattended(facts: Facts) -> bool:

@@ -6,12 +6,11 @@ from kubectl_kruise.common.text import name_all
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.checks.control import idle_since
 from kubectl_kruise.diagnose.facts import WorkloadFacts
-from kubectl_kruise.diagnose.leaders import leader_of
+from kubectl_kruise.diagnose.leaders import is_led_by_upstream
 from kubectl_kruise.diagnose.losses import loss_with
 from kubectl_kruise.diagnose.phrases import by_reason, verb
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.model.images import ImageReference
-from kubectl_kruise.model.lease import OWN_LEASE
 from kubectl_kruise.model.lifecycle import LifecycleState
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.revision import Revision
@@ -21,8 +20,7 @@ from kubectl_kruise.planner.upkeep import corruption
 
 def known_defect(facts: WorkloadFacts, pods: Sequence[Pod], state: str, defect: str, advice: str) -> Iterator[Finding]:
     """For pods in this `state`, if kruise-manager leads and has long left the work undone that we would do."""
-    leader = leader_of(facts)
-    if pods and leader and leader.name != OWN_LEASE and (since := idle_since(facts)) is not None:
+    if pods and is_led_by_upstream(facts) and (since := idle_since(facts)) is not None:
         yield Finding(
             "controller-defect",
             Severity.ERROR,

@@ -10,12 +10,11 @@ from kubectl_kruise.diagnose.checks.defects import known_defect
 from kubectl_kruise.diagnose.checks.recreation import recreated
 from kubectl_kruise.diagnose.diagnosis import describe_node, is_late, is_on_lost_node
 from kubectl_kruise.diagnose.facts import WorkloadFacts
-from kubectl_kruise.diagnose.leaders import leader_of
+from kubectl_kruise.diagnose.leaders import is_led_by_upstream
 from kubectl_kruise.diagnose.phrases import by_reason, quoted, verb
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
 from kubectl_kruise.kinds.daemonset.view import GENERATION_ANNOTATION, ROLLING_PATH, AdvancedDaemonSet, DaemonSet
 from kubectl_kruise.model.eligibility import node_of
-from kubectl_kruise.model.lease import OWN_LEASE
 from kubectl_kruise.model.node import Node
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.planner.plan import Cause
@@ -147,8 +146,7 @@ def _daemonset(facts: WorkloadFacts) -> DaemonSet:
 
 def _down_on_unfit_nodes(facts: WorkloadFacts, counted_already: set[Pod]) -> list[Pod]:
     """A lost node is tainted, which takes it out of our budget. The upstream controllers go on counting it."""
-    leader = leader_of(facts)
-    if not (facts.workload.is_native or (leader and leader.name != OWN_LEASE)):
+    if not (facts.workload.is_native or is_led_by_upstream(facts)):
         return []
     return [
         pod

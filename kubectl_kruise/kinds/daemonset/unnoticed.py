@@ -5,18 +5,17 @@ from collections.abc import Iterable, Iterator
 from kubectl_kruise.common.text import name_all
 from kubectl_kruise.diagnose import commands
 from kubectl_kruise.diagnose.facts import WorkloadFacts
-from kubectl_kruise.diagnose.leaders import leader_of
+from kubectl_kruise.diagnose.leaders import is_led_by_upstream
 from kubectl_kruise.kind_api.crds import FIRST_VERSION_WITH_BETA_DAEMONSET
 from kubectl_kruise.kind_api.finding import Command, Finding, Severity
-from kubectl_kruise.model.lease import OWN_LEASE
 from kubectl_kruise.model.manager import KruiseVersion, format_version
 from kubectl_kruise.model.pod import Pod
 from kubectl_kruise.model.workload import Workload
 
 
 def pods_unnoticed(facts: WorkloadFacts) -> Iterator[Finding]:
-    leader, manager = leader_of(facts), facts.cluster.context.manager
-    if leader and leader.name != OWN_LEASE and manager.is_inspected and not manager.unknown_version:
+    manager = facts.cluster.context.manager
+    if is_led_by_upstream(facts) and manager.is_inspected and not manager.unknown_version:
         # Every cluster that was upgraded has such pods, and they do no harm until one of them goes.
         severity = Severity.WARNING if facts.has_updates_due else Severity.INFO
         yield from unnoticed_by(manager.version, facts.workload, facts.owned, severity, "Before the next rollout")
