@@ -152,13 +152,13 @@ def daemonset_crd(*stored):
 @pytest.mark.parametrize(
     ("present", "stored", "release", "expected"),
     [
-        (V18, ["v1alpha1"], "1.9.0", ["upgrade-stored-version"]),
+        (V18, ["v1alpha1"], "1.9.0", ["pods-unnoticed", "upgrade-stored-version"]),
         (V18, ["v1alpha1"], "1.8.4", []),
         (V19, ["v1alpha1", "v1beta1"], "1.9.0", ["upgrade-stored-version"]),
         (V19, ["v1beta1"], "1.9.0", []),
-        (V19, ["v1beta1"], "1.8.3", ["upgrade-crd-refused"]),
-        (V18, None, "1.9.0", ["upgrade-stored-version"]),
-        (V19, None, "1.8.3", ["upgrade-crd-refused"]),
+        (V19, ["v1beta1"], "1.8.3", ["upgrade-crd-refused", "pods-unnoticed"]),
+        (V18, None, "1.9.0", ["pods-unnoticed", "upgrade-stored-version"]),
+        (V19, None, "1.8.3", ["upgrade-crd-refused", "pods-unnoticed"]),
     ],
 )
 def test_stored_versions_are_read_from_the_crd_or_else_inferred(present, stored, release, expected):
@@ -167,4 +167,4 @@ def test_stored_versions_are_read_from_the_crd_or_else_inferred(present, stored,
         world.snapshot.put(daemonset_crd(*stored))
     else:
         world.snapshot.unknown[CRD] = "forbidden"
-    assert [code for code in codes(checked(world, release)) if code != "pods-unnoticed"] == expected
+    assert codes(checked(world, release)) == expected
